@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25)
+project(gnnscope VERSION 0.1.0 LANGUAGES CXX)
+
+option(GNNSCOPE_UI "Build the window and the tests, which need Qt" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Werror -Wno-missing-field-initializers)
+
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+
+add_subdirectory(support)
+add_subdirectory(resources)
+add_subdirectory(profiling)
+add_subdirectory(engine)
+add_subdirectory(storage)
+add_subdirectory(app)
+
+if(GNNSCOPE_UI)
+    enable_testing()
+#    add_subdirectory(tests EXCLUDE_FROM_ALL)
+endif()

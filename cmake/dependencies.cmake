@@ -1,0 +1,36 @@
+find_package(CLI11 REQUIRED)
+find_package(hwy REQUIRED)
+find_package(LibArchive REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(SQLiteCpp REQUIRED)
+find_package(Threads REQUIRED)
+
+# add_found_library(TARGET HEADER LIBRARY...), for libraries without a CMake package that we can use.
+function(add_found_library target header)
+    add_library(${target} INTERFACE IMPORTED)
+    find_path(${target}_INCLUDE_DIR ${header} REQUIRED)
+    target_include_directories(${target} INTERFACE ${${target}_INCLUDE_DIR})
+    foreach(library IN LISTS ARGN)
+        find_library(${library}_LIBRARY ${library} REQUIRED)
+        target_link_libraries(${target} INTERFACE ${${library}_LIBRARY})
+    endforeach()
+endfunction()
+
+add_found_library(Hwloc hwloc.h hwloc)
+
+# libtorch's own package looks for CUDA, MKL and protobuf, none of which a caller needs.
+add_found_library(Libtorch ATen/ATen.h torch_cpu c10)
+target_include_directories(Libtorch INTERFACE ${Libtorch_INCLUDE_DIR}/torch/csrc/api/include)
+
+# Our kernels and libtorch must share one pool of threads, or one's idle threads spin during the other's round. So link
+# the OpenMP runtime that libtorch loads: LLVM's where it is installed, which also serves GCC's calls.
+add_library(SharedOpenMP INTERFACE IMPORTED)
+find_library(OPENMP_RUNTIME omp)
+target_compile_options(SharedOpenMP INTERFACE -fopenmp)
+target_link_libraries(SharedOpenMP INTERFACE $<IF:$<BOOL:${OPENMP_RUNTIME}>,${OPENMP_RUNTIME},-fopenmp>)
+
+if(GNNSCOPE_UI)
+    find_package(Qt6 6.8 REQUIRED COMPONENTS Widgets Charts Svg Test)
+    # Qt's `slots` macro breaks libtorch's headers, and implicit conversions would read UTF-8 as Latin-1.
+    target_compile_definitions(Qt6::Core INTERFACE QT_NO_KEYWORDS QT_NO_CAST_FROM_ASCII QT_NO_CAST_TO_ASCII)
+endif()

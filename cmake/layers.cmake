@@ -1,0 +1,19 @@
+# add_layer(NAME [FOLDER dir] SOURCES file... [USES target...] [HIDES target...])
+#
+# A layer is one folder built as one static library. Its headers are included by their path from the project's root,
+# but that root is on nobody's include path: each layer exports a folder with a single link to itself. So a file can
+# include only the layers that its own layer USES (which its users see too) or HIDES (which they do not).
+function(add_layer name)
+    cmake_parse_arguments(PARSE_ARGV 1 layer "" "FOLDER" "SOURCES;USES;HIDES")
+    get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}/${layer_FOLDER}" ABSOLUTE)
+    file(RELATIVE_PATH include_path "${PROJECT_SOURCE_DIR}" "${folder}")
+    set(include_root "${PROJECT_BINARY_DIR}/layers/${name}")
+    cmake_path(GET include_path PARENT_PATH parent)
+    file(MAKE_DIRECTORY "${include_root}/${parent}")
+    file(CREATE_LINK "${folder}" "${include_root}/${include_path}" SYMBOLIC)
+
+    list(TRANSFORM layer_SOURCES PREPEND "${folder}/")
+    add_library(${name} STATIC ${layer_SOURCES})
+    target_include_directories(${name} PUBLIC "${include_root}")
+    target_link_libraries(${name} PUBLIC ${layer_USES} PRIVATE ${layer_HIDES})
+endfunction()

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace gnnscope {
+
+struct CacheLevel {
+    std::int64_t bytes = 0;
+    int lineBytes = 0;
+    int ways = 0;
+    bool shared = false; ///< between cores
+};
+
+struct Machine {
+    std::string processor;
+    std::string system;
+    int cores = 0; ///< physical cores that this process may use
+    std::int64_t memoryBytes = 0;
+    std::vector<CacheLevel> caches; ///< data caches from L1 outward; empty if the system does not tell
+};
+
+const Machine& thisMachine();
+
+/// What can be allocated now without swapping, within the limit of this process's control group.
+std::int64_t availableMemoryBytes();
+
+/// Minor and major faults of all this process's threads so far.
+std::int64_t pageFaultCount();
+
+} // namespace gnnscope

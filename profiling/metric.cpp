@@ -1,0 +1,91 @@
+#include "profiling/metric.h"
+
+#include "support/quantities.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace gnnscope {
+
+std::span<const Metric* const> allMetrics()
+{
+    using namespace metric;
+    static constexpr std::array all{&medianTime,     &noise,       &warmUpTime,   &prepareTime, &breakEven,
+                                    &peakMemory,     &pageFaults,  &operatorTime, &flops,       &leastBytes,
+                                    &arithmeticRate, &imbalance,   &l1HitRate,    &l2HitRate,   &l3HitRate,
+                                    &memoryTraffic,  &sampledSets, &edgeSpan,     &firstLoss};
+    return all;
+}
+
+std::span<const Metric* const> hitRateMetrics()
+{
+    static constexpr std::array byLevel{&metric::l1HitRate, &metric::l2HitRate, &metric::l3HitRate};
+    return byLevel;
+}
+
+const Metric* findMetric(std::string_view key)
+{
+    const auto found = std::ranges::find(allMetrics(), key, &Metric::key);
+    return found == allMetrics().end() ? nullptr : *found;
+}
+
+std::string_view nameOf(Source source)
+{
+    static constexpr std::array names{"measured", "counted", "simulated", "estimated"};
+    return names.at(static_cast<std::size_t>(source));
+}
+
+std::string_view nameOf(Unit unit)
+{
+    static constexpr std::array names{"ms", "bytes", "share", "ratio", "count", "FLOP", "GFLOP/s", "runs", "number"};
+    return names.at(static_cast<std::size_t>(unit));
+}
+
+std::string formatValue(Unit unit, double value)
+{
+    switch (unit) {
+    case Unit::Milliseconds:
+        return formatMilliseconds(value);
+    case Unit::Bytes:
+        return formatBytes(value);
+    case Unit::Share:
+        return formatShare(value);
+    case Unit::Ratio:
+        return formatRatio(value);
+    case Unit::Count:
+        return formatCount(std::llround(value));
+    case Unit::Flops:
+        return formatLarge(value) + " FLOP";
+    case Unit::GigaflopsPerSecond:
+        return formatSignificant(value) + " GFLOP/s";
+    case Unit::Runs:
+        return formatCount(std::llround(value), "run");
+    case Unit::Number:
+        break;
+    }
+    return formatSignificant(value);
+}
+
+const Reading* Readings::find(const Metric& metric) const
+{
+    const auto found = byKey.find(metric.key);
+    return found == byKey.end() ? nullptr : &found->second;
+}
+
+std::optional<double> Readings::value(const Metric& metric) const
+{
+    const Reading* reading = find(metric);
+    return reading != nullptr ? reading->value : std::nullopt;
+}
+
+std::string Readings::text(const Metric& metric) const
+{
+    const Reading* reading = find(metric);
+    if (reading == nullptr) {
+        return {};
+    }
+    return reading->value ? formatValue(metric.unit, *reading->value) : "unavailable";
+}
+
+} // namespace gnnscope

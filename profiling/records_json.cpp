@@ -1,0 +1,146 @@
+#include "profiling/records_json.h"
+
+#include <nlohmann/json.hpp>
+
+#include <stdexcept>
+
+/// Members are stored under their own names, so renaming one changes the workspace format.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
+#define GNNSCOPE_JSON_RECORD(Type, ...)                                                                                \
+    void to_json(nlohmann::json& nlohmann_json_j, const Type& nlohmann_json_t)                                         \
+    {                                                                                                                  \
+        NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(GNNSCOPE_JSON_WRITE, __VA_ARGS__))                                    \
+    }                                                                                                                  \
+    void from_json(const nlohmann::json& nlohmann_json_j, Type& nlohmann_json_t)                                       \
+    {                                                                                                                  \
+        NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(GNNSCOPE_JSON_READ, __VA_ARGS__))                                     \
+        validate(nlohmann_json_t);                                                                                     \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+#define GNNSCOPE_JSON_WRITE(member) write(nlohmann_json_j[#member], nlohmann_json_t.member);
+#define GNNSCOPE_JSON_READ(member) read(nlohmann_json_j, #member, nlohmann_json_t.member);
+
+namespace gnnscope {
+namespace {
+
+template <class Value>
+void write(nlohmann::json& json, const Value& value)
+{
+    json = value;
+}
+
+template <class Value>
+void write(nlohmann::json& json, const std::optional<Value>& value)
+{
+    if (value) {
+        json = *value;
+    }
+}
+
+template <class Value>
+void read(const nlohmann::json& json, const char* key, Value& value)
+{
+    if (const auto found = json.find(key); found != json.end()) {
+        found->get_to(value);
+    }
+}
+
+template <class Value>
+void read(const nlohmann::json& json, const char* key, std::optional<Value>& value)
+{
+    if (const auto found = json.find(key); found != json.end() && !found->is_null()) {
+        found->get_to(value.emplace());
+    }
+}
+
+void require(bool condition, const char* fault)
+{
+    if (!condition) {
+        throw std::runtime_error(fault);
+    }
+}
+
+template <class Record>
+void validate(const Record& /*record*/)
+{
+}
+
+void validate(const AdjacencyPicture& picture)
+{
+    require(picture.side >= 0 && std::int64_t{picture.side} * picture.side == std::ssize(picture.shades),
+            "an adjacency picture has the wrong size");
+}
+
+void validate(const Run& run)
+{
+    constexpr int mostRows = 4096;
+    require(run.slot >= 0, "a run has a negative slot");
+    for (const Span& span : run.spans) {
+        require(span.operatorIndex >= 0 && span.operatorIndex < std::ssize(run.operators) &&
+                    span.row >= Span::operatorRow && span.row < mostRows,
+                "a span belongs to no operator or thread");
+    }
+}
+
+} // namespace
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Verdict, {{Verdict::Inconclusive, "inconclusive"},
+                                       {Verdict::Faster, "faster"},
+                                       {Verdict::Slower, "slower"},
+                                       {Verdict::Same, "same"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(OperatorGroup, {{OperatorGroup::Other, "other"},
+                                             {OperatorGroup::Aggregate, "aggregate"},
+                                             {OperatorGroup::Transform, "transform"}})
+
+// Spans are many, so each is an array without names.
+void to_json(nlohmann::json& json, const Span& span) // NOLINT(readability-identifier-naming)
+{
+    json = {span.operatorIndex, span.row, span.startNs, span.durationNs};
+}
+
+void from_json(const nlohmann::json& json, Span& span) // NOLINT(readability-identifier-naming)
+{
+    span = {.operatorIndex = json.at(0), .row = json.at(1), .startNs = json.at(2), .durationNs = json.at(3)};
+}
+
+// A reading is its number, or else its reason.
+void to_json(nlohmann::json& json, const Readings& readings) // NOLINT(readability-identifier-naming)
+{
+    json = nlohmann::json::object();
+    for (const auto& [key, reading] : readings.byKey) {
+        json[key] = reading.value ? nlohmann::json(*reading.value) : nlohmann::json(reading.reason);
+    }
+}
+
+void from_json(const nlohmann::json& json, Readings& readings) // NOLINT(readability-identifier-naming)
+{
+    for (const auto& [key, stored] : json.items()) {
+        readings.byKey[key] = stored.is_string() ? Reading{.reason = stored} : Reading{.value = stored.get<double>()};
+    }
+}
+
+GNNSCOPE_JSON_RECORD(GraphChoice, name, undirected, features, classes)
+GNNSCOPE_JSON_RECORD(Workload, graph, model, settings, task, threads, seed)
+GNNSCOPE_JSON_RECORD(DegreeBand, lowest, highest, nodes, edges)
+GNNSCOPE_JSON_RECORD(GraphSummary, title, format, nodes, edges, distinctEdges, selfLoops, isolatedNodes,
+                     largestInDegree, features, classes, symmetric, weighted, degrees, assumptions, warnings)
+GNNSCOPE_JSON_RECORD(AdjacencyPicture, side, shades)
+GNNSCOPE_JSON_RECORD(Check, passed, maxError, tolerance, worst, method)
+GNNSCOPE_JSON_RECORD(Interval, low, high)
+GNNSCOPE_JSON_RECORD(Speedup, median, interval, verdict)
+GNNSCOPE_JSON_RECORD(OperatorRecord, name, group, fusedInto, metrics)
+GNNSCOPE_JSON_RECORD(MissCurvePoint, cacheBytes, missRate)
+GNNSCOPE_JSON_RECORD(Run, id, variant, slot, failure, check, speedup, metrics, samplesMs, passesPerSample,
+                     instructionSet, notes, operators, spans, missCurve, adjacency)
+GNNSCOPE_JSON_RECORD(CacheLevel, bytes, lineBytes, ways, shared)
+GNNSCOPE_JSON_RECORD(Machine, processor, system, cores, memoryBytes, caches)
+GNNSCOPE_JSON_RECORD(Build, version, compiler, libtorch, highway)
+GNNSCOPE_JSON_RECORD(Comparison, id, uuid, created, workload, modelName, modelSource, graph, machine, build,
+                     requestedRounds, rounds, stopReason, notes, runs)
+
+std::string jsonText(const nlohmann::json& json, int indent)
+{
+    return json.dump(indent, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+} // namespace gnnscope

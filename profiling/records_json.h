@@ -1,0 +1,24 @@
+#pragma once
+
+#include "profiling/records.h"
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace gnnscope {
+
+// The JSON form of records, for the worker's pipe and for workspaces. Reading gives a missing member its default and
+// ignores an unknown one, and throws on a record that the views could not index safely.
+
+// NOLINTBEGIN(readability-identifier-naming): the library finds these by name
+void to_json(nlohmann::json& json, const Workload& workload);
+void from_json(const nlohmann::json& json, Workload& workload);
+void to_json(nlohmann::json& json, const Run& run);
+void from_json(const nlohmann::json& json, Run& run);
+void to_json(nlohmann::json& json, const Comparison& comparison);
+void from_json(const nlohmann::json& json, Comparison& comparison);
+// NOLINTEND(readability-identifier-naming)
+
+/// One line of JSON, or an indented text. Bytes that are not UTF-8, as in some file names, become U+FFFD.
+std::string jsonText(const nlohmann::json& json, int indent = -1);
+
+} // namespace gnnscope

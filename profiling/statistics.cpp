@@ -1,0 +1,94 @@
+#include "profiling/statistics.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <stdexcept>
+
+namespace gnnscope {
+namespace {
+
+double quantile(std::vector<double>& values, double share)
+{
+    if (values.empty()) {
+        throw std::invalid_argument("no samples");
+    }
+    std::ranges::sort(values);
+    const double position = share * static_cast<double>(values.size() - 1);
+    const auto below = static_cast<std::size_t>(position);
+    return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)], position - std::floor(position));
+}
+
+/// How many samples may be dropped from each end. The number that fall below the median is binomial, and each tail of
+/// it may hold 2.5%. Terms are kept as logarithms, since 2^-count underflows for long runs.
+int droppableSamples(int count)
+{
+    double logTerm = -count * std::numbers::ln2;
+    double tail = 0;
+    for (int below = 0;; ++below) {
+        tail += std::exp(logTerm);
+        if (tail > 0.025) {
+            return below - 1;
+        }
+        logTerm += std::log(static_cast<double>(count - below) / (below + 1));
+    }
+}
+
+Verdict verdictOf(const Interval& interval)
+{
+    constexpr double lower = 1 - negligibleDifference;
+    constexpr double upper = 1 + negligibleDifference;
+    if (interval.low > upper) {
+        return Verdict::Faster;
+    }
+    if (interval.high < lower) {
+        return Verdict::Slower;
+    }
+    return interval.low >= lower && interval.high <= upper ? Verdict::Same : Verdict::Inconclusive;
+}
+
+} // namespace
+
+std::string_view nameOf(Verdict verdict)
+{
+    static constexpr std::array names{"inconclusive", "faster", "slower", "same"};
+    return names.at(static_cast<std::size_t>(verdict));
+}
+
+double median(std::vector<double> values)
+{
+    return quantile(values, 0.5);
+}
+
+double relativeSpread(std::vector<double> values)
+{
+    return (quantile(values, 0.75) - quantile(values, 0.25)) / 2 / quantile(values, 0.5);
+}
+
+std::optional<Interval> medianInterval(std::vector<double> values)
+{
+    const int dropped = droppableSamples(static_cast<int>(values.size()));
+    if (dropped < 0) {
+        return std::nullopt;
+    }
+    std::ranges::sort(values);
+    return Interval{.low = values[dropped], .high = values[values.size() - 1 - dropped]};
+}
+
+Speedup pairedSpeedup(std::span<const double> baseline, std::span<const double> variant)
+{
+    const auto isTime = [](double sample) { return std::isfinite(sample) && sample > 0; };
+    if (baseline.size() != variant.size() || !std::ranges::all_of(baseline, isTime) ||
+        !std::ranges::all_of(variant, isTime)) {
+        throw std::invalid_argument("samples must come in pairs of positive times");
+    }
+    std::vector<double> ratios(baseline.size());
+    std::ranges::transform(baseline, variant, ratios.begin(), std::divides());
+    const std::optional<Interval> interval = medianInterval(ratios);
+    return {.median = median(ratios),
+            .interval = interval,
+            .verdict = interval ? verdictOf(*interval) : Verdict::Inconclusive};
+}
+
+} // namespace gnnscope

@@ -1,0 +1,1 @@
+add_layer(support SOURCES files.cpp quantities.cpp text.cpp)

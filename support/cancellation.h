@@ -1,0 +1,30 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+
+namespace gnnscope {
+
+class Cancelled : public std::exception {
+public:
+    const char* what() const noexcept override { return "cancelled"; }
+};
+
+/// Lets one thread ask another to stop at its next safe point.
+class Cancellation {
+public:
+    void request() { m_requested = true; }
+    void clear() { m_requested = false; }
+
+    void throwIfRequested() const
+    {
+        if (m_requested.load(std::memory_order_relaxed)) {
+            throw Cancelled();
+        }
+    }
+
+private:
+    std::atomic<bool> m_requested = false;
+};
+
+} // namespace gnnscope

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace gnnscope {
+
+/// A fault in what the user gave: a file, a flag or a model. The command line exits 2 on it, and 1 on anything else.
+/// The message is for the user, and names the place and the cause.
+class InputError : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+} // namespace gnnscope

@@ -1,0 +1,73 @@
+#include "support/files.h"
+
+#include "support/errors.h"
+#include "support/quantities.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <format>
+#include <fstream>
+
+namespace gnnscope {
+namespace {
+
+std::error_code lastError()
+{
+    return {errno, std::generic_category()};
+}
+
+InputError cannotWrite(const std::filesystem::path& path, std::error_code error)
+{
+    return InputError(std::format("{}: cannot be written: {}", path.string(), error.message()));
+}
+
+} // namespace
+
+std::string readSmallFile(const std::filesystem::path& path, std::uintmax_t limitBytes)
+{
+    std::error_code error;
+    const std::uintmax_t size = std::filesystem::file_size(path, error);
+    if (!error && size > limitBytes) {
+        throw InputError(std::format("{}: larger than the limit of {}", path.string(),
+                                     formatBytes(static_cast<double>(limitBytes))));
+    }
+    std::string bytes(error ? 0 : size, '\0');
+    if (!error && !std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
+        error = lastError();
+    }
+    if (error) {
+        throw InputError(std::format("{}: cannot be read: {}", path.string(), error.message()));
+    }
+    return bytes;
+}
+
+void requireWritable(const std::filesystem::path& path)
+{
+    if (access(std::filesystem::absolute(path).parent_path().c_str(), W_OK) != 0) {
+        throw cannotWrite(path, lastError());
+    }
+    if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path)) {
+        throw InputError(std::format("{}: cannot be written: it is a folder or a device", path.string()));
+    }
+}
+
+void writeFileWhole(const std::filesystem::path& path, std::string_view bytes)
+{
+    requireWritable(path);
+    const std::filesystem::path partial = std::format("{}.partial-{}", path.string(), getpid());
+    std::ofstream file(partial, std::ios::binary);
+    file.write(bytes.data(), std::ssize(bytes));
+    file.close();
+    std::error_code error = file ? std::error_code() : lastError();
+    if (!error) {
+        std::filesystem::rename(partial, path, error);
+    }
+    if (error) {
+        std::error_code ignored;
+        std::filesystem::remove(partial, ignored);
+        throw cannotWrite(path, error);
+    }
+}
+
+} // namespace gnnscope

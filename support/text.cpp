@@ -1,0 +1,126 @@
+#include "support/text.h"
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <utility>
+
+namespace gnnscope {
+namespace {
+
+std::size_t editDistance(std::string_view from, std::string_view to)
+{
+    std::vector<std::size_t> row(to.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char letter : from) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t i = 1; i <= to.size(); ++i) {
+            const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+            diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+        }
+    }
+    return row.back();
+}
+
+} // namespace
+
+std::string lowercase(std::string_view text)
+{
+    std::string result(text);
+    for (char& letter : result) {
+        if (letter >= 'A' && letter <= 'Z') {
+            letter = static_cast<char>(letter - 'A' + 'a');
+        }
+    }
+    return result;
+}
+
+std::string_view trimmed(std::string_view text)
+{
+    const auto isSpace = [](char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); };
+    while (!text.empty() && isSpace(text.front())) {
+        text.remove_prefix(1);
+    }
+    while (!text.empty() && isSpace(text.back())) {
+        text.remove_suffix(1);
+    }
+    return text;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator)
+{
+    std::vector<std::string_view> parts;
+    for (auto end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+        parts.push_back(text.substr(0, end));
+        text.remove_prefix(end + 1);
+    }
+    parts.push_back(text);
+    return parts;
+}
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator)
+{
+    std::string result;
+    for (const std::string& part : parts) {
+        if (&part != parts.data()) {
+            result += separator;
+        }
+        result += part;
+    }
+    return result;
+}
+
+Assignment parseAssignment(std::string_view text)
+{
+    const auto equals = text.find('=');
+    Assignment assignment{.name = lowercase(trimmed(text.substr(0, equals)))};
+    if (equals != std::string_view::npos) {
+        assignment.value = trimmed(text.substr(equals + 1));
+    }
+    return assignment;
+}
+
+std::string inQuotes(std::string_view text)
+{
+    constexpr std::size_t longest = 60;
+    const auto continuesCharacter = [](unsigned char byte) { return (byte & 0xc0) == 0x80; };
+    std::size_t length = std::min(text.size(), longest);
+    while (length > 0 && length < text.size() && continuesCharacter(text[length])) {
+        --length;
+    }
+    std::string shown(text.substr(0, length));
+    std::ranges::replace_if(shown, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, ' ');
+    return "'" + shown + (length < text.size() ? "...'" : "'");
+}
+
+std::string unknownName(std::string_view kind, std::string_view name, const std::vector<std::string>& known)
+{
+    const std::string message = "unknown " + std::string(kind) + " " + inQuotes(name);
+    if (known.empty()) {
+        return message + "; there are none";
+    }
+    const auto distance = [&](const std::string& candidate) { return editDistance(lowercase(name), candidate); };
+    const std::string& nearest = *std::ranges::min_element(known, {}, distance);
+    if (distance(nearest) <= std::max<std::size_t>(2, name.size() / 3) && distance(nearest) < name.size()) {
+        return message + "; did you mean '" + nearest + "'?";
+    }
+    return message + "; choose from " + joined(known, ", ");
+}
+
+std::string shellWord(std::string_view text)
+{
+    const auto isPlain = [](unsigned char letter) {
+        return (letter < 128 && std::isalnum(letter) != 0) ||
+               std::string_view("_-+=:,./@").find(static_cast<char>(letter)) != std::string_view::npos;
+    };
+    if (!text.empty() && std::ranges::all_of(text, isPlain)) {
+        return std::string(text);
+    }
+    std::string word = "'";
+    for (const char letter : text) {
+        word += letter == '\'' ? std::string_view("'\\''") : std::string_view(&letter, 1);
+    }
+    return word + "'";
+}
+
+} // namespace gnnscope

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gnnscope {
+
+std::string lowercase(std::string_view text);
+std::string_view trimmed(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string joined(const std::vector<std::string>& parts, std::string_view separator);
+
+/// The number that `text` spells from its first character to its last, whatever the locale.
+template <class Number>
+std::optional<Number> parseNumber(std::string_view text)
+{
+    if (text.starts_with('+')) {
+        text.remove_prefix(1);
+    }
+    Number value{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+struct Assignment {
+    std::string name; ///< in lower case
+    std::optional<std::string> value;
+};
+
+/// Splits `NAME[=VALUE]`.
+Assignment parseAssignment(std::string_view text);
+
+/// The user's text in quotes, for a message: cut if long, and without control characters.
+std::string inQuotes(std::string_view text);
+
+/// "unknown KIND 'NAME'", with the nearest known name if one is near, or else all of them.
+std::string unknownName(std::string_view kind, std::string_view name, const std::vector<std::string>& known);
+
+/// One word of a POSIX shell command.
+std::string shellWord(std::string_view text);
+
+/// The `name` member of each item.
+template <class Items>
+std::vector<std::string> namesOf(const Items& items)
+{
+    std::vector<std::string> names;
+    names.reserve(std::size(items));
+    for (const auto& item : items) {
+        names.emplace_back(item.name);
+    }
+    return names;
+}
+
+} // namespace gnnscope
