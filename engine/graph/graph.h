@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace gnnscope {
+
+using NodeId = std::int32_t;
+using EdgeIndex = std::int64_t;
+
+inline constexpr std::int64_t mostNodes = 500'000'000;
+/// With a reverse for each edge and a loop for each node, positions still fit the baselines' 32-bit indices.
+inline constexpr std::int64_t mostEdges = 800'000'000;
+
+/// Edges in any order. An edge carries data from its source to its target.
+struct EdgeList {
+    NodeId nodes = 0;
+    std::vector<NodeId> sources;
+    std::vector<NodeId> targets;
+    std::vector<float> weights; ///< empty if every edge weighs 1
+
+    void add(NodeId source, NodeId target)
+    {
+        sources.push_back(source);
+        targets.push_back(target);
+    }
+};
+
+/// Compressed sparse rows, one for each target. A row's sources ascend, and a repeated edge stands there repeatedly.
+struct Graph {
+    std::vector<EdgeIndex> offsets{0};
+    std::vector<NodeId> sources;
+    std::vector<float> weights; ///< empty if every edge weighs 1
+
+    NodeId nodeCount() const { return static_cast<NodeId>(offsets.size() - 1); }
+    EdgeIndex edgeCount() const { return offsets.back(); }
+    EdgeIndex inDegree(NodeId target) const { return offsets[target + 1] - offsets[target]; }
+    float weight(EdgeIndex edge) const { return weights.empty() ? 1.0F : weights[edge]; }
+
+    std::span<const NodeId> sourcesOf(NodeId target) const
+    {
+        return std::span(sources).subspan(offsets[target], inDegree(target));
+    }
+
+    bool operator==(const Graph&) const = default;
+};
+
+Graph buildGraph(const EdgeList& edges);
+Graph transposed(const Graph& graph);
+
+/// Adds a reverse edge, of the same weight, for each edge that has none.
+Graph symmetrised(const Graph& graph);
+
+/// Exactly one loop on each node. An existing loop keeps its weight (the last one's, as in PyG); a new one weighs 1.
+Graph withSelfLoops(const Graph& graph);
+
+/// Node `order[i]` becomes node i.
+Graph reordered(const Graph& graph, std::span<const NodeId> order);
+std::vector<NodeId> inverted(std::span<const NodeId> order);
+
+} // namespace gnnscope

@@ -1,0 +1,95 @@
+#include "engine/graph/summary.h"
+
+#include "support/quantities.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <format>
+
+namespace gnnscope {
+namespace {
+
+/// Degree 0, 1, 2 to 3, 4 to 7, and so on.
+void countIntoBand(std::vector<DegreeBand>& bands, EdgeIndex degree)
+{
+    const std::size_t band = std::bit_width(static_cast<std::uint64_t>(degree));
+    while (bands.size() <= band) {
+        const std::int64_t limit = std::int64_t{1} << bands.size();
+        bands.push_back({.lowest = limit / 2, .highest = limit - 1});
+    }
+    ++bands[band].nodes;
+    bands[band].edges += degree;
+}
+
+} // namespace
+
+GraphSummary summarise(const Dataset& dataset)
+{
+    const Graph& graph = dataset.graph;
+    const Graph reverse = transposed(graph);
+    GraphSummary summary{.title = dataset.title,
+                         .format = dataset.format,
+                         .nodes = graph.nodeCount(),
+                         .edges = graph.edgeCount(),
+                         .features = dataset.featureWidth,
+                         .classes = dataset.classes,
+                         .symmetric = graph.offsets == reverse.offsets && graph.sources == reverse.sources,
+                         .weighted = !graph.weights.empty(),
+                         .assumptions = dataset.assumptions,
+                         .warnings = dataset.warnings};
+    for (NodeId target = 0; target < graph.nodeCount(); ++target) {
+        NodeId previous = -1;
+        for (const NodeId source : graph.sourcesOf(target)) {
+            summary.distinctEdges += source != previous ? 1 : 0;
+            summary.selfLoops += source != previous && source == target ? 1 : 0;
+            previous = source;
+        }
+        summary.isolatedNodes += graph.inDegree(target) + reverse.inDegree(target) == 0 ? 1 : 0;
+        summary.largestInDegree = std::max(summary.largestInDegree, graph.inDegree(target));
+        countIntoBand(summary.degrees, graph.inDegree(target));
+    }
+    if (summary.edges > summary.distinctEdges) {
+        summary.warnings.push_back(std::format("The graph has {}. Repeats are kept and count each time, as in PyG.",
+                                               formatCount(summary.edges - summary.distinctEdges, "repeated edge")));
+    }
+    return summary;
+}
+
+AdjacencyPicture pictureOf(const Graph& graph, std::span<const NodeId> position)
+{
+    constexpr NodeId largestSide = 256;
+    const std::int64_t nodes = graph.nodeCount();
+    const std::int64_t side = std::min(graph.nodeCount(), largestSide);
+    std::vector<EdgeIndex> cells(side * side);
+    for (NodeId target = 0; target < nodes; ++target) {
+        for (const NodeId source : graph.sourcesOf(target)) {
+            ++cells[(position[target] * side / nodes * side) + (position[source] * side / nodes)];
+        }
+    }
+    // The scale depends on the edge count alone, so that the pictures of different orders can be compared. The darkest
+    // shade is that of a diagonal which holds every edge.
+    const double darkestCount =
+        std::max(1.0, static_cast<double>(graph.edgeCount()) / static_cast<double>(std::max<std::int64_t>(side, 1)));
+    AdjacencyPicture picture{.side = static_cast<int>(side)};
+    for (const EdgeIndex count : cells) {
+        const double density = side == nodes ? static_cast<double>(count)
+                                             : std::log1p(static_cast<double>(count)) / std::log1p(darkestCount);
+        picture.shades +=
+            std::format("{:x}", static_cast<int>(std::ceil(std::min(density, 1.0) * AdjacencyPicture::darkest)));
+    }
+    return picture;
+}
+
+double meanEdgeSpan(const Graph& graph, std::span<const NodeId> position)
+{
+    std::int64_t total = 0;
+    for (NodeId target = 0; target < graph.nodeCount(); ++target) {
+        for (const NodeId source : graph.sourcesOf(target)) {
+            total += std::abs(position[source] - position[target]);
+        }
+    }
+    return static_cast<double>(total) / static_cast<double>(std::max<EdgeIndex>(graph.edgeCount(), 1));
+}
+
+} // namespace gnnscope

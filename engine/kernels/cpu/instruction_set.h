@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace gnnscope {
+
+struct InstructionSet {
+    std::string_view name;
+    std::size_t tableIndex = 0; ///< into Highway's dispatch tables
+};
+
+/// Those that this processor has, from the widest down to "scalar".
+std::span<const InstructionSet> instructionSets();
+
+/// By name, or "best". Throws InputError if this processor lacks it.
+InstructionSet findInstructionSet(std::string_view name);
+
+std::string highwayVersion();
+
+} // namespace gnnscope

@@ -1,0 +1,196 @@
+#include "engine/kernels/cpu/pointwise.h"
+
+#include "engine/kernels/cpu/probe.h"
+#include "engine/kernels/cpu/tasks.h"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/kernels/cpu/pointwise.cpp"
+#include <hwy/foreach_target.h>
+
+#include "engine/kernels/cpu/vectors-inl.h"
+
+#ifndef GNNSCOPE_POINTWISE_JOB
+#define GNNSCOPE_POINTWISE_JOB
+namespace gnnscope {
+namespace {
+
+struct PointwiseJob {
+    ConstMatrix input;
+    Epilogue epilogue;
+    Matrix output;
+};
+
+struct EpilogueBackwardJob {
+    ConstMatrix gradient;
+    const float* reluOutput;
+    float* masked;
+    float* columnSums; ///< a padded row for each task, or null
+};
+
+struct DropoutJob {
+    ConstMatrix input;
+    double rate;
+    std::uint32_t seed;
+    Matrix output;
+};
+
+struct SumJob {
+    const float* partials;
+    std::int64_t count;
+    Matrix result;
+};
+
+} // namespace
+} // namespace gnnscope
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace gnnscope::HWY_NAMESPACE {
+namespace {
+
+template <class Probe>
+void pointwiseLoops(const PointwiseJob job, const TaskRange& rows, Probe probe)
+{
+    const std::int64_t width = job.input.columns;
+    for (std::int64_t row = rows.begin; row < rows.end; ++row) {
+        probe.touch(job.input.row(row), width);
+        touchResult(probe, job.epilogue, job.output.data, row * width, 0, width);
+        for (std::int64_t column = 0; column < width; column += lanes) {
+            const std::int64_t left = width - column;
+            const Vector value = loadUpTo(job.input.row(row) + column, left);
+            storeUpTo(applyEpilogue(job.epilogue, value, row * width, column, left), job.output.row(row) + column,
+                      left);
+        }
+    }
+}
+
+template <class Probe>
+void epilogueBackwardLoops(const EpilogueBackwardJob job, const TaskRange& rows, Probe probe)
+{
+    const std::int64_t width = job.gradient.columns;
+    float* sums = job.columnSums != nullptr ? job.columnSums + (rows.task * paddedToLine(width)) : nullptr;
+    if (sums != nullptr) {
+        std::fill_n(sums, paddedToLine(width), 0.0F);
+    }
+    for (std::int64_t start = rows.begin * width; start < rows.end * width; start += width) {
+        probe.touch(job.gradient.data + start, width);
+        if (job.reluOutput != nullptr) {
+            probe.touch(job.reluOutput + start, width);
+            probe.touch(job.masked + start, width);
+        }
+        for (std::int64_t column = 0; column < width; column += lanes) {
+            const std::int64_t left = width - column;
+            Vector value = loadUpTo(job.gradient.data + start + column, left);
+            if (job.reluOutput != nullptr) {
+                value = hn::IfThenElseZero(hn::Gt(loadUpTo(job.reluOutput + start + column, left), hn::Zero(floats)),
+                                           value);
+                storeUpTo(value, job.masked + start + column, left);
+            }
+            if (sums != nullptr) {
+                hn::Store(hn::Add(hn::Load(floats, sums + column), value), floats, sums + column);
+            }
+        }
+    }
+}
+
+template <class Probe>
+void dropoutLoops(const DropoutJob job, const TaskRange& rows, Probe probe)
+{
+    const hn::RebindToUnsigned<Floats> words;
+    const auto threshold = hn::Set(words, static_cast<std::uint32_t>(job.rate * 0x1p32));
+    const Vector scale = hn::Set(floats, static_cast<float>(1 / (1 - job.rate)));
+    const std::int64_t begin = rows.begin * job.input.columns;
+    const std::int64_t end = rows.end * job.input.columns;
+    for (std::int64_t at = begin; at < end; at += lanes) {
+        probe.touch(job.input.data + at, std::min(lanes, end - at));
+        probe.touch(job.output.data + at, std::min(lanes, end - at));
+        // A hash of the position, with the constants of MurmurHash3's finalizer.
+        auto bits = hn::Iota(words, static_cast<std::uint32_t>(at));
+        bits = hn::Xor(hn::Mul(bits, hn::Set(words, 0x9e3779b9U)), hn::Set(words, job.seed));
+        bits = hn::Mul(hn::Xor(bits, hn::ShiftRight<16>(bits)), hn::Set(words, 0x85ebca6bU));
+        bits = hn::Mul(hn::Xor(bits, hn::ShiftRight<13>(bits)), hn::Set(words, 0xc2b2ae35U));
+        const auto dropped = hn::RebindMask(floats, hn::Lt(bits, threshold));
+        const Vector scaled = hn::Mul(loadUpTo(job.input.data + at, end - at), scale);
+        storeUpTo(hn::IfThenZeroElse(dropped, scaled), job.output.data + at, end - at);
+    }
+}
+
+template <class Probe>
+void sumLoops(const SumJob job, const TaskRange& rows, Probe probe)
+{
+    const std::int64_t width = job.result.columns;
+    const std::int64_t stride = paddedToLine(width);
+    for (std::int64_t row = rows.begin; row < rows.end; ++row) {
+        probe.touch(job.result.row(row), width);
+        for (std::int64_t column = 0; column < width; column += lanes) {
+            Vector total = hn::Zero(floats);
+            for (std::int64_t part = 0; part < job.count; ++part) {
+                const float* from = job.partials + (((part * job.result.rows) + row) * stride) + column;
+                probe.touch(from, lanes);
+                total = hn::Add(total, hn::Load(floats, from));
+            }
+            storeUpTo(total, job.result.row(row) + column, width - column);
+        }
+    }
+}
+
+GNNSCOPE_PROBED_ENTRY(pointwiseTask, pointwiseLoops, PointwiseJob)
+GNNSCOPE_PROBED_ENTRY(epilogueBackwardTask, epilogueBackwardLoops, EpilogueBackwardJob)
+GNNSCOPE_PROBED_ENTRY(dropoutTask, dropoutLoops, DropoutJob)
+GNNSCOPE_PROBED_ENTRY(sumTask, sumLoops, SumJob)
+
+} // namespace
+} // namespace gnnscope::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gnnscope {
+
+HWY_EXPORT(pointwiseTask);
+HWY_EXPORT(epilogueBackwardTask);
+HWY_EXPORT(dropoutTask);
+HWY_EXPORT(sumTask);
+
+void pointwise(const KernelContext& context, ConstMatrix input, const Epilogue& epilogue, Matrix output)
+{
+    runTasks(context, splitEvenly(context, input.rows, input.columns), GNNSCOPE_ENTRY_FOR(context, pointwiseTask),
+             {input, epilogue, output});
+}
+
+void epilogueBackward(const KernelContext& context, ConstMatrix gradient, const float* reluOutput, float* masked,
+                      float* biasGradient)
+{
+    // Many short sums round less than a few long ones.
+    constexpr int tasksPerThread = 8;
+    thread_local Scratch scratch;
+    const TaskBounds bounds = splitEvenly(context, gradient.rows, gradient.columns, tasksPerThread);
+    const std::int64_t tasks = std::ssize(bounds) - 1;
+    float* sums = biasGradient != nullptr ? scratch.reserve(tasks * paddedToLine(gradient.columns)) : nullptr;
+    runTasks(context, bounds, GNNSCOPE_ENTRY_FOR(context, epilogueBackwardTask), {gradient, reluOutput, masked, sums});
+    if (biasGradient != nullptr) {
+        sumPartials(context, sums, tasks, {biasGradient, 1, gradient.columns});
+    }
+}
+
+void dropout(const KernelContext& context, ConstMatrix input, double rate, std::uint32_t seed, Matrix output)
+{
+    runTasks(context, splitEvenly(context, input.rows, input.columns), GNNSCOPE_ENTRY_FOR(context, dropoutTask),
+             {input, rate, seed, output});
+}
+
+void sumPartials(const KernelContext& context, const float* partials, std::int64_t count, Matrix result)
+{
+    runTasks(context, splitEvenly(context, result.rows, count * result.columns), GNNSCOPE_ENTRY_FOR(context, sumTask),
+             {partials, count, result});
+}
+
+Work pointwiseWork(std::int64_t rows, std::int64_t width, int operations, int matrices)
+{
+    const auto numbers = static_cast<double>(rows * width);
+    return {.flops = numbers * operations, .leastBytes = numbers * matrices * sizeof(float)};
+}
+
+} // namespace gnnscope
+#endif

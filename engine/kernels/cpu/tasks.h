@@ -1,0 +1,59 @@
+#pragma once
+
+#include "engine/kernels/cpu/kernel.h"
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+namespace gnnscope {
+
+/// One task's share of a kernel.
+struct TaskRange {
+    std::int64_t begin = 0;
+    std::int64_t end = 0;
+    int task = 0;
+    CacheSimulator* simulator = nullptr;
+};
+
+/// Task i has the rows from bounds[i] up to bounds[i + 1].
+using TaskBounds = std::vector<std::int64_t>;
+
+/// Equal shares, at most `tasksPerThread` for each thread, and fewer where a share would not be worth a thread's
+/// waking. `costPerRow` counts numbers read or multiplied.
+TaskBounds splitEvenly(const KernelContext& context, std::int64_t rows, std::int64_t costPerRow,
+                       int tasksPerThread = 1);
+
+/// By edges if the context asks for balance, and otherwise by rows.
+TaskBounds splitGraph(const KernelContext& context, const Adjacency& graph, std::int64_t rows, std::int64_t width);
+
+void runTasks(const KernelContext& context, const TaskBounds& bounds, const std::function<void(const TaskRange&)>& run);
+
+template <class Job>
+void runTasks(const KernelContext& context, const TaskBounds& bounds, void (*entry)(const Job&, const TaskRange&),
+              const Job& job)
+{
+    runTasks(context, bounds, [&](const TaskRange& range) { entry(job, range); });
+}
+
+/// Room that a kernel needs during one call, no larger than a few copies of a layer's weights. It starts on a cache
+/// line, is not cleared, and is kept for the next call.
+class Scratch {
+public:
+    float* reserve(std::int64_t count);
+
+private:
+    std::vector<float> m_numbers;
+};
+
+/// Rounds up to whole cache lines, so that tasks do not write to the same one.
+constexpr std::int64_t paddedToLine(std::int64_t floats)
+{
+    constexpr std::int64_t line = 16;
+    return (floats + line - 1) / line * line;
+}
+
+} // namespace gnnscope
+
+/// The build of an exported entry for the context's instruction set.
+#define GNNSCOPE_ENTRY_FOR(context, entry) HWY_DISPATCH_TABLE(entry)[(context).instructions.tableIndex]

@@ -1,0 +1,68 @@
+// Helpers that every kernel shares. Highway includes this once for each instruction set, hence the toggled guard.
+#if defined(GNNSCOPE_VECTORS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef GNNSCOPE_VECTORS_INL_H
+#undef GNNSCOPE_VECTORS_INL_H
+#else
+#define GNNSCOPE_VECTORS_INL_H
+#endif
+
+#include "engine/kernels/cpu/kernel.h"
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gnnscope::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Floats = hn::ScalableTag<float>;
+using Vector = hn::Vec<Floats>;
+inline constexpr Floats floats;
+inline constexpr std::int64_t lanes = hn::MaxLanes(floats);
+
+/// Reads `count` numbers, or a whole vector if there are that many. The other lanes are zero.
+HWY_INLINE Vector loadUpTo(const float* from, std::int64_t count)
+{
+    return count >= lanes ? hn::LoadU(floats, from) : hn::LoadN(floats, from, count);
+}
+
+HWY_INLINE void storeUpTo(Vector value, float* to, std::int64_t count)
+{
+    if (count >= lanes) {
+        hn::StoreU(value, floats, to);
+    } else {
+        hn::StoreN(value, floats, to, count);
+    }
+}
+
+/// For the `count` numbers at `column` of the row that starts `rowStart` numbers into the result.
+HWY_INLINE Vector applyEpilogue(const Epilogue& epilogue, Vector value, std::int64_t rowStart, std::int64_t column,
+                                std::int64_t count)
+{
+    if (epilogue.bias != nullptr) {
+        value = hn::Add(value, loadUpTo(epilogue.bias + column, count));
+    }
+    if (epilogue.addend != nullptr) {
+        value = hn::Add(value, loadUpTo(epilogue.addend + rowStart + column, count));
+    }
+    return epilogue.relu ? hn::ZeroIfNegative(value) : value;
+}
+
+/// Reports the write of `count` numbers, and what the epilogue reads for them.
+template <class Probe>
+HWY_INLINE void touchResult(Probe probe, const Epilogue& epilogue, const float* result, std::int64_t rowStart,
+                            std::int64_t column, std::int64_t count)
+{
+    if (epilogue.bias != nullptr) {
+        probe.touch(epilogue.bias + column, count);
+    }
+    if (epilogue.addend != nullptr) {
+        probe.touch(epilogue.addend + rowStart + column, count);
+    }
+    probe.touch(result + rowStart + column, count);
+}
+
+} // namespace gnnscope::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,254 @@
+#include "engine/model/model_builder.h"
+#include "engine/model/model_file.h"
+#include "support/text.h"
+
+#include <algorithm>
+
+namespace gnnscope {
+namespace {
+
+constexpr int mostRepeats = 1000;
+constexpr int mostEvaluations = 1'000'000;
+constexpr std::size_t deepestCalls = 16;
+
+using Variables = std::map<std::string, Value>;
+using Signature = std::vector<std::pair<std::string, std::optional<double>>>;
+
+/// Runs a model's statements once, with numbers known and rows symbolic. What remains is the operator graph.
+class Compiler {
+public:
+    Compiler(const ModelFile& file, int featureWidth, int classes)
+        : m_builder(featureWidth),
+          m_globals{{"x", NodeRows{0}}, {"classes", static_cast<double>(classes)}, {"true", 1.0},
+                    {"false", 0.0},     {"edge_weight", EdgeFactor::Weight},       {"edge_norm", EdgeFactor::Norm}}
+    {
+        for (Definition& definition : parseDefinitions(file.text, file.name)) {
+            const Position position = definition.position;
+            const std::string name = definition.name;
+            if (definition.isModel) {
+                if (!m_model.name.empty()) {
+                    position.fail("a file holds one model, and this is a second");
+                }
+                m_model = std::move(definition);
+            } else if (findFunction(name) != nullptr || !m_layers.emplace(name, std::move(definition)).second) {
+                position.fail(std::format("{} is already defined", inQuotes(name)));
+            }
+        }
+        if (m_model.name.empty()) {
+            Position{.file = file.name}.fail("there is no model. Add one, such as 'model mine(hidden = 64):'");
+        }
+        for (const ModelFile& builtIn : builtInModels()) {
+            for (const Definition& definition : parseDefinitions(builtIn.text, builtIn.name)) {
+                if (!definition.isModel) {
+                    m_layers.emplace(definition.name, definition);
+                }
+            }
+        }
+    }
+
+    std::vector<ModelSetting> declaredSettings()
+    {
+        std::vector<ModelSetting> settings;
+        for (const auto& [name, usual] : signatureOf(m_model)) {
+            if (!usual) {
+                m_model.position.fail(std::format("the model's parameter {} needs a default value", inQuotes(name)));
+            }
+            settings.push_back({.name = name, .usual = *usual});
+        }
+        return settings;
+    }
+
+    Model compile(const std::map<std::string, double>& chosen)
+    {
+        const std::vector<ModelSetting> declared = declaredSettings();
+        std::map<std::string, double> settings;
+        for (const ModelSetting& setting : declared) {
+            settings[setting.name] = setting.usual;
+        }
+        for (const auto& [name, value] : chosen) {
+            if (!settings.contains(name)) {
+                throw InputError(
+                    std::format("{}: {}", m_model.position.file, unknownName("setting", name, namesOf(declared))));
+            }
+            settings[name] = value;
+        }
+        Model model = m_builder.finish(runBody(m_model, {settings.begin(), settings.end()}));
+        model.name = m_model.name;
+        model.settings = settings;
+        return model;
+    }
+
+private:
+    static const ModelBuilder::Function* findFunction(std::string_view name)
+    {
+        const auto found = std::ranges::find(ModelBuilder::functions(), name, &ModelBuilder::Function::name);
+        return found != ModelBuilder::functions().end() ? &*found : nullptr;
+    }
+
+    Signature signatureOf(const Definition& definition)
+    {
+        Signature signature;
+        for (const Definition::Parameter& parameter : definition.parameters) {
+            signature.emplace_back(parameter.name, std::nullopt);
+            if (parameter.usual) {
+                signature.back().second = evaluate(*parameter.usual, {}).number();
+            }
+        }
+        return signature;
+    }
+
+    Argument runBody(const Definition& definition, Variables variables)
+    {
+        const std::optional<Argument> result = run(definition.body, variables);
+        if (!result) {
+            definition.position.fail(std::format("{} never returns a value", inQuotes(definition.name)));
+        }
+        return *result;
+    }
+
+    std::optional<Argument> run(const std::vector<Statement>& body, Variables& variables)
+    {
+        std::optional<Argument> returned;
+        for (auto statement = body.begin(); statement != body.end() && !returned; ++statement) {
+            switch (statement->kind) {
+            case Statement::Kind::Assign:
+                variables[statement->name] = evaluate(statement->value, variables).value;
+                break;
+            case Statement::Kind::Return:
+                returned = evaluate(statement->value, variables);
+                break;
+            case Statement::Kind::Repeat:
+                for (int left = evaluate(statement->value, variables).wholeNumber(0, mostRepeats);
+                     left > 0 && !returned; --left) {
+                    returned = run(statement->body, variables);
+                }
+                break;
+            case Statement::Kind::WithSelfLoops: {
+                const bool before = m_builder.setSelfLoops(true);
+                returned = run(statement->body, variables);
+                m_builder.setSelfLoops(before);
+                break;
+            }
+            }
+        }
+        return returned;
+    }
+
+    Argument evaluate(const Expression& expression, const Variables& variables)
+    {
+        const Position& position = expression.position;
+        if (++m_evaluations > mostEvaluations) {
+            position.fail("the model is too large once its repeats and layers are unrolled");
+        }
+        switch (expression.kind) {
+        case Expression::Kind::Name:
+            return {lookUp(expression, variables), position};
+        case Expression::Kind::Call:
+            return {call(expression, variables), position};
+        case Expression::Kind::Binary: {
+            const Argument left = evaluate(expression.operands[0], variables);
+            const Argument right = evaluate(expression.operands[1], variables);
+            return {m_builder.combine(expression.text[0], left, right, position), left.position};
+        }
+        case Expression::Kind::Number:
+            break;
+        }
+        return {expression.number, position};
+    }
+
+    Value lookUp(const Expression& name, const Variables& variables) const
+    {
+        std::vector<std::string> known;
+        for (const Variables* scope : {&variables, &m_globals}) {
+            if (const auto found = scope->find(name.text); found != scope->end()) {
+                return found->second;
+            }
+            std::ranges::transform(*scope, std::back_inserter(known), &Variables::value_type::first);
+        }
+        name.position.fail(unknownName("name", name.text, known));
+    }
+
+    Value call(const Expression& expression, const Variables& variables)
+    {
+        if (const ModelBuilder::Function* function = findFunction(expression.text)) {
+            return function->call(m_builder, bind(function->parameters, expression, variables));
+        }
+        const auto found = m_layers.find(expression.text);
+        if (found == m_layers.end()) {
+            std::vector<std::string> known = namesOf(ModelBuilder::functions());
+            std::ranges::transform(m_layers, std::back_inserter(known), [](const auto& entry) { return entry.first; });
+            expression.position.fail(unknownName("function or layer", expression.text, known));
+        }
+        const Definition& layer = found->second;
+        if (std::ranges::count(m_calls, &layer) > 0 || m_calls.size() == deepestCalls) {
+            expression.position.fail(
+                std::format("a layer cannot call itself, and calls nest at most {} deep", deepestCalls));
+        }
+        m_calls.push_back(&layer);
+        const Signature signature = signatureOf(layer);
+        m_calls.pop_back();
+
+        const std::vector<Argument> arguments = bind(signature, expression, variables);
+        Variables locals;
+        for (std::size_t index = 0; index < arguments.size(); ++index) {
+            locals[signature[index].first] = arguments[index].value;
+        }
+        if (m_calls.empty()) {
+            m_builder.beginLayer();
+        }
+        m_calls.push_back(&layer);
+        const Value result = runBody(layer, locals).value;
+        m_calls.pop_back();
+        return result;
+    }
+
+    /// The call's arguments in the order of the signature.
+    std::vector<Argument> bind(const Signature& signature, const Expression& call, const Variables& variables)
+    {
+        std::map<std::string, Argument> given;
+        for (const Expression& operand : call.operands) {
+            if (given.size() == signature.size()) {
+                operand.position.fail(std::format("too many arguments: {} takes {}", call.text, signature.size()));
+            }
+            const std::string& name = operand.keyword.empty() ? signature[given.size()].first : operand.keyword;
+            if (std::ranges::count(signature, name, &Signature::value_type::first) == 0) {
+                operand.position.fail(std::format("{} has no parameter {}", call.text, inQuotes(name)));
+            }
+            if (!given.emplace(name, evaluate(operand, variables)).second) {
+                operand.position.fail(std::format("{} is given twice", inQuotes(name)));
+            }
+        }
+        std::vector<Argument> arguments;
+        for (const auto& [name, usual] : signature) {
+            if (given.contains(name)) {
+                arguments.push_back(given.at(name));
+            } else if (usual) {
+                arguments.push_back({*usual, call.position});
+            } else {
+                call.position.fail(std::format("{} needs its argument {}", call.text, inQuotes(name)));
+            }
+        }
+        return arguments;
+    }
+
+    ModelBuilder m_builder;
+    Variables m_globals;
+    Definition m_model;
+    std::map<std::string, Definition> m_layers;
+    std::vector<const Definition*> m_calls;
+    int m_evaluations = 0;
+};
+
+} // namespace
+
+std::vector<ModelSetting> settingsOf(const ModelFile& file)
+{
+    return Compiler(file, 1, 1).declaredSettings();
+}
+
+Model compileModel(const ModelFile& file, const std::map<std::string, double>& settings, int featureWidth, int classes)
+{
+    return Compiler(file, featureWidth, classes).compile(settings);
+}
+
+} // namespace gnnscope

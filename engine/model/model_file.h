@@ -1,0 +1,36 @@
+#pragma once
+
+#include "engine/model/model.h"
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace gnnscope {
+
+struct ModelFile {
+    std::string name; ///< a path or a built-in name
+    std::string text;
+
+    /// The first sentence of the opening comment.
+    std::string description() const;
+    bool operator==(const ModelFile&) const = default;
+};
+
+const std::vector<ModelFile>& builtInModels();
+
+/// A built-in model of that name, or else the file.
+ModelFile openModel(const std::string& name);
+
+struct ModelSetting {
+    std::string name;
+    double usual = 0;
+};
+
+/// What `--set` may change, in the order of its declaration.
+std::vector<ModelSetting> settingsOf(const ModelFile& file);
+
+/// Unrolls the file's model and checks every shape. It may use the layers of the built-in models.
+Model compileModel(const ModelFile& file, const std::map<std::string, double>& settings, int featureWidth, int classes);
+
+} // namespace gnnscope

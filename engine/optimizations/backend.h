@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace gnnscope {
+
+enum class Implementation : std::uint8_t { OwnKernels, TorchScatter, TorchSparse };
+
+struct Backend {
+    std::string_view name;
+    std::string_view label;
+    std::string_view description;
+    Implementation implementation;
+    bool tuned = false; ///< whether it takes the optimizations' tuned defaults
+};
+
+std::span<const Backend> allBackends();
+
+} // namespace gnnscope

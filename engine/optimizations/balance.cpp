@@ -1,0 +1,19 @@
+#include "engine/optimizations/optimization.h"
+
+namespace gnnscope {
+
+Optimization optimization::balance()
+{
+    return {
+        .name = "balance",
+        .label = "Balance work by edges",
+        .section = "Kernels",
+        .explanation =
+            "Cuts the rows into pieces with equally many edges, which threads take as they become free. Off gives each "
+            "thread equally many rows. It helps when hubs lie together, as after ordering by degree.",
+        .whyNotInTorch = "libtorch divides its own work.",
+        .apply = [](Tuning& tuning, std::string_view) { tuning.balance = true; },
+    };
+}
+
+} // namespace gnnscope

@@ -1,0 +1,18 @@
+#include "engine/optimizations/optimization.h"
+
+namespace gnnscope {
+
+Optimization optimization::fuse()
+{
+    return {
+        .name = "fuse",
+        .label = "Fuse operators",
+        .section = "Kernels",
+        .explanation = "Applies a bias, an addition and a ReLU while a result is still in registers. Each would "
+                       "otherwise read and write every row once more.",
+        .whyNotInTorch = "libtorch runs one operator at a time.",
+        .apply = [](Tuning& tuning, std::string_view) { tuning.fuse = true; },
+    };
+}
+
+} // namespace gnnscope

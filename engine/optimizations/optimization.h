@@ -1,0 +1,55 @@
+#pragma once
+
+#include "engine/optimizations/backend.h"
+#include "engine/optimizations/tuning.h"
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace gnnscope {
+
+inline constexpr std::string_view switchedOff = "off";
+
+/// The one declaration of an optimization. Flags, `list optimizations` and the window's panel all derive from it.
+struct Optimization {
+    struct Choice {
+        std::string_view value;
+        std::string_view label;
+    };
+
+    std::string_view name; ///< used in variants and stored: never rename one
+    std::string_view label;
+    std::string_view section; ///< the heading in the panel
+    std::string_view explanation;
+    std::vector<Choice> choices{{"on", "On"}}; ///< besides "off"; a bare name means the first
+    bool onWhenTuned = true;
+    bool onInTorch = false;
+    /// Empty if libtorch's back ends can take it too.
+    std::string_view whyNotInTorch;
+    bool changesResults = false; ///< beyond rounding
+    /// Not called for "off".
+    void (*apply)(Tuning& tuning, std::string_view value) = nullptr;
+
+    /// Empty if it applies.
+    std::string_view whyNot(const Backend& backend) const;
+    std::string_view usualValue(const Backend& backend) const;
+};
+
+/// In the order of the panel.
+std::span<const Optimization> allOptimizations();
+
+namespace optimization {
+
+// Each is defined in the file of its name, and listed in allOptimizations().
+Optimization simd();
+Optimization balance();
+Optimization fuse();
+Optimization transformFirst();
+Optimization reorder();
+Optimization prefetch();
+Optimization reuseBuffers();
+
+} // namespace optimization
+
+} // namespace gnnscope

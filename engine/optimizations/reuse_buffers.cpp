@@ -1,0 +1,17 @@
+#include "engine/optimizations/optimization.h"
+
+namespace gnnscope {
+
+Optimization optimization::reuseBuffers()
+{
+    return {
+        .name = "reuse-buffers",
+        .label = "Reuse buffers",
+        .section = "Memory and cache",
+        .explanation = "Keeps freed buffers for the next pass, on huge pages where the system allows. Otherwise the "
+                       "system maps and clears each large buffer anew, one page fault for every 4 KiB.",
+        .apply = [](Tuning& tuning, std::string_view) { tuning.reuseBuffers = true; },
+    };
+}
+
+} // namespace gnnscope

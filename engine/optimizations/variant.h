@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/optimizations/optimization.h"
+
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace gnnscope {
+
+/// A back end with a choice of optimizations: `BACKEND[,NAME[=VALUE]]...`.
+class Variant {
+public:
+    /// Throws InputError for an unknown name or value, and for an optimization that the back end cannot take.
+    explicit Variant(std::string_view text);
+
+    const Backend& backend() const { return *m_backend; }
+    std::string_view value(const Optimization& optimization) const;
+    void set(const Optimization& optimization, std::string_view value);
+    /// Keeps the choices that were made and that still apply.
+    Variant withBackend(const Backend& backend) const;
+
+    /// The shortest text for it: only what differs from the back end's defaults.
+    std::string text() const;
+    Tuning tuning() const;
+
+private:
+    const Backend* m_backend = nullptr;
+    std::map<const Optimization*, std::string_view> m_changes;
+};
+
+} // namespace gnnscope

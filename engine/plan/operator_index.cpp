@@ -1,0 +1,54 @@
+#include "engine/plan/operator_index.h"
+
+#include <span>
+
+namespace gnnscope {
+namespace {
+
+OperatorGroup groupOf(OperatorKind kind)
+{
+    if (kind == OperatorKind::Aggregate) {
+        return OperatorGroup::Aggregate;
+    }
+    return kind == OperatorKind::Transform ? OperatorGroup::Transform : OperatorGroup::Other;
+}
+
+} // namespace
+
+OperatorIndex::OperatorIndex(const Model& model, Task task)
+    : m_forward(model.operators.size(), none), m_backward(m_forward)
+{
+    const auto add = [this](std::string name, OperatorGroup group) {
+        m_records.push_back({.name = std::move(name), .group = group});
+        return static_cast<int>(m_records.size()) - 1;
+    };
+    for (int index = 1; index <= model.output(); ++index) {
+        const Operator& op = model.operators[index];
+        if (task == Task::Train || op.kind != OperatorKind::Dropout) {
+            m_forward[index] = add(op.name, groupOf(op.kind));
+        }
+    }
+    if (task == Task::Train) {
+        m_loss = add("loss", OperatorGroup::Other);
+        for (int index = model.output(); index > 0; --index) {
+            m_backward[index] = add(model.operators[index].name + " (backward)", groupOf(model.operators[index].kind));
+        }
+        add("update", OperatorGroup::Other);
+    }
+}
+
+std::vector<OperatorRecord> OperatorIndex::records(const Plan& plan) const
+{
+    std::vector<OperatorRecord> records = m_records;
+    for (const Step& step : plan.steps) {
+        for (const int fused : std::span(step.operators).subspan(1)) {
+            records[m_forward[fused]].fusedInto = records[forward(step)].name;
+            if (step.needsBackward) {
+                records[m_backward[fused]].fusedInto = records[backward(step)].name;
+            }
+        }
+    }
+    return records;
+}
+
+} // namespace gnnscope

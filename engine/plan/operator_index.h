@@ -1,0 +1,31 @@
+#pragma once
+
+#include "engine/plan/plan.h"
+#include "profiling/records.h"
+
+#include <vector>
+
+namespace gnnscope {
+
+/// Numbers the operators of a pass, in the same way for every variant of a workload, so that runs line up: the model's
+/// own, and in training the loss, the model's backwards, and the update.
+class OperatorIndex {
+public:
+    OperatorIndex(const Model& model, Task task);
+
+    int forward(const Step& step) const { return m_forward[step.operators.front()]; }
+    int backward(const Step& step) const { return m_backward[step.operators.front()]; }
+    int loss() const { return m_loss; }
+    int update() const { return static_cast<int>(m_records.size()) - 1; }
+
+    /// One for each operator, without figures, saying which ones this plan fuses.
+    std::vector<OperatorRecord> records(const Plan& plan) const;
+
+private:
+    std::vector<OperatorRecord> m_records;
+    std::vector<int> m_forward;
+    std::vector<int> m_backward;
+    int m_loss = none;
+};
+
+} // namespace gnnscope

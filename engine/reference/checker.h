@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/reference/evaluator.h"
+#include "profiling/records.h"
+
+#include <optional>
+
+namespace gnnscope {
+
+/// Holds variants to the float64 evaluator. docs/measuring.md describes the method.
+class Checker {
+public:
+    static constexpr EdgeIndex mostEdgesCheckedWhole = 1'000'000;
+
+    /// Graphs with more edges than `wholeUpTo` are checked on sample rows of each operator.
+    Checker(const Problem& problem, const Cancellation& cancellation, EdgeIndex wholeUpTo = mostEdgesCheckedWhole);
+
+    Check check(const Evidence& evidence);
+
+private:
+    class Errors;
+
+    void checkWhole(const Evidence& evidence, Errors& errors);
+    void checkSamples(const Evidence& evidence, Errors& errors) const;
+    void checkParameterGradients(const Evaluator& evaluator, const Evidence& evidence, int mostRows,
+                                 Errors& errors) const;
+
+    const Problem& m_problem;
+    const Cancellation& m_cancellation;
+    bool m_sampled;
+    NodeId m_hub = 0;
+    std::optional<Evaluator> m_whole; ///< made once, for all variants
+};
+
+} // namespace gnnscope
