@@ -1,0 +1,119 @@
+#include "app/cli/json_output.h"
+
+#include "app/views/labels.h"
+#include "profiling/records_json.h"
+
+#include <nlohmann/json.hpp>
+
+#include <iostream>
+
+namespace gnnscope {
+namespace {
+
+using nlohmann::json;
+
+json orNull(const std::optional<double>& value)
+{
+    return value ? json(*value) : json();
+}
+
+json metricsJson(const Readings& readings)
+{
+    json all = json::object();
+    for (const auto& [key, reading] : readings.byKey) {
+        if (const Metric* described = findMetric(key)) {
+            all[key] = {{"value", orNull(reading.value)},
+                        {"unit", nameOf(described->unit)},
+                        {"source", nameOf(described->source)}};
+            if (!reading.value) {
+                all[key]["unavailable"] = reading.reason;
+            }
+        }
+    }
+    return all;
+}
+
+json speedupJson(const std::optional<Speedup>& speedup)
+{
+    if (!speedup) {
+        return {};
+    }
+    const std::optional<Interval>& interval = speedup->interval;
+    return {{"median", speedup->median},
+            {"low", interval ? json(interval->low) : json()},
+            {"high", interval ? json(interval->high) : json()},
+            {"verdict", nameOf(speedup->verdict)}};
+}
+
+json checkJson(const std::optional<Check>& check)
+{
+    if (!check) {
+        return {{"passed", false}, {"max_error", nullptr}};
+    }
+    return {{"passed", check->passed},
+            {"max_error", orNull(check->maxError)},
+            {"tolerance", check->tolerance},
+            {"method", check->method}};
+}
+
+} // namespace
+
+json inspectJson(const GraphSummary& graph)
+{
+    return {{"nodes", graph.nodes},
+            {"edges", graph.edges},
+            {"distinct_edges", graph.distinctEdges},
+            {"self_loops", graph.selfLoops},
+            {"isolated_nodes", graph.isolatedNodes},
+            {"symmetric", graph.symmetric},
+            {"weighted", graph.weighted},
+            {"features", graph.features},
+            {"classes", graph.classes},
+            {"events", 0},
+            {"format", graph.format},
+            {"assumptions", graph.assumptions},
+            {"warnings", graph.warnings}};
+}
+
+json runJson(const Comparison& comparison, const Run& run)
+{
+    const std::optional<double> peak = run.metrics.value(metric::peakMemory);
+    json result{{"id", run.id},
+                {"comparison", comparison.id},
+                {"variant", run.variant},
+                {"median_ms", orNull(run.metrics.value(metric::medianTime))},
+                {"prepare_ms", orNull(run.metrics.value(metric::prepareTime))},
+                {"peak_bytes", peak ? json(static_cast<std::int64_t>(*peak)) : json()},
+                {"speedup", speedupJson(run.speedup)},
+                {"check", checkJson(run.check)},
+                {"metrics", metricsJson(run.metrics)},
+                {"samples_ms", run.samplesMs}};
+    if (!run.failure.empty()) {
+        result["failure"] = run.failure;
+    }
+    for (const OperatorRecord& op : run.operators) {
+        result["operators"].push_back({{"name", op.name},
+                                       {"fused_into", op.fusedInto.empty() ? json() : json(op.fusedInto)},
+                                       {"metrics", metricsJson(op.metrics)}});
+    }
+    return result;
+}
+
+json comparisonJson(const Comparison& comparison)
+{
+    json result{{"comparison", comparison.id},         {"runs", json::array()},
+                {"findings", json::array()},           {"graph", inspectJson(comparison.graph)},
+                {"rounds", comparison.rounds},         {"notes", notesOf(comparison)},
+                {"command", repeatCommand(comparison)}};
+    for (const Run& run : comparison.runs) {
+        result["runs"].push_back(runJson(comparison, run));
+    }
+    return result;
+}
+
+void printJson(const json& json)
+{
+    std::cout << jsonText(json, 2) << '\n';
+}
+
+} // namespace gnnscope

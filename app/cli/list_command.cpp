@@ -1,0 +1,155 @@
+#include "app/cli/commands.h"
+#include "app/cli/json_output.h"
+#include "app/cli/terminal.h"
+#include "app/views/labels.h"
+#include "engine/graph/generators.h"
+#include "engine/model/model_file.h"
+#include "engine/optimizations/optimization.h"
+#include "storage/workspace.h"
+#include "support/errors.h"
+#include "support/text.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <array>
+#include <format>
+#include <iostream>
+
+namespace gnnscope {
+namespace {
+
+using nlohmann::json;
+
+struct Listing {
+    json items = json::array();
+    Table table;
+
+    Listing(std::initializer_list<const char*> titles)
+    {
+        for (const char* title : titles) {
+            table.columns.push_back({title, false});
+        }
+    }
+
+    void add(json item, std::initializer_list<std::string_view> cells)
+    {
+        items.push_back(std::move(item));
+        Table::Row& row = table.rows.emplace_back();
+        for (const std::string_view cell : cells) {
+            row.cells.push_back({std::string(cell)});
+        }
+    }
+};
+
+Listing listOptimizations(const Options& /*options*/)
+{
+    Listing listing{"Name", "Values", "On in", "What it does"};
+    for (const Optimization& optimization : allOptimizations()) {
+        std::vector<std::string> values{std::string(switchedOff)};
+        for (const Optimization::Choice& choice : optimization.choices) {
+            values.emplace_back(choice.value);
+        }
+        json item{{"name", optimization.name},
+                  {"label", optimization.label},
+                  {"explanation", optimization.explanation},
+                  {"values", values},
+                  {"changes_results", optimization.changesResults},
+                  {"not_applicable", json::object()}};
+        std::vector<std::string> onIn;
+        for (const Backend& backend : allBackends()) {
+            if (const std::string_view reason = optimization.whyNot(backend); !reason.empty()) {
+                item["not_applicable"][backend.name] = reason;
+                continue;
+            }
+            item["defaults"][backend.name] = optimization.usualValue(backend);
+            if (optimization.usualValue(backend) != switchedOff) {
+                onIn.emplace_back(backend.name);
+            }
+        }
+        const std::string_view firstSentence = optimization.explanation.substr(0, optimization.explanation.find(". "));
+        listing.add(item, {optimization.name, joined(values, "|"), joined(onIn, ", "), firstSentence});
+    }
+    return listing;
+}
+
+Listing listModels(const Options& /*options*/)
+{
+    Listing listing{"Name", "Settings", "Description"};
+    for (const ModelFile& model : builtInModels()) {
+        json item{{"name", model.name}, {"description", model.description()}, {"source", model.text}};
+        std::vector<std::string> settings;
+        for (const ModelSetting& setting : settingsOf(model)) {
+            item["settings"][setting.name] = setting.usual;
+            settings.push_back(std::format("{}={}", setting.name, setting.usual));
+        }
+        listing.add(item, {model.name, joined(settings, " "), model.description()});
+    }
+    return listing;
+}
+
+Listing listBackends(const Options& /*options*/)
+{
+    Listing listing{"Name", "Description"};
+    for (const Backend& backend : allBackends()) {
+        listing.add({{"name", backend.name}, {"description", backend.description}},
+                    {backend.name, backend.description});
+    }
+    return listing;
+}
+
+Listing listDatasets(const Options& /*options*/)
+{
+    Listing listing{"Name and defaults", "Description"};
+    for (const Generator& generator : generators()) {
+        listing.add(
+            {{"name", generator.name}, {"example", generator.example()}, {"description", generator.description}},
+            {generator.example(), generator.description});
+    }
+    return listing;
+}
+
+Listing listRuns(const Options& options)
+{
+    Listing listing{"Run", "Comparison", "When (UTC)", "Graph", "Workload", "Variant", "Time (measured)", "Speed-up"};
+    if (options.workspace.empty() && !std::filesystem::exists(options.workspacePath())) {
+        return listing;
+    }
+    for (const Comparison& comparison : Workspace(options.workspacePath(), Workspace::IfMissing::Fail).list()) {
+        for (const Run& run : comparison.runs) {
+            listing.add(runJson(comparison, run),
+                        {std::to_string(run.id), std::to_string(comparison.id), comparison.created,
+                         comparison.graph.title, workloadText(comparison), run.variant,
+                         run.metrics.text(metric::medianTime), speedupCell(comparison, run).text});
+        }
+    }
+    return listing;
+}
+
+} // namespace
+
+int listCommand(const Options& options)
+{
+    struct Subject {
+        std::string_view name;
+        Listing (*list)(const Options&);
+    };
+    constexpr auto subjects = std::to_array<Subject>({{"optimizations", listOptimizations},
+                                                      {"models", listModels},
+                                                      {"backends", listBackends},
+                                                      {"datasets", listDatasets},
+                                                      {"runs", listRuns}});
+    const auto* subject = std::ranges::find(subjects, options.subject, &Subject::name);
+    if (subject == subjects.end()) {
+        throw InputError(unknownName("list", options.subject, namesOf(subjects)));
+    }
+    const Listing listing = subject->list(options);
+    if (options.json) {
+        printJson({{options.subject, listing.items}});
+    } else {
+        std::cout << (listing.items.empty() ? "None yet.\n" : tableText(listing.table));
+    }
+    return 0;
+}
+
+} // namespace gnnscope

@@ -1,0 +1,98 @@
+#include "app/cli/terminal.h"
+
+#include "app/views/labels.h"
+#include "app/views/views.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <format>
+#include <iostream>
+
+namespace gnnscope {
+namespace {
+
+constexpr std::string_view eraseLine = "\r\x1b[K";
+
+std::size_t characterCount(std::string_view text)
+{
+    return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+std::string chartText(const Chart& chart)
+{
+    if (!chart.whyEmpty.empty()) {
+        return {};
+    }
+    const std::string sources = chart.sources.empty() ? "" : " (" + sourcesText(chart) + ")";
+    return std::format("\n{}{}\n{}{}", chart.title, sources, tableText(chart.table),
+                       chart.note.empty() ? "" : chart.note + "\n");
+}
+
+} // namespace
+
+std::string printable(std::string text)
+{
+    std::ranges::replace_if(text, [](unsigned char byte) { return (byte < ' ' && byte != '\n') || byte == 0x7f; }, ' ');
+    return text;
+}
+
+std::string tableText(const Table& table)
+{
+    std::vector<std::vector<Cell>> rows(1);
+    for (const Table::Column& column : table.columns) {
+        rows.front().push_back({column.title});
+    }
+    std::ranges::transform(table.rows, std::back_inserter(rows), &Table::Row::cells);
+    std::vector<std::size_t> widths(table.columns.size());
+    for (const std::vector<Cell>& row : rows) {
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            widths[column] = std::max(widths[column], characterCount(row[column].text));
+        }
+    }
+    std::string text;
+    for (const std::vector<Cell>& row : rows) {
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            const std::string padding(widths[column] - characterCount(row[column].text), ' ');
+            text += "  " + (table.columns[column].numeric ? padding + row[column].text : row[column].text + padding);
+        }
+        text.erase(text.find_last_not_of(' ') + 1);
+        text += '\n';
+    }
+    return printable(text);
+}
+
+std::string comparisonText(const Comparison& comparison)
+{
+    std::string text =
+        std::format("{}\n{}; {}\n", graphText(comparison.graph), workloadText(comparison), machineText(comparison));
+    for (const std::string& note : notesOf(comparison)) {
+        text += "  " + note + "\n";
+    }
+    const Focus last{.run = comparison.runs.size() - 1};
+    Chart summary = view::summary(comparison, last);
+    if (comparison.rounds > 0) {
+        summary.note = std::format("{}. They ended because {}.", roundsText(comparison), comparison.stopReason);
+    }
+    text += chartText(summary);
+    if (comparison.rounds > 0) {
+        text += chartText(view::operatorTable(comparison, last)) + chartText(view::metrics(comparison, last));
+    }
+    return printable(text);
+}
+
+ProgressLine::ProgressLine() : m_visible(isatty(STDERR_FILENO) != 0) {}
+
+ProgressLine::~ProgressLine()
+{
+    std::cerr << (m_visible ? eraseLine : "");
+}
+
+void ProgressLine::show(const Progress& progress) const
+{
+    if (m_visible) {
+        std::cerr << std::format("{}{:3.0f}% {:.70}", eraseLine, progress.share * 100, printable(progress.stage));
+    }
+}
+
+} // namespace gnnscope

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "app/protocol/messages.h"
+#include "app/views/chart.h"
+
+#include <string>
+
+namespace gnnscope {
+
+/// Without the control characters that a file's name or content could otherwise send to the terminal.
+std::string printable(std::string text);
+
+/// In aligned columns.
+std::string tableText(const Table& table);
+std::string comparisonText(const Comparison& comparison);
+
+/// One line on standard error that is rewritten, and erased at the end. Silent unless that is a terminal.
+class ProgressLine {
+public:
+    ProgressLine();
+    ~ProgressLine();
+    ProgressLine(const ProgressLine&) = delete;
+    ProgressLine& operator=(const ProgressLine&) = delete;
+
+    void show(const Progress& progress) const;
+
+private:
+    bool m_visible;
+};
+
+} // namespace gnnscope

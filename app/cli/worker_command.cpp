@@ -1,0 +1,102 @@
+#include "app/cli/commands.h"
+#include "app/compare/compare.h"
+#include "engine/kernels/cpu/instruction_set.h"
+#include "support/text.h"
+
+#include <condition_variable>
+#include <cstdlib>
+#include <iostream>
+#include <mutex>
+#include <thread>
+
+namespace gnnscope {
+namespace {
+
+/// Runs one job at a time, while a second thread listens for the command that ends it.
+class Worker {
+public:
+    [[noreturn]] void serve()
+    {
+        send({.kind = Reply::Kind::Hello, .instructionSets = namesOf(instructionSets()), .cores = thisMachine().cores});
+        std::thread([this] { listen(); }).detach();
+        for (;;) {
+            carryOut(nextCommand());
+        }
+    }
+
+private:
+    [[noreturn]] void listen()
+    {
+        for (std::string line; std::getline(std::cin, line);) {
+            try {
+                const Command command = decodeCommand(line);
+                const std::scoped_lock lock(m_waitingMutex);
+                m_waiting = command;
+                m_cancellation.request();
+                m_arrived.notify_one();
+            } catch (const std::exception& error) {
+                send({.kind = Reply::Kind::Error, .message = std::string("not a command: ") + error.what()});
+            }
+        }
+        // The window is gone, and a worker holds nothing that needs saving.
+        std::_Exit(0);
+    }
+
+    Command nextCommand()
+    {
+        std::unique_lock lock(m_waitingMutex);
+        m_arrived.wait(lock, [this] { return m_waiting.has_value(); });
+        m_cancellation.clear();
+        return std::exchange(m_waiting, std::nullopt).value_or(Command());
+    }
+
+    void carryOut(const Command& command)
+    {
+        const int job = command.job;
+        const Listener listener{.onProgress =
+                                    [&](const Progress& progress) {
+                                        send({.kind = Reply::Kind::Progress, .job = job, .progress = progress});
+                                    },
+                                .onPartial =
+                                    [&](const Comparison& partial) {
+                                        send({.kind = Reply::Kind::Partial, .job = job, .comparison = partial});
+                                    }};
+        try {
+            if (!command.request) {
+                throw Cancelled();
+            }
+            listener.onProgress({.stage = "Starting"});
+            send({.kind = Reply::Kind::Result,
+                  .job = job,
+                  .comparison = compare(m_workbench, *command.request, listener)});
+        } catch (const Cancelled&) {
+            send({.kind = Reply::Kind::Cancelled, .job = job});
+        } catch (const std::exception& error) {
+            send({.kind = Reply::Kind::Error, .job = job, .message = std::string(split(error.what(), '\n').front())});
+        }
+    }
+
+    void send(const Reply& reply)
+    {
+        const std::scoped_lock lock(m_outputMutex);
+        std::cout << encode(reply) << std::flush;
+    }
+
+    std::mutex m_outputMutex;
+    std::mutex m_waitingMutex;
+    std::condition_variable m_arrived;
+    std::optional<Command> m_waiting; ///< only the latest matters
+    Cancellation m_cancellation;
+    Workbench m_workbench{m_cancellation};
+};
+
+} // namespace
+
+int workerCommand()
+{
+    // Reading would otherwise flush the output, from the wrong thread.
+    std::cin.tie(nullptr);
+    Worker().serve();
+}
+
+} // namespace gnnscope

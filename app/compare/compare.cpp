@@ -1,0 +1,251 @@
+#include "app/compare/compare.h"
+
+#include "app/compare/rounds.h"
+#include "engine/backends/cost.h"
+#include "support/errors.h"
+#include "support/quantities.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <format>
+#include <random>
+
+namespace gnnscope {
+namespace {
+
+// Where each stage ends on the progress bar.
+constexpr double loadedShare = 0.1;
+constexpr double preparedShare = 0.35;
+constexpr double timedShare = 0.8;
+constexpr double profiledShare = 0.88;
+
+std::string newUuid()
+{
+    std::random_device random;
+    const auto bits = [&](int count) { return random() & ((std::uint64_t{1} << count) - 1); };
+    return std::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:04x}{:08x}", bits(32), bits(16), bits(12), 0x8000 | bits(14),
+                       bits(16), bits(32));
+}
+
+void noteBreakEven(const Run& baseline, Run& run)
+{
+    const double extraMs =
+        run.metrics.value(metric::prepareTime).value_or(0) - baseline.metrics.value(metric::prepareTime).value_or(0);
+    const double savedMs = median(baseline.samplesMs) - median(run.samplesMs);
+    if (!run.speedup || run.speedup->verdict != Verdict::Faster || savedMs <= 0) {
+        run.metrics.setUnavailable(metric::breakEven, "It is not known to be faster than the baseline.");
+    } else {
+        run.metrics.set(metric::breakEven, std::ceil(std::max(0.0, extraMs) / savedMs));
+    }
+}
+
+class ComparisonJob {
+public:
+    ComparisonJob(Workbench& workbench, const Request& request, const Listener& listener)
+        : m_workbench(workbench), m_request(request), m_listener(listener), m_choices(request.variants)
+    {
+    }
+
+    Comparison run()
+    {
+        load();
+        prepare();
+        timeRounds();
+        profileOperators();
+        simulateCaches();
+        return assemble();
+    }
+
+private:
+    void report(std::string stage, double from, double to, double done) const
+    {
+        m_workbench.cancellation().throwIfRequested();
+        m_listener.onProgress({.stage = std::move(stage), .share = std::lerp(from, to, std::min(done, 1.0))});
+    }
+
+    std::vector<Variant> parseVariants() const
+    {
+        std::vector<Variant> variants;
+        for (const VariantChoice& choice : m_choices) {
+            findInstructionSet(variants.emplace_back(choice.text).tuning().instructionSet);
+        }
+        return variants;
+    }
+
+    void load()
+    {
+        if (std::ssize(m_choices) > mostVariants || m_request.rounds < 0 || m_request.rounds > mostRounds) {
+            throw InputError(std::format("a comparison has at most {} variants and {} rounds", mostVariants,
+                                         formatCount(mostRounds)));
+        }
+        parseVariants();
+        if (!m_workbench.holdsGraphOf(m_request.workload)) {
+            m_listener.onProgress({.stage = "Reading the graph", .readingGraph = true});
+        }
+        m_workbench.load(m_request.workload);
+        describeWorkload();
+        if (m_choices.empty()) {
+            chooseDefaults();
+        }
+        m_workbench.keepOnly(parseVariants());
+    }
+
+    void describeWorkload()
+    {
+        const Problem& problem = m_workbench.problem();
+        m_outline = {.uuid = newUuid(),
+                     .created = std::format("{:%FT%TZ}",
+                                            std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now())),
+                     .workload = m_request.workload,
+                     .modelName = problem.model.name,
+                     .modelSource = m_workbench.modelFile().text,
+                     .graph = m_workbench.summary(),
+                     .machine = thisMachine(),
+                     .build = {.version = GNNSCOPE_VERSION,
+                               .compiler = GNNSCOPE_COMPILER,
+                               .libtorch = libtorchVersion(),
+                               .highway = highwayVersion()},
+                     .requestedRounds = m_request.rounds};
+        m_outline.workload.threads = problem.threads;
+        m_outline.workload.settings = problem.model.settings;
+        if (problem.threads > thisMachine().cores) {
+            m_outline.notes.push_back(
+                std::format("{} threads share {}.", problem.threads, formatCount(thisMachine().cores, "core")));
+        }
+    }
+
+    void chooseDefaults()
+    {
+        const double needed = estimatedBytes(m_workbench.problem(), Variant("torch-scatter")) +
+                              estimatedBytes(m_workbench.problem(), Variant("cpu"));
+        if (needed < static_cast<double>(availableMemoryBytes())) {
+            m_choices.push_back({"torch-scatter", 0});
+        } else {
+            m_outline.notes.push_back(std::format("torch-scatter is left out: it would need an estimated {} of memory.",
+                                                  formatBytes(needed)));
+        }
+        m_choices.push_back({"cpu", 1});
+    }
+
+    void prepare()
+    {
+        for (std::size_t index = 0; index < m_choices.size(); ++index) {
+            report("Preparing and checking " + m_choices[index].text, loadedShare, preparedShare,
+                   static_cast<double>(index) / static_cast<double>(m_choices.size()));
+            Contestant& contestant = m_workbench.contestant(index);
+            m_contestants.push_back(&contestant);
+            if (contestant.record().failure.empty()) {
+                m_running.push_back(&contestant);
+            }
+            m_listener.onPartial(assemble());
+        }
+    }
+
+    void timeRounds()
+    {
+        // A window that redraws takes a core from the next round, so news goes out seldom.
+        constexpr double newsEveryMs = 500;
+        std::vector<std::function<double()>> samplers;
+        samplers.reserve(m_running.size());
+        for (Contestant* contestant : m_running) {
+            samplers.emplace_back([contestant] { return contestant->sample(); });
+        }
+        m_rounds = Rounds(samplers, m_request.workload.seed);
+        const Stopwatch elapsed;
+        Stopwatch sinceNews;
+        report("Timing", preparedShare, timedShare, 0);
+        while (!m_running.empty()) {
+            m_rounds.runOne();
+            const double timeShare = elapsed.milliseconds() / 1e3 / m_request.timeLimitSeconds;
+            if (const auto reason = m_rounds.reasonToStop(m_request.rounds, timeShare >= 1)) {
+                m_outline.stopReason = *reason;
+                break;
+            }
+            if (sinceNews.milliseconds() >= newsEveryMs) {
+                const double rounds = m_rounds.count();
+                report(std::format("Timing, round {}", m_rounds.count() + 1), preparedShare, timedShare,
+                       m_request.rounds > 0 ? rounds / m_request.rounds
+                                            : std::min(timeShare, rounds / fewestSamplesForInterval));
+                m_listener.onPartial(assemble());
+                sinceNews = {};
+            }
+        }
+    }
+
+    void profileOperators()
+    {
+        constexpr int mostPasses = 15;
+        constexpr double enoughMs = 400;
+        report("Timing each operator", timedShare, profiledShare, 0);
+        std::ranges::for_each(m_running, &Contestant::forgetSpans);
+        const int fewestPasses = std::min(3, m_rounds.count());
+        const Stopwatch elapsed;
+        for (int pass = 0; pass < fewestPasses || (pass < mostPasses && elapsed.milliseconds() < enoughMs); ++pass) {
+            std::ranges::for_each(m_running, &Contestant::recordSpans);
+        }
+        std::ranges::for_each(m_running, &Contestant::countPageFaults);
+        m_listener.onPartial(assemble());
+    }
+
+    void simulateCaches()
+    {
+        for (std::size_t index = 0; index < m_running.size(); ++index) {
+            report("Simulating caches", profiledShare, 1,
+                   static_cast<double>(index) / static_cast<double>(m_running.size()));
+            m_running[index]->simulateCaches();
+        }
+    }
+
+    /// All that is known so far. Variants that are not prepared yet have an empty run.
+    Comparison assemble() const
+    {
+        Comparison comparison = m_outline;
+        comparison.rounds = m_rounds.count();
+        std::size_t timed = 0;
+        for (std::size_t index = 0; index < m_choices.size(); ++index) {
+            Run& run =
+                comparison.runs.emplace_back(index < m_contestants.size() ? m_contestants[index]->record() : Run());
+            run.variant = m_choices[index].text;
+            run.slot = m_choices[index].slot;
+            if (m_rounds.count() > 0 && run.failure.empty()) {
+                addSamples(m_rounds.samples(timed++), comparison.runs.front(), run);
+            }
+        }
+        return comparison;
+    }
+
+    static void addSamples(const std::vector<double>& samples, const Run& baseline, Run& run)
+    {
+        run.samplesMs = samples;
+        run.metrics.set(metric::medianTime, median(samples));
+        run.metrics.set(metric::arithmeticRate, run.metrics.value(metric::flops).value_or(0) / median(samples) / 1e6);
+        if (samples.size() > 1) {
+            run.metrics.set(metric::noise, relativeSpread(samples));
+        }
+        if (run.succeeded() && baseline.succeeded()) {
+            run.speedup = pairedSpeedup(baseline.samplesMs, samples);
+            if (&run != &baseline) {
+                noteBreakEven(baseline, run);
+            }
+        }
+    }
+
+    Workbench& m_workbench;
+    const Request& m_request;
+    const Listener& m_listener;
+    std::vector<VariantChoice> m_choices;
+    Comparison m_outline; ///< without runs
+    std::vector<Contestant*> m_contestants;
+    std::vector<Contestant*> m_running; ///< those that did not fail
+    Rounds m_rounds{{}, 0};
+};
+
+} // namespace
+
+Comparison compare(Workbench& workbench, const Request& request, const Listener& listener)
+{
+    return ComparisonJob(workbench, request, listener).run();
+}
+
+} // namespace gnnscope

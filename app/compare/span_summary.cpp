@@ -1,0 +1,63 @@
+#include "app/compare/span_summary.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+namespace gnnscope {
+namespace {
+
+std::int64_t endOf(const std::vector<Span>* pass)
+{
+    std::int64_t end = 0;
+    for (const Span& span : *pass) {
+        end = std::max(end, span.startNs + span.durationNs);
+    }
+    return end;
+}
+
+void noteImbalance(int threads, Run& run)
+{
+    std::map<int, std::vector<double>> busyByOperator;
+    for (const Span& span : run.spans) {
+        if (span.row != Span::operatorRow) {
+            busyByOperator.try_emplace(span.operatorIndex, threads).first->second[span.row] +=
+                static_cast<double>(span.durationNs);
+        }
+    }
+    double busiest = 0;
+    double mean = 0;
+    for (const auto& [index, busy] : busyByOperator) {
+        busiest += std::ranges::max(busy);
+        mean += std::reduce(busy.begin(), busy.end()) / threads;
+    }
+    if (mean > 0) {
+        run.metrics.set(metric::imbalance, busiest / mean);
+    } else {
+        run.metrics.setUnavailable(metric::imbalance, "The threads of libtorch cannot be followed.");
+    }
+}
+
+} // namespace
+
+void summariseSpans(const std::vector<std::vector<Span>>& passes, int threads, Run& run)
+{
+    std::map<int, std::vector<double>> timesByOperator;
+    std::vector<const std::vector<Span>*> byLength;
+    for (const std::vector<Span>& pass : passes) {
+        byLength.push_back(&pass);
+        for (const Span& span : pass) {
+            if (span.row == Span::operatorRow) {
+                timesByOperator[span.operatorIndex].push_back(static_cast<double>(span.durationNs) / 1e6);
+            }
+        }
+    }
+    for (const auto& [index, times] : timesByOperator) {
+        run.operators[index].metrics.set(metric::operatorTime, median(times));
+    }
+    std::ranges::sort(byLength, {}, endOf);
+    run.spans = *byLength[(byLength.size() - 1) / 2];
+    noteImbalance(threads, run);
+}
+
+} // namespace gnnscope

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "app/compare/contestant.h"
+#include "app/protocol/messages.h"
+#include "engine/model/model_file.h"
+
+#include <memory>
+
+namespace gnnscope {
+
+/// Keeps the graph, the reference and the prepared variants from one comparison to the next, so that a toggle pays
+/// only for what it changed. A file that changed on disk is read again.
+class Workbench {
+public:
+    explicit Workbench(const Cancellation& cancellation) : m_cancellation(cancellation) {}
+
+    bool holdsGraphOf(const Workload& workload) const;
+    void load(const Workload& workload);
+
+    // Valid after load().
+    const Problem& problem() const { return *m_problem; }
+    const GraphSummary& summary() const { return m_summary; }
+    const ModelFile& modelFile() const { return m_modelFile; }
+
+    /// Frees the contestants that these variants do not need.
+    void keepOnly(const std::vector<Variant>& variants);
+    /// For one of the variants last given to keepOnly(). A variant that is given twice gets two.
+    Contestant& contestant(std::size_t index);
+
+    const Cancellation& cancellation() const { return m_cancellation; }
+
+private:
+    void dropProblem();
+
+    const Cancellation& m_cancellation;
+    Workload m_workload;
+    std::string m_graphStamp;
+    std::shared_ptr<const Dataset> m_dataset;
+    GraphSummary m_summary;
+    ModelFile m_modelFile;
+    std::unique_ptr<Problem> m_problem;
+    std::unique_ptr<Checker> m_checker;
+    std::vector<std::pair<Variant, std::unique_ptr<Contestant>>> m_contestants;
+};
+
+} // namespace gnnscope

@@ -1,0 +1,64 @@
+#include "app/protocol/messages.h"
+
+#include "profiling/records_json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace gnnscope {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(VariantChoice, text, slot)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Request, workload, variants, rounds, timeLimitSeconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, stage, share, readingGraph)
+NLOHMANN_JSON_SERIALIZE_ENUM(Reply::Kind, {{Reply::Kind::Error, "error"},
+                                           {Reply::Kind::Hello, "hello"},
+                                           {Reply::Kind::Progress, "progress"},
+                                           {Reply::Kind::Partial, "partial"},
+                                           {Reply::Kind::Result, "result"},
+                                           {Reply::Kind::Cancelled, "cancelled"}})
+
+std::string encode(const Command& command)
+{
+    nlohmann::json json{{"job", command.job}};
+    if (command.request) {
+        json["request"] = *command.request;
+    }
+    return jsonText(json) + '\n';
+}
+
+std::string encode(const Reply& reply)
+{
+    nlohmann::json json{{"kind", reply.kind}, {"job", reply.job}};
+    if (reply.kind == Reply::Kind::Hello) {
+        json["instructionSets"] = reply.instructionSets;
+        json["cores"] = reply.cores;
+    } else if (reply.kind == Reply::Kind::Progress) {
+        json["progress"] = reply.progress;
+    } else if (reply.kind == Reply::Kind::Error) {
+        json["message"] = reply.message;
+    } else if (reply.comparison) {
+        json["comparison"] = *reply.comparison;
+    }
+    return jsonText(json) + '\n';
+}
+
+Command decodeCommand(std::string_view line)
+{
+    const auto json = nlohmann::json::parse(line);
+    return {.job = json.at("job"),
+            .request = json.contains("request") ? std::optional(json["request"].get<Request>()) : std::nullopt};
+}
+
+Reply decodeReply(std::string_view line)
+{
+    const auto json = nlohmann::json::parse(line);
+    return {.kind = json.at("kind"),
+            .job = json.at("job"),
+            .instructionSets = json.value("instructionSets", std::vector<std::string>()),
+            .cores = json.value("cores", 0),
+            .progress = json.value("progress", Progress()),
+            .comparison =
+                json.contains("comparison") ? std::optional(json["comparison"].get<Comparison>()) : std::nullopt,
+            .message = json.value("message", "")};
+}
+
+} // namespace gnnscope

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "app/protocol/request.h"
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gnnscope {
+
+// The window and the worker exchange these, one JSON object on each line.
+
+struct Command {
+    /// Each command ends the job before it. A job's replies carry its number.
+    int job = 0;
+    std::optional<Request> request; ///< absent to cancel
+};
+
+struct Progress {
+    std::string stage;
+    double share = 0;
+    bool readingGraph = false; ///< which cannot be interrupted
+};
+
+struct Reply {
+    enum class Kind : std::uint8_t { Hello, Progress, Partial, Result, Cancelled, Error };
+
+    Kind kind = Kind::Hello;
+    int job = 0;
+    std::vector<std::string> instructionSets; ///< Hello
+    int cores = 0;                            ///< Hello
+    Progress progress;                        ///< Progress
+    std::optional<Comparison> comparison;     ///< Partial and Result
+    std::string message;                      ///< Error
+};
+
+/// With the line's end.
+std::string encode(const Command& command);
+std::string encode(const Reply& reply);
+
+/// These throw on anything else.
+Command decodeCommand(std::string_view line);
+Reply decodeReply(std::string_view line);
+
+} // namespace gnnscope

@@ -1,0 +1,28 @@
+#include "app/protocol/request.h"
+
+#include <filesystem>
+
+namespace gnnscope {
+
+Request exampleRequest()
+{
+    return {.workload = {.graph = {.name = "communities:nodes=60000,size=250,degree=8,inside=0.99"}},
+            .variants = {{"torch-sparse", 0}, {"cpu", 1}, {"cpu,reorder=rcm", 2}}};
+}
+
+Request requestOf(const Comparison& comparison)
+{
+    Request request{.workload = comparison.workload, .rounds = comparison.requestedRounds};
+    for (const Run& run : comparison.runs) {
+        request.variants.push_back({.text = run.variant, .slot = run.slot});
+    }
+    return request;
+}
+
+std::string absoluteIfFile(const std::string& name)
+{
+    std::error_code ignored;
+    return std::filesystem::exists(name, ignored) ? std::filesystem::absolute(name).string() : name;
+}
+
+} // namespace gnnscope

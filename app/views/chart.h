@@ -1,0 +1,137 @@
+#pragma once
+
+#include "profiling/records.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace gnnscope {
+
+// Plain descriptions of what to show. The window, the report and the terminal draw them, and know nothing of runs.
+
+using Colour = std::uint32_t; ///< 0xRRGGBB
+
+enum class Tone : std::uint8_t { Plain, Quiet, Good, Bad };
+
+struct Cell {
+    std::string text;
+    Tone tone = Tone::Plain;
+    std::string tip;
+};
+
+struct Table {
+    struct Column {
+        std::string title;
+        bool numeric = true;
+        std::string tip;
+    };
+    struct Row {
+        std::vector<Cell> cells;
+        std::string operatorName; ///< what a click on the row selects
+    };
+
+    std::vector<Column> columns;
+    std::vector<Row> rows;
+};
+
+struct Tick {
+    double value = 0;
+    std::string label;
+};
+
+/// Always linear. A logarithmic scale is an axis over logarithms, with ticks that say what they stand for.
+struct Axis {
+    std::string title; ///< with the unit
+    double low = 0;
+    double high = 1;
+    std::vector<Tick> ticks;
+};
+
+/// Round ticks that cover the range. A label is the value times `scale`, and then the suffix.
+Axis linearAxis(std::string title, double low, double high, std::string_view suffix = "", double scale = 1);
+/// For values in milliseconds, labelled in the unit that suits their size.
+Axis timeAxis(double lowMs, double highMs);
+/// From 0 to 100%.
+Axis shareAxis(std::string title);
+
+/// Horizontal bars, each a row of segments.
+struct Bars {
+    struct Segment {
+        double length = 0;
+        Colour colour = 0;
+        std::string tip;
+        std::string operatorName;
+    };
+    struct Bar {
+        std::string label;
+        std::vector<Segment> segments;
+        std::string endLabel;
+        std::optional<Interval> interval;
+    };
+
+    Axis axis;
+    std::vector<Bar> bars; ///< from the top
+    std::optional<double> reference;
+};
+
+struct Lines {
+    struct Line {
+        Colour colour = 0;
+        std::vector<std::pair<double, double>> points;
+    };
+
+    Axis across;
+    Axis up;
+    std::vector<Line> lines;
+    std::vector<Tick> markers; ///< labelled vertical lines
+};
+
+struct Timeline {
+    struct Block {
+        double startMs = 0;
+        double lengthMs = 0;
+        Colour colour = 0;
+        std::string operatorName;
+    };
+    struct Track {
+        std::string label;
+        std::optional<Colour> heading; ///< set on the first track of a group
+        std::vector<Block> blocks;
+        std::string whyEmpty;
+    };
+
+    std::vector<Track> tracks;
+};
+
+struct Pictures {
+    struct Picture {
+        std::string caption;
+        Colour colour = 0;
+        AdjacencyPicture cells;
+    };
+
+    std::vector<Picture> pictures;
+};
+
+struct LegendEntry {
+    std::string label;
+    Colour colour = 0;
+};
+
+struct Chart {
+    std::string title;
+    std::vector<Source> sources;
+    std::string note;
+    std::vector<LegendEntry> legend;
+    std::variant<std::monostate, Bars, Lines, Timeline, Pictures> drawing; ///< a table alone has none
+    Table table;
+    std::string whyEmpty; ///< shown in place of both
+};
+
+/// Such as "measured, counted".
+std::string sourcesText(const Chart& chart);
+
+} // namespace gnnscope

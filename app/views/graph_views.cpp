@@ -1,0 +1,92 @@
+#include "app/views/labels.h"
+#include "app/views/views.h"
+#include "support/quantities.h"
+
+#include <algorithm>
+#include <format>
+
+namespace gnnscope {
+
+Chart view::adjacency(const Comparison& comparison, const Focus& /*focus*/)
+{
+    Pictures pictures;
+    Table table{.columns = {{"Variant", false}, metricColumn(metric::edgeSpan, "Mean edge span (rows)")}};
+    for (const Run& run : comparison.runs) {
+        if (run.adjacency.side > 0) {
+            pictures.pictures.push_back({titleOf(run), colourOf(run.slot), run.adjacency});
+            table.rows.push_back({{{titleOf(run)}, metricCell(run.metrics, metric::edgeSpan)}});
+        }
+    }
+    return {.title = "Adjacency, as each variant sees it",
+            .sources = {Source::Counted},
+            .note = "Targets run down and sources across. Edges near the diagonal read rows that lie close together.",
+            .drawing = pictures,
+            .table = table,
+            .whyEmpty = pictures.pictures.empty() ? "No variant has run." : ""};
+}
+
+Chart view::degrees(const Comparison& comparison, const Focus& /*focus*/)
+{
+    constexpr Colour nodeColour = 0x5b4a9b;
+    constexpr Colour edgeColour = 0xe69f00;
+    const GraphSummary& graph = comparison.graph;
+    const auto share = [](std::int64_t part, std::int64_t whole) {
+        return static_cast<double>(part) / static_cast<double>(std::max<std::int64_t>(whole, 1));
+    };
+    Lines lines{.across = {.title = "In-degree (edges), in bands that double",
+                           .low = -0.5,
+                           .high = static_cast<double>(graph.degrees.size()) - 0.5},
+                .lines = {{.colour = nodeColour}, {.colour = edgeColour}}};
+    Table table{.columns = {{"In-degree"}, {"Nodes"}, {"Share of nodes"}, {"Edges"}, {"Share of edges"}}};
+    double highest = 0;
+    for (const DegreeBand& band : graph.degrees) {
+        const auto position = static_cast<double>(table.rows.size());
+        const double nodes = share(band.nodes, graph.nodes);
+        const double edges = share(band.edges, graph.edges);
+        if (graph.degrees.size() <= 12 || table.rows.size() % 2 == 1) {
+            lines.across.ticks.push_back({position, formatCount(band.lowest)});
+        }
+        lines.lines[0].points.emplace_back(position, nodes);
+        lines.lines[1].points.emplace_back(position, edges);
+        highest = std::max({highest, nodes, edges});
+        table.rows.push_back(
+            {{{formatCount(band.lowest) + (band.highest > band.lowest ? " to " + formatCount(band.highest) : "")},
+              {formatCount(band.nodes)},
+              {formatShare(nodes)},
+              {formatCount(band.edges)},
+              {formatShare(edges)}}});
+    }
+    lines.up = linearAxis("Share", 0, highest * 1.1, "%", 100);
+    return {.title = "Degree distribution",
+            .sources = {Source::Counted},
+            .note = "Where the edges lie far to the right of the nodes, a few hubs hold most of the work.",
+            .legend = {{"Nodes", nodeColour}, {"Their edges", edgeColour}},
+            .drawing = lines,
+            .table = table};
+}
+
+Chart view::graphFacts(const Comparison& comparison, const Focus& /*focus*/)
+{
+    return {.title = "The graph", .sources = {Source::Counted}, .table = graphFactsTable(comparison.graph)};
+}
+
+Table graphFactsTable(const GraphSummary& graph)
+{
+    Table table{.columns = {{graph.title, false}, {graph.format}}};
+    const auto add = [&](std::string label, std::string value) {
+        table.rows.push_back({{{std::move(label)}, {std::move(value)}}});
+    };
+    add("Nodes", formatCount(graph.nodes));
+    add("Edges", formatCount(graph.edges));
+    add("Distinct edges", formatCount(graph.distinctEdges));
+    add("Self loops", formatCount(graph.selfLoops));
+    add("Isolated nodes", formatCount(graph.isolatedNodes));
+    add("Largest in-degree", formatCount(graph.largestInDegree));
+    add("Every edge has a reverse", graph.symmetric ? "yes" : "no");
+    add("Weighted", graph.weighted ? "yes" : "no");
+    add("Features", formatCount(graph.features));
+    add("Classes", formatCount(graph.classes));
+    return table;
+}
+
+} // namespace gnnscope

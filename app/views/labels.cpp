@@ -1,0 +1,181 @@
+#include "app/views/labels.h"
+
+#include "support/quantities.h"
+#include "support/text.h"
+
+#include <algorithm>
+#include <array>
+#include <format>
+
+namespace gnnscope {
+
+std::string letterOf(int slot)
+{
+    return {static_cast<char>('A' + (slot % 26))};
+}
+
+Colour colourOf(int slot)
+{
+    // A grey for the usual baseline, and then from Okabe and Ito's set for colour-blind readers.
+    constexpr std::array<Colour, distinctColours> colours{0x7a869a, 0x0072b2, 0x009e73, 0xd55e00,
+                                                          0xcc79a7, 0x56b4e9, 0x222222, 0xbfb32a};
+    return colours.at(slot % distinctColours);
+}
+
+Colour colourOf(OperatorGroup group)
+{
+    constexpr std::array<Colour, 3> colours{0xe69f00, 0x5b4a9b, 0xb8bfcc};
+    return colours.at(static_cast<std::size_t>(group));
+}
+
+std::vector<LegendEntry> operatorLegend()
+{
+    return {{"Aggregate", colourOf(OperatorGroup::Aggregate)},
+            {"Transform", colourOf(OperatorGroup::Transform)},
+            {"Other", colourOf(OperatorGroup::Other)}};
+}
+
+std::string titleOf(const Run& run)
+{
+    return letterOf(run.slot) + " · " + run.variant;
+}
+
+Cell speedupCell(const Comparison& comparison, const Run& run)
+{
+    const Run& baseline = comparison.runs.front();
+    if (!run.failure.empty() || (run.check && !run.check->passed)) {
+        return {"none", Tone::Quiet, "A variant that fails shows no speed-up."};
+    }
+    if (&run == &baseline) {
+        return {"baseline", Tone::Quiet};
+    }
+    if (!run.speedup) {
+        return run.samplesMs.empty() ? Cell{"unpaired", Tone::Quiet, "It has not been timed beside the baseline yet."}
+                                     : Cell{"none", Tone::Quiet, "The baseline failed."};
+    }
+    const double ratio = run.speedup->median;
+    switch (run.speedup->verdict) {
+    case Verdict::Faster:
+        return {formatRatio(ratio) + " faster", Tone::Good, "The whole 95% interval lies above 1.02."};
+    case Verdict::Slower:
+        return {formatRatio(1 / ratio) + " slower", Tone::Bad, "The whole 95% interval lies below 0.98."};
+    case Verdict::Same:
+        return {"same", Tone::Plain, "The whole 95% interval lies within ±2%."};
+    case Verdict::Inconclusive:
+        break;
+    }
+    return {formatRatio(ratio) + ", inconclusive", Tone::Quiet, "More rounds would be needed to tell."};
+}
+
+std::string intervalText(const Run& run)
+{
+    if (!run.speedup || !run.speedup->interval) {
+        return {};
+    }
+    return formatSignificant(run.speedup->interval->low) + " to " + formatRatio(run.speedup->interval->high);
+}
+
+Cell checkCell(const Run& run)
+{
+    if (!run.failure.empty()) {
+        return {"did not run", Tone::Bad, run.failure};
+    }
+    if (!run.check) {
+        return {};
+    }
+    const Check& check = *run.check;
+    const std::string error = check.maxError ? std::format("{:.1e}", *check.maxError) : "not finite";
+    return {check.passed ? "passed" : "FAILED", check.passed ? Tone::Plain : Tone::Bad,
+            std::format("Checked: {}. The largest relative error is {}, in {}; {:.1e} is allowed.", check.method, error,
+                        check.worst, check.tolerance)};
+}
+
+Cell metricCell(const Readings& readings, const Metric& metric)
+{
+    const Reading* reading = readings.find(metric);
+    return {readings.text(metric), readings.value(metric) ? Tone::Plain : Tone::Quiet,
+            reading != nullptr ? reading->reason : ""};
+}
+
+Table::Column metricColumn(const Metric& metric, std::string title)
+{
+    return {.title = title.empty() ? std::string(metric.label) : std::move(title),
+            .tip = std::format("{} ({})", metric.explanation, nameOf(metric.source))};
+}
+
+std::string workloadText(const Comparison& comparison)
+{
+    std::vector<std::string> settings;
+    for (const auto& [name, value] : comparison.workload.settings) {
+        if (value != 0) {
+            settings.push_back(std::format("{} {}", name, value));
+        }
+    }
+    return std::format("{}{}, {}", comparison.modelName, settings.empty() ? "" : " (" + joined(settings, ", ") + ")",
+                       comparison.workload.task == "train" ? "training step" : "inference");
+}
+
+std::string graphText(const GraphSummary& graph)
+{
+    return std::format("{}: {}, {}", graph.title, formatCount(graph.nodes, "node"), formatCount(graph.edges, "edge"));
+}
+
+std::string machineText(const Comparison& comparison)
+{
+    return std::format("{} on {}", formatCount(comparison.workload.threads, "thread"), comparison.machine.processor);
+}
+
+std::string roundsText(const Comparison& comparison)
+{
+    std::optional<double> noise;
+    for (const Run& run : comparison.runs) {
+        noise = std::max(noise, run.metrics.value(metric::noise));
+    }
+    return formatCount(comparison.rounds, "interleaved round") + (noise ? ", noise up to ±" + formatShare(*noise) : "");
+}
+
+std::vector<std::string> notesOf(const Comparison& comparison)
+{
+    std::vector<std::string> notes;
+    for (const Run& run : comparison.runs) {
+        if (const Cell check = checkCell(run); check.tone == Tone::Bad) {
+            notes.push_back(std::format("{} {}. {}", titleOf(run),
+                                        run.failure.empty() ? "failed its check" : "did not run", check.tip));
+        }
+    }
+    for (const auto* list : {&comparison.graph.warnings, &comparison.notes, &comparison.graph.assumptions}) {
+        notes.insert(notes.end(), list->begin(), list->end());
+    }
+    return notes;
+}
+
+std::string repeatCommand(const Comparison& comparison)
+{
+    const Workload& workload = comparison.workload;
+    std::vector<std::string> words{"gnnscope run", shellWord(workload.graph.name)};
+    const auto add = [&](std::string_view flag, const auto& value) {
+        words.push_back(std::format("{} {}", flag, shellWord(std::format("{}", value))));
+    };
+    if (workload.graph.undirected) {
+        words.emplace_back("--undirected");
+    }
+    for (const auto& [flag, count] :
+         {std::pair("--features", workload.graph.features), std::pair("--classes", workload.graph.classes),
+          std::pair("--rounds", comparison.requestedRounds), std::pair("--threads", workload.threads)}) {
+        if (count > 0) {
+            add(flag, count);
+        }
+    }
+    add("--seed", workload.seed);
+    add("--model", workload.model);
+    for (const auto& [name, value] : workload.settings) {
+        add("--set", std::format("{}={}", name, value));
+    }
+    add("--task", workload.task);
+    for (const Run& run : comparison.runs) {
+        add("--variant", run.variant);
+    }
+    return joined(words, " ");
+}
+
+} // namespace gnnscope

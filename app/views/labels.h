@@ -1,0 +1,44 @@
+#pragma once
+
+#include "app/views/chart.h"
+
+namespace gnnscope {
+
+// How runs are named, coloured and put into words, the same everywhere.
+
+inline constexpr int distinctColours = 8;
+
+std::string letterOf(int slot);
+Colour colourOf(int slot);
+Colour colourOf(OperatorGroup group);
+std::vector<LegendEntry> operatorLegend();
+
+/// "B · cpu,fuse=off"
+std::string titleOf(const Run& run);
+
+/// "2.41× faster", "1.20× slower", "same", "1.03×, inconclusive", or why there is none.
+Cell speedupCell(const Comparison& comparison, const Run& run);
+/// "2.31 to 2.52×", or nothing.
+std::string intervalText(const Run& run);
+Cell checkCell(const Run& run);
+
+/// The value, or "unavailable" with the reason as its tip.
+Cell metricCell(const Readings& readings, const Metric& metric);
+/// Its tip names the source and explains the metric.
+Table::Column metricColumn(const Metric& metric, std::string title = "");
+
+/// "gcn (hidden 64, layers 2), inference"
+std::string workloadText(const Comparison& comparison);
+/// "cora: 2,708 nodes, 10,556 edges"
+std::string graphText(const GraphSummary& graph);
+std::string machineText(const Comparison& comparison);
+/// "14 interleaved rounds, noise ±1.5%"
+std::string roundsText(const Comparison& comparison);
+
+/// Failures, warnings and assumptions: all that a reader of the figures should know.
+std::vector<std::string> notesOf(const Comparison& comparison);
+
+/// A shell command that runs the comparison again.
+std::string repeatCommand(const Comparison& comparison);
+
+} // namespace gnnscope

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "app/views/chart.h"
+
+#include <span>
+#include <string_view>
+
+namespace gnnscope {
+
+/// What the reader has selected.
+struct Focus {
+    std::size_t run = 0;
+    std::string operatorName; ///< empty for none
+};
+
+/// Every view must cope with a comparison that is still being filled in, which has at least one run.
+using Describe = Chart (*)(const Comparison& comparison, const Focus& focus);
+
+/// A view's place in the window. Views with the same tab and row stand side by side.
+struct Placement {
+    std::string_view tab;
+    int row;
+    Describe describe;
+    int widthShare = 1;
+};
+
+/// The window builds its tabs from this list, and the report its sections.
+std::span<const Placement> allPlacements();
+
+namespace view {
+
+// time_views.cpp
+Chart summary(const Comparison& comparison, const Focus& focus);
+Chart timeByOperator(const Comparison& comparison, const Focus& focus);
+Chart speedups(const Comparison& comparison, const Focus& focus);
+Chart operatorTable(const Comparison& comparison, const Focus& focus);
+Chart timeline(const Comparison& comparison, const Focus& focus);
+Chart metrics(const Comparison& comparison, const Focus& focus);
+
+// cache_views.cpp
+Chart hitRates(const Comparison& comparison, const Focus& focus);
+Chart missCurve(const Comparison& comparison, const Focus& focus);
+Chart cacheTable(const Comparison& comparison, const Focus& focus);
+
+// graph_views.cpp
+Chart adjacency(const Comparison& comparison, const Focus& focus);
+Chart degrees(const Comparison& comparison, const Focus& focus);
+Chart graphFacts(const Comparison& comparison, const Focus& focus);
+
+} // namespace view
+
+Table graphFactsTable(const GraphSummary& graph);
+
+/// Null if the run has no such operator.
+const OperatorRecord* findOperator(const Run& run, std::string_view name);
+/// The names that any run has, in the order of a pass.
+std::vector<std::string> operatorNames(const Comparison& comparison);
+
+} // namespace gnnscope
