@@ -28,5 +28,5 @@ add_subdirectory(app)
 
 if(GNNSCOPE_UI)
     enable_testing()
-#    add_subdirectory(tests EXCLUDE_FROM_ALL)
+    add_subdirectory(tests EXCLUDE_FROM_ALL)
 endif()

@@ -78,6 +78,7 @@ public:
         const auto kept = std::make_shared<Kept>();
         kept->values.resize(m_plan.steps.size() + 1);
         kept->gradients.resize(m_plan.steps.size() + 1);
+        kept->values.front() = m_features;
         run({.cancellation = &cancellation}, kept.get());
 
         const auto numbersOf = [](at::Tensor& tensor) -> const float* {

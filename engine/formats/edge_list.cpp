@@ -17,6 +17,7 @@ struct Layout {
     std::size_t source = 0;
     std::size_t target = 1;
     std::optional<std::size_t> weight;
+    std::size_t columns = 0;
     bool numericIds = false;
 };
 
@@ -100,6 +101,7 @@ Layout findLayout(const TextTable& table, Dataset& notes)
     const std::optional<Layout> named = layoutFromHeader(rows, notes);
     Layout layout = named ? *named : layoutFromData(table, rows, notes);
     const auto data = std::span(rows).subspan(layout.rowsAbove);
+    layout.columns = rows[named ? layout.rowsAbove - 1 : layout.rowsAbove].size();
     const auto numericRows = std::ranges::count_if(data, [&](const Fields& row) { return hasNumericIds(row, layout); });
     layout.numericIds = 2 * numericRows >= std::ssize(data);
     return layout;
@@ -182,6 +184,10 @@ Dataset readEdgeList(const std::filesystem::path& path)
             row[layout.target].empty()) {
             throw table.error(std::format("an edge needs a source and a target, but the line has only {}",
                                           inQuotes(joined({row.begin(), row.end()}, " "))));
+        }
+        // Such a field could be a weight, or half of a name. Columns that are ignored anyway may vary.
+        if (row.size() > layout.columns && layout.columns == (layout.weight ? 3 : 2)) {
+            throw table.error(std::format("the line has more fields than the {} of the first", layout.columns));
         }
         if (++count > mostEdges) {
             throw table.error(std::format("more edges than the limit of {}", formatCount(mostEdges)));

@@ -27,14 +27,23 @@ void splitFields(std::string_view line, char separator, Fields& fields)
         if (field.size() >= 2 && field.front() == '"' && field.back() == '"') {
             field = trimmed(field.substr(1, field.size() - 2));
         }
-        // Runs of blanks align columns; only a visible separator marks an empty field.
-        if (!field.empty() || (separator != ' ' && separator != '\t')) {
+        // Runs of blanks align columns. A tab that begins a line does leave a field empty, as above pandas' index.
+        if (!field.empty() || (separator != ' ' && (separator != '\t' || fields.empty()))) {
             fields.push_back(field);
         }
         line = {end == line.end() ? end : end + 1, line.end()};
     }
     while (!fields.empty() && fields.back().empty()) {
         fields.pop_back();
+    }
+}
+
+/// Files of numbers often mix tabs and spaces.
+void splitRow(std::string_view line, char separator, Fields& fields)
+{
+    splitFields(line, separator, fields);
+    if (separator == '\t' && fields.size() == 1) {
+        splitFields(line, ' ', fields);
     }
 }
 
@@ -138,7 +147,7 @@ std::vector<Fields> TextTable::sample() const
 {
     std::vector<Fields> rows;
     for (const HeldLine& line : m_firstLines) {
-        splitFields(line.text, m_separator, rows.emplace_back());
+        splitRow(line.text, m_separator, rows.emplace_back());
     }
     return rows;
 }
@@ -156,7 +165,7 @@ const Fields* TextTable::next()
     if (!line) {
         return nullptr;
     }
-    splitFields(*line, m_separator, m_fields);
+    splitRow(*line, m_separator, m_fields);
     return &m_fields;
 }
 

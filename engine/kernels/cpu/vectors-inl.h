@@ -48,14 +48,13 @@ HWY_INLINE Vector applyEpilogue(const Epilogue& epilogue, Vector value, std::int
     return epilogue.relu ? hn::ZeroIfNegative(value) : value;
 }
 
-/// Reports the write of `count` numbers, and what the epilogue reads for them.
+/// Reports the write of `count` numbers and the read of their addend. The bias is left out: its few lines never leave
+/// L1, and whether a sample of the sets happened to hold them would sway the hit rate.
 template <class Probe>
 HWY_INLINE void touchResult(Probe probe, const Epilogue& epilogue, const float* result, std::int64_t rowStart,
                             std::int64_t column, std::int64_t count)
 {
-    if (epilogue.bias != nullptr) {
-        probe.touch(epilogue.bias + column, count);
-    }
+
     if (epilogue.addend != nullptr) {
         probe.touch(epilogue.addend + rowStart + column, count);
     }

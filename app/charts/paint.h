@@ -1,0 +1,47 @@
+#pragma once
+
+#include "app/views/chart.h"
+
+#include <QPainter>
+#include <QRectF>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gnnscope {
+
+struct PaintOptions {
+    std::string selectedOperator;
+    std::optional<Interval> timeWindow; ///< of a timeline; all of it if absent
+};
+
+/// A place that answers to the pointer.
+struct Hotspot {
+    QRectF area;
+    std::string tip;
+    std::string operatorName;
+    std::optional<Interval> time;
+};
+
+struct Painted {
+    QRectF plot;
+    std::vector<Hotspot> hotspots;
+};
+
+/// The legend and the drawing, without title or note. The window, the clipboard and the report all paint through this.
+Painted paintChart(QPainter& painter, const QRectF& area, const Chart& chart, const PaintOptions& options = {});
+
+/// The height below which rows would crowd.
+int leastHeight(const Chart& chart);
+
+/// From 0 to the end of the last block.
+Interval wholeTime(const Timeline& timeline);
+
+// One for each kind of drawing. The first two are the only code that knows Qt Charts.
+Painted paintDrawing(QPainter& painter, const QRectF& area, const Bars& bars, const PaintOptions& options);
+Painted paintDrawing(QPainter& painter, const QRectF& area, const Lines& lines, const PaintOptions& options);
+Painted paintDrawing(QPainter& painter, const QRectF& area, const Timeline& timeline, const PaintOptions& options);
+Painted paintDrawing(QPainter& painter, const QRectF& area, const Pictures& pictures, const PaintOptions& options);
+
+} // namespace gnnscope

@@ -1,0 +1,209 @@
+// Bars and lines through Qt Charts. What it lacks (error bars, end labels, markers) is painted on top.
+#include "app/charts/look.h"
+#include "app/charts/paint.h"
+
+#include <QBarCategoryAxis>
+#include <QBarSet>
+#include <QCategoryAxis>
+#include <QChart>
+#include <QGraphicsLayout>
+#include <QGraphicsScene>
+#include <QHorizontalStackedBarSeries>
+#include <QLineSeries>
+
+#include <algorithm>
+#include <map>
+
+namespace gnnscope {
+namespace {
+
+constexpr double barThickness = 0.62;
+
+/// Qt Charts reads labels as HTML.
+QString label(const std::string& text)
+{
+    return toQt(text).toHtmlEscaped();
+}
+
+/// A chart that exists only to be painted once.
+class OffscreenChart {
+public:
+    OffscreenChart() : m_chart(new QChart)
+    {
+        m_scene.addItem(m_chart);
+        m_chart->legend()->hide();
+        m_chart->setBackgroundVisible(false);
+        m_chart->setMargins({2, 4, 8, 0});
+        m_chart->layout()->setContentsMargins(0, 0, 0, 0);
+    }
+
+    QChart& chart() { return *m_chart; }
+
+    void add(QAbstractAxis* axis, Qt::Alignment side)
+    {
+        axis->setLabelsFont(look::font(12));
+        axis->setLabelsColor(look::quiet);
+        axis->setTitleFont(look::font(12));
+        axis->setTitleBrush(QColor(look::quiet));
+        axis->setGridLineColor(look::grid);
+        axis->setLineVisible(false);
+        axis->setTruncateLabels(false);
+        m_chart->addAxis(axis, side);
+        for (QAbstractSeries* series : m_chart->series()) {
+            series->attachAxis(axis);
+        }
+    }
+
+    void add(const Axis& described, Qt::Alignment side)
+    {
+        auto* axis = new QCategoryAxis;
+        axis->setLabelsPosition(QCategoryAxis::AxisLabelsPositionOnValue);
+        axis->setStartValue(described.low - (described.high - described.low));
+        for (const Tick& tick : described.ticks) {
+            axis->append(label(tick.label), tick.value);
+        }
+        axis->setTitleText(label(described.title));
+        add(axis, side);
+        // Attaching a series resets the range. A tick right on its end would be lost to rounding.
+        const double slack = (described.high - described.low) * 1e-6;
+        axis->setRange(described.low - slack, described.high + slack);
+    }
+
+    /// Returns the plot's place.
+    QRectF paint(QPainter& painter, const QRectF& area)
+    {
+        m_chart->resize(area.size());
+        m_chart->layout()->invalidate();
+        m_chart->layout()->activate();
+        m_scene.render(&painter, area, QRectF({}, area.size()));
+        return m_chart->plotArea().translated(area.topLeft());
+    }
+
+private:
+    QGraphicsScene m_scene;
+    QChart* m_chart;
+};
+
+double across(const QRectF& plot, const Axis& axis, double value)
+{
+    return plot.left() + (plot.width() * (value - axis.low) / (axis.high - axis.low));
+}
+
+QHorizontalStackedBarSeries* seriesOf(const Bars& bars, const std::string& selected)
+{
+    // A set has one colour and one place in the stack, so segments that share both share a set.
+    const auto count = std::ssize(bars.bars);
+    std::map<std::pair<std::size_t, QRgb>, QList<qreal>> lengths;
+    for (qsizetype row = 0; row < count; ++row) {
+        const std::vector<Bars::Segment>& segments = bars.bars[row].segments;
+        for (std::size_t place = 0; place < segments.size(); ++place) {
+            const Bars::Segment& segment = segments[place];
+            const bool faded = !selected.empty() && !segment.operatorName.empty() && segment.operatorName != selected;
+            QColor colour(segment.colour);
+            colour.setAlpha(faded ? 80 : 255);
+            lengths.try_emplace({place, colour.rgba()}, count, 0.0).first->second[count - 1 - row] = segment.length;
+        }
+    }
+    auto* series = new QHorizontalStackedBarSeries;
+    series->setBarWidth(barThickness);
+    for (const auto& [placeAndColour, values] : lengths) {
+        auto* set = new QBarSet(QString());
+        set->append(values);
+        set->setBrush(QColor::fromRgba(placeAndColour.second));
+        set->setPen(QPen(Qt::white, 0.5));
+        series->append(set);
+    }
+    return series;
+}
+
+void paintErrorBar(QPainter& painter, double low, double high, double middle)
+{
+    constexpr double cap = 5;
+    painter.setPen(QPen(QColor(look::ink), 1.4));
+    painter.drawLines({QLineF(low, middle, high, middle), QLineF(low, middle - cap, low, middle + cap),
+                       QLineF(high, middle - cap, high, middle + cap)});
+}
+
+} // namespace
+
+Painted paintDrawing(QPainter& painter, const QRectF& area, const Bars& bars, const PaintOptions& options)
+{
+    OffscreenChart chart;
+    chart.chart().addSeries(seriesOf(bars, options.selectedOperator));
+    auto* rows = new QBarCategoryAxis;
+    std::for_each(bars.bars.rbegin(), bars.bars.rend(), [&](const Bars::Bar& bar) { rows->append(label(bar.label)); });
+    rows->setGridLineVisible(false);
+    chart.add(rows, Qt::AlignLeft);
+    chart.add(bars.axis, Qt::AlignBottom);
+
+    Painted painted{.plot = chart.paint(painter, area)};
+    const QRectF& plot = painted.plot;
+    const auto at = [&](double value) { return across(plot, bars.axis, value); };
+    if (bars.reference) {
+        painter.setPen(QPen(QColor(look::quiet), 1, Qt::DashLine));
+        painter.drawLine(QLineF(at(*bars.reference), plot.top(), at(*bars.reference), plot.bottom()));
+    }
+    const double rowHeight = plot.height() / static_cast<double>(bars.bars.size());
+    double middle = plot.top() + (rowHeight / 2);
+    for (const Bars::Bar& bar : bars.bars) {
+        double end = 0;
+        for (const Bars::Segment& segment : bar.segments) {
+            const QRectF place(at(end), middle - (rowHeight * barThickness / 2), at(segment.length) - at(0),
+                               rowHeight * barThickness);
+            painted.hotspots.push_back({.area = place, .tip = segment.tip, .operatorName = segment.operatorName});
+            end += segment.length;
+        }
+        if (bar.interval) {
+            paintErrorBar(painter, at(bar.interval->low), at(bar.interval->high), middle);
+            end = bar.interval->high;
+        }
+        painter.setPen(QColor(look::ink));
+        painter.drawText(QPointF(at(end) + 6, middle + 4), toQt(bar.endLabel));
+        middle += rowHeight;
+    }
+    return painted;
+}
+
+Painted paintDrawing(QPainter& painter, const QRectF& area, const Lines& lines, const PaintOptions& /*options*/)
+{
+    OffscreenChart chart;
+    chart.chart().setMargins({2, lines.markers.empty() ? 6 : 16, 14, 0});
+    // Later lines are thinner, so that one which lies on another leaves it visible.
+    double width = lines.lines.size() > 1 ? 3.2 : 2.2;
+    for (const Lines::Line& line : lines.lines) {
+        auto* series = new QLineSeries;
+        QList<QPointF> points;
+        for (const auto& [x, y] : line.points) {
+            points.emplace_back(x, y);
+        }
+        series->replace(points);
+        series->setPen(QPen(QColor(line.colour), width));
+        chart.chart().addSeries(series);
+        width = std::max(1.4, width - 1);
+    }
+    chart.add(lines.across, Qt::AlignBottom);
+    chart.add(lines.up, Qt::AlignLeft);
+
+    Painted painted{.plot = chart.paint(painter, area)};
+    const QRectF& plot = painted.plot;
+    for (const Tick& marker : lines.markers) {
+        if (marker.value >= lines.across.low && marker.value <= lines.across.high) {
+            const double x = across(plot, lines.across, marker.value);
+            painter.setPen(QPen(QColor(look::quiet), 1, Qt::DashLine));
+            painter.drawLine(QLineF(x, plot.top(), x, plot.bottom()));
+            painter.drawText(QPointF(x - 7, plot.top() - 4), toQt(marker.label));
+        }
+    }
+    painter.setPen(Qt::NoPen);
+    for (const Lines::Line& line : lines.lines) {
+        painter.setBrush(QColor(line.colour));
+        for (const auto& [x, y] : line.points) {
+            painter.drawEllipse({across(plot, lines.across, x),
+                                 plot.bottom() - (plot.height() * (y - lines.up.low) / (lines.up.high - lines.up.low))},
+                                2.5, 2.5);
+        }
+    }
+    return painted;
+}
+
+} // namespace gnnscope

@@ -1,0 +1,185 @@
+#include "app/ui/chart_canvas.h"
+
+#include "app/charts/look.h"
+
+#include <QApplication>
+#include <QHelpEvent>
+#include <QToolTip>
+
+#include <algorithm>
+#include <cmath>
+
+namespace gnnscope {
+
+ChartCanvas::ChartCanvas()
+{
+    setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
+}
+
+void ChartCanvas::setChart(const Chart& chart, const std::string& selectedOperator)
+{
+    m_chart = chart;
+    m_options.selectedOperator = selectedOperator;
+    setAccessibleName(toQt(chart.title));
+    setMinimumHeight(leastHeight(chart));
+    const std::optional<Interval> window = timeWindow();
+    setFocusPolicy(window ? Qt::StrongFocus : Qt::NoFocus);
+    if (window && m_options.timeWindow) {
+        showTime(window->low, window->high - window->low);
+    }
+    invalidate();
+}
+
+const std::vector<Hotspot>& ChartCanvas::hotspots()
+{
+    render();
+    return m_painted.hotspots;
+}
+
+void ChartCanvas::zoom(double factor, double anchorShare)
+{
+    if (const std::optional<Interval> window = timeWindow()) {
+        constexpr double shortestMs = 1e-4;
+        const double length = std::max((window->high - window->low) / factor, shortestMs);
+        showTime(std::lerp(window->low, window->high, anchorShare) - (anchorShare * length), length);
+    }
+}
+
+void ChartCanvas::showWholeTime()
+{
+    m_options.timeWindow.reset();
+    invalidate();
+}
+
+void ChartCanvas::pan(double share)
+{
+    if (const std::optional<Interval> window = timeWindow()) {
+        showTime(std::lerp(window->low, window->high, share), window->high - window->low);
+    }
+}
+
+void ChartCanvas::showTime(double low, double length)
+{
+    const double end = wholeTime(std::get<Timeline>(m_chart.drawing)).high;
+    const double start = std::clamp(low, 0.0, std::max(0.0, end - length));
+    m_options.timeWindow = length < end ? std::optional(Interval{start, start + length}) : std::nullopt;
+    invalidate();
+}
+
+std::optional<Interval> ChartCanvas::timeWindow() const
+{
+    const auto* timeline = std::get_if<Timeline>(&m_chart.drawing);
+    return timeline != nullptr ? std::optional(m_options.timeWindow.value_or(wholeTime(*timeline))) : std::nullopt;
+}
+
+void ChartCanvas::invalidate()
+{
+    m_rendered = {};
+    update();
+}
+
+void ChartCanvas::render()
+{
+    const QSize pixels = size() * devicePixelRatio();
+    if (m_rendered.size() != pixels) {
+        m_rendered = QPixmap(pixels);
+        m_rendered.setDevicePixelRatio(devicePixelRatio());
+        m_rendered.fill(Qt::white);
+        QPainter painter(&m_rendered);
+        m_painted = paintChart(painter, rect(), m_chart, m_options);
+    }
+}
+
+const Hotspot* ChartCanvas::hotspotAt(QPointF position)
+{
+    const auto found = std::ranges::find_if(
+        hotspots(), [&](const Hotspot& spot) { return spot.area.adjusted(-0.5, 0, 0.5, 0).contains(position); });
+    return found != hotspots().end() ? &*found : nullptr;
+}
+
+bool ChartCanvas::event(QEvent* event)
+{
+    if (const auto* help = event->type() == QEvent::ToolTip ? dynamic_cast<QHelpEvent*>(event) : nullptr) {
+        const Hotspot* spot = hotspotAt(help->pos());
+        QToolTip::showText(help->globalPos(), spot != nullptr ? plainTip(spot->tip) : QString(), this);
+        return true;
+    }
+    return QWidget::event(event);
+}
+
+void ChartCanvas::paintEvent(QPaintEvent* /*event*/)
+{
+    render();
+    QPainter(this).drawPixmap(0, 0, m_rendered);
+}
+
+void ChartCanvas::mousePressEvent(QMouseEvent* event)
+{
+    m_pointer = event->position();
+    m_dragged = false;
+}
+
+void ChartCanvas::mouseMoveEvent(QMouseEvent* event)
+{
+    const double moved = m_pointer.x() - event->position().x();
+    if (m_dragged || std::abs(moved) >= QApplication::startDragDistance()) {
+        m_dragged = true;
+        m_pointer = event->position();
+        pan(moved / m_painted.plot.width());
+    }
+}
+
+void ChartCanvas::mouseReleaseEvent(QMouseEvent* event)
+{
+    if (!m_dragged && event->button() == Qt::LeftButton) {
+        const Hotspot* spot = hotspotAt(event->position());
+        const std::string name = spot != nullptr ? spot->operatorName : "";
+        Q_EMIT operatorPicked(name == m_options.selectedOperator ? "" : name);
+    }
+}
+
+void ChartCanvas::mouseDoubleClickEvent(QMouseEvent* event)
+{
+    m_dragged = true;
+    const Hotspot* spot = hotspotAt(event->position());
+    if (const std::optional<Interval> time = spot != nullptr ? spot->time : std::nullopt) {
+        const double length = time->high - time->low;
+        showTime(time->low - (length / 4), length * 1.5);
+    }
+}
+
+void ChartCanvas::wheelEvent(QWheelEvent* event)
+{
+    const bool zooms = timeWindow() && m_painted.plot.contains(event->position());
+    event->setAccepted(zooms);
+    if (zooms) {
+        zoom(std::pow(1.3, event->angleDelta().y() / 120.0),
+             (event->position().x() - m_painted.plot.left()) / m_painted.plot.width());
+    }
+}
+
+void ChartCanvas::keyPressEvent(QKeyEvent* event)
+{
+    switch (event->key()) {
+    case Qt::Key_Plus:
+    case Qt::Key_Equal:
+        zoom(2, 0);
+        break;
+    case Qt::Key_Minus:
+        zoom(0.5, 0);
+        break;
+    case Qt::Key_0:
+        showWholeTime();
+        break;
+    case Qt::Key_Left:
+        pan(-0.2);
+        break;
+    case Qt::Key_Right:
+        pan(0.2);
+        break;
+    default:
+        QWidget::keyPressEvent(event);
+    }
+}
+
+} // namespace gnnscope

@@ -1,0 +1,151 @@
+#include "app/ui/chart_card.h"
+
+#include "app/ui/chart_canvas.h"
+#include "app/ui/table_view.h"
+#include "app/ui/widgets.h"
+
+#include <QBoxLayout>
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QStackedWidget>
+
+namespace gnnscope {
+namespace {
+
+QWidget* makeZoomButtons(ChartCanvas* canvas)
+{
+    auto* buttons = new QWidget;
+    auto* row = new QHBoxLayout(buttons);
+    row->setContentsMargins({});
+    const auto add = [&](std::string_view name, std::string_view text, std::string_view tip, const auto& action) {
+        QPushButton* button = makeButton(name, text);
+        button->setFlat(true);
+        button->setToolTip(plainTip(tip));
+        QObject::connect(button, &QPushButton::clicked, canvas, action);
+        row->addWidget(button);
+    };
+    add("zoomIn", "Zoom in", "Or turn the wheel, or double-click a block. Drag to pan.",
+        [canvas] { canvas->zoom(2, 0); });
+    add("zoomOut", "Zoom out", "Or turn the wheel.", [canvas] { canvas->zoom(0.5, 0); });
+    add("zoomAll", "Show all", "Or press 0.", [canvas] { canvas->showWholeTime(); });
+    return buttons;
+}
+
+/// With its title, source and note, so that it can stand alone on a slide.
+QImage imageOf(const Chart& chart, QSize drawingSize, const PaintOptions& options)
+{
+    constexpr int sharpness = 2;
+    constexpr QMargins margins(12, 36, 12, 44);
+    const QRect drawing(QPoint(margins.left(), margins.top()), drawingSize.expandedTo({480, leastHeight(chart)}));
+    QImage image(drawing.marginsAdded(margins).size() * sharpness, QImage::Format_RGB32);
+    image.setDevicePixelRatio(sharpness);
+    image.fill(Qt::white);
+    QPainter painter(&image);
+    painter.setFont(look::font(14, true));
+    painter.setPen(QColor(look::ink));
+    painter.drawText(margins.left(), 24, toQt(chart.title + " (" + sourcesText(chart) + ")"));
+    paintChart(painter, drawing, chart, options);
+    painter.setPen(QColor(look::quiet));
+    painter.drawText(QRect(drawing.left(), drawing.bottom() + 6, drawing.width(), margins.bottom()), Qt::TextWordWrap,
+                     toQt(chart.note));
+    return image;
+}
+
+} // namespace
+
+ChartCard::ChartCard(Explorer& explorer, Describe describe)
+    : m_explorer(explorer),
+      m_describe(describe),
+      m_title(makeLabel("title")),
+      m_source(makeLabel("badge")),
+      m_note(makeLabel("note")),
+      m_tableButton(makeButton("showTable", "Table")),
+      m_copyButton(makeButton("copy", "")),
+      m_stack(new QStackedWidget),
+      m_canvas(new ChartCanvas),
+      m_table(new TableView)
+{
+    m_zoomButtons = makeZoomButtons(m_canvas);
+    m_tableButton->setCheckable(true);
+    m_tableButton->setFlat(true);
+    m_copyButton->setFlat(true);
+    m_note->setWordWrap(true);
+    m_title->setMinimumWidth(60);
+    // Rows of cards share the height equally, whatever a table would like.
+    m_table->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    m_table->setMinimumHeight(120);
+    m_stack->addWidget(m_canvas);
+    m_stack->addWidget(m_table);
+
+    auto* header = new QHBoxLayout;
+    header->addWidget(m_title);
+    header->addWidget(m_source, 0, Qt::AlignVCenter);
+    header->addStretch();
+    header->addWidget(m_zoomButtons);
+    header->addWidget(m_tableButton);
+    header->addWidget(m_copyButton);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(12, 8, 10, 8);
+    column->setSpacing(4);
+    column->addLayout(header);
+    column->addWidget(m_stack, 1);
+    column->addWidget(m_note);
+
+    connect(&explorer, &Explorer::changed, this, [this] {
+        if (isVisible()) {
+            refresh();
+        }
+    });
+    connect(m_tableButton, &QPushButton::toggled, this, &ChartCard::refresh);
+    connect(m_copyButton, &QPushButton::clicked, this, &ChartCard::copy);
+    connect(m_canvas, &ChartCanvas::operatorPicked, &explorer, &Explorer::selectOperator);
+    connect(m_table, &TableView::operatorPicked, &explorer, &Explorer::selectOperator);
+}
+
+void ChartCard::showEvent(QShowEvent* /*event*/)
+{
+    refresh();
+}
+
+bool ChartCard::showsTable() const
+{
+    return m_chart.whyEmpty.empty() &&
+           (m_tableButton->isChecked() || std::holds_alternative<std::monostate>(m_chart.drawing));
+}
+
+void ChartCard::refresh()
+{
+    const Comparison& comparison = m_explorer.comparison();
+    m_chart = m_describe(comparison, m_explorer.focus());
+    if (comparison.uuid.empty()) {
+        m_chart.whyEmpty = m_explorer.running() ? "Running…" : "Nothing has been measured. Press Run.";
+    }
+    m_title->setText(toQt(m_chart.title));
+    m_source->setText(toQt(sourcesText(m_chart)));
+    m_source->setVisible(!m_chart.sources.empty());
+    m_note->setText(toQt(m_chart.note));
+    m_note->setVisible(m_chart.whyEmpty.empty() && !m_chart.note.empty());
+    m_tableButton->setVisible(!std::holds_alternative<std::monostate>(m_chart.drawing));
+    m_zoomButtons->setVisible(std::holds_alternative<Timeline>(m_chart.drawing) && !showsTable());
+    m_copyButton->setText(toQt(showsTable() ? "Copy table" : "Copy as image"));
+    enableUnless(m_tableButton, m_chart.whyEmpty, "The numbers behind the chart");
+    enableUnless(m_copyButton, m_chart.whyEmpty);
+    if (showsTable()) {
+        m_table->setTable(m_chart.table, m_explorer.focus().operatorName);
+        m_stack->setCurrentWidget(m_table);
+    } else {
+        m_canvas->setChart(m_chart, m_explorer.focus().operatorName);
+        m_stack->setCurrentWidget(m_canvas);
+    }
+}
+
+void ChartCard::copy() const
+{
+    if (showsTable()) {
+        QGuiApplication::clipboard()->setText(m_table->text());
+    } else {
+        QGuiApplication::clipboard()->setImage(imageOf(m_chart, m_canvas->size(), m_canvas->options()));
+    }
+}
+
+} // namespace gnnscope

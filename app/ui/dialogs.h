@@ -1,0 +1,22 @@
+#pragma once
+
+#include "app/ui/explorer.h"
+
+class QWidget;
+
+namespace gnnscope {
+
+// Each opens a dialog over `parent` and returns at once; the explorer hears of the choice when it is made.
+
+void askForGraphFile(QWidget* parent, Explorer& explorer);
+void askForGraphFolder(QWidget* parent, Explorer& explorer);
+void askForModelFile(QWidget* parent, Explorer& explorer);
+void askForWorkspace(QWidget* parent, Explorer& explorer);
+void askForNewWorkspace(QWidget* parent, Explorer& explorer);
+void askForReportFile(QWidget* parent, Explorer& explorer);
+
+void askForGraphSettings(QWidget* parent, Explorer& explorer);
+void askForModelSettings(QWidget* parent, Explorer& explorer);
+void showHistory(QWidget* parent, Explorer& explorer);
+
+} // namespace gnnscope

@@ -1,0 +1,193 @@
+#include "app/ui/variant_panel.h"
+
+#include "app/ui/variant_strip.h"
+#include "app/ui/widgets.h"
+#include "app/views/labels.h"
+#include "support/errors.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QEvent>
+#include <QStandardItemModel>
+
+#include <algorithm>
+#include <format>
+
+namespace gnnscope {
+
+VariantPanel::VariantPanel(Explorer& explorer)
+    : m_explorer(explorer),
+      m_heading(new QLabel),
+      m_backend(new QComboBox),
+      m_clone(makeButton("clone", "Clone")),
+      m_remove(makeButton("remove", "Remove")),
+      m_baseline(makeButton("makeBaseline", "As baseline")),
+      m_explanation(new QLabel)
+{
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(14, 14, 14, 14);
+    column->addWidget(m_heading);
+    addButtons(column);
+
+    m_backend->setObjectName(toQt("backend"));
+    for (const Backend& backend : allBackends()) {
+        m_backend->addItem(toQt(backend.label));
+        m_backend->setItemData(m_backend->count() - 1, plainTip(backend.description), Qt::ToolTipRole);
+    }
+    connect(m_backend, &QComboBox::activated, this, [this](int index) {
+        m_explorer.changeVariant(selected().value_or(Variant("cpu")).withBackend(allBackends()[index]).text());
+    });
+    auto* row = new QHBoxLayout;
+    row->addWidget(makeLabel("", "Back end"), 1);
+    row->addWidget(m_backend);
+    column->addSpacing(6);
+    column->addLayout(row);
+
+    std::string_view section;
+    for (const Optimization& optimization : allOptimizations()) {
+        if (std::exchange(section, optimization.section) != optimization.section) {
+            column->addWidget(makeLabel("section", section));
+        }
+        addControl(optimization, column);
+    }
+    m_explanation->setObjectName(toQt("explanation"));
+    m_explanation->setWordWrap(true);
+    m_explanation->setText(toQt("Tick a box, and the comparison runs again. Point at one to read what it does."));
+    column->addSpacing(10);
+    column->addWidget(m_explanation);
+    column->addStretch();
+
+    connect(&explorer, &Explorer::changed, this, [this] { refresh(); });
+    refresh();
+}
+
+void VariantPanel::addButtons(QBoxLayout* column)
+{
+    auto* row = new QHBoxLayout;
+    for (QPushButton* button : {m_clone, m_remove, m_baseline}) {
+        row->addWidget(button);
+    }
+    column->addLayout(row);
+    connect(m_clone, &QPushButton::clicked, this,
+            [this] { m_explorer.addVariant(m_explorer.comparison().runs[m_explorer.focus().run].variant); });
+    connect(m_remove, &QPushButton::clicked, &m_explorer, &Explorer::removeVariant);
+    connect(m_baseline, &QPushButton::clicked, &m_explorer, &Explorer::makeBaseline);
+}
+
+void VariantPanel::addControl(const Optimization& optimization, QBoxLayout* column)
+{
+    const Control control{.optimization = &optimization,
+                          .check = new QCheckBox(toQt(optimization.label)),
+                          .choice = optimization.choices.size() > 1 ? new QComboBox : nullptr,
+                          .reason = makeLabel("reason")};
+    control.check->setObjectName(toQt(optimization.name));
+    control.check->installEventFilter(this);
+    control.reason->setWordWrap(true);
+    connect(control.check, &QCheckBox::clicked, this, [this, control] { apply(control); });
+    auto* row = new QHBoxLayout;
+    row->addWidget(control.check, 1);
+    if (optimization.changesResults) {
+        row->addWidget(makeLabel("badge", "changes results"));
+    }
+    if (control.choice != nullptr) {
+        control.choice->setObjectName(toQt(optimization.name));
+        control.choice->setAccessibleName(toQt(optimization.label));
+        for (const Optimization::Choice& choice : optimization.choices) {
+            control.choice->addItem(toQt(choice.label));
+        }
+        connect(control.choice, &QComboBox::activated, this, [this, control] {
+            control.check->setChecked(true);
+            apply(control);
+        });
+        row->addWidget(control.choice);
+    }
+    column->addLayout(row);
+    column->addWidget(control.reason);
+    m_controls.push_back(control);
+}
+
+std::optional<Variant> VariantPanel::selected() const
+{
+    try {
+        return Variant(m_explorer.comparison().runs[m_explorer.focus().run].variant);
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
+
+void VariantPanel::apply(const Control& control)
+{
+    if (std::optional<Variant> variant = selected()) {
+        const Optimization& optimization = *control.optimization;
+        const int choice = control.choice != nullptr ? control.choice->currentIndex() : 0;
+        variant->set(optimization, control.check->isChecked() ? optimization.choices[choice].value : switchedOff);
+        explain(optimization);
+        m_explorer.changeVariant(variant->text());
+    }
+}
+
+bool VariantPanel::eventFilter(QObject* watched, QEvent* event)
+{
+    const auto control = std::ranges::find(m_controls, watched, &Control::check);
+    if (control != m_controls.end() && (event->type() == QEvent::Enter || event->type() == QEvent::FocusIn)) {
+        explain(*control->optimization);
+    }
+    return false;
+}
+
+void VariantPanel::explain(const Optimization& optimization)
+{
+    m_explanation->setText(toQt(std::format("<b>{}</b><p>{}</p>", optimization.label, optimization.explanation)));
+}
+
+void VariantPanel::refresh()
+{
+    const Comparison& comparison = m_explorer.comparison();
+    const int slot = comparison.runs[m_explorer.focus().run].slot;
+    m_heading->setText(
+        toQt(std::format("<span style='color: #{:06x}'>■</span> <b>Variant {}</b>", colourOf(slot), letterOf(slot))));
+    enableUnless(m_clone, whyNoMoreVariants(m_explorer), "Add a copy, to change one thing in it");
+    enableUnless(m_remove, comparison.runs.size() == 1 ? "A comparison needs one variant." : "");
+    enableUnless(m_baseline, m_explorer.focus().run == 0 ? "This is the baseline." : "",
+                 "Measure the others against this one");
+
+    const std::optional<Variant> variant = selected();
+    m_backend->setCurrentIndex(variant ? static_cast<int>(&variant->backend() - allBackends().data()) : -1);
+    for (const Control& control : m_controls) {
+        if (variant) {
+            refresh(control, *variant);
+        } else {
+            enableUnless(control.check, "This version of gnnscope does not know the variant.");
+        }
+    }
+}
+
+void VariantPanel::refresh(const Control& control, const Variant& variant) const
+{
+    const Optimization& optimization = *control.optimization;
+    const std::string_view whyNot = optimization.whyNot(variant.backend());
+    const std::string_view value = variant.value(optimization);
+    control.check->setChecked(value != switchedOff);
+    enableUnless(control.check, whyNot);
+    control.reason->setText(toQt(whyNot));
+    control.reason->setVisible(!whyNot.empty());
+    if (control.choice == nullptr) {
+        return;
+    }
+    enableUnless(control.choice, whyNot);
+    const std::vector<std::string>& available = m_explorer.machine().instructionSets;
+    for (int index = 0; index < control.choice->count(); ++index) {
+        Tuning tuning;
+        optimization.apply(tuning, optimization.choices[index].value);
+        const bool lacking = !available.empty() && tuning.instructionSet != "best" &&
+                             std::ranges::count(available, tuning.instructionSet) == 0;
+        enableUnless(qobject_cast<QStandardItemModel*>(control.choice->model())->item(index),
+                     lacking ? "This processor lacks it." : "");
+        if (optimization.choices[index].value == value) {
+            control.choice->setCurrentIndex(index);
+        }
+    }
+}
+
+} // namespace gnnscope

@@ -1,0 +1,115 @@
+#include "app/ui/worker_client.h"
+
+#include <chrono>
+#include <format>
+
+namespace gnnscope {
+
+WorkerClient::WorkerClient(QString program) : m_program(std::move(program))
+{
+    m_silence.setInterval(std::chrono::seconds(2));
+    m_process.setProcessChannelMode(QProcess::ForwardedErrorChannel);
+    connect(&m_silence, &QTimer::timeout, this, &WorkerClient::handleSilence);
+    connect(&m_process, &QProcess::readyReadStandardOutput, this, &WorkerClient::readReplies);
+    connect(&m_process, &QProcess::finished, this, &WorkerClient::handleExit);
+    connect(
+        &m_process, &QProcess::errorOccurred, this,
+        [this](QProcess::ProcessError error) {
+            if (error == QProcess::FailedToStart) {
+                m_silence.stop();
+                take({.kind = Reply::Kind::Error,
+                      .job = m_latest.job,
+                      .message = std::format("The worker {} could not start: {}", m_program.toStdString(),
+                                             m_process.errorString().toStdString())});
+            }
+        },
+        Qt::QueuedConnection);
+}
+
+WorkerClient::~WorkerClient()
+{
+    m_process.disconnect(this);
+    m_process.kill();
+    m_process.waitForFinished();
+}
+
+void WorkerClient::send(const std::optional<Request>& request)
+{
+    m_latest = {.job = m_latest.job + 1, .request = request};
+    m_awaitingEnd = request.has_value();
+    if (m_process.state() == QProcess::NotRunning) {
+        if (!request) {
+            return;
+        }
+        m_process.start(m_program, {QStringLiteral("worker")});
+    }
+    m_process.write(QByteArray::fromStdString(encode(m_latest)));
+    if (!m_silence.isActive()) {
+        m_silence.start();
+    }
+}
+
+void WorkerClient::readReplies()
+{
+    while (m_process.canReadLine()) {
+        const std::string line = m_process.readLine().toStdString();
+        std::optional<Reply> reply;
+        try {
+            reply = decodeReply(line);
+        } catch (const std::exception&) {
+            // A library may print to the same pipe.
+            qWarning("gnnscope: the worker wrote: %.200s", line.c_str());
+            continue;
+        }
+        take(*reply);
+    }
+}
+
+void WorkerClient::take(const Reply& reply)
+{
+    if (reply.kind == Reply::Kind::Hello) {
+        m_greeted = true;
+        Q_EMIT replied(reply);
+        return;
+    }
+    const bool current = reply.job == m_latest.job;
+    m_graphBeingRead = current && reply.progress.readingGraph && m_latest.request
+                           ? std::optional(m_latest.request->workload.graph)
+                           : std::nullopt;
+    if (!current) {
+        return;
+    }
+    m_silence.stop();
+    if (m_awaitingEnd) {
+        m_awaitingEnd = reply.kind == Reply::Kind::Progress || reply.kind == Reply::Kind::Partial;
+        Q_EMIT replied(reply);
+    }
+}
+
+void WorkerClient::handleSilence()
+{
+    // A new worker would only start over on what this one is busy with.
+    const bool readsWhatIsWanted = m_latest.request && m_graphBeingRead == m_latest.request->workload.graph;
+    if (m_greeted && !readsWhatIsWanted) {
+        m_killedForSilence = true;
+        m_process.kill();
+    }
+}
+
+void WorkerClient::handleExit()
+{
+    m_silence.stop();
+    m_greeted = false;
+    m_graphBeingRead.reset();
+    if (std::exchange(m_killedForSilence, false)) {
+        send(m_awaitingEnd ? m_latest.request : std::nullopt);
+        return;
+    }
+    const bool crashed = m_process.exitStatus() == QProcess::CrashExit;
+    take({.kind = Reply::Kind::Error,
+          .job = m_latest.job,
+          .message = std::format("The worker stopped ({} {}), perhaps for lack of memory. Run starts a new one.",
+                                 crashed ? "signal" : "exit status", m_process.exitCode())});
+}
+
+} // namespace gnnscope

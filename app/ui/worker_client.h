@@ -1,0 +1,47 @@
+#pragma once
+
+#include "app/protocol/messages.h"
+
+#include <QObject>
+#include <QProcess>
+#include <QTimer>
+
+namespace gnnscope {
+
+/// Keeps one `gnnscope worker` alive, and starts another when it dies or stops answering.
+class WorkerClient : public QObject {
+    Q_OBJECT
+
+public:
+    explicit WorkerClient(QString program);
+    ~WorkerClient() override;
+
+    /// Both end the job before, of which nothing more is heard.
+    void start(const Request& request) { send(request); }
+    void cancel() { send(std::nullopt); }
+
+    /// 0 if there is no worker.
+    qint64 processId() const { return m_process.processId(); }
+
+Q_SIGNALS:
+    /// A worker's death arrives as an Error.
+    void replied(const gnnscope::Reply& reply);
+
+private:
+    void send(const std::optional<Request>& request);
+    void readReplies();
+    void take(const Reply& reply);
+    void handleSilence();
+    void handleExit();
+
+    QString m_program;
+    QProcess m_process;
+    QTimer m_silence;
+    Command m_latest;
+    bool m_awaitingEnd = false; ///< of the latest job
+    bool m_greeted = false;
+    bool m_killedForSilence = false;
+    std::optional<GraphChoice> m_graphBeingRead;
+};
+
+} // namespace gnnscope

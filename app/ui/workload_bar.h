@@ -1,0 +1,41 @@
+#pragma once
+
+#include "app/ui/explorer.h"
+
+#include <QFrame>
+
+class QMenu;
+class QPushButton;
+
+namespace gnnscope {
+
+/// Graph, model, task and threads, each a button with a menu; then Run, History and Export.
+class WorkloadBar : public QFrame {
+    Q_OBJECT
+
+public:
+    explicit WorkloadBar(Explorer& explorer);
+
+private:
+    QPushButton* addChooser(std::string_view name, void (WorkloadBar::*fill)(QMenu&));
+    /// An entry that changes the workload. It is ticked if that would change nothing.
+    void addChoice(QMenu& menu, std::string_view text, const std::function<void(Workload&)>& change);
+    void fillGraphMenu(QMenu& menu);
+    void fillModelMenu(QMenu& menu);
+    void fillTaskMenu(QMenu& menu);
+    void fillThreadMenu(QMenu& menu);
+    void refresh();
+
+    Explorer& m_explorer;
+    QPushButton* m_graph;
+    QPushButton* m_model;
+    QPushButton* m_task;
+    QPushButton* m_threads;
+    QPushButton* m_history;
+    QPushButton* m_export;
+};
+
+/// Empty if a report can be exported.
+std::string_view whyNoReport(const Explorer& explorer);
+
+} // namespace gnnscope

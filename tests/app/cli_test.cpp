@@ -1,0 +1,208 @@
+// The built programs, as a user or a script meets them: no display, and no environment activated.
+#include "tests/support/process.h"
+#include "tests/support/testing.h"
+
+#include <QXmlStreamReader>
+#include <nlohmann/json.hpp>
+
+#include <cstring>
+
+namespace gnnscope {
+namespace {
+
+using nlohmann::json;
+
+class Terminal : public Sandbox {
+public:
+    Outcome run(const std::vector<std::string>& arguments) const
+    {
+        return runProgram(builtProgram("gnnscope"), arguments, path(), {{"HOME", path()}});
+    }
+
+    json ask(std::vector<std::string> arguments) const
+    {
+        arguments.emplace_back("--json");
+        const Outcome outcome = run(arguments);
+        return outcome.status == 0 ? json::parse(outcome.output) : json(outcome.errors);
+    }
+};
+
+std::vector<float> numbersIn(const std::string& npy)
+{
+    constexpr std::size_t headerBytes = 128;
+    std::vector<float> numbers((npy.size() - headerBytes) / sizeof(float));
+    std::memcpy(numbers.data(), &npy[headerBytes], npy.size() - headerBytes);
+    return numbers;
+}
+
+/// Those of the page's drawings that are well-formed XML and have text.
+int drawingsIn(const std::string& page)
+{
+    int count = 0;
+    for (std::size_t start = page.find("<svg"); start != std::string::npos; start = page.find("<svg", start + 1)) {
+        const std::string svg = page.substr(start, page.find("</svg>", start) + 6 - start);
+        QXmlStreamReader reader(QByteArray::fromStdString(svg));
+        while (!reader.atEnd()) {
+            reader.readNext();
+        }
+        count += !reader.hasError() && svg.find("<text") != std::string::npos ? 1 : 0;
+    }
+    return count;
+}
+
+} // namespace
+
+class CliTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void inspectCountsWhatTheFileHas()
+    {
+        const Terminal terminal;
+        terminal.write("g.txt", "0 0\n0 1\n0 1\n");
+        const json graph = terminal.ask({"inspect", "g.txt", "--undirected"});
+        for (const auto& [key, count] : std::map<std::string, int>{{"nodes", 2},
+                                                                   {"distinct_edges", 3},
+                                                                   {"self_loops", 1},
+                                                                   {"features", 0},
+                                                                   {"classes", 0},
+                                                                   {"events", 0}}) {
+            QCOMPARE(graph.at(key).get<int>(), count);
+        }
+        QCOMPARE(graph.at("warnings").size(), 1);
+        QCOMPARE(terminal.ask({"inspect", "g.txt", "--features", "5"}).at("features").get<int>(), 5);
+    }
+
+    void runPrintsTheContractsKeysAndStoresThem()
+    {
+        const Terminal terminal;
+        const json result = terminal.ask({"run", "karate", "--rounds", "3"});
+        QCOMPARE(result.at("comparison").get<int>(), 1);
+        QVERIFY(result.at("findings").is_array());
+        QCOMPARE(result.at("runs").at(0).at("variant").get<std::string>(), "torch-scatter");
+        QVERIFY(result["runs"][0].at("metrics").at("cache.l1.hit_rate").at("value").is_null());
+
+        const json& run = result["runs"].at(1);
+        QCOMPARE(run.at("variant").get<std::string>(), "cpu");
+        QVERIFY(run.at("median_ms").is_number() && run.at("prepare_ms").is_number() &&
+                run.at("peak_bytes").is_number_integer());
+        QVERIFY(run.at("check").at("passed").get<bool>() && run["check"].at("max_error").is_number());
+        QVERIFY(run.at("speedup").at("median").is_number() && run["speedup"].at("low").is_null() &&
+                run["speedup"].at("high").is_null());
+        QCOMPARE(run["speedup"].at("verdict").get<std::string>(), "inconclusive");
+        QCOMPARE(run.at("metrics").at("cache.l1.hit_rate").at("source").get<std::string>(), "simulated");
+
+        const json listed = terminal.ask({"list", "runs"}).at("runs").at(1);
+        for (const char* key : {"id", "median_ms", "speedup", "check", "metrics"}) {
+            QCOMPARE(listed.at(key).dump(), run.at(key).dump());
+        }
+    }
+
+    void listsNameWhatThereIs()
+    {
+        const Terminal terminal;
+        for (const auto& [subject, name] : {std::pair("optimizations", "simd"), std::pair("models", "gcn"),
+                                            std::pair("backends", "cpu"), std::pair("datasets", "karate")}) {
+            QCOMPARE(terminal.ask({"list", subject}).at(subject).at(0).at("name").get<std::string>(), name);
+        }
+        QCOMPARE(terminal.ask({"list", "runs"}).dump(), R"({"runs":[]})");
+    }
+
+    void theSavedOutputIsInTheFilesOrder()
+    {
+        const Terminal terminal;
+        terminal.write("g/g.content", "c 1 X\na 10 X\nb 100 Y\n");
+        terminal.write("g/g.cites", "c a\nc b\na b\n");
+        terminal.write("m.gnn", "model m():\n    return sum(source(x))\n");
+        const Outcome outcome = terminal.run({"run", "g", "--model", "m.gnn", "--variant", "cpu,reorder=degree",
+                                              "--rounds", "1", "--save-output", "o.npy"});
+        VERIFY_CONTAINS(outcome.output + outcome.errors, "passed");
+        VERIFY_CONTAINS(contentOf(terminal.path("o.npy")), "'shape': (3, 1)");
+        QCOMPARE(numbersIn(contentOf(terminal.path("o.npy"))), (std::vector<float>{110, 100, 0}));
+    }
+
+    void badInputExitsTwoAndLeavesNothing()
+    {
+        const Terminal terminal;
+        terminal.write("g.txt", "0 1\n1 2\n2\n");
+        const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
+            {{"run", "g.txt"}, "g.txt: line 3: "},
+            {{"run", "karate", "--variant", "cpu,fuze"}, "did you mean 'fuse'"},
+            {{"run", "karate", "--set", "hidden"}, "NAME=NUMBER"},
+            {{"run", "karate", "--rounds", "0"}, "--rounds"},
+            {{"run", "karate", "--workspace", "g.txt"}, "not a gnnscope workspace"},
+            {{"run", "karate", "--save-output", "g.txt"}, "must end in .npy"},
+            {{"report", "-o", "r.html"}, "cannot be opened as a workspace"},
+            {{"inpsect"}, "did you mean 'inspect'"}};
+        for (const auto& [arguments, cause] : cases) {
+            const Outcome outcome = terminal.run(arguments);
+            VERIFY_CONTAINS(outcome.errors, cause);
+            QCOMPARE(outcome.status, 2);
+            QCOMPARE(outcome.output, "");
+        }
+        QCOMPARE(contentOf(terminal.path("g.txt")), "0 1\n1 2\n2\n");
+        QVERIFY(!std::filesystem::exists(terminal.path(".local/share/gnnscope/default.gnnscope")));
+    }
+
+    void aFailedCheckExitsOne()
+    {
+        const Terminal terminal;
+        terminal.write("g.txt", "0 1 1e30\n1 0 1e30\n");
+        terminal.write("m.gnn", "model m():\n  return sum(edge_weight * source(sum(edge_weight * source(x))))");
+        const Outcome outcome =
+            terminal.run({"run", "g.txt", "--model", "m.gnn", "--rounds", "1", "--report", "r.html"});
+        QCOMPARE(outcome.status, 1);
+        VERIFY_CONTAINS(outcome.errors, "not finite");
+        VERIFY_CONTAINS(contentOf(terminal.path("r.html")), "FAILED");
+    }
+
+    void aReportStandsAloneAndKeepsTextAsText()
+    {
+        const Terminal terminal;
+        const std::string name = "<img src=x> & 'it' $(touch hit).txt";
+        terminal.write(name, "0 1\n1 2\n");
+        const json first = terminal.ask({"run", name, "--rounds", "6", "--set", "hidden=8"});
+        QCOMPARE(terminal.run({"report", "-o", "r.html"}).status, 0);
+        const std::string page = contentOf(terminal.path("r.html"));
+        QCOMPARE(drawingsIn(page), 7);
+        for (const char* part : {"Speed-up over A", "Where the time goes", "Misses against cache size",
+                                 "6 interleaved rounds", "gnnscope run '", "&lt;img src=x&gt; &amp;"}) {
+            VERIFY_CONTAINS(page, part);
+        }
+        for (const char* part : {"<img", "<script", "<link", "href=\"http"}) {
+            QCOMPARE(page.find(part), std::string::npos);
+        }
+
+        const std::string command = first.at("command");
+        const Outcome again = runProgram("/bin/sh", {"-c", command + " --json"}, terminal.path(),
+                                         {{"HOME", terminal.path()}, {"PATH", builtProgram("")}});
+        QCOMPARE(json::parse(again.output).at("command").get<std::string>(), command);
+        QCOMPARE(again.errors, "");
+    }
+
+    void withoutADisplayTheExampleRunsAndIsReported()
+    {
+        const Terminal terminal;
+        const Outcome outcome = terminal.run({});
+        QCOMPARE(outcome.status, 0);
+        VERIFY_CONTAINS(outcome.output, "cpu,reorder=rcm");
+        QCOMPARE(drawingsIn(contentOf(terminal.path("gnnscope-report.html"))), 7);
+    }
+
+    void eachProgramLinksOnlyItsOwnLibraries()
+    {
+        // Asks the dynamic loader for its list, as ldd does.
+        const auto librariesOf = [](const char* name) {
+            return runProgram(builtProgram(name), {}, "/", {{"LD_TRACE_LOADED_OBJECTS", "1"}}).output;
+        };
+        VERIFY_CONTAINS(librariesOf("gnnscope"), "libtorch");
+        VERIFY_CONTAINS(librariesOf("gnnscope-ui"), "libQt6");
+        QCOMPARE(librariesOf("gnnscope").find("libQt6"), std::string::npos);
+        QCOMPARE(librariesOf("gnnscope-ui").find("libtorch"), std::string::npos);
+    }
+};
+
+} // namespace gnnscope
+
+QTEST_GUILESS_MAIN(gnnscope::CliTest)
+#include "cli_test.moc"

@@ -1,0 +1,262 @@
+// Whole models on every back end, and the check that holds them to float64.
+#include "engine/backends/cost.h"
+#include "engine/backends/program.h"
+#include "engine/kernels/cpu/instruction_set.h"
+#include "engine/model/model_file.h"
+#include "engine/reference/checker.h"
+#include "tests/support/graphs.h"
+#include "tests/support/testing.h"
+
+#include <cmath>
+
+namespace gnnscope {
+namespace {
+
+const Cancellation never;
+
+std::vector<std::string> everyVariant()
+{
+    std::vector<std::string> variants{"torch-scatter",
+                                      "torch-sparse",
+                                      "torch-scatter,transform-first=off,reuse-buffers",
+                                      "torch-sparse,reorder=rcm",
+                                      "cpu-plain",
+                                      "cpu,fuse=off,reorder=degree",
+                                      "cpu,transform-first=off,reorder=shuffle"};
+    for (const InstructionSet& instructions : instructionSets()) {
+        variants.push_back(std::format("cpu,simd={}", instructions.name == "scalar" ? "off" : instructions.name));
+    }
+    return variants;
+}
+
+/// Has every kind of operator, values that are read twice, and a dropout before the output.
+ModelFile tangledModel()
+{
+    return {.name = "tangled",
+            .text = "model tangled(hidden = 4, layers = 0, dropout = 0):\n"
+                    "    a = linear(x, hidden)\n"
+                    "    b = dropout(relu(a + sum(edge_weight * source(a))), dropout)\n"
+                    "    with self_loops:\n"
+                    "        c = mean(edge_norm * source(b + b))\n"
+                    "    d = relu(max(source(c))) + linear(max(source(x)), hidden) + a\n"
+                    "    return dropout(linear(sum(source(d)), classes), dropout)\n"};
+}
+
+Problem randomProblem(int seed, const ModelFile& file, Task task)
+{
+    Random random(seed, "problem");
+    Dataset dataset{.graph = buildGraph(awkwardEdges(random, 2 + random.below(seed % 3 == 0 ? 900 : 40)))};
+    completeDataset(dataset, {.features = 1 + random.below(70), .classes = 2 + random.below(9)}, seed);
+    Model model = compileModel(
+        file, {{"hidden", 1 + random.below(40)}, {"layers", 1 + random.below(3)}, {"dropout", 0.5 * random.below(2)}},
+        dataset.featureWidth, dataset.classes);
+    return makeProblem(std::make_shared<const Dataset>(std::move(dataset)), std::move(model), task, 2, seed);
+}
+
+/// The output of a one-column model whose weights are all 1, if the reference and every variant agree on it.
+std::string outputOf(const std::string& expression, const Graph& graph, const std::vector<float>& features)
+{
+    Dataset dataset{.graph = graph, .featureWidth = 1, .features = features};
+    completeDataset(dataset, {}, 0);
+    Problem problem =
+        makeProblem(std::make_shared<const Dataset>(dataset),
+                    compileModel({.text = "model m():\n  return " + expression}, {}, 1, 1), Task::Infer, 1, 0);
+    for (const Operator& op : problem.model.operators) {
+        if (op.parameter != none) {
+            problem.weights[op.parameter] = {op.kind == OperatorKind::Bias ? 0.0F : 1.0F};
+        }
+    }
+    std::string text;
+    for (const std::string& variant : everyVariant()) {
+        const Evidence evidence = prepareProgram(problem, Variant(variant))->gatherEvidence(never);
+        text.clear();
+        for (const NodeId position : evidence.positionOf) {
+            text += std::format("{:.5g} ", evidence.values.back()[position]);
+        }
+        if (!Checker(problem, never).check(evidence).passed) {
+            return std::format("{} gave {}", variant, text);
+        }
+    }
+    return text;
+}
+
+} // namespace
+
+class BackendsTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void aRepeatedEdgeCountsTwiceInAMean()
+    {
+        QCOMPARE(outputOf("mean(source(x))", graphOf(3, {{0, 2}, {0, 2}, {1, 2}}), {1, 4, 9}), "0 0 2 ");
+    }
+
+    void gcnKeepsAnExistingLoop()
+    {
+        QCOMPARE(outputOf("gcn_conv(x, 1)", graphOf(2, {{0, 0}, {0, 1}, {1, 0}}), {1, 3}), "2 2 ");
+    }
+
+    void gcnNormalizesByWeightedInDegree()
+    {
+        // The degrees are 1 and 4, so node 1 gets 3 * 10 / 2 + 8 / 4.
+        QCOMPARE(outputOf("gcn_conv(x, 1)", graphOf(2, {{0, 1}}, {3}), {10, 8}), "10 17 ");
+    }
+
+    void sageAddsTheNodeAndIgnoresWeights()
+    {
+        QCOMPARE(outputOf("sage_conv(x, 1)", graphOf(3, {{0, 2}, {1, 2}}, {5, 7}), {2, 4, 10}), "2 4 13 ");
+    }
+
+    void aNodeWithoutSourcesGetsZero()
+    {
+        for (const char* expression : {"max(source(x))", "mean(source(x))"}) {
+            QCOMPARE(outputOf(expression, graphOf(3, {{0, 1}}), {-5, 2, 7}), "0 -5 0 ");
+            QCOMPARE(outputOf(expression, graphOf(3, {}), {-5, 2, 7}), "0 0 0 ");
+        }
+    }
+
+    void aNegativeDegreeIsRefused()
+    {
+        VERIFY_CONTAINS(inputErrorOf([] { outputOf("gcn_conv(x, 1)", graphOf(2, {{0, 1}}, {-3}), {1, 1}); }),
+                        "less than zero");
+    }
+
+    void everyVariantMatchesFloat64()
+    {
+        for (int seed = 0; seed < 48; ++seed) {
+            const std::array files{openModel("gcn"), openModel("sage"), tangledModel(), tangledModel()};
+            const Problem problem = randomProblem(seed, files.at(seed % 4), seed % 5 == 0 ? Task::Infer : Task::Train);
+            Checker whole(problem, never);
+            Checker sampled(problem, never, -1);
+            for (const std::string& variant : everyVariant()) {
+                const Evidence evidence = prepareProgram(problem, Variant(variant))->gatherEvidence(never);
+                for (const Check& check : {whole.check(evidence), sampled.check(evidence)}) {
+                    QVERIFY2(check.passed, std::format("seed {}, {}: {} in {}", seed, variant,
+                                                       check.maxError.value_or(NAN), check.worst)
+                                               .c_str());
+                }
+            }
+        }
+    }
+
+    void theReferencesGradientsMatchFiniteDifferences()
+    {
+        Problem problem = randomProblem(1, tangledModel(), Task::Train);
+        const auto lossAt = [&](float& weight, float value) {
+            const float before = std::exchange(weight, value);
+            Evaluator evaluator(problem, never);
+            evaluator.storeValues();
+            weight = before;
+            return evaluator.loss();
+        };
+        Evaluator evaluator(problem, never);
+        evaluator.prepareGradients(true);
+        for (int op = 1; op <= problem.model.output(); ++op) {
+            if (const int parameter = problem.model.operators[op].parameter; parameter != none) {
+                float& weight = problem.weights[parameter].front();
+                const float above = weight + 1e-6F;
+                const float below = weight - 1e-6F;
+                const double slope = (lossAt(weight, above) - lossAt(weight, below)) / (above - below);
+                QCOMPARE_LT(std::abs(evaluator.parameterGradient(op, std::array{0})[0][0] - slope),
+                            1e-5 * (1 + std::abs(slope)));
+            }
+        }
+    }
+
+    void theCheckNoticesEachKindOfFault()
+    {
+        const Problem problem = randomProblem(2, openModel("gcn"), Task::Train);
+        const Evidence right = prepareProgram(problem, Variant("cpu"))->gatherEvidence(never);
+        const auto spoiled = [](const float* numbers, std::size_t count, float factor) {
+            std::vector<float> copy(numbers, numbers + count);
+            *std::ranges::max_element(copy) *= factor;
+            return copy;
+        };
+        for (const EdgeIndex wholeUpTo : {Checker::mostEdgesCheckedWhole, EdgeIndex{-1}}) {
+            Checker checker(problem, never, wholeUpTo);
+            QVERIFY(checker.check(right).passed);
+            for (const float factor : {1.01F, NAN}) {
+                Evidence wrong = right;
+                const std::vector<float> output =
+                    spoiled(right.values.back(), right.positionOf.size() * problem.dataset->classes, factor);
+                wrong.values.back() = output.data();
+                QVERIFY(!checker.check(wrong).passed);
+                QCOMPARE(checker.check(wrong).maxError.has_value(), !std::isnan(factor));
+
+                wrong = right;
+                const std::vector<float> gradient =
+                    spoiled(right.parameterGradients.back(), problem.dataset->classes, factor);
+                wrong.parameterGradients.back() = gradient.data();
+                QVERIFY(!checker.check(wrong).passed);
+                VERIFY_CONTAINS(checker.check(wrong).worst, "bias");
+
+                wrong = right;
+                wrong.loss *= factor;
+                QVERIFY(!checker.check(wrong).passed);
+            }
+        }
+    }
+
+    void aCancelledPassStopsAtTheNextOperatorAndCanRunAgain()
+    {
+        const Problem problem = randomProblem(4, openModel("sage"), Task::Train);
+        for (const char* variant : {"cpu", "torch-sparse"}) {
+            const std::unique_ptr<Program> program = prepareProgram(problem, Variant(variant));
+            std::vector<int> all;
+            program->runPass({.onOperator = [&](int index) { all.push_back(index); }});
+            QCOMPARE(all.size(),
+                     workByOperator(problem, makePlan(problem.model, Task::Train, Variant(variant))).size());
+            for (std::size_t allowed = 1; allowed < all.size(); ++allowed) {
+                Cancellation cancellation;
+                std::size_t begun = 0;
+                const auto count = [&](int) {
+                    if (++begun == allowed) {
+                        cancellation.request();
+                    }
+                };
+                QVERIFY_THROWS_EXCEPTION(Cancelled,
+                                         program->runPass({.cancellation = &cancellation, .onOperator = count}));
+                QCOMPARE(begun, allowed);
+            }
+            QVERIFY(Checker(problem, never).check(program->gatherEvidence(never)).passed);
+        }
+    }
+
+    void anArenaCountsItsOwnVariantAlone()
+    {
+        Dataset dataset{.graph = graphOf(1000, {{0, 1}})};
+        completeDataset(dataset, {.features = 10}, 0);
+        const Problem problem = makeProblem(
+            std::make_shared<const Dataset>(dataset),
+            compileModel({.text = "model m():\n  return relu(relu(relu(x)))"}, {}, 10, 1), Task::Infer, 1, 0);
+        const std::unique_ptr<Program> plain = prepareProgram(problem, Variant("cpu-plain"));
+        const std::unique_ptr<Program> reusing = prepareProgram(problem, Variant("cpu-plain,reuse-buffers"));
+        for (int pass = 0; pass < 3; ++pass) {
+            plain->runPass({});
+            reusing->runPass({});
+        }
+        // The features, and one step's input and output.
+        QCOMPARE(plain->peakBytes(), 3 * 40'000);
+        QCOMPARE(reusing->peakBytes(), 3 * 40'000);
+        reusing->trimMemory();
+        QCOMPARE(reusing->peakBytes(), 40'000);
+    }
+
+    void workIsCounted()
+    {
+        Dataset dataset{.graph = graphOf(3, {{0, 1}, {1, 1}})};
+        completeDataset(dataset, {.features = 2, .classes = 5}, 0);
+        const Problem problem = makeProblem(std::make_shared<const Dataset>(dataset),
+                                            compileModel(openModel("gcn"), {{"layers", 1}}, 2, 5), Task::Infer, 1, 0);
+        const std::map<int, Work> work = workByOperator(problem, makePlan(problem.model, Task::Infer, Variant("cpu")));
+        // Four weighted edges once each node has its loop; then 3 by 2 times 2 by 5, with a bias.
+        QCOMPARE(work.at(0).flops, 4 * 2 * 2);
+        QCOMPARE(work.at(0).leastBytes, (2 * 3 * 2 * 4) + (4 * 8) + (4 * 8));
+        QCOMPARE(work.at(1).flops, (2 * 3 * 2 * 5) + (3 * 5));
+    }
+};
+
+} // namespace gnnscope
+
+QTEST_APPLESS_MAIN(gnnscope::BackendsTest)
+#include "backends_test.moc"

@@ -1,0 +1,166 @@
+#include "engine/model/model_file.h"
+#include "engine/plan/operator_index.h"
+#include "support/text.h"
+#include "tests/support/testing.h"
+
+#include <format>
+
+namespace gnnscope {
+namespace {
+
+std::string errorIn(const std::string& text)
+{
+    return inputErrorOf([&] { compileModel({.name = "m.gnn", .text = text}, {}, 8, 3); });
+}
+
+std::string errorInReturn(const std::string& expression)
+{
+    return errorIn("model m():\n    return " + expression + "\n");
+}
+
+/// Each step as the roles of its operators and its width: "transform+bias:16".
+std::string stepsOf(const std::string& name, int features, Task task, const char* variant)
+{
+    const Model model = compileModel(openModel(name), {{"hidden", 16}}, features, 3);
+    std::vector<std::string> steps;
+    for (const Step& step : makePlan(model, task, Variant(variant)).steps) {
+        std::vector<std::string> roles;
+        roles.reserve(step.operators.size());
+        for (const int op : step.operators) {
+            roles.emplace_back(split(model.operators[op].name, ' ')[3]);
+        }
+        steps.push_back(std::format("{}:{}", joined(roles, "+"), step.width));
+    }
+    return joined(steps, " ");
+}
+
+} // namespace
+
+class ModelTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void operatorsAreNamedAfterTheirLayer()
+    {
+        QCOMPARE(
+            joined(namesOf(compileModel(openModel("sage"), {{"layers", 1}}, 8, 3).operators), ", "),
+            "input, layer 1 · aggregate, layer 1 · transform, layer 1 · bias, layer 1 · transform 2, layer 1 · add");
+    }
+
+    void settingsShapeTheWeights()
+    {
+        const Model model = compileModel(openModel("gcn"), {{"layers", 3}, {"hidden", 5}}, 8, 3);
+        std::string shapes;
+        for (const ParameterShape& shape : model.parameters) {
+            shapes += std::format("{}x{} ", shape.rows, shape.columns);
+        }
+        QCOMPARE(shapes, "8x5 1x5 5x5 1x5 5x3 1x3 ");
+        QCOMPARE(model.settings.at("dropout"), 0.0);
+        VERIFY_CONTAINS(inputErrorOf([] { compileModel(openModel("gcn"), {{"hiden", 5}}, 8, 3); }),
+                        "did you mean 'hidden'");
+    }
+
+    void aUsersFileMayUseBuiltInLayersAndAnyLineEnds()
+    {
+        const Model model =
+            compileModel({.name = "m.gnn",
+                          .text = "\xef\xbb\xbfmodel mine(w = 2 * (1 + 1)):\r\n\tunused = linear(x, 9)\r\n\r\n"
+                                  "\treturn gcn_conv(x,  # note\r\n   width = w)"},
+                         {}, 8, 3);
+        QCOMPARE(model.operators.back().width, 4);
+        QCOMPARE(model.parameters.size(), 2);
+    }
+
+    void faultsHaveLineColumnAndCause()
+    {
+        VERIFY_CONTAINS(errorInReturn("linear(x, 4) + x"),
+                        "m.gnn: line 2, column 25: rows of width 8 cannot be added to rows of width 4");
+        VERIFY_CONTAINS(errorInReturn("sum(x)"),
+                        "column 16: expected a row for each edge, but this is a row for each node; send it");
+        VERIFY_CONTAINS(errorInReturn("source(x)"), "aggregate it with sum, mean or max");
+        VERIFY_CONTAINS(errorInReturn("rellu(x)"), "did you mean 'relu'");
+        VERIFY_CONTAINS(errorInReturn("linear(x, clases)"), "did you mean 'classes'");
+        VERIFY_CONTAINS(errorInReturn("linear(x)"), "needs its argument 'width'");
+        VERIFY_CONTAINS(errorInReturn("linear(x, 0)"), "a whole number from 1");
+        VERIFY_CONTAINS(errorInReturn("relu(x, x)"), "too many arguments");
+        VERIFY_CONTAINS(errorInReturn("dropout(relu(x), 1)"), "below 1");
+        VERIFY_CONTAINS(errorInReturn("relu(x"), "never closed");
+        VERIFY_CONTAINS(errorInReturn("x"), "nothing to measure");
+        VERIFY_CONTAINS(errorIn("model m():\n    h = x\n  return h\n"), "line 3, column 3: the indentation");
+        VERIFY_CONTAINS(errorIn("model m():\n    h = x\n"), "never returns");
+        VERIFY_CONTAINS(errorIn(""), "there is no model");
+    }
+
+    void runawayModelsAreRefused()
+    {
+        VERIFY_CONTAINS(errorInReturn(std::string(50'000, '(') + "x" + std::string(50'000, ')')), "nested more deeply");
+        VERIFY_CONTAINS(errorIn("layer a(h):\n  return a(h)\nmodel m():\n  return a(x)\n"), "cannot call itself");
+        VERIFY_CONTAINS(errorIn("layer a(h = a()):\n  return h\nmodel m():\n  return a(x)\n"), "cannot call itself");
+        VERIFY_CONTAINS(errorIn("model m():\n repeat 1000:\n  repeat 1000:\n   repeat 1000:\n    h = x\n return h\n"),
+                        "too large");
+        VERIFY_CONTAINS(errorIn("model m():\n h = x\n repeat 1000:\n  h = relu(relu(relu(h)))\n return h\n"),
+                        "more operators");
+    }
+
+    void plansFollowTheSwitches()
+    {
+        QCOMPARE(stepsOf("gcn", 100, Task::Infer, "cpu"),
+                 "transform:16 aggregate+bias+relu:16 transform:3 aggregate+bias:3");
+        QCOMPARE(stepsOf("gcn", 100, Task::Infer, "cpu-plain"),
+                 "aggregate:100 transform:16 bias:16 relu:16 aggregate:16 transform:3 bias:3");
+        QCOMPARE(stepsOf("gcn", 8, Task::Infer, "torch-sparse"),
+                 "aggregate:8 transform+bias:16 relu:16 transform:3 aggregate:3 bias:3");
+        QCOMPARE(stepsOf("sage", 8, Task::Infer, "cpu"),
+                 "aggregate:8 transform+bias:16 transform+add+relu:16 transform:3 aggregate+bias:3 transform+add:3");
+    }
+
+    void trainingTransformsFeaturesFirstOnlyIfThatHalvesThem()
+    {
+        QVERIFY(stepsOf("gcn", 20, Task::Infer, "cpu").starts_with("transform:16"));
+        QVERIFY(stepsOf("gcn", 20, Task::Train, "cpu").starts_with("aggregate:20"));
+        QVERIFY(stepsOf("gcn", 40, Task::Train, "cpu").starts_with("transform:16"));
+    }
+
+    void operatorsKeepTheirIdentityThroughFusion()
+    {
+        const Model model = compileModel(openModel("gcn"), {}, 8, 3);
+        const auto recordsOf = [&](const char* variant) {
+            return OperatorIndex(model, Task::Train).records(makePlan(model, Task::Train, Variant(variant)));
+        };
+        QCOMPARE(namesOf(recordsOf("cpu")), namesOf(recordsOf("torch-scatter")));
+        QCOMPARE(recordsOf("cpu")[3].name, "layer 1 · relu");
+        QCOMPARE(recordsOf("cpu")[3].fusedInto, "layer 1 · transform");
+        QCOMPARE(recordsOf("cpu,fuse=off")[3].fusedInto, "");
+    }
+
+    void variantsHaveOneShortestText()
+    {
+        QCOMPARE(Variant(" CPU, reorder , fuse=OFF,balance=on,transform_first=true").text(),
+                 "cpu,fuse=off,reorder=rcm");
+        QCOMPARE(Variant("cpu,fuse=off,reorder=degree").withBackend(Variant("torch-sparse").backend()).text(),
+                 "torch-sparse,reorder=degree");
+        for (const Optimization& optimization : allOptimizations()) {
+            QCOMPARE(Variant("cpu-plain").value(optimization), switchedOff);
+            for (const Optimization::Choice& choice : optimization.choices) {
+                Variant variant("cpu-plain");
+                variant.set(optimization, choice.value);
+                QCOMPARE(Variant(variant.text()).value(optimization), choice.value);
+            }
+        }
+    }
+
+    void badVariantsSayWhy()
+    {
+        const auto errorOf = [](const char* text) { return inputErrorOf([&] { return Variant(text); }); };
+        VERIFY_CONTAINS(errorOf("torch-spars"), "did you mean 'torch-sparse'");
+        VERIFY_CONTAINS(errorOf("cpu,reorder=best"), "choose from off, rcm, degree, shuffle");
+        VERIFY_CONTAINS(errorOf("torch-sparse,fuse"),
+                        "does not apply to torch-sparse: libtorch runs one operator at a time");
+        VERIFY_CONTAINS(errorOf("cpu,fuse,fuse=off"), "given twice");
+    }
+};
+
+} // namespace gnnscope
+
+QTEST_APPLESS_MAIN(gnnscope::ModelTest)
+#include "model_test.moc"

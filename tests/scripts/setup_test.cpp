@@ -1,0 +1,129 @@
+// scripts/setup.sh on a machine without a package manager, against a loopback server and a stand-in for micromamba.
+#include "tests/support/process.h"
+#include "tests/support/testing.h"
+
+#include <QCryptographicHash>
+#include <QStandardPaths>
+#include <QTcpServer>
+#include <QTcpSocket>
+
+#include <format>
+
+namespace gnnscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Logs its arguments, and makes the folder that follows --prefix.
+constexpr std::string_view standIn = "#!/bin/sh\necho \"${0##*/} $*\" >> \"$HOME/calls\"\nmkdir -p \"$4\"\n";
+
+std::string sha256(std::string_view bytes)
+{
+    return QCryptographicHash::hash(bytes, QCryptographicHash::Sha256).toHex().toStdString();
+}
+
+class BareMachine : public Sandbox {
+public:
+    BareMachine()
+    {
+        fs::create_directory(path("bin"));
+        for (const char* tool :
+             {"chmod", "curl", "dirname", "flock", "head", "mkdir", "mv", "rm", "sha256sum", "touch", "wget"}) {
+            if (const QString found = QStandardPaths::findExecutable(QString::fromUtf8(tool)); !found.isEmpty()) {
+                fs::create_symlink(found.toStdString(), path("bin/") + tool);
+            }
+        }
+        m_server.listen(QHostAddress::LocalHost);
+        QObject::connect(&m_server, &QTcpServer::newConnection, &m_server, [this] {
+            QTcpSocket* socket = m_server.nextPendingConnection();
+            QObject::connect(socket, &QTcpSocket::readyRead, socket, [this, socket] { answer(*socket); });
+        });
+    }
+
+    Outcome setUp() const
+    {
+        return runProgram(
+            QStandardPaths::findExecutable(QStringLiteral("bash")).toStdString(),
+            {"-c", R"(source "$0/scripts/setup.sh" && environment_for "$0/environment.yml")", GNNSCOPE_SOURCE_DIR},
+            path(),
+            {{"HOME", path()},
+             {"PATH", path("bin")},
+             {"GNNSCOPE_MICROMAMBA_URL", std::format("http://127.0.0.1:{}", m_server.serverPort())}});
+    }
+
+    bool keptAnyDownload() const { return !fs::is_empty(path(".cache/gnnscope/bin")); }
+
+    std::map<std::string, std::string> served{{"/micromamba-linux-64", std::string(standIn)},
+                                              {"/micromamba-linux-64.sha256", sha256(standIn) + "\n"}};
+    int requests = 0;
+
+private:
+    void answer(QTcpSocket& socket)
+    {
+        const auto file = served.find(socket.readAll().split(' ').value(1).toStdString());
+        const std::string body = file != served.end() ? file->second : "";
+        socket.write(std::format("HTTP/1.0 {}\r\nContent-Length: {}\r\n\r\n{}",
+                                 file != served.end() ? "200 OK" : "404 Not Found", body.size(), body)
+                         .c_str());
+        socket.disconnectFromHost();
+        ++requests;
+    }
+
+    QTcpServer m_server;
+};
+
+} // namespace
+
+class SetupTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void fetchesMicromambaAndCreatesTheEnvironmentOnce()
+    {
+        BareMachine machine;
+        const Outcome first = machine.setUp();
+        QVERIFY2(first.status == 0, first.errors.c_str());
+        VERIFY_CONTAINS(first.output, "/.cache/gnnscope/env-");
+        const std::string calls = contentOf(machine.path("calls"));
+        VERIFY_CONTAINS(calls, "micromamba env create --prefix");
+
+        const Outcome second = machine.setUp();
+        QCOMPARE(second.output, first.output);
+        QCOMPARE(second.errors, "");
+        QCOMPARE(contentOf(machine.path("calls")), calls);
+        QCOMPARE(machine.requests, 2);
+    }
+
+    void aDownloadThatDoesNotMatchIsNeverRun()
+    {
+        BareMachine machine;
+        machine.served["/micromamba-linux-64"] += "# changed\n";
+        const Outcome outcome = machine.setUp();
+        QCOMPARE(outcome.status, 1);
+        VERIFY_CONTAINS(outcome.errors, "does not match its published checksum");
+        QVERIFY(!fs::exists(machine.path("calls")));
+        QVERIFY(!machine.keptAnyDownload());
+    }
+
+    void aMissingChecksumIsAFailure()
+    {
+        BareMachine machine;
+        machine.served.erase("/micromamba-linux-64.sha256");
+        VERIFY_CONTAINS(machine.setUp().errors, "could not download");
+        QVERIFY(!machine.keptAnyDownload());
+    }
+
+    void anInstalledManagerIsUsed()
+    {
+        BareMachine machine;
+        fs::permissions(machine.write("bin/conda", standIn), fs::perms::owner_all);
+        QCOMPARE(machine.setUp().status, 0);
+        VERIFY_CONTAINS(contentOf(machine.path("calls")), "conda env create");
+        QCOMPARE(machine.requests, 0);
+    }
+};
+
+} // namespace gnnscope
+
+QTEST_GUILESS_MAIN(gnnscope::SetupTest)
+#include "setup_test.moc"

@@ -1,0 +1,57 @@
+#include "support/files.h"
+#include "support/quantities.h"
+#include "support/text.h"
+#include "tests/support/testing.h"
+
+namespace gnnscope {
+
+class TextTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void quantitiesHaveThreeDigits()
+    {
+        QCOMPARE(formatMilliseconds(0.04123), "41.2 µs");
+        QCOMPARE(formatMilliseconds(0.99996), "1.00 ms");
+        QCOMPARE(formatMilliseconds(4120), "4.12 s");
+        QCOMPARE(formatBytes(32768), "32 KiB");
+        QCOMPARE(formatCount(-1234567), "-1,234,567");
+        QCOMPARE(formatCount(2, "class"), "2 classes");
+        QCOMPARE(formatLarge(3'730'000), "3.73M");
+    }
+
+    void numbersAreParsedWhole()
+    {
+        QCOMPARE(parseNumber<int>("+12"), 12);
+        QVERIFY(!parseNumber<int>("12x"));
+        QVERIFY(!parseNumber<int>("99999999999"));
+        QVERIFY(!parseNumber<double>(""));
+    }
+
+    void unknownNamesGetASuggestion()
+    {
+        QCOMPARE(unknownName("task", "trian", {"infer", "train"}), "unknown task 'trian'; did you mean 'train'?");
+        QCOMPARE(unknownName("task", "walk", {"infer", "train"}), "unknown task 'walk'; choose from infer, train");
+    }
+
+    void shellWordsStayOneWord()
+    {
+        QCOMPARE(shellWord("cpu,fuse=off"), "cpu,fuse=off");
+        QCOMPARE(shellWord("it's $(x)"), R"('it'\''s $(x)')");
+        QCOMPARE(shellWord(""), "''");
+    }
+
+    void filesAreLimitedAndWrittenWhole()
+    {
+        const Sandbox sandbox;
+        writeFileWhole(sandbox.path("a"), "12345");
+        QCOMPARE(readSmallFile(sandbox.path("a"), 5), "12345");
+        VERIFY_CONTAINS(inputErrorOf([&] { readSmallFile(sandbox.path("a"), 4); }), "larger than the limit");
+        VERIFY_CONTAINS(inputErrorOf([&] { writeFileWhole(sandbox.path("missing/a"), ""); }), "cannot be written");
+    }
+};
+
+} // namespace gnnscope
+
+QTEST_APPLESS_MAIN(gnnscope::TextTest)
+#include "text_test.moc"
