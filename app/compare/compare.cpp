@@ -176,7 +176,7 @@ private:
     void profileOperators()
     {
         constexpr int mostPasses = 15;
-        constexpr double enoughMs = 400;
+        const double enoughMs = m_request.timeLimitSeconds * 1e3 / 4;
         report("Timing each operator", timedShare, profiledShare, 0);
         std::ranges::for_each(m_running, &Contestant::forgetSpans);
         const int fewestPasses = std::min(3, m_rounds.count());

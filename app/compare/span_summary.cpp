@@ -54,6 +54,9 @@ void summariseSpans(const std::vector<std::vector<Span>>& passes, int threads, R
     }
     for (const auto& [index, times] : timesByOperator) {
         run.operators[index].metrics.set(metric::operatorTime, median(times));
+        if (times.size() > 1) {
+            run.operators[index].metrics.set(metric::noise, relativeSpread(times));
+        }
     }
     std::ranges::sort(byLength, {}, endOf);
     run.spans = *byLength[(byLength.size() - 1) / 2];

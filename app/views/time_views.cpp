@@ -27,8 +27,8 @@ Cell operatorTimeCell(const OperatorRecord* op)
 
 Cell differenceCell(const OperatorRecord* op, const OperatorRecord* against)
 {
-    // Operators are timed in few passes and have no interval, so small differences are not shown as such.
-    constexpr double similar = 0.1;
+    // Operators are timed in few passes and have no interval, so a difference must stand well clear of their noise.
+    constexpr double leastShare = 0.1;
     if (op == nullptr || against == nullptr) {
         return {};
     }
@@ -37,8 +37,10 @@ Cell differenceCell(const OperatorRecord* op, const OperatorRecord* against)
     if (time == 0 && before == 0) {
         return {};
     }
-    if (std::abs(time - before) <= similar * before) {
-        return {"similar", Tone::Quiet, "Within 10%."};
+    const double noise = (time * op->metrics.value(metric::noise).value_or(0)) +
+                         (before * against->metrics.value(metric::noise).value_or(0));
+    if (std::abs(time - before) <= std::max(leastShare * before, 2 * noise)) {
+        return {"similar", Tone::Quiet, "Within 10%, or within twice their noise."};
     }
     return {(time < before ? "−" : "+") + formatMilliseconds(std::abs(time - before)),
             time < before ? Tone::Good : Tone::Bad};

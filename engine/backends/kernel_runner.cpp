@@ -62,7 +62,7 @@ public:
         : m_context{.instructions = findInstructionSet(inputs.tuning.instructionSet),
                     .threads = inputs.problem.threads,
                     .balance = inputs.tuning.balance,
-                    .prefetchDistance = inputs.tuning.prefetchDistance},
+                    .prefetchLines = inputs.tuning.prefetchLines},
           m_targetCount(inputs.problem.trainingNodeCount()),
           m_dropoutSeeds(inputs.problem.seed, "dropout")
     {

@@ -8,12 +8,13 @@ Optimization optimization::prefetch()
         .name = "prefetch",
         .label = "Prefetch",
         .section = "Memory and cache",
-        .explanation = "Asks for the row of a neighbour some edges before it is needed, so that many waits for memory "
-                       "overlap. It helps when the features outgrow the caches. Simulated hit rates leave it out.",
-        .choices = {{"16", "16 edges"}, {"4", "4 edges"}, {"8", "8 edges"}, {"32", "32 edges"}, {"64", "64 edges"}},
+        .explanation =
+            "Asks for rows before they are needed, so that many waits for memory overlap. An aggregation looks this "
+            "many cache lines ahead. It helps when the features outgrow the caches. Simulated hit rates leave it out.",
+        .choices =
+            {{"64", "64 lines"}, {"16", "16 lines"}, {"32", "32 lines"}, {"128", "128 lines"}, {"256", "256 lines"}},
         .whyNotInTorch = "The loops of libtorch cannot be changed.",
-        .apply = [](Tuning& tuning,
-                    std::string_view value) { tuning.prefetchDistance = std::stoi(std::string(value)); },
+        .apply = [](Tuning& tuning, std::string_view value) { tuning.prefetchLines = std::stoi(std::string(value)); },
     };
 }
 

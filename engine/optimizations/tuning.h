@@ -11,7 +11,7 @@ namespace gnnscope {
 struct Tuning {
     std::string instructionSet = "scalar"; ///< or "best", or one of instructionSets()
     bool balance = false;
-    int prefetchDistance = 0;
+    int prefetchLines = 0;
     bool fuse = false;
     bool transformFirst = false;
     bool reuseBuffers = false;

@@ -91,7 +91,7 @@ void forEachTrial(const Check& passes)
             const KernelContext context{.instructions = instructions,
                                         .threads = 1 + random.below(3),
                                         .balance = random.below(2) == 0,
-                                        .prefetchDistance = 16 * random.below(2)};
+                                        .prefetchLines = 16 * random.below(2)};
             const NodeId rows = seed % 4 == 0 ? seed / 4 % 8 : random.below(seed % 4 == 1 ? 1200 : 90);
             Trial trial{context, random, rows, widths.at(seed % widths.size())};
             QVERIFY2(passes(trial),

@@ -20,6 +20,9 @@
 namespace gnnscope {
 namespace {
 
+/// A block of this many vectors of a row's result stays in registers while its neighbours go by.
+constexpr int blockVectors = 8;
+
 enum class Combine : std::uint8_t { Sum, WeightedSum, Max };
 
 struct AggregateJob {
@@ -28,7 +31,7 @@ struct AggregateJob {
     ConstMatrix input;
     Epilogue epilogue;
     Matrix output;
-    std::int64_t prefetchDistance = 0;
+    std::int64_t edgesAhead = 0; ///< 0 for no prefetch
     bool streamOutput = false;
 };
 
@@ -49,12 +52,9 @@ HWY_BEFORE_NAMESPACE();
 namespace gnnscope::HWY_NAMESPACE {
 namespace {
 
-/// A block of this many vectors of a row's result stays in registers while its neighbours go by.
-constexpr int blockVectors = 8;
-
 /// A wide row takes several blocks. They take turns after this many edges, so that the parts of a neighbour's row are
 /// read close together in time. Summing a hub in pieces also keeps its rounding error small.
-constexpr EdgeIndex segmentEdges = 32;
+constexpr EdgeIndex segmentEdges = 256;
 
 template <Combine combine>
 HWY_INLINE Vector merge(Vector held, Vector arriving)
@@ -65,7 +65,7 @@ HWY_INLINE Vector merge(Vector held, Vector arriving)
 template <int vectors>
 HWY_INLINE void prefetchBlock(const float* block)
 {
-    constexpr std::int64_t floatsPerLine = 16;
+
     HWY_UNROLL(8)
     for (std::int64_t offset = 0; offset < vectors * lanes; offset += floatsPerLine) {
         hwy::Prefetch(block + offset);
@@ -91,10 +91,10 @@ HWY_INLINE void aggregateBlock(const AggregateJob& job, const Segment& segment, 
         held[index] = hn::Set(floats, startsLowest ? -INFINITY : 0.0F);
     }
     for (EdgeIndex edge = segment.begin; edge < segment.end; ++edge) {
-        if (job.prefetchDistance > 0) {
-            const float* ahead = input + (job.graph.sources[std::min(edge + job.prefetchDistance, lastEdge)] * width);
+        if (job.edgesAhead > 0) {
+            const float* ahead = input + (job.graph.sources[std::min(edge + job.edgesAhead, lastEdge)] * width);
             prefetchBlock<vectors>(ahead);
-            if (width % 16 != 0) {
+            if (width % floatsPerLine != 0) {
                 hwy::Prefetch(ahead + count - 1);
             }
         }
@@ -208,7 +208,10 @@ void run(const KernelContext& context, AggregateJob job)
     const Matrix& output = job.output;
     job.streamOutput = output.rows * output.columns >= largeOutput && output.columns == paddedToLine(output.columns) &&
                        reinterpret_cast<std::uintptr_t>(output.data) % 64 == 0;
-    job.prefetchDistance = context.prefetchDistance;
+    // What memory can have under way is a number of lines, so narrow rows are asked for further ahead.
+    const std::int64_t blockLines =
+        paddedToLine(std::min(output.columns, blockVectors * context.instructions.lanes)) / floatsPerLine;
+    job.edgesAhead = (context.prefetchLines + blockLines - 1) / blockLines;
     runTasks(context, splitGraph(context, job.graph, output.rows, output.columns),
              GNNSCOPE_ENTRY_FOR(context, aggregateTask), job);
 }

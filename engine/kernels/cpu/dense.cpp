@@ -6,12 +6,15 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/kernels/cpu/dense.cpp"
 #include <hwy/foreach_target.h>
 
 #include "engine/kernels/cpu/vectors-inl.h"
+
+#include <hwy/cache_control.h>
 
 #ifndef GNNSCOPE_DENSE_JOB
 #define GNNSCOPE_DENSE_JOB
@@ -32,12 +35,14 @@ struct TransformJob {
     Factor weights;
     Epilogue epilogue;
     Matrix output;
+    bool prefetch = false;
 };
 
 struct WeightGradientJob {
     ConstMatrix input;
     ConstMatrix gradient;
     float* partials; ///< for each task, input.columns padded rows
+    bool prefetch = false;
 };
 
 } // namespace
@@ -53,6 +58,9 @@ constexpr int tileRows = 6;
 constexpr int tileVectors = HWY_TARGET == HWY_AVX3 ? 4 : 2;
 constexpr std::int64_t panelColumns = tileVectors * lanes;
 
+/// Few enough rows of the input to stay in L1 while the panels go by.
+constexpr std::int64_t blockRows = std::int64_t{4} * tileRows;
+
 template <int vectors>
 using Tile = std::array<std::array<Vector, vectors>, tileRows>;
 using TileInputs = std::array<const float*, tileRows>;
@@ -60,6 +68,11 @@ using TileInputs = std::array<const float*, tileRows>;
 constexpr std::int64_t vectorsFor(std::int64_t columns)
 {
     return (columns + lanes - 1) / lanes;
+}
+
+constexpr std::int64_t panelsOf(std::int64_t columns)
+{
+    return (columns + panelColumns - 1) / panelColumns;
 }
 
 /// Copies a factor into panels of a tile's width, each of them contiguous and padded with zeros to whole vectors.
@@ -119,15 +132,39 @@ HWY_INLINE void multiplyTile(const TileInputs& inputs, std::int64_t stride, cons
     }
 }
 
+/// The first panel of a block reads all of it, and would wait for memory while the others only compute. So the lines
+/// of the next block, in two matrices, are asked for a few with each tile of the block before.
+struct Lookahead {
+    std::array<std::span<const float>, 2> left;
+    std::size_t floatsPerTile = 0;
+
+    HWY_INLINE void advance()
+    {
+        std::span<const float>& from = left[left[0].empty() ? 1 : 0];
+        const std::size_t count = std::min(floatsPerTile, from.size());
+        for (std::size_t at = 0; at < count; at += floatsPerLine) {
+            hwy::Prefetch(&from[at]);
+        }
+        from = from.subspan(count);
+    }
+};
+
+Lookahead lookAhead(ConstMatrix first, ConstMatrix second, std::int64_t row, std::int64_t rows, std::int64_t tiles)
+{
+    const auto rowsOf = [&](ConstMatrix matrix) { return std::span(matrix.row(row), rows * matrix.columns); };
+    return {{rowsOf(first), rowsOf(second)},
+            static_cast<std::size_t>(paddedToLine(rows * (first.columns + second.columns) / tiles))};
+}
+
 /// Some rows of the input against one panel. A short last tile repeats its last row, and stores only its own.
 template <int vectors = tileVectors, class Probe>
 HWY_NOINLINE void transformPanel(const TransformJob& job, std::int64_t begin, std::int64_t end, const float* panel,
-                                 std::int64_t column, Probe probe)
+                                 std::int64_t column, Lookahead& lookahead, Probe probe)
 {
     const std::int64_t count = std::min(panelColumns, job.output.columns - column);
     if constexpr (vectors > 1) {
         if (vectorsFor(count) < vectors) {
-            transformPanel<vectors - 1>(job, begin, end, panel, column, probe);
+            transformPanel<vectors - 1>(job, begin, end, panel, column, lookahead, probe);
             return;
         }
     }
@@ -135,6 +172,7 @@ HWY_NOINLINE void transformPanel(const TransformJob& job, std::int64_t begin, st
     const Epilogue epilogue = job.epilogue;
     const Matrix output = job.output;
     for (std::int64_t first = begin; first < end; first += tileRows) {
+        lookahead.advance();
         TileInputs inputs;
         HWY_UNROLL(6)
         for (int row = 0; row < tileRows; ++row) {
@@ -164,13 +202,15 @@ HWY_NOINLINE void transformPanel(const TransformJob& job, std::int64_t begin, st
 template <class Probe>
 void transformLoops(const TransformJob& job, const TaskRange& rows, Probe probe)
 {
-    // Few enough rows to stay in L1 while the panels go by.
-    constexpr std::int64_t blockRows = std::int64_t{4} * tileRows;
+
     const float* packed = pack(job.weights, probe);
     for (std::int64_t begin = rows.begin; begin < rows.end; begin += blockRows) {
+        const std::int64_t end = std::min(begin + blockRows, rows.end);
+        Lookahead lookahead = lookAhead(job.input, {job.output.data, job.output.rows, job.output.columns}, end,
+                                        job.prefetch ? std::min(blockRows, rows.end - end) : 0,
+                                        blockRows / tileRows * panelsOf(job.output.columns));
         for (std::int64_t column = 0; column < job.output.columns; column += panelColumns) {
-            transformPanel(job, begin, std::min(begin + blockRows, rows.end), packed + (column * job.input.columns),
-                           column, probe);
+            transformPanel(job, begin, end, packed + (column * job.input.columns), column, lookahead, probe);
         }
     }
 }
@@ -178,15 +218,16 @@ void transformLoops(const TransformJob& job, const TaskRange& rows, Probe probe)
 /// Adds one panel of a block of nodes to the task's partial result. Here a tile's rows are columns of the input.
 template <int vectors = tileVectors, class Probe>
 HWY_NOINLINE void gradientPanel(ConstMatrix block, const float* panel, std::int64_t count, float* partial,
-                                std::int64_t partialStride, Probe probe)
+                                std::int64_t partialStride, Lookahead& lookahead, Probe probe)
 {
     if constexpr (vectors > 1) {
         if (vectorsFor(count) < vectors) {
-            gradientPanel<vectors - 1>(block, panel, count, partial, partialStride, probe);
+            gradientPanel<vectors - 1>(block, panel, count, partial, partialStride, lookahead, probe);
             return;
         }
     }
     for (std::int64_t first = 0; first < block.columns; first += tileRows) {
+        lookahead.advance();
         const std::int64_t rows = std::min<std::int64_t>(tileRows, block.columns - first);
         TileInputs inputs;
         HWY_UNROLL(6)
@@ -217,17 +258,21 @@ HWY_NOINLINE void gradientPanel(ConstMatrix block, const float* panel, std::int6
 template <class Probe>
 void weightGradientLoops(const WeightGradientJob& job, const TaskRange& rows, Probe probe)
 {
-    constexpr std::int64_t blockRows = 64;
+    constexpr std::int64_t blockNodes = 64;
     const std::int64_t width = job.gradient.columns;
     const std::int64_t stride = paddedToLine(width);
     float* partial = job.partials + (rows.task * job.input.columns * stride);
     std::fill_n(partial, job.input.columns * stride, 0.0F);
-    for (std::int64_t begin = rows.begin; begin < rows.end; begin += blockRows) {
-        const ConstMatrix block{job.input.row(begin), std::min(blockRows, rows.end - begin), job.input.columns};
+    for (std::int64_t begin = rows.begin; begin < rows.end; begin += blockNodes) {
+        const ConstMatrix block{job.input.row(begin), std::min(blockNodes, rows.end - begin), job.input.columns};
         const float* packed = pack({job.gradient.row(begin), block.rows, width, width, 1}, probe);
+        const std::int64_t next = begin + block.rows;
+        Lookahead lookahead =
+            lookAhead(job.input, job.gradient, next, job.prefetch ? std::min(blockNodes, rows.end - next) : 0,
+                      (block.columns + tileRows - 1) / tileRows * panelsOf(width));
         for (std::int64_t column = 0; column < width; column += panelColumns) {
             gradientPanel(block, packed + (column * block.rows), std::min(panelColumns, width - column),
-                          partial + column, stride, probe);
+                          partial + column, stride, lookahead, probe);
         }
     }
 }
@@ -250,8 +295,16 @@ HWY_EXPORT(weightGradientTask);
 /// A multiply-add on registers costs about this fraction of reading a number.
 constexpr std::int64_t productsPerRead = 8;
 
-void run(const KernelContext& context, const TransformJob& job)
+bool prefetches(const KernelContext& context, ConstMatrix input)
 {
+    // The processor follows long rows by itself.
+    constexpr std::int64_t longRow = 512;
+    return context.prefetchLines > 0 && input.columns <= longRow;
+}
+
+void run(const KernelContext& context, TransformJob job)
+{
+    job.prefetch = prefetches(context, job.input);
     // Each task packs the weights, so only long ones are cut further to even out the threads.
     constexpr std::int64_t rowsWorthPacking = 4096;
     const auto tasksPerThread =
@@ -281,7 +334,8 @@ void weightGradient(const KernelContext& context, ConstMatrix input, ConstMatrix
     const std::int64_t stride = paddedToLine(result.columns);
     const TaskBounds bounds = splitEvenly(context, input.rows, input.columns * stride / productsPerRead);
     const std::int64_t tasks = std::ssize(bounds) - 1;
-    const WeightGradientJob job{input, gradient, scratch.reserve(tasks * result.rows * stride)};
+    const WeightGradientJob job{input, gradient, scratch.reserve(tasks * result.rows * stride),
+                                prefetches(context, input)};
     runTasks(context, bounds, GNNSCOPE_ENTRY_FOR(context, weightGradientTask), job);
     sumPartials(context, job.partials, tasks, result);
 }

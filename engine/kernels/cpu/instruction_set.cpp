@@ -15,15 +15,18 @@ namespace gnnscope {
 std::span<const InstructionSet> instructionSets()
 {
     static const std::vector<InstructionSet> available = [] {
-        const std::vector<std::pair<std::string_view, std::int64_t>> targets{
-            {"avx512", HWY_AVX3}, {"avx2", HWY_AVX2}, {"sse2", HWY_SSE2}, {"neon", HWY_NEON}, {"scalar", HWY_SCALAR}};
+        const std::vector<std::tuple<std::string_view, std::int64_t, int>> targets{{"avx512", HWY_AVX3, 16},
+                                                                                   {"avx2", HWY_AVX2, 8},
+                                                                                   {"sse2", HWY_SSE2, 4},
+                                                                                   {"neon", HWY_NEON, 4},
+                                                                                   {"scalar", HWY_SCALAR, 1}};
         std::vector<InstructionSet> found;
-        for (const auto& [name, target] : targets) {
+        for (const auto& [name, target, lanes] : targets) {
             if ((target & HWY_TARGETS & (hwy::SupportedTargets() | HWY_SCALAR)) != 0) {
                 // Highway's own choice is one for the process, but variants with different ones take turns.
                 hwy::ChosenTarget chosen;
                 chosen.Update(target);
-                found.push_back({.name = name, .tableIndex = chosen.GetIndex()});
+                found.push_back({.name = name, .lanes = lanes, .tableIndex = chosen.GetIndex()});
             }
         }
         return found;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,6 +10,7 @@ namespace gnnscope {
 
 struct InstructionSet {
     std::string_view name;
+    std::int64_t lanes = 1;     ///< floats in a vector
     std::size_t tableIndex = 0; ///< into Highway's dispatch tables
 };
 

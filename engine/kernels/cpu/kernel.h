@@ -15,7 +15,7 @@ struct KernelContext {
     InstructionSet instructions = findInstructionSet("best");
     int threads = 1;
     bool balance = false;
-    int prefetchDistance = 0;
+    int prefetchLines = 0;
     SpanRecorder* spans = nullptr;
     CacheSimulator* simulator = nullptr; ///< if set, tasks run one after another and report what they touch
 };

@@ -46,11 +46,12 @@ private:
     std::vector<float> m_numbers;
 };
 
+inline constexpr std::int64_t floatsPerLine = 16;
+
 /// Rounds up to whole cache lines, so that tasks do not write to the same one.
 constexpr std::int64_t paddedToLine(std::int64_t floats)
 {
-    constexpr std::int64_t line = 16;
-    return (floats + line - 1) / line * line;
+    return (floats + floatsPerLine - 1) / floatsPerLine * floatsPerLine;
 }
 
 } // namespace gnnscope
