@@ -19,4 +19,5 @@ dependencies:
   - cli11 2.*
   - nlohmann_json 3.12.*
   - libarchive 3.8.*
+  - libcurl 8.*
   - libhwloc 2.*

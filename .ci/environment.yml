@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - clang-tools 22.*
+  - clang-22 # the compiler's own headers, which clang-tidy reads
   - ruff 0.16.*
   - mypy 2.*
   - shellcheck 0.11.*
