@@ -7,18 +7,18 @@
 /// Members are stored under their own names, so renaming one changes the workspace format.
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define GNNSCOPE_JSON_RECORD(Type, ...)                                                                                \
-    void to_json(nlohmann::json& nlohmann_json_j, const Type& nlohmann_json_t)                                         \
+    void to_json(nlohmann::json& json, const Type& record)                                                             \
     {                                                                                                                  \
         NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(GNNSCOPE_JSON_WRITE, __VA_ARGS__))                                    \
     }                                                                                                                  \
-    void from_json(const nlohmann::json& nlohmann_json_j, Type& nlohmann_json_t)                                       \
+    void from_json(const nlohmann::json& json, Type& record)                                                           \
     {                                                                                                                  \
         NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(GNNSCOPE_JSON_READ, __VA_ARGS__))                                     \
-        validate(nlohmann_json_t);                                                                                     \
+        validate(record);                                                                                              \
     }
 // NOLINTEND(bugprone-macro-parentheses)
-#define GNNSCOPE_JSON_WRITE(member) write(nlohmann_json_j[#member], nlohmann_json_t.member);
-#define GNNSCOPE_JSON_READ(member) read(nlohmann_json_j, #member, nlohmann_json_t.member);
+#define GNNSCOPE_JSON_WRITE(member) write(json[#member], record.member);
+#define GNNSCOPE_JSON_READ(member) read(json, #member, record.member);
 
 namespace gnnscope {
 namespace {

@@ -10,12 +10,12 @@ namespace gnnscope {
 // ignores an unknown one, and throws on a record that the views could not index safely.
 
 // NOLINTBEGIN(readability-identifier-naming): the library finds these by name
-void to_json(nlohmann::json& json, const Workload& workload);
-void from_json(const nlohmann::json& json, Workload& workload);
-void to_json(nlohmann::json& json, const Run& run);
-void from_json(const nlohmann::json& json, Run& run);
-void to_json(nlohmann::json& json, const Comparison& comparison);
-void from_json(const nlohmann::json& json, Comparison& comparison);
+void to_json(nlohmann::json& json, const Workload& record);
+void from_json(const nlohmann::json& json, Workload& record);
+void to_json(nlohmann::json& json, const Run& record);
+void from_json(const nlohmann::json& json, Run& record);
+void to_json(nlohmann::json& json, const Comparison& record);
+void from_json(const nlohmann::json& json, Comparison& record);
 // NOLINTEND(readability-identifier-naming)
 
 /// One line of JSON, or an indented text. Bytes that are not UTF-8, as in some file names, become U+FFFD.

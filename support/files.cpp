@@ -57,7 +57,7 @@ void writeFileWhole(const std::filesystem::path& path, std::string_view bytes)
     requireWritable(path);
     const std::filesystem::path partial = std::format("{}.partial-{}", path.string(), getpid());
     std::ofstream file(partial, std::ios::binary);
-    file.write(bytes.data(), std::ssize(bytes));
+    file << bytes;
     file.close();
     std::error_code error = file ? std::error_code() : lastError();
     if (!error) {

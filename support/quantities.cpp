@@ -23,7 +23,7 @@ std::string scaled(double value, double step, std::span<const std::string_view> 
 std::string formatSignificant(double value)
 {
     int decimals = 0;
-    for (double size = std::abs(value); size > 0 && size < 99.95 && decimals < 6; size *= 10) {
+    while (value != 0 && std::abs(value) * std::pow(10, decimals) < 99.95 && decimals < 6) {
         ++decimals;
     }
     return std::format("{:.{}f}", value, decimals);

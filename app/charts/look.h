@@ -13,7 +13,7 @@ namespace gnnscope {
 
 inline QString toQt(std::string_view text)
 {
-    return QString::fromUtf8(text.data(), std::ssize(text));
+    return QString::fromUtf8(QByteArrayView(text));
 }
 
 /// Qt guesses whether a tool tip is HTML, so a user's text is made HTML that shows as it is. That also wraps it.

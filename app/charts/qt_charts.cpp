@@ -14,6 +14,8 @@
 #include <algorithm>
 #include <map>
 
+#include <ranges>
+
 namespace gnnscope {
 namespace {
 
@@ -131,7 +133,9 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Bars& bars, co
     OffscreenChart chart;
     chart.chart().addSeries(seriesOf(bars, options.selectedOperator));
     auto* rows = new QBarCategoryAxis;
-    std::for_each(bars.bars.rbegin(), bars.bars.rend(), [&](const Bars::Bar& bar) { rows->append(label(bar.label)); });
+    for (const Bars::Bar& bar : bars.bars | std::views::reverse) {
+        rows->append(label(bar.label));
+    }
     rows->setGridLineVisible(false);
     chart.add(rows, Qt::AlignLeft);
     chart.add(bars.axis, Qt::AlignBottom);
@@ -153,9 +157,9 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Bars& bars, co
             painted.hotspots.push_back({.area = place, .tip = segment.tip, .operatorName = segment.operatorName});
             end += segment.length;
         }
-        if (bar.interval) {
-            paintErrorBar(painter, at(bar.interval->low), at(bar.interval->high), middle);
-            end = bar.interval->high;
+        if (const std::optional<Interval> interval = bar.interval) {
+            paintErrorBar(painter, at(interval->low), at(interval->high), middle);
+            end = interval->high;
         }
         painter.setPen(QColor(look::ink));
         painter.drawText(QPointF(at(end) + 6, middle + 4), toQt(bar.endLabel));

@@ -186,7 +186,7 @@ Dataset readEdgeList(const std::filesystem::path& path)
                                           inQuotes(joined({row.begin(), row.end()}, " "))));
         }
         // Such a field could be a weight, or half of a name. Columns that are ignored anyway may vary.
-        if (row.size() > layout.columns && layout.columns == (layout.weight ? 3 : 2)) {
+        if (row.size() > layout.columns && layout.columns == (layout.weight ? 3U : 2U)) {
             throw table.error(std::format("the line has more fields than the {} of the first", layout.columns));
         }
         if (++count > mostEdges) {

@@ -81,13 +81,13 @@ public:
         QCoreApplication::processEvents();
     }
 
-    void click(std::string_view name, int index = 0)
+    void click(std::string_view name, int index = 0) const
     {
         auto& button = find<QAbstractButton>(window, name, index);
         QTest::mouseClick(&button, Qt::LeftButton, {}, {10, button.height() / 2});
     }
 
-    void choose(std::string_view button, std::string_view entry)
+    void choose(std::string_view button, std::string_view entry) const
     {
         click(button);
         auto& menu = find<QMenu>(window, "");
@@ -110,7 +110,7 @@ public:
         activate();
     }
 
-    void openTab(int index)
+    void openTab(int index) const
     {
         auto& tabs = find<QTabBar>(window, "");
         QTest::mouseClick(&tabs, Qt::LeftButton, {}, tabs.tabRect(index).center());

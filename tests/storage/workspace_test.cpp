@@ -89,7 +89,7 @@ private Q_SLOTS:
              {std::pair("newer", "a newer gnnscope"), std::pair("foreign", "not a gnnscope workspace"),
               std::pair("text", "not a gnnscope workspace")}) {
             const std::string before = contentOf(sandbox.path(name));
-            VERIFY_CONTAINS(inputErrorOf([&] { return Workspace(sandbox.path(name), create); }), cause);
+            VERIFY_CONTAINS(inputErrorOf([&] { const Workspace opened(sandbox.path(name), create); }), cause);
             QCOMPARE(contentOf(sandbox.path(name)), before);
         }
         VERIFY_CONTAINS(inputErrorOf([&] { return Workspace(sandbox.path("none"), Workspace::IfMissing::Fail); }),

@@ -14,12 +14,18 @@
 /// Fails, and shows the whole text, unless it holds the part.
 #define VERIFY_CONTAINS(text, part)                                                                                    \
     do {                                                                                                               \
-        const std::string whole(text);                                                                                 \
-        QVERIFY2(whole.find(part) != std::string::npos,                                                                \
-                 ("no '" + std::string(part) + "' in: " + whole.substr(0, 2000)).c_str());                             \
+        const std::string complaint = gnnscope::complaintUnlessIn(text, part);                                         \
+        QVERIFY2(complaint.empty(), complaint.c_str());                                                                \
     } while (false)
 
 namespace gnnscope {
+
+inline std::string complaintUnlessIn(std::string_view text, std::string_view part)
+{
+    return text.find(part) != std::string_view::npos
+               ? ""
+               : "no '" + std::string(part) + "' in: " + std::string(text.substr(0, 2000));
+}
 
 /// The message of the InputError that `action` throws.
 template <class Action>
