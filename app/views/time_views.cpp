@@ -39,8 +39,11 @@ Cell differenceCell(const OperatorRecord* op, const OperatorRecord* against)
     }
     const double noise = (time * op->metrics.value(metric::noise).value_or(0)) +
                          (before * against->metrics.value(metric::noise).value_or(0));
-    if (std::abs(time - before) <= std::max(leastShare * before, 2 * noise)) {
-        return {"similar", Tone::Quiet, "Within 10%, or within twice their noise."};
+    if (std::abs(time - before) <= leastShare * before) {
+        return {"similar", Tone::Quiet, "Within 10%."};
+    }
+    if (std::abs(time - before) <= 2 * noise) {
+        return {"too noisy", Tone::Quiet, "The difference is within twice the noise of the two times."};
     }
     return {(time < before ? "−" : "+") + formatMilliseconds(std::abs(time - before)),
             time < before ? Tone::Good : Tone::Bad};
