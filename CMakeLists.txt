@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(gnnscope VERSION 0.1.0 LANGUAGES CXX)
 
 option(GNNSCOPE_UI "Build the window and the tests, which need Qt" ON)
+option(GNNSCOPE_FUZZ "Link the fuzz targets, as tests/fuzz/run does" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -26,6 +27,7 @@ add_subdirectory(engine)
 add_subdirectory(storage)
 add_subdirectory(app)
 
+add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
 if(GNNSCOPE_UI)
     enable_testing()
     add_subdirectory(tests EXCLUDE_FROM_ALL)

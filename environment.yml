@@ -19,5 +19,6 @@ dependencies:
   - cli11 2.*
   - nlohmann_json 3.12.*
   - libarchive 3.8.*
+  - zlib 1.*
   - libcurl 8.*
   - libhwloc 2.*

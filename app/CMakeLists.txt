@@ -31,8 +31,8 @@ if(GNNSCOPE_UI)
     )
     add_layer(report FOLDER report SOURCES html_report.cpp method.cpp USES charts HIDES resources Qt6::Svg)
     add_layer(ui FOLDER ui
-        SOURCES chart_canvas.cpp chart_card.cpp detail_panel.cpp dialogs.cpp explorer.cpp main_window.cpp
-            table_view.cpp variant_panel.cpp variant_strip.cpp worker_client.cpp workload_bar.cpp
+        SOURCES chart_canvas.cpp chart_card.cpp detail_panel.cpp dialogs.cpp explorer.cpp import_dialog.cpp
+            main_window.cpp sample_table.cpp table_view.cpp variant_panel.cpp variant_strip.cpp worker_client.cpp workload_bar.cpp
         USES model optimizations protocol report storage
         HIDES resources
     )

@@ -1,9 +1,11 @@
 find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
 find_package(hwy REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(SQLiteCpp REQUIRED)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # add_found_library(TARGET HEADER LIBRARY...), for libraries without a CMake package that we can use.
 function(add_found_library target header)

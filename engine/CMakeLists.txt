@@ -1,13 +1,22 @@
 # The window links graph, model and optimizations. Only backends sees libtorch.
 
 add_layer(graph FOLDER graph
-    SOURCES dataset.cpp generators.cpp graph.cpp karate.cpp node_order.cpp summary.cpp
-    USES profiling
+    SOURCES build_graph.cpp catalogue.cpp completion.cpp dataset.cpp generators.cpp graph.cpp karate.cpp node_order.cpp
+        summary.cpp
+    USES profiling Threads::Threads
 )
 add_layer(formats FOLDER formats
-    SOURCES archive_reader.cpp edge_list.cpp linqs.cpp npy.cpp npz.cpp open_graph.cpp text_table.cpp
+    SOURCES foreign.cpp labels.cpp node_rows.cpp open_graph.cpp published.cpp reading.cpp recognise.cpp side_files.cpp
+        arrays/array.cpp arrays/npy.cpp arrays/pickle.cpp arrays/pickled_arrays.cpp arrays/sparse.cpp
+        arrays/torch_file.cpp
+        bytes/download.cpp bytes/input.cpp bytes/location.cpp
+        edges/attributes.cpp edges/edge_rows.cpp edges/id_space.cpp edges/layout.cpp edges/plain_rows.cpp
+        edges/roles.cpp edges/time_column.cpp
+        graphs/dimacs.cpp graphs/edge_table.cpp graphs/linqs.cpp graphs/matrix_market.cpp graphs/metis.cpp
+        graphs/numpy.cpp graphs/ogb.cpp graphs/planetoid.cpp graphs/tu.cpp
+        text/columns.cpp text/dates.cpp text/fields.cpp text/lines.cpp text/numbers.cpp text/table.cpp
     USES graph
-    HIDES LibArchive::LibArchive
+    HIDES CURL::libcurl LibArchive::LibArchive ZLIB::ZLIB
 )
 add_layer(model FOLDER model
     SOURCES compiler.cpp lexer.cpp model.cpp model_builder.cpp model_file.cpp parser.cpp

@@ -17,14 +17,33 @@ namespace gnnscope {
 // What a comparison leaves behind: plain data, with all that the views need. It crosses the worker's pipe and is
 // stored in workspaces, so a new member needs a default that is right for older records.
 
-/// Which graph, and how to complete it.
+/// Which graph, how to read it, and how to complete it. docs/formats.md explains the choices.
 struct GraphChoice {
     std::string name; ///< an absolute path, a built-in name or a generator
     bool undirected = false;
     int features = 0; ///< seeded ones for a graph without; 0 for the default
     int classes = 0;  ///< likewise
+    bool unweighted = false;
+
+    // What is empty or negative here is recognised from the file.
+    std::string format;
+    std::string columns;
+    int headerRows = -1;
+    bool namedIds = false;
+
+    std::string featureFile;
+    std::string labelFile;
+    std::string edgeFeatureFile;
 
     bool operator==(const GraphChoice&) const = default;
+};
+
+/// The start of a table of edges, and how it is understood.
+struct TableSample {
+    std::vector<std::vector<std::string>> rows; ///< without comments, and cut if wide
+    int headerRows = 0;
+    std::vector<std::string> roles; ///< as `--columns` takes them; empty until they are known
+    bool namedIds = false;
 };
 
 struct Workload {
@@ -55,13 +74,25 @@ struct GraphSummary {
     std::int64_t selfLoops = 0; ///< nodes with one
     std::int64_t isolatedNodes = 0;
     std::int64_t largestInDegree = 0;
-    int features = 0;
-    int classes = 0;
+    int graphs = 1;
+    std::int64_t events = 0;
+    std::string firstTime; ///< as exact as the file's
+    std::string lastTime;
+    // These are the data's own, or seeded on request.
+    int nodeFeatures = 0;
+    int edgeFeatures = 0;
+    int classes = 0;                 ///< of the graphs, else of the nodes, else of the events
+    int targets = 0;                 ///< numbers to predict, in place of classes
+    std::vector<std::int64_t> split; ///< training, validation and test items; empty without a split of its own
+    int inputWidth = 0;              ///< what a model gets for each node, seeded and one-hot columns included
     bool symmetric = false;
     bool weighted = false;
     std::vector<DegreeBand> degrees;
     std::vector<std::string> assumptions;
     std::vector<std::string> warnings;
+
+    /// A stream's are those of its events.
+    int features() const { return events > 0 && edgeFeatures > 0 ? edgeFeatures : nodeFeatures; }
 };
 
 /// The adjacency matrix on a square grid: targets down, sources across.

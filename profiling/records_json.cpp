@@ -119,11 +119,13 @@ void from_json(const nlohmann::json& json, Readings& readings) // NOLINT(readabi
     }
 }
 
-GNNSCOPE_JSON_RECORD(GraphChoice, name, undirected, features, classes)
+GNNSCOPE_JSON_RECORD(GraphChoice, name, undirected, features, classes, unweighted, format, columns, headerRows,
+                     namedIds, featureFile, labelFile, edgeFeatureFile)
 GNNSCOPE_JSON_RECORD(Workload, graph, model, settings, task, threads, seed)
 GNNSCOPE_JSON_RECORD(DegreeBand, lowest, highest, nodes, edges)
 GNNSCOPE_JSON_RECORD(GraphSummary, title, format, nodes, edges, distinctEdges, selfLoops, isolatedNodes,
-                     largestInDegree, features, classes, symmetric, weighted, degrees, assumptions, warnings)
+                     largestInDegree, graphs, events, firstTime, lastTime, nodeFeatures, edgeFeatures, classes, targets,
+                     split, inputWidth, symmetric, weighted, degrees, assumptions, warnings)
 GNNSCOPE_JSON_RECORD(AdjacencyPicture, side, shades)
 GNNSCOPE_JSON_RECORD(Check, passed, maxError, tolerance, worst, method)
 GNNSCOPE_JSON_RECORD(Interval, low, high)

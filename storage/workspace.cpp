@@ -186,12 +186,7 @@ try {
 
 fs::path defaultWorkspacePath()
 {
-    const auto variable = [](const char* name) {
-        const char* value = std::getenv(name);
-        return fs::path(value != nullptr ? value : "");
-    };
-    const fs::path dataHome = variable("XDG_DATA_HOME");
-    const fs::path folder = (dataHome.is_absolute() ? dataHome : variable("HOME") / ".local/share") / "gnnscope";
+    const fs::path folder = dataFolder();
     // If this fails, opening the workspace says why.
     std::error_code ignored;
     fs::create_directories(folder, ignored);

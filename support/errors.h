@@ -11,4 +11,10 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+/// The input is sound, but this machine lacks the memory for it.
+class TooLarge : public InputError {
+public:
+    using InputError::InputError;
+};
+
 } // namespace gnnscope

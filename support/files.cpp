@@ -22,7 +22,26 @@ InputError cannotWrite(const std::filesystem::path& path, std::error_code error)
     return InputError(std::format("{}: cannot be written: {}", path.string(), error.message()));
 }
 
+std::filesystem::path userFolder(const char* variable, const char* underHome)
+{
+    const auto pathIn = [](const char* name) {
+        const char* value = std::getenv(name);
+        return std::filesystem::path(value != nullptr ? value : "");
+    };
+    return (pathIn(variable).is_absolute() ? pathIn(variable) : pathIn("HOME") / underHome) / "gnnscope";
+}
+
 } // namespace
+
+std::filesystem::path dataFolder()
+{
+    return userFolder("XDG_DATA_HOME", ".local/share");
+}
+
+std::filesystem::path cacheFolder()
+{
+    return userFolder("XDG_CACHE_HOME", ".cache");
+}
 
 std::string readSmallFile(const std::filesystem::path& path, std::uintmax_t limitBytes)
 {

@@ -16,4 +16,9 @@ void requireWritable(const std::filesystem::path& path);
 /// Writes beside the file and renames, so that a failure leaves what was there before.
 void writeFileWhole(const std::filesystem::path& path, std::string_view bytes);
 
+/// gnnscope's own folders for what the user keeps and for what can be fetched again, by the XDG rules. They may not
+/// exist.
+std::filesystem::path dataFolder();
+std::filesystem::path cacheFolder();
+
 } // namespace gnnscope

@@ -70,6 +70,11 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
     return result;
 }
 
+bool isOneOf(std::string_view word, std::string_view words)
+{
+    return !word.empty() && std::ranges::count(split(words, ' '), word) > 0;
+}
+
 Assignment parseAssignment(std::string_view text)
 {
     const auto equals = text.find('=');

@@ -13,11 +13,14 @@ std::string_view trimmed(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string joined(const std::vector<std::string>& parts, std::string_view separator);
 
+/// Whether it is among `words`, which spaces part.
+bool isOneOf(std::string_view word, std::string_view words);
+
 /// The number that `text` spells from its first character to its last, whatever the locale.
 template <class Number>
 std::optional<Number> parseNumber(std::string_view text)
 {
-    if (text.starts_with('+')) {
+    if (text.starts_with('+') && !text.starts_with("+-")) {
         text.remove_prefix(1);
     }
     Number value{};

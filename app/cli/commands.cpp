@@ -6,9 +6,7 @@
 #include "app/compare/compare.h"
 #include "app/views/labels.h"
 #include "app/views/views.h"
-#include "engine/formats/npy.h"
-#include "engine/formats/open_graph.h"
-#include "engine/graph/summary.h"
+#include "engine/formats/arrays/npy.h"
 #include "storage/workspace.h"
 #include "support/errors.h"
 #include "support/files.h"
@@ -60,20 +58,23 @@ fs::path Options::workspacePath() const
 
 int inspectCommand(const Options& options)
 {
-    const Workload& workload = options.request.workload;
-    Dataset dataset = openGraph(workload.graph, workload.seed);
-    const int ownFeatures = dataset.featureWidth;
-    const int ownClasses = dataset.classes;
-    completeDataset(dataset, workload.graph, workload.seed);
-    GraphSummary summary = summarise(dataset);
-    // What a run would invent unasked is an assumption, and no fact of the graph.
-    summary.features = workload.graph.features > 0 ? summary.features : ownFeatures;
-    summary.classes = workload.graph.classes > 0 ? summary.classes : ownClasses;
+    const Cancellation never;
+    Workbench workbench(never);
+    {
+        const ProgressLine line;
+        workbench.read(options.request.workload, [&](const Progress& progress) { line.show(progress); });
+    }
+    const GraphSummary& summary = workbench.summary();
     if (options.json) {
-        printJson(inspectJson(summary));
+        nlohmann::json json = inspectJson(summary);
+        json["columns"] = workbench.sample().roles;
+        printJson(json);
         return 0;
     }
     std::cout << tableText(graphFactsTable(summary)) << '\n';
+    if (!workbench.sample().roles.empty()) {
+        std::cout << std::format("Columns: {}\n", joined(workbench.sample().roles, ","));
+    }
     for (const auto& [heading, lines] :
          {std::pair("Warning", &summary.warnings), std::pair("Assumed", &summary.assumptions)}) {
         for (const std::string& line : *lines) {

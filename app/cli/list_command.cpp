@@ -2,6 +2,7 @@
 #include "app/cli/json_output.h"
 #include "app/cli/terminal.h"
 #include "app/views/labels.h"
+#include "engine/graph/catalogue.h"
 #include "engine/graph/generators.h"
 #include "engine/model/model_file.h"
 #include "engine/optimizations/optimization.h"
@@ -105,6 +106,13 @@ Listing listDatasets(const Options& /*options*/)
         listing.add(
             {{"name", generator.name}, {"example", generator.example()}, {"description", generator.description}},
             {generator.example(), generator.description});
+    }
+    for (const PublishedDataset& dataset : publishedDatasets()) {
+        listing.add({{"name", dataset.name},
+                     {"description", dataset.description},
+                     {"credit", dataset.credit},
+                     {"address", dataset.address}},
+                    {dataset.name, std::format("{} Downloaded; by {}.", dataset.description, dataset.credit)});
     }
     return listing;
 }

@@ -1,6 +1,8 @@
 #include "app/cli/commands.h"
 #include "app/cli/terminal.h"
-#include "engine/graph/dataset.h"
+#include "engine/formats/edges/roles.h"
+#include "engine/formats/recognise.h"
+#include "engine/graph/catalogue.h"
 #include "engine/graph/generators.h"
 #include "engine/model/model_file.h"
 #include "support/errors.h"
@@ -8,6 +10,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include <clocale>
 #include <cmath>
 #include <format>
 #include <iostream>
@@ -17,13 +20,36 @@ namespace {
 
 void addGraphFlags(CLI::App& command, Workload& workload)
 {
+    GraphChoice& graph = workload.graph;
     command
-        .add_option("GRAPH", workload.graph.name,
-                    "A file, a folder, karate, or a generator such as rmat:scale=17,degree=16")
+        .add_option("GRAPH", graph.name,
+                    "A file, a folder, a data set such as cora, or a generator such as rmat:scale=17")
         ->required();
-    command.add_flag("--undirected", workload.graph.undirected, "Add a reverse edge where there is none");
-    command.add_option("--features", workload.graph.features, "Seeded features for a graph without any (64)")
-        ->check(CLI::Range(1, widestRow));
+    command.add_flag("--undirected", graph.undirected, "Add a reverse edge where there is none");
+    command.add_flag("--unweighted", graph.unweighted, "Leave out the edges' weights");
+    command.add_option("--format", graph.format, joined(formatNames(), ", ") + " (recognised)")
+        ->transform([](const std::string& text) { return lowercase(text); });
+    command.add_option("--columns", graph.columns,
+                       "A role for each column, with commas between: " + joined(roleNames(), ", "));
+    command.add_option("--header-rows", graph.headerRows, "Rows above the edges, not counting comments and blank ones")
+        ->check(CLI::Range(0, mostHeaderRows));
+    command.add_flag("--named-ids", graph.namedIds, "Take ids for names, even those that are numbers");
+    command
+        .add_option_function<std::string>(
+            "--features",
+            [&](const std::string& text) {
+                const std::optional<std::int64_t> count = parseNumber<std::int64_t>(text);
+                if (count && (*count < 1 || *count > widestRow)) {
+                    throw InputError(std::format("--features: the number must be from 1 to {}", widestRow));
+                }
+                graph.features = static_cast<int>(count.value_or(0));
+                graph.featureFile = count ? "" : text;
+            },
+            "A file of node features, or how many seeded ones a graph without any gets (64)")
+        ->type_name("FILE|N");
+    command.add_option("--labels", graph.labelFile, "A file of node labels");
+    command.add_option("--edge-features", graph.edgeFeatureFile, "A file with a row for each edge of a table");
+    command.add_option("--threads", workload.threads, "Threads (one for each core)")->check(CLI::Range(1, mostThreads));
     command.add_option("--classes", workload.graph.classes, "Seeded classes for a graph without labels (16)")
         ->check(CLI::Range(1, widestRow));
     command.add_option("--seed", workload.seed, "For generators, features, weights and the order of rounds (0)")
@@ -62,8 +88,6 @@ void addRunFlags(CLI::App& command, Options& options)
             },
             "BACKEND[,NAME[=VALUE]]..., once for each; the first is the baseline (torch-scatter and cpu)")
         ->allow_extra_args(false);
-    command.add_option("--threads", request.workload.threads, "Threads (one for each core)")
-        ->check(CLI::Range(1, mostThreads));
     command.add_option("--rounds", request.rounds, "Exactly this many timed rounds")->check(CLI::Range(1, mostRounds));
     command
         .add_option("--time-limit", request.timeLimitSeconds,
@@ -78,15 +102,19 @@ void requireOpenable(const std::string& name, const CLI::App& app)
 {
     std::vector<std::string> known = namesOf(generators());
     const bool isGenerator = std::ranges::count(known, lowercase(split(name, ':').front())) > 0;
-    if (std::error_code ignored; name.empty() || isGenerator || std::filesystem::exists(name, ignored)) {
+    if (std::error_code ignored; name.empty() || isGenerator || findPublishedDataset(name) != nullptr ||
+                                 std::filesystem::exists(name, ignored)) {
+        return;
+    }
+    if (name.find_first_of("./") != std::string::npos) {
+        locate(name);
         return;
     }
     known.clear();
     for (const CLI::App* command : app.get_subcommands({})) {
         known.push_back(command->get_name());
     }
-    throw InputError(name.find_first_of("./") != std::string::npos ? name + ": no such file or folder"
-                                                                   : unknownName("command", name, known));
+    throw InputError(unknownName("command", name, known));
 }
 
 int parseAndRun(int argc, char** argv)
@@ -123,7 +151,10 @@ int parseAndRun(int argc, char** argv)
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : exitBadInput;
     }
-    workload.graph.name = absoluteIfFile(workload.graph.name);
+    for (std::string* name : {&workload.graph.name, &workload.graph.featureFile, &workload.graph.labelFile,
+                              &workload.graph.edgeFeatureFile}) {
+        *name = absoluteIfFile(*name);
+    }
     if (std::ranges::count(builtInModels(), workload.model, &ModelFile::name) == 0) {
         workload.model = absoluteIfFile(workload.model);
     }
@@ -144,6 +175,8 @@ int parseAndRun(int argc, char** argv)
 
 int main(int argc, char** argv)
 {
+    // libarchive converts the names inside an archive to this encoding.
+    std::setlocale(LC_CTYPE, "C.UTF-8");
     const auto fail = [](const char* cause, int status) {
         std::cerr << "gnnscope: " << gnnscope::printable(cause) << '\n';
         return status;

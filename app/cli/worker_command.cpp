@@ -1,5 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/compare/compare.h"
+#include "engine/formats/edges/roles.h"
+#include "engine/formats/recognise.h"
 #include "engine/kernels/cpu/instruction_set.h"
 #include "support/text.h"
 
@@ -17,7 +19,11 @@ class Worker {
 public:
     [[noreturn]] void serve()
     {
-        send({.kind = Reply::Kind::Hello, .instructionSets = namesOf(instructionSets()), .cores = thisMachine().cores});
+        send({.kind = Reply::Kind::Hello,
+              .abilities = {.instructionSets = namesOf(instructionSets()),
+                            .cores = thisMachine().cores,
+                            .formats = formatNames(),
+                            .columnRoles = roleNames()}});
         std::thread([this] { listen(); }).detach();
         for (;;) {
             carryOut(nextCommand());
@@ -66,6 +72,10 @@ private:
                 throw Cancelled();
             }
             listener.onProgress({.stage = "Starting"});
+            if (command.previewOnly) {
+                preview(job, command.request->workload, listener);
+                return;
+            }
             send({.kind = Reply::Kind::Result,
                   .job = job,
                   .comparison = compare(m_workbench, *command.request, listener)});
@@ -74,6 +84,16 @@ private:
         } catch (const std::exception& error) {
             send({.kind = Reply::Kind::Error, .job = job, .message = std::string(split(error.what(), '\n').front())});
         }
+    }
+
+    void preview(int job, const Workload& workload, const Listener& listener)
+    {
+        const auto sendSample = [&](const TableSample& sample) {
+            send({.kind = Reply::Kind::Sample, .job = job, .sample = sample});
+        };
+        m_workbench.read(workload, listener.onProgress, sendSample);
+        sendSample(m_workbench.sample());
+        send({.kind = Reply::Kind::Preview, .job = job, .graph = m_workbench.summary()});
     }
 
     void send(const Reply& reply)

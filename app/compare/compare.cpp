@@ -80,15 +80,25 @@ private:
                                          formatCount(mostRounds)));
         }
         parseVariants();
-        if (!m_workbench.holdsGraphOf(m_request.workload)) {
-            m_listener.onProgress({.stage = "Reading the graph", .readingGraph = true});
-        }
-        m_workbench.load(m_request.workload);
+        m_workbench.load(m_request.workload, m_listener.onProgress);
         describeWorkload();
         if (m_choices.empty()) {
             chooseDefaults();
         }
-        m_workbench.keepOnly(parseVariants());
+        const std::vector<Variant> variants = parseVariants();
+        m_workbench.keepOnly(variants);
+        if (!m_workbench.holdsContestants()) {
+            requireRoomForOne(variants);
+        }
+    }
+
+    /// One that does not fit beside others fails alone, and says why.
+    void requireRoomForOne(const std::vector<Variant>& variants) const
+    {
+        const auto bytes = [&](const Variant& variant) { return estimatedBytes(m_workbench.problem(), variant); };
+        const Variant& smallest = *std::ranges::min_element(variants, {}, bytes);
+        requireMemory(std::format("{} on {}", smallest.text(), m_outline.graph.title), bytes(smallest),
+                      memoryRemedy(m_workbench.problem(), smallest));
     }
 
     void describeWorkload()

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
+#include <set>
 
 namespace gnnscope {
 namespace {
@@ -27,8 +28,8 @@ Contestant::Contestant(const Problem& problem, const Variant& variant, Checker& 
 {
     const double needed = estimatedBytes(problem, variant);
     if (const auto available = static_cast<double>(availableMemoryBytes()); needed > available) {
-        m_record.failure = std::format("It would need an estimated {} of memory, and {} is free.", formatBytes(needed),
-                                       formatBytes(available));
+        m_record.failure = std::format("It would need an estimated {} of memory, and {} is free. {}.",
+                                       formatBytes(needed), formatBytes(available), memoryRemedy(problem, variant));
         return;
     }
     try {
@@ -47,6 +48,13 @@ Contestant::Contestant(const Problem& problem, const Variant& variant, Checker& 
 
 void Contestant::prepare(Checker& checker)
 {
+    // A back end's first preparation also pages its code in, which is no cost of this variant.
+    static std::set<Implementation> met;
+    constexpr EdgeIndex mostEdgesToRepeat = 2'000'000;
+    if (met.insert(m_variant.backend().implementation).second &&
+        m_problem.dataset->graph.edgeCount() <= mostEdgesToRepeat) {
+        prepareProgram(m_problem, m_variant);
+    }
     const Stopwatch preparation;
     m_program = prepareProgram(m_problem, m_variant);
     m_record.metrics.set(metric::prepareTime, preparation.milliseconds());

@@ -1,7 +1,7 @@
 #include "app/compare/workbench.h"
 
-#include "engine/formats/linqs.h"
 #include "engine/formats/open_graph.h"
+#include "engine/graph/completion.h"
 #include "engine/graph/summary.h"
 #include "support/errors.h"
 
@@ -14,59 +14,90 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Changes when a file of the graph does.
-std::string stampOf(const fs::path& path)
+/// Changes when one of the files does.
+std::string stampOf(const std::vector<fs::path>& files)
 {
     std::error_code ignored;
-    const auto stamp = [&](const fs::path& file) {
-        return std::format("{} {};", fs::file_size(file, ignored),
-                           fs::last_write_time(file, ignored).time_since_epoch().count());
-    };
-    if (!fs::is_directory(path, ignored) && !isLinqsFile(path)) {
-        return stamp(path);
+    std::string stamp;
+    for (const fs::path& file : files) {
+        stamp += std::format("{} {};", fs::file_size(file, ignored),
+                             fs::last_write_time(file, ignored).time_since_epoch().count());
     }
-    std::string stamps;
-    for (const fs::directory_entry& entry :
-         fs::directory_iterator(isLinqsFile(path) ? path.parent_path() : path, ignored)) {
-        stamps += isLinqsFile(entry.path()) ? stamp(entry.path()) : "";
+    return stamp;
+}
+
+TableSample firstEdgesOf(const Dataset& dataset)
+{
+    constexpr std::size_t mostRows = 12;
+    const Graph& graph = dataset.graph;
+    TableSample sample{.rows = {{"source", "target", "weight"}}, .headerRows = 1};
+    for (NodeId target = 0; target < graph.nodeCount() && sample.rows.size() <= mostRows; ++target) {
+        for (EdgeIndex edge = graph.offsets[target]; edge < graph.offsets[target + 1] && sample.rows.size() <= mostRows;
+             ++edge) {
+            sample.rows.push_back({dataset.ids.text(graph.sources[edge]), dataset.ids.text(target),
+                                   std::format("{}", graph.weight(edge))});
+        }
     }
-    return stamps;
+    for (std::vector<std::string>& row : sample.rows) {
+        row.resize(graph.weights.empty() ? 2 : 3);
+    }
+    return sample;
+}
+
+int threadsOf(const Workload& workload)
+{
+    if (workload.threads < 0 || workload.threads > mostThreads) {
+        throw InputError(std::format("threads must be between 1 and {}", mostThreads));
+    }
+    return workload.threads > 0 ? workload.threads : thisMachine().cores;
 }
 
 } // namespace
 
-bool Workbench::holdsGraphOf(const Workload& workload) const
+void Workbench::read(const Workload& workload, const OnProgress& onProgress, const OnSample& onSample)
 {
-    return m_dataset && workload.graph == m_workload.graph && workload.seed == m_workload.seed &&
-           stampOf(workload.graph.name) == m_graphStamp;
+    const int threads = threadsOf(workload);
+    if (m_dataset && workload.graph == m_workload.graph && workload.seed == m_workload.seed &&
+        stampOf(m_dataset->files) == m_graphStamp) {
+        return;
+    }
+    dropProblem();
+    m_dataset.reset();
+    m_sample = {};
+    const ReadListener listener{
+        .onProgress = [&](const std::string& stage,
+                          double share) { onProgress({.stage = stage, .share = share, .readingGraph = true}); },
+        .onSample = [&](const TableSample& sample) { onSample(m_sample = sample); }};
+    listener.onProgress("Reading the graph", 0);
+    Dataset dataset = openGraph(workload.graph, workload.seed, listener, threads);
+    m_summary = summarise(dataset, workload.graph, threads);
+    m_sample = m_sample.rows.empty() ? firstEdgesOf(dataset) : m_sample;
+    m_graphStamp = stampOf(dataset.files);
+    m_dataset = std::make_shared<Dataset>(std::move(dataset));
+    m_workload = workload;
+    m_completed = false;
 }
 
-void Workbench::load(const Workload& workload)
+void Workbench::load(const Workload& workload, const OnProgress& onProgress)
 {
     // Faults in these show before a long read.
     const Task task = parseTask(workload.task);
     const ModelFile modelFile = openModel(workload.model);
     settingsOf(modelFile);
-    if (workload.threads < 0 || workload.threads > mostThreads) {
-        throw InputError(std::format("threads must be between 1 and {}", mostThreads));
-    }
 
-    if (!holdsGraphOf(workload)) {
-        dropProblem();
-        m_dataset.reset();
-        m_graphStamp = stampOf(workload.graph.name);
-        Dataset dataset = openGraph(workload.graph, workload.seed);
-        completeDataset(dataset, workload.graph, workload.seed);
-        m_summary = summarise(dataset);
-        m_dataset = std::make_shared<const Dataset>(std::move(dataset));
+    read(workload, onProgress);
+    if (!m_completed) {
+        completeDataset(*m_dataset, workload.graph, workload.seed);
+        m_completed = true;
     }
     if (!m_problem || workload != m_workload || modelFile != m_modelFile) {
         dropProblem();
         m_workload = workload;
         m_modelFile = modelFile;
         m_problem = std::make_unique<Problem>(makeProblem(
-            m_dataset, compileModel(modelFile, workload.settings, m_dataset->featureWidth, m_dataset->classes), task,
-            workload.threads > 0 ? workload.threads : thisMachine().cores, workload.seed));
+            m_dataset,
+            compileModel(modelFile, workload.settings, m_dataset->features.width, m_dataset->nodeLabels.classes), task,
+            threadsOf(workload), workload.seed));
         m_checker = std::make_unique<Checker>(*m_problem, m_cancellation);
     }
 }
@@ -80,6 +111,11 @@ void Workbench::keepOnly(const std::vector<Variant>& variants)
         });
         m_contestants.emplace_back(variant, kept != before.end() ? std::move(kept->second) : nullptr);
     }
+}
+
+bool Workbench::holdsContestants() const
+{
+    return std::ranges::any_of(m_contestants, [](const auto& entry) { return entry.second != nullptr; });
 }
 
 Contestant& Workbench::contestant(std::size_t index)

@@ -14,16 +14,28 @@ class Workbench {
 public:
     explicit Workbench(const Cancellation& cancellation) : m_cancellation(cancellation) {}
 
-    bool holdsGraphOf(const Workload& workload) const;
-    void load(const Workload& workload);
+    using OnProgress = std::function<void(const Progress&)>;
+    using OnSample = std::function<void(const TableSample&)>;
+
+    /// The graph alone, as it is.
+    void
+    read(const Workload& workload, const OnProgress& onProgress, const OnSample& onSample = [](const TableSample&) {});
+    /// The graph, completed for the model, and the model.
+    void load(const Workload& workload, const OnProgress& onProgress);
+
+    // Valid after either.
+    const GraphSummary& summary() const { return m_summary; }
+    /// The file's first rows if it is a table of edges, and otherwise the first edges.
+    const TableSample& sample() const { return m_sample; }
 
     // Valid after load().
     const Problem& problem() const { return *m_problem; }
-    const GraphSummary& summary() const { return m_summary; }
     const ModelFile& modelFile() const { return m_modelFile; }
 
     /// Frees the contestants that these variants do not need.
     void keepOnly(const std::vector<Variant>& variants);
+    /// Whether any is prepared, and so known to fit.
+    bool holdsContestants() const;
     /// For one of the variants last given to keepOnly(). A variant that is given twice gets two.
     Contestant& contestant(std::size_t index);
 
@@ -35,7 +47,9 @@ private:
     const Cancellation& m_cancellation;
     Workload m_workload;
     std::string m_graphStamp;
-    std::shared_ptr<const Dataset> m_dataset;
+    std::shared_ptr<Dataset> m_dataset;
+    bool m_completed = false;
+    TableSample m_sample;
     GraphSummary m_summary;
     ModelFile m_modelFile;
     std::unique_ptr<Problem> m_problem;

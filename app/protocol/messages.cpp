@@ -9,16 +9,20 @@ namespace gnnscope {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(VariantChoice, text, slot)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Request, workload, variants, rounds, timeLimitSeconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, stage, share, readingGraph)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Abilities, instructionSets, cores, formats, columnRoles)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableSample, rows, headerRows, roles, namedIds)
 NLOHMANN_JSON_SERIALIZE_ENUM(Reply::Kind, {{Reply::Kind::Error, "error"},
                                            {Reply::Kind::Hello, "hello"},
                                            {Reply::Kind::Progress, "progress"},
                                            {Reply::Kind::Partial, "partial"},
                                            {Reply::Kind::Result, "result"},
+                                           {Reply::Kind::Sample, "sample"},
+                                           {Reply::Kind::Preview, "preview"},
                                            {Reply::Kind::Cancelled, "cancelled"}})
 
 std::string encode(const Command& command)
 {
-    nlohmann::json json{{"job", command.job}};
+    nlohmann::json json{{"job", command.job}, {"previewOnly", command.previewOnly}};
     if (command.request) {
         json["request"] = *command.request;
     }
@@ -29,8 +33,11 @@ std::string encode(const Reply& reply)
 {
     nlohmann::json json{{"kind", reply.kind}, {"job", reply.job}};
     if (reply.kind == Reply::Kind::Hello) {
-        json["instructionSets"] = reply.instructionSets;
-        json["cores"] = reply.cores;
+        json["abilities"] = reply.abilities;
+    } else if (reply.kind == Reply::Kind::Sample) {
+        json["sample"] = reply.sample;
+    } else if (reply.kind == Reply::Kind::Preview) {
+        json["graph"] = reply.graph;
     } else if (reply.kind == Reply::Kind::Progress) {
         json["progress"] = reply.progress;
     } else if (reply.kind == Reply::Kind::Error) {
@@ -45,7 +52,8 @@ Command decodeCommand(std::string_view line)
 {
     const auto json = nlohmann::json::parse(line);
     return {.job = json.at("job"),
-            .request = json.contains("request") ? std::optional(json["request"].get<Request>()) : std::nullopt};
+            .request = json.contains("request") ? std::optional(json["request"].get<Request>()) : std::nullopt,
+            .previewOnly = json.value("previewOnly", false)};
 }
 
 Reply decodeReply(std::string_view line)
@@ -53,11 +61,12 @@ Reply decodeReply(std::string_view line)
     const auto json = nlohmann::json::parse(line);
     return {.kind = json.at("kind"),
             .job = json.at("job"),
-            .instructionSets = json.value("instructionSets", std::vector<std::string>()),
-            .cores = json.value("cores", 0),
+            .abilities = json.value("abilities", Abilities()),
             .progress = json.value("progress", Progress()),
             .comparison =
                 json.contains("comparison") ? std::optional(json["comparison"].get<Comparison>()) : std::nullopt,
+            .sample = json.value("sample", TableSample()),
+            .graph = json.value("graph", GraphSummary()),
             .message = json.value("message", "")};
 }
 

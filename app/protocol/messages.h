@@ -15,6 +15,7 @@ struct Command {
     /// Each command ends the job before it. A job's replies carry its number.
     int job = 0;
     std::optional<Request> request; ///< absent to cancel
+    bool previewOnly = false;       ///< read the graph, describe it, and run nothing
 };
 
 struct Progress {
@@ -23,16 +24,27 @@ struct Progress {
     bool readingGraph = false; ///< which cannot be interrupted
 };
 
+/// What the worker's machine and build can do.
+struct Abilities {
+    std::vector<std::string> instructionSets;
+    int cores = 0;
+    std::vector<std::string> formats;
+    std::vector<std::string> columnRoles;
+};
+
 struct Reply {
-    enum class Kind : std::uint8_t { Hello, Progress, Partial, Result, Cancelled, Error };
+    enum class Kind : std::uint8_t { Hello, Progress, Partial, Result, Sample, Preview, Cancelled, Error };
 
     Kind kind = Kind::Hello;
     int job = 0;
-    std::vector<std::string> instructionSets; ///< Hello
-    int cores = 0;                            ///< Hello
-    Progress progress;                        ///< Progress
-    std::optional<Comparison> comparison;     ///< Partial and Result
-    std::string message;                      ///< Error
+    Abilities abilities;                  ///< Hello
+    Progress progress;                    ///< Progress
+    std::optional<Comparison> comparison; ///< Partial and Result
+    TableSample sample;                   ///< Sample
+    GraphSummary graph;                   ///< Preview
+    std::string message;                  ///< Error
+
+    bool endsJob() const { return kind != Kind::Progress && kind != Kind::Partial && kind != Kind::Sample; }
 };
 
 /// With the line's end.

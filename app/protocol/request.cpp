@@ -22,7 +22,10 @@ Request requestOf(const Comparison& comparison)
 std::string absoluteIfFile(const std::string& name)
 {
     std::error_code ignored;
-    return std::filesystem::exists(name, ignored) ? std::filesystem::absolute(name).string() : name;
+    // A file inside an archive is named as if the archive were a folder.
+    return std::filesystem::exists(name, ignored) || name.find('/') != std::string::npos
+               ? std::filesystem::absolute(name).string()
+               : name;
 }
 
 } // namespace gnnscope

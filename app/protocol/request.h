@@ -10,6 +10,7 @@ namespace gnnscope {
 inline constexpr int mostVariants = 26;
 inline constexpr int mostRounds = 100'000;
 inline constexpr int mostThreads = 1024;
+inline constexpr int mostHeaderRows = 50;
 
 struct VariantChoice {
     std::string text;

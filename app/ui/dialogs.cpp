@@ -1,20 +1,18 @@
 #include "app/ui/dialogs.h"
 
+#include "app/ui/import_dialog.h"
 #include "app/ui/table_view.h"
 #include "app/ui/widgets.h"
 #include "app/views/labels.h"
-#include "engine/graph/dataset.h"
 #include "engine/model/model_file.h"
 #include "support/text.h"
 
-#include <QCheckBox>
 #include <QDateTime>
 #include <QDialogButtonBox>
 #include <QFileDialog>
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QRegularExpressionValidator>
-#include <QSpinBox>
 
 #include <format>
 #include <ranges>
@@ -66,16 +64,6 @@ QLineEdit* addField(QFormLayout* form, const std::string& label, const std::stri
     return field;
 }
 
-QSpinBox* addCount(QFormLayout* form, std::string_view label, int value)
-{
-    auto* box = new QSpinBox;
-    box->setRange(0, widestRow);
-    box->setSpecialValueText(toQt("The default"));
-    box->setValue(value);
-    form->addRow(toQt(label), box);
-    return box;
-}
-
 Table historyTable(const std::vector<Comparison>& comparisons)
 {
     Table table{.columns = {{"No."},
@@ -102,19 +90,29 @@ Table historyTable(const std::vector<Comparison>& comparisons)
 
 } // namespace
 
+void openAnything(QWidget* parent, Explorer& explorer, const std::string& name)
+{
+    if (looksLikeWorkspace(name) || lowercase(name).ends_with(".gnn")) {
+        explorer.open(name);
+        return;
+    }
+    Workload workload = explorer.request().workload;
+    workload.graph = {.name = absoluteIfFile(name)};
+    (new ImportDialog(parent, explorer, workload))->open();
+}
+
 void askForGraphFile(QWidget* parent, Explorer& explorer)
 {
-    makeFileDialog(
-        parent, "Open a graph",
-        "All files (*);;Edge lists (*.txt *.csv *.tsv *.edges *.gz);;NumPy archives (*.npz);;LINQS (*.cites *.content)",
-        [&](const std::string& file) { explorer.open(file); })
-        ->open();
+    makeFileDialog(parent, "Open a graph", "All files (*)", [parent, &explorer](const std::string& file) {
+        openAnything(parent, explorer, file);
+    })->open();
 }
 
 void askForGraphFolder(QWidget* parent, Explorer& explorer)
 {
     QFileDialog* dialog =
-        makeFileDialog(parent, "Open a LINQS folder", "", [&](const std::string& folder) { explorer.open(folder); });
+        makeFileDialog(parent, "Open a data set's folder", "",
+                       [parent, &explorer](const std::string& folder) { openAnything(parent, explorer, folder); });
     dialog->setFileMode(QFileDialog::Directory);
     dialog->open();
 }
@@ -158,25 +156,7 @@ void askForReportFile(QWidget* parent, Explorer& explorer)
 
 void askForGraphSettings(QWidget* parent, Explorer& explorer)
 {
-    const Workload workload = explorer.request().workload;
-    auto* form = new QFormLayout;
-    QLineEdit* name = addField(form, "File or generator", workload.graph.name, ".*");
-    name->setMinimumWidth(420);
-    auto* undirected = new QCheckBox(toQt("Add a reverse edge where there is none"));
-    undirected->setChecked(workload.graph.undirected);
-    form->addRow(toQt("Undirected"), undirected);
-    const QSpinBox* features = addCount(form, "Features, if it has none", workload.graph.features);
-    const QSpinBox* classes = addCount(form, "Classes, if it has none", workload.graph.classes);
-    const QLineEdit* seed = addField(form, "Seed", std::to_string(workload.seed), "\\d{0,19}");
-    openDialog(parent, "Graph settings", form, [=, &explorer] {
-        Workload chosen = workload;
-        chosen.graph = {.name = absoluteIfFile(name->text().trimmed().toStdString()),
-                        .undirected = undirected->isChecked(),
-                        .features = features->value(),
-                        .classes = classes->value()};
-        chosen.seed = seed->text().toULongLong();
-        explorer.setWorkload(chosen);
-    });
+    (new ImportDialog(parent, explorer, explorer.request().workload))->open();
 }
 
 void askForModelSettings(QWidget* parent, Explorer& explorer)

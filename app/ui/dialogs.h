@@ -8,6 +8,9 @@ namespace gnnscope {
 
 // Each opens a dialog over `parent` and returns at once; the explorer hears of the choice when it is made.
 
+/// A model or a workspace opens at once, and a graph in a preview.
+void openAnything(QWidget* parent, Explorer& explorer, const std::string& name);
+
 void askForGraphFile(QWidget* parent, Explorer& explorer);
 void askForGraphFolder(QWidget* parent, Explorer& explorer);
 void askForModelFile(QWidget* parent, Explorer& explorer);

@@ -48,7 +48,7 @@ void Explorer::setRequest(Request request)
     m_focus.run = std::min(m_focus.run, m_request.variants.size() - 1);
     m_focus.operatorName = sameWorkload ? m_focus.operatorName : "";
     m_running = true;
-    m_complete = m_loaded = false;
+    m_complete = m_loaded = m_previewing = m_previewInterrupted = false;
     m_progress = {.stage = "Starting"};
     m_worker.start(m_request);
     Q_EMIT changed();
@@ -76,6 +76,24 @@ void Explorer::open(const std::string& name)
         workload.graph = {.name = absoluteIfFile(name)};
     }
     setWorkload(workload);
+}
+
+void Explorer::preview(const Workload& workload)
+{
+    m_previewInterrupted = std::exchange(m_running, false) || m_previewInterrupted;
+    m_previewing = true;
+    m_worker.preview(workload);
+    Q_EMIT statusChanged();
+}
+
+void Explorer::abandonPreview()
+{
+    m_previewing = false;
+    if (std::exchange(m_previewInterrupted, false)) {
+        run();
+    } else {
+        m_worker.cancel();
+    }
 }
 
 void Explorer::run()
@@ -216,8 +234,10 @@ void Explorer::show(Comparison comparison)
 void Explorer::take(const Reply& reply)
 {
     if (reply.kind == Reply::Kind::Hello) {
-        m_machine = reply;
+        m_machine = reply.abilities;
         Q_EMIT changed();
+    } else if (m_previewing) {
+        Q_EMIT previewed(reply);
     } else if (reply.kind == Reply::Kind::Progress) {
         m_progress = reply.progress;
     } else if (reply.kind == Reply::Kind::Partial && reply.comparison) {

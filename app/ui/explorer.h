@@ -26,8 +26,7 @@ public:
     bool complete() const { return m_complete; }
     const Progress& progress() const { return m_progress; }
     const std::string& error() const { return m_error; }
-    /// The worker's greeting, which tells what its machine has.
-    const Reply& machine() const { return m_machine; }
+    const Abilities& machine() const { return m_machine; }
     /// Null if none could be opened.
     const Workspace* workspace() const { return m_workspace.get(); }
     const WorkerClient& worker() const { return m_worker; }
@@ -36,6 +35,10 @@ public:
     void setWorkload(const Workload& workload);
     /// A graph, a model or a workspace, by its kind.
     void open(const std::string& name);
+    /// Has the worker read a graph and run nothing. The answers arrive through previewed().
+    void preview(const Workload& workload);
+    /// Goes back to a comparison that the preview interrupted.
+    void abandonPreview();
     void run();
     void cancel();
 
@@ -63,6 +66,7 @@ Q_SIGNALS:
     void changed();
     /// The progress, the error or the workspace.
     void statusChanged();
+    void previewed(const gnnscope::Reply& reply);
 
 private:
     void take(const Reply& reply);
@@ -81,7 +85,9 @@ private:
     bool m_loaded = false; ///< whether the running job got past its graph and model
     Progress m_progress;
     std::string m_error;
-    Reply m_machine;
+    Abilities m_machine;
+    bool m_previewing = false;
+    bool m_previewInterrupted = false; ///< a comparison
 };
 
 } // namespace gnnscope

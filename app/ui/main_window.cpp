@@ -222,7 +222,7 @@ void MainWindow::dropEvent(QDropEvent* event)
     // Accepting a proposed move would let the file manager delete the file.
     event->setDropAction(Qt::CopyAction);
     event->accept();
-    m_explorer.open(droppedFile(event->mimeData()).toStdString());
+    openAnything(this, m_explorer, droppedFile(event->mimeData()).toStdString());
 }
 
 void applyLook()

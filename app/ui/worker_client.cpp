@@ -33,9 +33,9 @@ WorkerClient::~WorkerClient()
     m_process.waitForFinished();
 }
 
-void WorkerClient::send(const std::optional<Request>& request)
+void WorkerClient::send(const std::optional<Request>& request, bool previewOnly)
 {
-    m_latest = {.job = m_latest.job + 1, .request = request};
+    m_latest = {.job = m_latest.job + 1, .request = request, .previewOnly = previewOnly};
     m_awaitingEnd = request.has_value();
     if (m_process.state() == QProcess::NotRunning) {
         if (!request) {
@@ -73,15 +73,16 @@ void WorkerClient::take(const Reply& reply)
         return;
     }
     const bool current = reply.job == m_latest.job;
-    m_graphBeingRead = current && reply.progress.readingGraph && m_latest.request
-                           ? std::optional(m_latest.request->workload.graph)
-                           : std::nullopt;
+    const bool reading = reply.progress.readingGraph || reply.kind == Reply::Kind::Sample;
+    if (!reading || current) {
+        m_graphBeingRead = reading && m_latest.request ? std::optional(m_latest.request->workload.graph) : std::nullopt;
+    }
     if (!current) {
         return;
     }
     m_silence.stop();
     if (m_awaitingEnd) {
-        m_awaitingEnd = reply.kind == Reply::Kind::Progress || reply.kind == Reply::Kind::Partial;
+        m_awaitingEnd = !reply.endsJob();
         Q_EMIT replied(reply);
     }
 }
@@ -102,7 +103,7 @@ void WorkerClient::handleExit()
     m_greeted = false;
     m_graphBeingRead.reset();
     if (std::exchange(m_killedForSilence, false)) {
-        send(m_awaitingEnd ? m_latest.request : std::nullopt);
+        send(m_awaitingEnd ? m_latest.request : std::nullopt, m_latest.previewOnly);
         return;
     }
     const bool crashed = m_process.exitStatus() == QProcess::CrashExit;

@@ -16,8 +16,9 @@ public:
     explicit WorkerClient(QString program);
     ~WorkerClient() override;
 
-    /// Both end the job before, of which nothing more is heard.
+    /// Each ends the job before, of which nothing more is heard.
     void start(const Request& request) { send(request); }
+    void preview(const Workload& workload) { send(Request{.workload = workload}, true); }
     void cancel() { send(std::nullopt); }
 
     /// 0 if there is no worker.
@@ -28,7 +29,7 @@ Q_SIGNALS:
     void replied(const gnnscope::Reply& reply);
 
 private:
-    void send(const std::optional<Request>& request);
+    void send(const std::optional<Request>& request, bool previewOnly = false);
     void readReplies();
     void take(const Reply& reply);
     void handleSilence();

@@ -3,6 +3,7 @@
 #include "app/ui/dialogs.h"
 #include "app/ui/widgets.h"
 #include "app/views/labels.h"
+#include "engine/graph/catalogue.h"
 #include "engine/graph/generators.h"
 #include "engine/model/model_file.h"
 #include "support/quantities.h"
@@ -90,6 +91,12 @@ void WorkloadBar::fillGraphMenu(QMenu& menu)
     for (const Generator& generator : generators()) {
         addChoice(menu, generator.name, [&](Workload& workload) { workload.graph = {.name = generator.example()}; });
         menu.actions().back()->setToolTip(plainTip(generator.description));
+    }
+    menu.addSection(toQt("Downloaded when first used"));
+    for (const PublishedDataset& dataset : publishedDatasets()) {
+        addChoice(menu, dataset.name,
+                  [&](Workload& workload) { workload.graph = {.name = std::string(dataset.name)}; });
+        menu.actions().back()->setToolTip(plainTip(std::format("{} By {}.", dataset.description, dataset.credit)));
     }
     menu.addSeparator();
     addChoice(menu, "Undirected", [](Workload& workload) { workload.graph.undirected = !workload.graph.undirected; });

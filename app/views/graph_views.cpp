@@ -84,8 +84,26 @@ Table graphFactsTable(const GraphSummary& graph)
     add("Largest in-degree", formatCount(graph.largestInDegree));
     add("Every edge has a reverse", graph.symmetric ? "yes" : "no");
     add("Weighted", graph.weighted ? "yes" : "no");
-    add("Features", formatCount(graph.features));
+    add("Node features", formatCount(graph.nodeFeatures));
     add("Classes", formatCount(graph.classes));
+    const auto addIf = [&](bool applies, std::string label, std::int64_t count) {
+        if (applies) {
+            add(std::move(label), formatCount(count));
+        }
+    };
+    addIf(graph.edgeFeatures > 0, "Edge features", graph.edgeFeatures);
+    addIf(graph.inputWidth != graph.nodeFeatures, "Inputs to a model", graph.inputWidth);
+    addIf(graph.targets > 0, "Numeric targets", graph.targets);
+    addIf(graph.graphs > 1, "Graphs", graph.graphs);
+    addIf(graph.events > 0, "Events", graph.events);
+    if (graph.events > 0) {
+        add("First time", graph.firstTime);
+        add("Last time", graph.lastTime);
+    }
+    if (graph.split.size() == 3) {
+        add("Training, validation, test", std::format("{} / {} / {}", formatCount(graph.split[0]),
+                                                      formatCount(graph.split[1]), formatCount(graph.split[2])));
+    }
     return table;
 }
 

@@ -156,12 +156,27 @@ std::string repeatCommand(const Comparison& comparison)
     const auto add = [&](std::string_view flag, const auto& value) {
         words.push_back(std::format("{} {}", flag, shellWord(std::format("{}", value))));
     };
-    if (workload.graph.undirected) {
-        words.emplace_back("--undirected");
+    const GraphChoice& graph = workload.graph;
+    for (const auto& [flag, given] :
+         {std::pair("--undirected", graph.undirected), std::pair("--unweighted", graph.unweighted),
+          std::pair("--named-ids", graph.namedIds)}) {
+        if (given) {
+            words.emplace_back(flag);
+        }
+    }
+    for (const auto& [flag, text] :
+         {std::pair("--format", graph.format), std::pair("--columns", graph.columns),
+          std::pair("--header-rows", graph.headerRows < 0 ? "" : std::to_string(graph.headerRows)),
+          std::pair("--features", graph.featureFile), std::pair("--labels", graph.labelFile),
+          std::pair("--edge-features", graph.edgeFeatureFile)}) {
+        if (!text.empty()) {
+            add(flag, text);
+        }
     }
     for (const auto& [flag, count] :
-         {std::pair("--features", workload.graph.features), std::pair("--classes", workload.graph.classes),
-          std::pair("--rounds", comparison.requestedRounds), std::pair("--threads", workload.threads)}) {
+         {std::pair("--features", graph.featureFile.empty() ? graph.features : 0),
+          std::pair("--classes", workload.graph.classes), std::pair("--rounds", comparison.requestedRounds),
+          std::pair("--threads", workload.threads)}) {
         if (count > 0) {
             add(flag, count);
         }

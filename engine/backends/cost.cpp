@@ -100,8 +100,8 @@ std::map<int, Work> workByOperator(const Problem& problem, const Plan& plan)
         }
     }
     if (problem.task == Task::Train) {
-        work[index.loss()] =
-            crossEntropyWork(problem.dataset->graph.nodeCount(), problem.trainingNodeCount(), problem.dataset->classes);
+        work[index.loss()] = crossEntropyWork(problem.dataset->graph.nodeCount(), problem.trainingNodeCount(),
+                                              problem.dataset->nodeLabels.classes);
         work[index.update()] = adamWork(parameterCount(problem));
     }
     return work;
@@ -117,7 +117,7 @@ double estimatedBytes(const Problem& problem, const Variant& variant)
 
     // The check keeps every value, and in training its gradient.
     double numbers =
-        (nodes * problem.dataset->featureWidth) + (static_cast<double>(parameterCount(problem)) * (training ? 5 : 1));
+        (nodes * problem.dataset->features.width) + (static_cast<double>(parameterCount(problem)) * (training ? 5 : 1));
     double messages = 0;
     for (const Step& step : makePlan(problem.model, problem.task, variant).steps) {
         numbers += nodes * step.width * (training ? 2 : 1);
@@ -126,6 +126,15 @@ double estimatedBytes(const Problem& problem, const Variant& variant)
         }
     }
     return ((numbers + messages) * sizeof(float)) + (edges * bytesPerEdge);
+}
+
+std::string memoryRemedy(const Problem& problem, const Variant& variant)
+{
+    if (variant.backend().implementation == Implementation::TorchScatter) {
+        return "It stores a message for each edge, which torch-sparse and cpu do not";
+    }
+    return std::string("A narrower model (--set hidden=N) or fewer layers would help") +
+           (problem.task == Task::Train ? ", and inference needs about half" : "");
 }
 
 } // namespace gnnscope

@@ -13,4 +13,7 @@ std::map<int, Work> workByOperator(const Problem& problem, const Plan& plan);
 /// An estimate of the variant's peak, to refuse it before it exhausts the machine.
 double estimatedBytes(const Problem& problem, const Variant& variant);
 
+/// What would make it smaller, as a sentence without its full stop.
+std::string memoryRemedy(const Problem& problem, const Variant& variant);
+
 } // namespace gnnscope

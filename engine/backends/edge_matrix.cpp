@@ -17,7 +17,7 @@ std::vector<double> inverseRootDegrees(const Graph& graph)
         }
         if (degree < 0) {
             throw InputError("the weights of the edges into a node add up to less than zero, so edge_norm cannot take "
-                             "their root. Use a model that ignores weights, such as sage, or leave the weights out");
+                             "their root. Use a model that ignores weights, such as sage, or pass --unweighted");
         }
         factors[node] = degree == 0 ? 0 : 1 / std::sqrt(degree);
     }
@@ -29,6 +29,7 @@ std::vector<double> inverseRootDegrees(const Graph& graph)
 Graph edgeMatrix(const Graph& graph, const Aggregation& aggregation)
 {
     Graph matrix = aggregation.selfLoops ? withSelfLoops(graph) : graph;
+    matrix.rows = {};
     if (aggregation.factor == EdgeFactor::One) {
         matrix.weights.clear();
     }

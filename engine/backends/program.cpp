@@ -48,16 +48,16 @@ public:
         const std::vector<NodeId> order = orderNodes(dataset.graph, tuning.order, problem.seed);
         m_positionOf = inverted(order);
 
-        const std::int64_t width = dataset.featureWidth;
+        const std::int64_t width = dataset.features.width;
         m_features = at::empty({std::ssize(order), width}, at::kFloat);
         auto* nextRow = m_features.data_ptr<float>();
         std::vector<int> targets;
         for (const NodeId node : order) {
-            nextRow = std::copy_n(&dataset.features[node * width], width, nextRow);
-            targets.push_back(dataset.trainingTargets[node]);
+            nextRow = std::copy_n(dataset.features.row(node).data(), width, nextRow);
+            targets.push_back(problem.trainingTargets[node]);
         }
         const bool keepsOrder = tuning.order == NodeOrder::File;
-        const Graph renumbered = keepsOrder ? Graph() : reordered(dataset.graph, order);
+        const Graph renumbered = keepsOrder ? Graph() : reordered(dataset.graph, order, problem.threads);
         m_runner = makeRunner(variant.backend().implementation,
                               {problem, m_plan, tuning, keepsOrder ? dataset.graph : renumbered, targets});
         makeParameters();

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "engine/graph/dataset.h"
+#include "engine/formats/reading.h"
 
 namespace gnnscope {
 
-/// Reads or generates a graph, and mirrors its edges if asked. A path that exists wins over a generator's name.
-/// What the data lacks is left to completeDataset().
-Dataset openGraph(const GraphChoice& choice, std::uint64_t seed);
+/// Reads, downloads or generates a graph, with its side files and the changes that were asked for. A path that exists
+/// wins over any other meaning of a name. What the data lacks is left to completeDataset().
+Dataset openGraph(const GraphChoice& choice, std::uint64_t seed, const ReadListener& listener = {}, int threads = 1);
 
 } // namespace gnnscope

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "engine/graph/graph.h"
-#include "profiling/records.h"
 
+#include <compare>
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,24 +13,81 @@ namespace gnnscope {
 inline constexpr int widestRow = 1 << 20;
 inline constexpr int noLabel = -1;
 
-/// A graph with what a model needs beside it.
+struct FloatTable {
+    int width = 0;
+    std::vector<float> values; ///< row by row
+    int oneHotWidth = 0;       ///< the last columns, which encode a kind and do not count as the data's own features
+
+    std::int64_t rowCount() const { return width == 0 ? 0 : std::ssize(values) / width; }
+    std::span<const float> row(std::int64_t index) const { return std::span(values).subspan(index * width, width); }
+};
+
+enum class Part : std::uint8_t { None, Training, Validation, Test };
+
+/// What is to be predicted of each node, graph or edge. Each vector has an entry for every one of those, or is empty.
+struct Labels {
+    int classes = 0;
+    std::vector<int> values; ///< a class, or noLabel
+    FloatTable targets;      ///< numbers in place of classes; NaN where one is unknown
+    std::vector<Part> split;
+    bool seeded = false; ///< invented, so accuracy on them means nothing
+
+    bool empty() const { return classes == 0 && targets.width == 0; }
+};
+
+/// Exact for whole numbers of 64 bits, and finer than a nanosecond beside Unix seconds. The parts never differ in sign.
+struct Time {
+    std::int64_t whole = 0;
+    double fraction = 0;
+
+    double value() const { return static_cast<double>(whole) + fraction; }
+    /// Subtracts first and rounds afterwards.
+    double since(const Time& earlier) const;
+    std::string text() const;
+
+    auto operator<=>(const Time&) const = default;
+};
+
+/// In the order of time, and of the file where times are equal. Event i has row i of the edges' tables.
+struct Events {
+    std::vector<NodeId> sources;
+    std::vector<NodeId> targets;
+    std::vector<Time> times;
+};
+
+/// What the file calls each node: a name, or a number, or else `first` plus its row.
+struct NodeIds {
+    std::uint64_t first = 0;
+    std::vector<std::uint64_t> numbers; ///< ascending
+    std::vector<std::string> names;
+    bool fromEdges = false; ///< the file has no node table, so a node without edges is not in it
+
+    std::uint64_t number(NodeId node) const { return numbers.empty() ? first + node : numbers[node]; }
+    std::string text(NodeId node) const { return names.empty() ? std::to_string(number(node)) : names[node]; }
+};
+
+/// A graph, a collection of graphs or a stream of events, with what a model needs beside it.
 struct Dataset {
     std::string title;
     std::string format;
-    Graph graph;
-    int featureWidth = 0;
-    std::vector<float> features; ///< row by row
-    int classes = 0;
-    std::vector<int> labels;          ///< one for each node, or none at all
-    std::vector<int> trainingTargets; ///< the label of each training node, and noLabel for the others
+    Graph graph; ///< of a stream, an edge for each event
+    NodeIds ids;
+    FloatTable features;
+    Labels nodeLabels;
+    FloatTable edgeFeatures; ///< by the graph's `rows`
+    Labels edgeLabels;       ///< likewise
+    Events events;
+
+    int graphs = 1;
+    std::vector<int> graphOf; ///< for each node of a collection
+    Labels graphLabels;
+
     std::vector<std::string> assumptions;
     std::vector<std::string> warnings;
+    std::vector<std::filesystem::path> files; ///< those that it was read from
 };
 
-/// Seeds the features, labels and split that the data lacks, and notes each among the assumptions.
-void completeDataset(Dataset& dataset, const GraphChoice& choice, std::uint64_t seed);
-
-/// Throws InputError, naming `what`, if that much memory is not free.
-void requireMemory(std::string_view what, double bytes);
+/// Throws TooLarge, naming `what` and the remedy, if that much memory is not free.
+void requireMemory(std::string_view what, double bytes, std::string_view remedy = "");
 
 } // namespace gnnscope

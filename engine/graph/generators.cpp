@@ -17,25 +17,14 @@ namespace {
 using Values = Generator::Values;
 using NodePair = std::pair<NodeId, NodeId>;
 
-Graph withoutRepeats(const Graph& graph)
-{
-    Graph result;
-    result.sources.reserve(graph.sources.size());
-    for (NodeId target = 0; target < graph.nodeCount(); ++target) {
-        std::ranges::unique_copy(graph.sourcesOf(target), std::back_inserter(result.sources));
-        result.offsets.push_back(std::ssize(result.sources));
-    }
-    return result;
-}
-
 void requireSize(double nodes, double edges)
 {
-    constexpr double bytesWhileBuilding = 24;
+    constexpr double bytesWhileBuilding = 32;
     if (nodes > mostNodes || edges > mostEdges) {
         throw InputError(std::format("a graph may have at most {} nodes and {} edges", formatCount(mostNodes),
                                      formatCount(mostEdges)));
     }
-    requireMemory("the graph", bytesWhileBuilding * (nodes + edges));
+    requireMemory("the graph", bytesWhileBuilding * (nodes + edges), "Ask for fewer nodes or a lower degree");
 }
 
 /// Draws `degree` edges for each node and mirrors them. Ids are shuffled, so that they give away no locality.

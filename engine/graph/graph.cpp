@@ -6,63 +6,68 @@
 namespace gnnscope {
 namespace {
 
-/// A stable counting sort into rows. `forEachEdge(visit)` calls `visit(row, column, weight)`, the same way each time.
-template <class ForEachEdge>
-Graph gatherRows(NodeId nodes, bool weighted, const ForEachEdge& forEachEdge)
-{
-    Graph graph;
-    graph.offsets.assign(static_cast<std::size_t>(nodes) + 1, 0);
-    forEachEdge([&](NodeId row, NodeId, float) { ++graph.offsets[row + 1]; });
-    std::partial_sum(graph.offsets.begin(), graph.offsets.end(), graph.offsets.begin());
-    graph.sources.resize(graph.edgeCount());
-    graph.weights.resize(weighted ? graph.edgeCount() : 0);
-    std::vector<EdgeIndex> next = graph.offsets;
-    forEachEdge([&](NodeId row, NodeId column, float weight) {
-        const EdgeIndex position = next[row]++;
-        graph.sources[position] = column;
-        if (weighted) {
-            graph.weights[position] = weight;
-        }
-    });
-    return graph;
-}
-
-void append(Graph& graph, bool weighted, NodeId source, float weight)
+/// To a graph that is being made from `like`, and so has weights and rows if that has.
+void append(Graph& graph, const Graph& like, NodeId source, float weight, EdgeRow row)
 {
     graph.sources.push_back(source);
-    if (weighted) {
+    if (!like.weights.empty()) {
         graph.weights.push_back(weight);
     }
+    if (!like.rows.empty()) {
+        graph.rows.push_back(row);
+    }
+}
+
+void copyEdge(Graph& graph, const Graph& from, EdgeIndex edge)
+{
+    append(graph, from, from.sources[edge], from.weight(edge), from.row(edge));
 }
 
 } // namespace
 
-Graph buildGraph(const EdgeList& edges)
+void EdgeList::numberRows()
 {
-    // Sorting by source and then transposing leaves each row in ascending order, in linear time.
-    const bool weighted = !edges.weights.empty();
-    return transposed(gatherRows(edges.nodes, weighted, [&](const auto& visit) {
-        for (std::size_t edge = 0; edge < edges.sources.size(); ++edge) {
-            visit(edges.sources[edge], edges.targets[edge], weighted ? edges.weights[edge] : 1.0F);
-        }
-    }));
+    rows.resize(count());
+    std::iota(rows.begin(), rows.end(), 0);
 }
 
-Graph transposed(const Graph& graph)
+void EdgeList::mirror(float sign)
 {
-    return gatherRows(graph.nodeCount(), !graph.weights.empty(), [&](const auto& visit) {
-        for (NodeId target = 0; target < graph.nodeCount(); ++target) {
-            for (EdgeIndex edge = graph.offsets[target]; edge < graph.offsets[target + 1]; ++edge) {
-                visit(graph.sources[edge], target, graph.weight(edge));
-            }
+    const EdgeIndex given = count();
+    for (EdgeIndex edge = 0; edge < given; ++edge) {
+        if (sources[edge] == targets[edge]) {
+            continue;
         }
-    });
+        add(targets[edge], sources[edge]);
+        if (!weights.empty()) {
+            weights.push_back(sign * weights[edge]);
+        }
+        if (!rows.empty()) {
+            rows.push_back(rows[edge]);
+        }
+    }
+}
+
+EdgeList edgesOf(const Graph& graph)
+{
+    EdgeList edges{.nodes = graph.nodeCount(), .sources = graph.sources, .weights = graph.weights, .rows = graph.rows};
+    edges.targets.reserve(graph.edgeCount());
+    for (NodeId target = 0; target < graph.nodeCount(); ++target) {
+        edges.targets.insert(edges.targets.end(), graph.inDegree(target), target);
+    }
+    return edges;
+}
+
+Graph transposed(const Graph& graph, int threads)
+{
+    EdgeList edges = edgesOf(graph);
+    edges.sources.swap(edges.targets);
+    return buildGraph(edges, threads);
 }
 
 Graph symmetrised(const Graph& graph)
 {
     const Graph reverse = transposed(graph);
-    const bool weighted = !graph.weights.empty();
     Graph result;
     for (NodeId target = 0; target < graph.nodeCount(); ++target) {
         EdgeIndex own = graph.offsets[target];
@@ -70,13 +75,13 @@ Graph symmetrised(const Graph& graph)
         const auto copyOwnUpTo = [&](NodeId source) {
             for (; own < graph.offsets[target + 1] && graph.sources[own] <= source; ++own) {
                 lastOwnSource = graph.sources[own];
-                append(result, weighted, lastOwnSource, graph.weight(own));
+                copyEdge(result, graph, own);
             }
         };
         for (EdgeIndex edge = reverse.offsets[target]; edge < reverse.offsets[target + 1]; ++edge) {
             copyOwnUpTo(reverse.sources[edge]);
             if (lastOwnSource != reverse.sources[edge]) {
-                append(result, weighted, reverse.sources[edge], reverse.weight(edge));
+                copyEdge(result, reverse, edge);
             }
         }
         copyOwnUpTo(graph.nodeCount());
@@ -87,38 +92,50 @@ Graph symmetrised(const Graph& graph)
 
 Graph withSelfLoops(const Graph& graph)
 {
-    const bool weighted = !graph.weights.empty();
     Graph result;
     result.sources.reserve(graph.edgeCount() + graph.nodeCount());
     for (NodeId target = 0; target < graph.nodeCount(); ++target) {
         const EdgeIndex end = graph.offsets[target + 1];
         EdgeIndex edge = graph.offsets[target];
         for (; edge < end && graph.sources[edge] < target; ++edge) {
-            append(result, weighted, graph.sources[edge], graph.weight(edge));
+            copyEdge(result, graph, edge);
         }
         float loopWeight = 1;
         for (; edge < end && graph.sources[edge] == target; ++edge) {
             loopWeight = graph.weight(edge);
         }
-        append(result, weighted, target, loopWeight);
+        append(result, graph, target, loopWeight, noRow);
         for (; edge < end; ++edge) {
-            append(result, weighted, graph.sources[edge], graph.weight(edge));
+            copyEdge(result, graph, edge);
         }
         result.offsets.push_back(std::ssize(result.sources));
     }
     return result;
 }
 
-Graph reordered(const Graph& graph, std::span<const NodeId> order)
+Graph withoutRepeats(const Graph& graph)
 {
-    const std::vector<NodeId> position = inverted(order);
-    return transposed(gatherRows(graph.nodeCount(), !graph.weights.empty(), [&](const auto& visit) {
-        for (NodeId target = 0; target < graph.nodeCount(); ++target) {
-            for (EdgeIndex edge = graph.offsets[target]; edge < graph.offsets[target + 1]; ++edge) {
-                visit(position[graph.sources[edge]], position[target], graph.weight(edge));
+    Graph result;
+    result.sources.reserve(graph.sources.size());
+    for (NodeId target = 0; target < graph.nodeCount(); ++target) {
+        for (EdgeIndex edge = graph.offsets[target]; edge < graph.offsets[target + 1]; ++edge) {
+            if (edge == graph.offsets[target] || graph.sources[edge] != graph.sources[edge - 1]) {
+                copyEdge(result, graph, edge);
             }
         }
-    }));
+        result.offsets.push_back(std::ssize(result.sources));
+    }
+    return result;
+}
+
+Graph reordered(const Graph& graph, std::span<const NodeId> order, int threads)
+{
+    const std::vector<NodeId> position = inverted(order);
+    EdgeList edges = edgesOf(graph);
+    for (std::vector<NodeId>* ends : {&edges.sources, &edges.targets}) {
+        std::ranges::transform(*ends, ends->begin(), [&](NodeId node) { return position[node]; });
+    }
+    return buildGraph(edges, threads);
 }
 
 std::vector<NodeId> inverted(std::span<const NodeId> order)

@@ -8,10 +8,13 @@ namespace gnnscope {
 
 using NodeId = std::int32_t;
 using EdgeIndex = std::int64_t;
+/// An edge's row in a table that stands beside the graph, such as its features.
+using EdgeRow = std::int32_t;
 
 inline constexpr std::int64_t mostNodes = 500'000'000;
 /// With a reverse for each edge and a loop for each node, positions still fit the baselines' 32-bit indices.
 inline constexpr std::int64_t mostEdges = 800'000'000;
+inline constexpr EdgeRow noRow = -1;
 
 /// Edges in any order. An edge carries data from its source to its target.
 struct EdgeList {
@@ -19,12 +22,20 @@ struct EdgeList {
     std::vector<NodeId> sources;
     std::vector<NodeId> targets;
     std::vector<float> weights; ///< empty if every edge weighs 1
+    std::vector<EdgeRow> rows;  ///< empty if no table goes with the edges
+
+    EdgeIndex count() const { return std::ssize(sources); }
 
     void add(NodeId source, NodeId target)
     {
         sources.push_back(source);
         targets.push_back(target);
     }
+
+    /// Edge i gets row i.
+    void numberRows();
+    /// Adds the reverse of every edge but a loop, with the same row and its weight times `sign`.
+    void mirror(float sign = 1);
 };
 
 /// Compressed sparse rows, one for each target. A row's sources ascend, and a repeated edge stands there repeatedly.
@@ -32,11 +43,13 @@ struct Graph {
     std::vector<EdgeIndex> offsets{0};
     std::vector<NodeId> sources;
     std::vector<float> weights; ///< empty if every edge weighs 1
+    std::vector<EdgeRow> rows;  ///< empty if no table goes with the edges
 
     NodeId nodeCount() const { return static_cast<NodeId>(offsets.size() - 1); }
     EdgeIndex edgeCount() const { return offsets.back(); }
     EdgeIndex inDegree(NodeId target) const { return offsets[target + 1] - offsets[target]; }
     float weight(EdgeIndex edge) const { return weights.empty() ? 1.0F : weights[edge]; }
+    EdgeRow row(EdgeIndex edge) const { return rows.empty() ? noRow : rows[edge]; }
 
     std::span<const NodeId> sourcesOf(NodeId target) const
     {
@@ -46,17 +59,24 @@ struct Graph {
     bool operator==(const Graph&) const = default;
 };
 
-Graph buildGraph(const EdgeList& edges);
-Graph transposed(const Graph& graph);
+/// Repeats keep their order.
+Graph buildGraph(const EdgeList& edges, int threads = 1);
+EdgeList edgesOf(const Graph& graph);
 
-/// Adds a reverse edge, of the same weight, for each edge that has none.
+Graph transposed(const Graph& graph, int threads = 1);
+
+/// Adds a reverse edge, of the same weight and row, for each edge that has none.
 Graph symmetrised(const Graph& graph);
 
 /// Exactly one loop on each node. An existing loop keeps its weight (the last one's, as in PyG); a new one weighs 1.
+/// No loop has a row.
 Graph withSelfLoops(const Graph& graph);
 
+/// Keeps the first of each repeated edge.
+Graph withoutRepeats(const Graph& graph);
+
 /// Node `order[i]` becomes node i.
-Graph reordered(const Graph& graph, std::span<const NodeId> order);
+Graph reordered(const Graph& graph, std::span<const NodeId> order, int threads = 1);
 std::vector<NodeId> inverted(std::span<const NodeId> order);
 
 } // namespace gnnscope

@@ -21,13 +21,14 @@ Dataset karateClub()
             edges.add(member, other);
         }
     }
-    Dataset dataset{.graph = symmetrised(buildGraph(edges)), .featureWidth = members, .classes = 2};
+    Dataset dataset{
+        .graph = symmetrised(buildGraph(edges)), .features = {.width = members}, .nodeLabels = {.classes = 2}};
     for (const char club : std::string_view("0000000001000011001010111111111111")) {
-        dataset.labels.push_back(club - '0');
+        dataset.nodeLabels.values.push_back(club - '0');
     }
-    dataset.features.resize(std::size_t{members} * members);
+    dataset.features.values.resize(std::size_t{members} * members);
     for (std::size_t member = 0; member < members; ++member) {
-        dataset.features[member * (members + 1)] = 1;
+        dataset.features.values[member * (members + 1)] = 1;
     }
     return dataset;
 }

@@ -1,5 +1,6 @@
 #include "engine/graph/summary.h"
 
+#include "engine/graph/completion.h"
 #include "support/quantities.h"
 
 #include <algorithm>
@@ -22,22 +23,47 @@ void countIntoBand(std::vector<DegreeBand>& bands, EdgeIndex degree)
     bands[band].edges += degree;
 }
 
+void describeTables(const Dataset& dataset, const GraphChoice& choice, GraphSummary& summary)
+{
+    const Completion completion = completionOf(dataset, choice);
+    summary.inputWidth = dataset.features.width + completion.features;
+    summary.nodeFeatures =
+        dataset.features.width - dataset.features.oneHotWidth + (choice.features > 0 ? completion.features : 0);
+    summary.edgeFeatures = dataset.edgeFeatures.width - dataset.edgeFeatures.oneHotWidth;
+    const bool ofEvents = dataset.nodeLabels.empty() && !dataset.events.times.empty();
+    const Labels& labels =
+        !dataset.graphLabels.empty() ? dataset.graphLabels : (ofEvents ? dataset.edgeLabels : dataset.nodeLabels);
+    summary.classes = labels.classes == 0 && choice.classes > 0 ? completion.classes : labels.classes;
+    summary.targets = labels.targets.width;
+    for (const Part part : {Part::Training, Part::Validation, Part::Test}) {
+        if (!labels.split.empty()) {
+            summary.split.push_back(std::ranges::count(labels.split, part));
+        }
+    }
+    std::ranges::copy(completion.assumptions, std::back_inserter(summary.assumptions));
+    std::ranges::copy(completion.warnings, std::back_inserter(summary.warnings));
+}
+
 } // namespace
 
-GraphSummary summarise(const Dataset& dataset)
+GraphSummary summarise(const Dataset& dataset, const GraphChoice& choice, int threads)
 {
     const Graph& graph = dataset.graph;
-    const Graph reverse = transposed(graph);
+    const Graph reverse = transposed({.offsets = graph.offsets, .sources = graph.sources}, threads);
+    const std::vector<Time>& times = dataset.events.times;
     GraphSummary summary{.title = dataset.title,
                          .format = dataset.format,
                          .nodes = graph.nodeCount(),
                          .edges = graph.edgeCount(),
-                         .features = dataset.featureWidth,
-                         .classes = dataset.classes,
+                         .graphs = dataset.graphs,
+                         .events = std::ssize(times),
+                         .firstTime = times.empty() ? "" : times.front().text(),
+                         .lastTime = times.empty() ? "" : times.back().text(),
                          .symmetric = graph.offsets == reverse.offsets && graph.sources == reverse.sources,
                          .weighted = !graph.weights.empty(),
                          .assumptions = dataset.assumptions,
                          .warnings = dataset.warnings};
+    describeTables(dataset, choice, summary);
     for (NodeId target = 0; target < graph.nodeCount(); ++target) {
         NodeId previous = -1;
         for (const NodeId source : graph.sourcesOf(target)) {
@@ -49,7 +75,7 @@ GraphSummary summarise(const Dataset& dataset)
         summary.largestInDegree = std::max(summary.largestInDegree, graph.inDegree(target));
         countIntoBand(summary.degrees, graph.inDegree(target));
     }
-    if (summary.edges > summary.distinctEdges) {
+    if (summary.edges > summary.distinctEdges && summary.events == 0) {
         summary.warnings.push_back(std::format("The graph has {}. Repeats are kept and count each time, as in PyG.",
                                                formatCount(summary.edges - summary.distinctEdges, "repeated edge")));
     }

@@ -5,7 +5,8 @@
 
 namespace gnnscope {
 
-GraphSummary summarise(const Dataset& dataset);
+/// Of the data as it was read, with notes on what a run will add to it.
+GraphSummary summarise(const Dataset& dataset, const GraphChoice& choice = {}, int threads = 1);
 
 // `position` gives each node's place in the order that is to be shown.
 

@@ -16,6 +16,8 @@ struct Problem {
     int threads = 1;
     std::uint64_t seed = 0;
 
+    std::vector<int> trainingTargets; ///< the class of each training node, and noLabel for the others
+
     std::int64_t trainingNodeCount() const;
 };
 

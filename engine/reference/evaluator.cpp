@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace gnnscope {
 namespace {
@@ -122,7 +123,7 @@ Row Evaluator::computeValue(int op, NodeId node) const
     const Operator& self = m_operators[op];
     const std::int64_t width = self.width;
     if (self.kind == OperatorKind::Input) {
-        const auto first = m_problem.dataset->features.begin() + (node * width);
+        const auto first = m_problem.dataset->features.values.begin() + (node * width);
         return {first, first + width};
     }
     if (self.kind == OperatorKind::Aggregate) {
@@ -190,7 +191,7 @@ double Evaluator::loss() const
 {
     double sum = 0;
     for (NodeId node = 0; node < m_graph.nodeCount(); ++node) {
-        if (const int target = m_problem.dataset->trainingTargets[node]; target != noLabel) {
+        if (const int target = m_problem.trainingTargets[node]; target != noLabel) {
             const Row scores = value(m_problem.model.output(), node);
             sum += logSumExp(scores) - scores[target];
         }
@@ -233,7 +234,7 @@ Row Evaluator::computeGradient(int op, NodeId node) const
 
 Row Evaluator::lossGradient(NodeId node) const
 {
-    const int target = m_problem.dataset->trainingTargets[node];
+    const int target = m_problem.trainingTargets[node];
     Row row(m_operators.back().width);
     if (target != noLabel) {
         const Row scores = value(m_problem.model.output(), node);

@@ -127,6 +127,9 @@ private Q_SLOTS:
         terminal.write("g.txt", "0 1\n1 2\n2\n");
         const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
             {{"run", "g.txt"}, "g.txt: line 3: "},
+            {{"inspect", "g.txt", "--format", "metsi"}, "did you mean 'metis'"},
+            {{"inspect", "karate", "--labels", "y.csv"}, "y.csv: no such file"},
+            {{"run", "uniform:nodes=300000", "--set", "hidden=1000000"}, "is free. Make it narrower"},
             {{"run", "karate", "--variant", "cpu,fuze"}, "did you mean 'fuse'"},
             {{"run", "karate", "--set", "hidden"}, "NAME=NUMBER"},
             {{"run", "karate", "--rounds", "0"}, "--rounds"},

@@ -110,6 +110,24 @@ public:
         activate();
     }
 
+    /// In the import dialog.
+    void waitForPreview() const
+    {
+        await([this] { return !find<QLabel>(find<QDialog>(window, ""), "note").text().startsWith(toQt("Reading")); },
+              "the preview");
+    }
+
+    void drop(const std::string& file)
+    {
+        QMimeData data;
+        data.setUrls({QUrl::fromLocalFile(toQt(file))});
+        QDragEnterEvent enter({500, 400}, Qt::CopyAction, &data, Qt::LeftButton, {});
+        QDropEvent dropped({500, 400}, Qt::CopyAction, &data, Qt::LeftButton, {});
+        QCoreApplication::sendEvent(&window, &enter);
+        QCoreApplication::sendEvent(&window, &dropped);
+        waitForPreview();
+    }
+
     void openTab(int index) const
     {
         auto& tabs = find<QTabBar>(window, "");
@@ -162,6 +180,8 @@ private Q_SLOTS:
         User user;
         QTest::keyClick(&user.window, Qt::Key_O, Qt::ControlModifier);
         user.type("fileNameEdit", user.sandbox.write("ring.csv", "0,1\n1,2\n2,0\n"));
+        user.waitForPreview();
+        QTest::keyClick(&find<QDialog>(user.window, ""), Qt::Key_Return);
         user.waitForEnd();
         VERIFY_CONTAINS(find<QPushButton>(user.window, "graph").text().toStdString(), "ring.csv · 3 nodes, 3 edges");
         VERIFY_CONTAINS(user.label("status"), "stored as comparison 2");
@@ -173,16 +193,37 @@ private Q_SLOTS:
     void aDroppedBadFileSaysWhyAndLosesNothing()
     {
         User user;
-        QMimeData data;
-        data.setUrls({QUrl::fromLocalFile(toQt(user.sandbox.write("bad.txt", "0 1\n1 2\n<b>\n")))});
-        QDragEnterEvent enter({500, 400}, Qt::CopyAction, &data, Qt::LeftButton, {});
-        QDropEvent drop({500, 400}, Qt::CopyAction, &data, Qt::LeftButton, {});
-        QCoreApplication::sendEvent(&user.window, &enter);
-        QCoreApplication::sendEvent(&user.window, &drop);
+        user.drop(user.sandbox.write("bad.txt", "0 1\n1 2\n<b>\n"));
+        VERIFY_CONTAINS(user.label("problem"), "bad.txt: line 3");
+        QVERIFY(!find<QPushButton>(user.window, "load").isEnabled());
+        QTest::keyClick(&find<QDialog>(user.window, ""), Qt::Key_Escape);
+        user.explorer.open(user.sandbox.path("bad.txt"));
         user.waitForEnd();
         VERIFY_CONTAINS(user.label("error"), "bad.txt: line 3");
         QCOMPARE(user.explorer.comparison().graph.title, "karate");
         QVERIFY(find<QPushButton>(user.window, "export").isEnabled());
+    }
+
+    void anImportIsCorrectedBeforeItLoadsAndStoredWithTheWorkload()
+    {
+        User user;
+        user.drop(user.sandbox.write("calls.csv", "from,to,date\nann,bo,03/04/2024\nbo,cy,05/04/2024\n"));
+        VERIFY_CONTAINS(user.label("problem"), "ambiguous");
+        auto& role = find<QComboBox>(user.window, "role", 2);
+        QCOMPARE(role.currentText(), toQt("time"));
+        QTest::keyClick(&role, Qt::Key_Down);
+        QCoreApplication::processEvents();
+        user.click("undirected");
+        user.waitForPreview();
+        VERIFY_CONTAINS(find<TableView>(find<QDialog>(user.window, ""), "").text().toStdString(),
+                        "First time\t1712102400");
+        QCOMPARE(user.storedCount(), 1);
+
+        user.click("load");
+        user.waitForEnd();
+        const Comparison stored = user.explorer.workspace()->load(std::nullopt);
+        QCOMPARE(stored.graph.edges, 4);
+        VERIFY_CONTAINS(repeatCommand(stored), "--undirected --columns source,target,time-dmy");
     }
 
     void aToggleChangesTheCharts()

@@ -2,6 +2,7 @@
 #include "app/compare/compare.h"
 #include "app/views/labels.h"
 #include "support/text.h"
+#include "tests/benchmarks/reading.h"
 
 #include <algorithm>
 #include <array>
@@ -107,7 +108,8 @@ int runBenchmarks(std::vector<std::string> chosen)
         std::string_view name;
         bool (*meetsTarget)();
     };
-    constexpr auto all = std::to_array<Benchmark>({{"aggregation", aggregation}, {"models", models}, {"self", self}});
+    constexpr auto all = std::to_array<Benchmark>(
+        {{"aggregation", aggregation}, {"models", models}, {"self", self}, {"reading", readingBenchmark}});
     int status = 0;
     for (const std::string& name : chosen.empty() ? namesOf(all) : std::move(chosen)) {
         const auto* benchmark = std::ranges::find(all, name, &Benchmark::name);

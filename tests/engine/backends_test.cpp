@@ -1,6 +1,7 @@
 // Whole models on every back end, and the check that holds them to float64.
 #include "engine/backends/cost.h"
 #include "engine/backends/program.h"
+#include "engine/graph/completion.h"
 #include "engine/kernels/cpu/instruction_set.h"
 #include "engine/model/model_file.h"
 #include "engine/reference/checker.h"
@@ -49,14 +50,14 @@ Problem randomProblem(int seed, const ModelFile& file, Task task)
     completeDataset(dataset, {.features = 1 + random.below(70), .classes = 2 + random.below(9)}, seed);
     Model model = compileModel(
         file, {{"hidden", 1 + random.below(40)}, {"layers", 1 + random.below(3)}, {"dropout", 0.5 * random.below(2)}},
-        dataset.featureWidth, dataset.classes);
+        dataset.features.width, dataset.nodeLabels.classes);
     return makeProblem(std::make_shared<const Dataset>(std::move(dataset)), std::move(model), task, 2, seed);
 }
 
 /// The output of a one-column model whose weights are all 1, if the reference and every variant agree on it.
 std::string outputOf(const std::string& expression, const Graph& graph, const std::vector<float>& features)
 {
-    Dataset dataset{.graph = graph, .featureWidth = 1, .features = features};
+    Dataset dataset{.graph = graph, .features = {1, features}};
     completeDataset(dataset, {}, 0);
     Problem problem =
         makeProblem(std::make_shared<const Dataset>(dataset),
@@ -178,14 +179,14 @@ private Q_SLOTS:
             for (const float factor : {1.01F, NAN}) {
                 Evidence wrong = right;
                 const std::vector<float> output =
-                    spoiled(right.values.back(), right.positionOf.size() * problem.dataset->classes, factor);
+                    spoiled(right.values.back(), right.positionOf.size() * problem.dataset->nodeLabels.classes, factor);
                 wrong.values.back() = output.data();
                 QVERIFY(!checker.check(wrong).passed);
                 QCOMPARE(checker.check(wrong).maxError.has_value(), !std::isnan(factor));
 
                 wrong = right;
                 const std::vector<float> gradient =
-                    spoiled(right.parameterGradients.back(), problem.dataset->classes, factor);
+                    spoiled(right.parameterGradients.back(), problem.dataset->nodeLabels.classes, factor);
                 wrong.parameterGradients.back() = gradient.data();
                 QVERIFY(!checker.check(wrong).passed);
                 VERIFY_CONTAINS(checker.check(wrong).worst, "bias");

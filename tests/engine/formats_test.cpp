@@ -1,75 +1,40 @@
-#include "engine/formats/npy.h"
-#include "engine/formats/open_graph.h"
-#include "tests/support/graphs.h"
-#include "tests/support/testing.h"
-
-#include <archive.h>
-#include <archive_entry.h>
+#include "engine/formats/arrays/npy.h"
+#include "engine/graph/summary.h"
+#include "tests/support/reading.h"
 
 namespace gnnscope {
 namespace {
-
-using Entries = std::vector<std::pair<std::string, std::string>>;
-
-/// A zip file, or with `gzip` the one entry compressed.
-std::string packed(const Entries& entries, bool gzip = false)
-{
-    std::string bytes(1 << 20, '\0');
-    std::size_t used = 0;
-    archive* writer = archive_write_new();
-    (gzip ? archive_write_set_format_raw : archive_write_set_format_zip)(writer);
-    (gzip ? archive_write_add_filter_gzip : archive_write_add_filter_none)(writer);
-    archive_write_set_bytes_in_last_block(writer, 1);
-    archive_write_open_memory(writer, bytes.data(), bytes.size(), &used);
-    for (const auto& [name, content] : entries) {
-        archive_entry* entry = archive_entry_new();
-        archive_entry_set_pathname(entry, name.c_str());
-        archive_entry_set_filetype(entry, AE_IFREG);
-        archive_entry_set_size(entry, std::ssize(content));
-        archive_write_header(writer, entry);
-        archive_write_data(writer, content.data(), content.size());
-        archive_entry_free(entry);
-    }
-    archive_write_free(writer);
-    return bytes.substr(0, used);
-}
-
-template <class Number>
-std::string npy(std::string_view type, std::string_view shape, const std::vector<Number>& numbers,
-                bool columnMajor = false)
-{
-    const std::string header = std::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}\n", type,
-                                           columnMajor ? "True" : "False", shape);
-    return "\x93NUMPY" + std::string{1, 0, static_cast<char>(header.size()), 0} + header +
-           std::string(reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(Number));
-}
 
 std::pair<std::string, std::string> threeEdges()
 {
     return {"edge_index.npy", npy<std::int64_t>("<i8", "2, 3", {0, 1, 2, 1, 2, 0})};
 }
 
-Dataset read(std::string_view name, std::string_view bytes)
+Entries ogbFiles()
 {
-    const Sandbox sandbox;
-    return openGraph({.name = sandbox.write(name, bytes)}, 0);
+    return {{"raw/edge.csv.gz", compressed("0,1\n0,2\n1,0\n")},
+            {"raw/num-node-list.csv", "3\n2\n"},
+            {"raw/num-edge-list.csv", "2\n1\n"},
+            {"raw/node-feat.csv", "1\n2\n3\n4\n5\n"},
+            {"raw/edge-feat.csv", "7\n8\n9\n"},
+            {"raw/graph-label.csv", "1\n0\n"},
+            {"split/scaffold/train.csv", "1\n"},
+            {"split/scaffold/test.csv", "0\n"},
+            {"mapping/mol.csv", "a,b\n"}};
 }
 
-std::string edgesIn(std::string_view text)
+Entries tuFiles()
 {
-    try {
-        return textOf(read("edges.txt", text).graph);
-    } catch (const InputError& error) {
-        return error.what();
-    }
+    return {{"M_A.txt", "1, 2\n2, 1\n3, 4\n"},        {"M_graph_indicator.txt", "1\n1\n2\n2\n"},
+            {"M_graph_labels.txt", "1\n-1\n"},        {"M_node_labels.txt", "3\n5\n3\n4\n"},
+            {"M_edge_attributes.txt", "1\n2\n3.5\n"}, {"README.txt", "Two graphs."}};
 }
 
-Dataset readPapers(std::string_view content, std::string_view cites)
+Entries replaced(Entries files, const std::string& name, const std::string& bytes)
 {
-    const Sandbox sandbox;
-    sandbox.write("papers.content", content);
-    sandbox.write("papers.cites", cites);
-    return openGraph({.name = sandbox.path()}, 0);
+    std::erase_if(files, [&](const auto& file) { return file.first == name; });
+    files.emplace_back(name, bytes);
+    return files;
 }
 
 } // namespace
@@ -78,142 +43,251 @@ class FormatsTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
-    void edgeListsAreReadHoweverTheyWereSaved()
+    void matrixMarketMirrorsAndSplits()
     {
-        for (const char* text : {"10 20\n20 30\n",
-                                 "# Nodes: 3\r\n10\t20\r\n20\t30\r\n",
-                                 "10 20\r20 30",
-                                 "\ufeff10,20\n20,30",
-                                 "10;20;;\n;;;\n\n20;30;;\n",
-                                 "  10   20\n  20 \t30  \n",
-                                 "\"10\",\"20\"\n\"20\",\"30\"\n",
-                                 "10, 20\n20, 30\n",
-                                 "10|20\n20|30\n",
-                                 "Source,Target\n10,20\n20,30\n",
-                                 "TO;From\n20;10\n30;20\n",
-                                 "paper,reference\n10,20\n20,30\n",
-                                 "My graph, 2024\n\nsource\ttarget\n10\t20\n20\t30\n",
-                                 "Citations of 2024\n10 20\n20 30\n",
-                                 ",src,dst\n0,10,20\n1,20,30\n",
-                                 "\tsrc\tdst\n0\t10\t20\n1\t20\t30\n",
-                                 "1.000000000000000000e+01 2.000000000000000000e+01\n20.0 30.0\n",
-                                 "10 20 {}\n20 30 {}\n",
-                                 "% konect\n5000000000 7000000000\n7000000000 9000000000000\n",
-                                 "Ann Lee,Bo\nBo,\"Cy, Jr\"\n"}) {
-            QVERIFY2(edgesIn(text) == "3 nodes: 0>1 1>2", (text + ("\ngave " + edgesIn(text))).c_str());
-        }
+        const std::string banner = "%%MatrixMarket matrix coordinate ";
+        QCOMPARE(edgesIn(banner + "integer skew-symmetric\n2 2 1\n2 1 7\n"), "2 nodes: 1>0*7 0>1*-7");
+        QCOMPARE(edgesIn(banner + "REAL Symmetric\r\n% 9 9 9\r\n3 3 2\r\n2 2 0\r\n3 1 .5\r\n"),
+                 "3 nodes: 2>0*0.5 1>1*0 0>2*0.5");
+        QCOMPARE(edgesIn(banner + "pattern general\n2 3 2\n1 1\n2 3\n"), "5 nodes: 0>2 1>4");
+        QCOMPARE(edgesIn(banner + "integer general\n% 3 3 2\n3 3 1\n1 2 5\n"), "3 nodes: 0>1*5 2>2*1");
     }
 
-    void numericIdsAscendAndNamesAppear()
+    void networkRepositorysQuirksAreWarnedOf()
     {
-        QCOMPARE(edgesIn("10 9\n9 100\n"), "3 nodes: 1>0 0>2");
-        QCOMPARE(edgesIn("z y\ny a\n"), "3 nodes: 0>1 1>2");
+        const Dataset dataset =
+            readFile("g.mtx", "%MatrixMarket matrix coordinate pattern symmetric\n% 4 4 2\n2 1\n3 2\n");
+        QCOMPARE(textOf(dataset.graph), "4 nodes: 1>0 0>1 2>1 1>2");
+        VERIFY_CONTAINS(dataset.warnings.at(0), "banner");
+        VERIFY_CONTAINS(dataset.warnings.at(1), "size line");
     }
 
-    void aThirdColumnIsTheWeight()
+    void metisKeepsIsolatedNodesAndWeights()
     {
-        for (const char* text :
-             {"1 2 0.5\n2 3 4\n", "1;2;0,5\n2;3;4\n", "1 2 0,5\n2 3 4,0\n", "Weight,source,target\n.5,1,2\n4,2,3\n"}) {
-            QCOMPARE(edgesIn(text), "3 nodes: 0>1*0.5 1>2*4");
+        for (const char* name : {"g.graph", "g.txt"}) {
+            QCOMPARE(edgesIn("3 1\n3\n\n1\n", {.name = name}), "3 nodes: 2>0 0>2");
         }
-        VERIFY_CONTAINS(read("a.csv", "source,target,time\n1,2,99\n").warnings.at(0), "'time' is not used");
+        const Dataset dataset = readFile("g.graph", "% a comment\n2 1 011 2\n7 8 2 5\n% another\n9 10 1 5\n");
+        QCOMPARE(textOf(dataset.graph), "2 nodes: 1>0*5 0>1*5");
+        QCOMPARE(dataset.features.values, (std::vector<float>{7, 8, 9, 10}));
     }
 
-    void faultsNameFileLineAndCause()
+    void dimacsHasArcsOrEdges()
     {
-        VERIFY_CONTAINS(edgesIn("# c\n1 2\n2 x\n3 4\n"), "edges.txt: line 3: 'x' is not a node id");
-        VERIFY_CONTAINS(edgesIn("1 x\n2 3\n3 4\n"), "line 1: 'x' is not a node id");
-        VERIFY_CONTAINS(edgesIn("1 2\n2 x\n"), "line 2: 'x' is not a node id");
-        VERIFY_CONTAINS(edgesIn("1 2\r\n\r\n3\r\n"), "line 3: an edge needs a source and a target");
-        VERIFY_CONTAINS(edgesIn("1 2\n-2 3\n"), "line 2: '-2' is not a node id");
-        VERIFY_CONTAINS(edgesIn("1 2 1\n2 3 nan\n"), "line 2: the weight 'nan' is not a finite number");
-        VERIFY_CONTAINS(edgesIn("1 2 1\n2 3\n"), "line 2: the edge has no weight");
-        VERIFY_CONTAINS(edgesIn("1 2\n2 3 5\n"), "line 2: the line has more fields");
-        VERIFY_CONTAINS(edgesIn(std::string("\xff\xfe"
-                                            "1\0 \0"
-                                            "2\0",
-                                            8)),
-                        "UTF-16");
-        VERIFY_CONTAINS(edgesIn("%%MatrixMarket matrix coordinate pattern general\n3 3 1\n1 2\n"), "Matrix Market");
-        VERIFY_CONTAINS(edgesIn(std::string(17 << 20, '1')), "longer than the limit");
-        for (const char* empty : {"", "# nothing\n", "source,target\n"}) {
-            VERIFY_CONTAINS(edgesIn(empty), "holds no edges");
-        }
-        VERIFY_CONTAINS(inputErrorOf([] { openGraph({.name = "karat"}, 0); }), "did you mean 'karate'");
+        QCOMPARE(edgesIn("c roads\np sp 3 2\na 1 2 5\nc more\na 1 2 6\n"), "3 nodes: 0>1*5 0>1*6");
+        QCOMPARE(edgesIn("p edge 2 1\ne 1 2\n"), "2 nodes: 1>0 0>1");
     }
 
-    void gzipIsUnpackedAndChecked()
+    void countsAndIdsMustAgreeWithTheHeader()
     {
-        std::string text;
-        for (int node = 0; node < 150'000; ++node) {
-            text += std::format("{} {}\r\n", node, node + 1);
-        }
-        const std::string bytes = packed({{"", text}}, true);
-        QCOMPARE(read("path.txt.gz", bytes).graph.edgeCount(), 150'000);
-        VERIFY_CONTAINS(inputErrorOf([&] { read("path.txt.gz", bytes.substr(0, bytes.size() / 2)); }),
-                        "path.txt.gz: damaged or cut short");
-        VERIFY_CONTAINS(edgesIn(text + "x\r\n"), "line 150001:");
+        const std::string matrix = "%%MatrixMarket matrix coordinate real general\n";
+        VERIFY_CONTAINS(edgesIn(matrix + "3 3 4\n1 2 1.5\n"), "4 entries declared, 1 found");
+        VERIFY_CONTAINS(edgesIn(matrix + "3 3 1\n1 2 1\n2 3 1\n"), "line 4: 1 entries declared, but there are more");
+        VERIFY_CONTAINS(edgesIn(matrix + "3 3 1\n0 2 1\n"), "line 3: the row '0' is out of range");
+        VERIFY_CONTAINS(edgesIn(matrix + "400000000 400000000 1\n1 2 1\n"), "it declares 400000000 nodes for 1 edge");
+        VERIFY_CONTAINS(edgesIn(matrix + "9000000000 9000000000 1\n1 2 1\n"), "more than the limit");
+        VERIFY_CONTAINS(edgesIn("%%MatrixMarket matrix array real general\n1 1\n5\n"), "dense array");
+        VERIFY_CONTAINS(edgesIn("%%MatrixMarket matrix coordinate complex general\n"), "'complex' values");
+        VERIFY_CONTAINS(edgesIn("p sp 2 3000000000\na 1 2 1\n"), "3000000000 edges declared, 1 found");
+        VERIFY_CONTAINS(edgesIn("p sp 2 1\na 1 3 1\n"), "line 2: the node '3' is out of range");
+        VERIFY_CONTAINS(edgesIn("3 2\n2\n1\n", {.name = "g.graph"}), "2 edges declared");
+        VERIFY_CONTAINS(edgesIn("3 1\n2\n3\n\n", {.name = "g.graph"}), "node 1 lists 2, but 2 does not list 1");
     }
 
     void linqsKeepsTheTablesOrderAndDanglingIds()
     {
-        const Dataset dataset = readPapers("b 1 0 Y\na 0 1 X\n", "b a\nb ghost\n");
+        const Dataset dataset = readFiles({{"p.content", "b 1 0 Y\na 0 1 X\n"}, {"p.cites", "b a\nb ghost\n"}});
         QCOMPARE(textOf(dataset.graph), "3 nodes: 1>0 2>0");
-        QCOMPARE(dataset.features, (std::vector<float>{1, 0, 0, 1, 0, 0}));
-        QCOMPARE(dataset.labels, (std::vector{1, 0, noLabel}));
-        VERIFY_CONTAINS(dataset.warnings.at(0), "1 paper");
+        QCOMPARE(dataset.features.values, (std::vector<float>{1, 0, 0, 1, 0, 0}));
+        QCOMPARE(dataset.nodeLabels.values, (std::vector{1, 0, noLabel}));
+        VERIFY_CONTAINS(dataset.warnings.at(0), "1 dangling id");
     }
 
     void linqsFaultsAreNamed()
     {
-        VERIFY_CONTAINS(inputErrorOf([] { readPapers("a 1 0 X\nb 1 Y\n", ""); }),
-                        "papers.content: line 2: expected an id, 2 features and a class");
-        VERIFY_CONTAINS(inputErrorOf([] { readPapers("a 1 X\na 1 Y\n", ""); }), "line 2: the id 'a' is listed twice");
-        VERIFY_CONTAINS(inputErrorOf([] { readPapers("a 1 X\n", "a a\na\n"); }), "papers.cites: line 2");
-        VERIFY_CONTAINS(inputErrorOf([] { read("alone.content", "a 1 X\n"); }), "there is no .cites file");
+        const auto errorOf = [](const char* content, const char* cites) {
+            return outcomeOf({{"p.content", content}, {"p.cites", cites}});
+        };
+        VERIFY_CONTAINS(errorOf("a 1 0 X\nb 1 Y\n", ""), "p.content: line 2: expected an id, 2 features and a class");
+        VERIFY_CONTAINS(errorOf("a 1 X\na 1 Y\n", ""), "line 2: the id 'a' is listed twice");
+        VERIFY_CONTAINS(errorOf("a 1 X\nb nan Y\n", ""), "line 2: the feature 'nan' is not a finite number");
+        VERIFY_CONTAINS(errorOf("a 1 X\n", "a a\na\n"), "p.cites: line 2");
+        VERIFY_CONTAINS(outcomeOf({{"alone.content", "a 1 X\n"}}), "needs a file named alone.cites");
     }
 
     void npzHasPygsArrays()
     {
         const Dataset dataset =
-            read("g.npz", packed({threeEdges(),
-                                  {"x.npy", npy<double>("<f8", "4, 2", {1, 2, 3, 4, 5, 6, 7, 8}, true)},
-                                  {"y.npy", npy<std::int8_t>("|i1", "4,", {2, 0, -1, 1})},
-                                  {"train_mask.npy", npy<std::uint8_t>("|b1", "4,", {1, 0, 1, 0})}}));
+            readFile("g.npz", packed({threeEdges(),
+                                      {"x.npy", npy<double>("<f8", "4, 2", {1, 2, 3, 4, 5, 6, 7, 8}, true)},
+                                      {"y.npy", npy<std::int8_t>("|i1", "4,", {2, 0, -1, 1})},
+                                      {"edge_attr.npy", npy<float>("<f4", "3, 1", {7, 8, 9})},
+                                      {"test_idx.npy", npyOfInts({3})},
+                                      {"train_mask.npy", npy<std::uint8_t>("|b1", "4,", {1, 0, 1, 0})}}));
         QCOMPARE(textOf(dataset.graph), "4 nodes: 2>0 0>1 1>2");
-        QCOMPARE(dataset.features, (std::vector<float>{1, 5, 2, 6, 3, 7, 4, 8}));
-        QCOMPARE(dataset.classes, 3);
-        QCOMPARE(dataset.trainingTargets, (std::vector{2, noLabel, noLabel, noLabel}));
+        QCOMPARE(dataset.features.values, (std::vector<float>{1, 5, 2, 6, 3, 7, 4, 8}));
+        QCOMPARE(dataset.nodeLabels.values, (std::vector{2, 0, noLabel, 1}));
+        QCOMPARE(dataset.nodeLabels.split, (std::vector{Part::Training, Part::None, Part::Training, Part::Test}));
+        QCOMPARE(dataset.edgeFeatures.row(dataset.graph.rows[0])[0], 9);
     }
 
     void npzTakesAnyLayoutOfNumbers()
     {
-        const Dataset dataset = read(
+        const Dataset dataset = readFile(
             "g.NPZ", packed({{"edge_index.npy", npy<std::uint16_t>(">u2", "3, 2", {0, 0x100, 0x100, 0x200, 0x200, 0})},
-                             {"x.npy", npy<std::uint16_t>("<f2", "3,", {0x3c00, 0xc100, 0})}}));
+                             {"x.npy", npy<std::uint16_t>("<f2", "3,", {0x3c00, 0xc100, 0})},
+                             {"y.npy", npyBytes(std::vector<float>{0, 1, 1, 0, 0, 0}, 2)}}));
         QCOMPARE(textOf(dataset.graph), "3 nodes: 2>0 0>1 1>2");
-        QCOMPARE(dataset.features, (std::vector<float>{1, -2.5, 0}));
-        QCOMPARE(read("g.npz", packed({threeEdges(), {"x.npy", npyBytes(std::vector<float>{1, 2, 3}, 1)}})).features,
-                 (std::vector<float>{1, 2, 3}));
+        QCOMPARE(dataset.features.values, (std::vector<float>{1, -2.5, 0}));
+        QCOMPARE(dataset.nodeLabels.values, (std::vector{1, 0, noLabel}));
+    }
+
+    void npzHoldsSparseMatrices()
+    {
+        const auto scipy = [](const std::string& format, Entries arrays) {
+            arrays.insert(arrays.end(), {{"format.npy", npy<char>("|S3", "", {format.begin(), format.end()})},
+                                         {"shape.npy", npyOfInts({3, 3})},
+                                         {"data.npy", npyOfInts({5, 6})}});
+            return edgesIn(packed(arrays), {.name = "m.npz"});
+        };
+        const Entries compressedRows{{"indptr.npy", npyOfInts({0, 2, 2, 2})}, {"indices.npy", npyOfInts({1, 2})}};
+        QCOMPARE(scipy("csr", compressedRows), "3 nodes: 0>1*5 0>2*6");
+        QCOMPARE(scipy("csc", compressedRows), "3 nodes: 1>0*5 2>0*6");
+        QCOMPARE(scipy("coo", {{"row.npy", npyOfInts({0, 2})}, {"col.npy", npyOfInts({1, 2})}}),
+                 "3 nodes: 0>1*5 2>2*6");
+        VERIFY_CONTAINS(scipy("csr", {{"indptr.npy", npyOfInts({0, 2, 1, 2})}, compressedRows[1]}), "must rise");
+
+        const Dataset dataset = readFile("g.npz", packed({{"adj_shape.npy", npyOfInts({2, 2})},
+                                                          {"adj_indptr.npy", npyOfInts({0, 1, 1})},
+                                                          {"adj_indices.npy", npyOfInts({1})},
+                                                          {"adj_data.npy", npyOfInts({1})},
+                                                          {"attr_shape.npy", npyOfInts({2, 2})},
+                                                          {"attr_indptr.npy", npyOfInts({0, 0, 1})},
+                                                          {"attr_indices.npy", npyOfInts({0})},
+                                                          {"attr_data.npy", npyOfInts({4})},
+                                                          {"class_names.npy", npy<int>("<U1", "1,", {'a'})}}));
+        QCOMPARE(textOf(dataset.graph), "2 nodes: 0>1");
+        QCOMPARE(dataset.features.values, (std::vector<float>{0, 0, 4, 0}));
+        QVERIFY(dataset.warnings.empty());
     }
 
     void npzFaultsAreNamed()
     {
-        const auto errorOf = [](const Entries& entries) {
-            return inputErrorOf([&] { read("g.npz", packed(entries)); });
-        };
-        VERIFY_CONTAINS(errorOf({{"adj.npy", ""}}), "g.npz: there is no array named edge_index, only 'adj'");
-        VERIFY_CONTAINS(errorOf({threeEdges(), {"x.npy", npy<float>("<f4", "2, 1", {1, 2})}}),
-                        "edge 1: 2 is not a node from 0 to 1");
+        const auto errorOf = [](const Entries& entries) { return edgesIn(packed(entries), {.name = "g.npz"}); };
+        VERIFY_CONTAINS(errorOf({{"adj.npy", ""}}),
+                        "g.npz: there is no edge_index and no sparse matrix among its arrays: 'adj'");
+        VERIFY_CONTAINS(errorOf({threeEdges(), {"x.npy", npy<float>("<f4", "2, 1", {1, 2})}}), "2 is out of range");
         VERIFY_CONTAINS(errorOf({threeEdges(), {"x.npy", npy<float>("<f4", "3, 1", {1, NAN, 2})}}),
-                        "x, row 1: nan is not a finite");
-        VERIFY_CONTAINS(errorOf({threeEdges(), {"y.npy", npy<float>("<f4", "3,", {1, 0.5, 2})}}),
-                        "y, row 1: 0.5 is not a class");
+                        "x.npy: row 1, column 0: nan is not a finite");
+        VERIFY_CONTAINS(errorOf({threeEdges(), {"edge_type.npy", npyOfInts({0, 1, 0})}}), "heterogeneous");
         VERIFY_CONTAINS(errorOf({{"edge_index.npy", npy<int>("|O", "2, 1", {})}}), "must hold plain numbers");
-        VERIFY_CONTAINS(errorOf({{"edge_index.npy", npy<int>("<i4", "2, 9", {1})}}), "cut short");
-        VERIFY_CONTAINS(errorOf({{"edge_index.npy", npy<int>("<i4", "2, 4000000000000000000", {1})}}),
-                        "would need about");
-        VERIFY_CONTAINS(inputErrorOf([] { read("g.npz", "0 1\n"); }), "g.npz: damaged");
+        VERIFY_CONTAINS(errorOf({{"edge_index.npy", npy<int>("<i4", "2, 90000000000", {1})}}), "cut short");
+        VERIFY_CONTAINS(errorOf({{"edge_index.npy", npy<int>("<i4", "2, 4000000000000000000", {1})}}), "impossible");
+        VERIFY_CONTAINS(edgesIn("0 1\n", {.name = "g.npz"}), "g.npz: damaged");
+    }
+
+    void planetoidPutsTestRowsWhereTheIndexSays()
+    {
+        const Dataset dataset = readFiles(planetoidFiles());
+        QCOMPARE(textOf(dataset.graph), "5 nodes: 1>0 4>0 0>1 0>4");
+        QCOMPARE(dataset.features.values, (std::vector<float>{1, 0, 0, 2, 0, 3, 0, 0, 5, 0}));
+        QCOMPARE(dataset.nodeLabels.values, (std::vector{0, 1, 0, noLabel, 1}));
+        QCOMPARE(dataset.nodeLabels.split,
+                 (std::vector{Part::Training, Part::Validation, Part::Test, Part::None, Part::Test}));
+        QCOMPARE(outcomeOf(planetoidFiles(), {.name = "ind.t.test.index"}), textOf(dataset.graph));
+    }
+
+    void aPickleNeverNamesAnythingButData()
+    {
+        const auto errorOf = [](const std::string& bytes) {
+            return outcomeOf(replaced(planetoidFiles(), "ind.t.graph", bytes));
+        };
+        VERIFY_CONTAINS(errorOf("cdatetime\ndate\n(I2024\nI1\nI1\ntR."), "it asks for 'datetime.date'");
+        VERIFY_CONTAINS(errorOf(pickled::whole(pickled::text("numpy") + pickled::text("load") + "\x93")),
+                        "'numpy.load'");
+        VERIFY_CONTAINS(errorOf(planetoidFiles().back().second.substr(0, 60)), "ind.t.graph: byte");
+        VERIFY_CONTAINS(errorOf("T\xff\xff\xff\x7f"), "cut short");
+        VERIFY_CONTAINS(errorOf("}I0\n]q\x01h\x01" + std::string("as.")), "expected a whole number");
+        VERIFY_CONTAINS(errorOf("(dp0\nI0\n(lp1\nI7\nas."), "the node 7 is out of range");
+    }
+
+    void ogbJoinsItsGraphsAndMirrorsTheirBonds()
+    {
+        const Dataset dataset = readFiles(ogbFiles());
+        QCOMPARE(textOf(dataset.graph), "5 nodes: 1>0 2>0 0>1 0>2 4>3 3>4");
+        QCOMPARE(dataset.graph.rows, (std::vector{0, 1, 0, 1, 2, 2}));
+        QCOMPARE(dataset.graphOf, (std::vector{0, 0, 0, 1, 1}));
+        QCOMPARE(dataset.graphLabels.values, (std::vector{1, 0}));
+        QCOMPARE(dataset.graphLabels.split, (std::vector{Part::Test, Part::Training}));
+        QCOMPARE(readFile("mol.zip", packed(ogbFiles())).graphLabels.split, dataset.graphLabels.split);
+        QCOMPARE(readFiles(ogbFiles(), {.name = "raw"}).graphLabels.split, dataset.graphLabels.split);
+        QVERIFY(std::isnan(
+            readFiles(replaced(ogbFiles(), "raw/graph-label.csv", "1,1\n0,\n")).graphLabels.targets.values.at(3)));
+
+        VERIFY_CONTAINS(outcomeOf(replaced(ogbFiles(), "raw/num-edge-list.csv", "2\n2\n")),
+                        "4 edges declared, 3 found");
+        VERIFY_CONTAINS(outcomeOf(replaced(ogbFiles(), "raw/num-node-list.csv", "2\n3\n")),
+                        "line 2: the node '2' is out of range");
+        VERIFY_CONTAINS(outcomeOf(replaced(ogbFiles(), "raw/triplet-type-list.csv.gz", "")), "heterogeneous");
+    }
+
+    void oneOgbGraphIsMirroredOnlyIfItsLoaderDoesThat()
+    {
+        const auto edgesOfSet = [](const std::string& name) {
+            return outcomeOf({{name + "/raw/edge.csv", "0,1\n"},
+                              {name + "/raw/num-node-list.csv", "3\n"},
+                              {name + "/raw/num-edge-list.csv", "1\n"}});
+        };
+        QCOMPARE(edgesOfSet("arxiv"), "3 nodes: 0>1");
+        QCOMPARE(edgesOfSet("ogbn_products"), "3 nodes: 1>0 0>1");
+    }
+
+    void tuLabelsBecomeInputsButNotFeatures()
+    {
+        const Dataset dataset = readFiles(tuFiles());
+        QCOMPARE(textOf(dataset.graph), "4 nodes: 1>0 0>1 2>3");
+        QCOMPARE(dataset.features.values, (std::vector<float>{1, 0, 0, 0, 0, 1, 1, 0, 0, 0, 1, 0}));
+        QCOMPARE(dataset.graphLabels.values, (std::vector{1, 0}));
+        const GraphSummary summary = summarise(dataset);
+        QCOMPARE((std::vector{summary.features(), summary.inputWidth, summary.classes, summary.edgeFeatures}),
+                 (std::vector{0, 3, 2, 1}));
+        VERIFY_CONTAINS(outcomeOf(replaced(tuFiles(), "M_A.txt", "1, 3\n")), "different graphs");
+        VERIFY_CONTAINS(outcomeOf(replaced(tuFiles(), "M_node_labels.txt", "1\n")),
+                        "1 row found, but there are 4 nodes");
+        QCOMPARE(edgesIn("5 6\n", {.name = "part_a.txt"}), "2 nodes: 0>1");
+    }
+
+    void sideFilesFindTheirNodes()
+    {
+        const auto featuresFrom = [](const std::string& bytes) {
+            return readFiles({{"g.txt", "30 10\n10 20\n"}, {"x", bytes}}, {.name = "g.txt", .featureFile = "x"})
+                .features.values;
+        };
+        const std::vector<float> expected{1, 0.5, 2, 0.5, 3, 0.5};
+        for (const char* text :
+             {"1,.5\n2,.5\n3,.5\n", "My features\n\nsize;share\n1;0,5\n2;0,5\n3;0,5\n", "30 3 .5\n10 1 .5\n20 2 .5\n",
+              "a,ID,b\n2,20,.5\n3,30,.5\n1,10,.5\n", ",0,1\n0,1,.5\n1,2,.5\n2,3,.5\n"}) {
+            QVERIFY2(featuresFrom(text) == expected, text);
+        }
+        QCOMPARE(featuresFrom(compressed(npyBytes(expected, 2))), expected);
+        VERIFY_CONTAINS(inputErrorOf([&] { featuresFrom("1\n2\n"); }), "it has 2 rows, but the graph has 3 nodes");
+        VERIFY_CONTAINS(inputErrorOf([&] { featuresFrom("1,2\n2,NaN\n3,4\n"); }), "line 2: the feature 'NaN'");
+        VERIFY_CONTAINS(inputErrorOf([&] { featuresFrom("id,a\n10,1\n20,2\n"); }), "no row for the node '30'");
+    }
+
+    void sideFilesBringIsolatedNodesLabelsAndSplits()
+    {
+        const Dataset padded =
+            readFiles({{"g.txt", "0 3\n"}, {"x.npy", npyOfInts({5, 6, 7, 8, 9})}, {"y.txt", "1\n2\n2\n1\n7\n"}},
+                      {.name = "g.txt", .featureFile = "x.npy", .labelFile = "y.txt"});
+        QCOMPARE(textOf(padded.graph), "5 nodes: 0>3");
+        QCOMPARE(padded.nodeLabels.values, (std::vector{0, 1, 1, 0, 2}));
+
+        const Dataset named = readFiles(
+            {{"g.csv", "from,to\nb,a\nc,a\n"}, {"y.csv", "node,split,class\na,test,red\nd,train,blue\nb,val,\n"}},
+            {.name = "g.csv", .labelFile = "y.csv"});
+        QCOMPARE(named.nodeLabels.values, (std::vector{noLabel, 1, noLabel, 0}));
+        QCOMPARE(named.nodeLabels.split, (std::vector{Part::Validation, Part::Test, Part::None, Part::Training}));
     }
 };
 

@@ -1,3 +1,4 @@
+#include "engine/graph/completion.h"
 #include "engine/graph/generators.h"
 #include "engine/graph/node_order.h"
 #include "engine/graph/summary.h"
@@ -18,6 +19,26 @@ class GraphTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void rowsAreSortedStablyOnAnyNumberOfThreads()
+    {
+        for (const NodeId nodes : {1, 37, 5000, 3'000'000}) {
+            Random random(nodes, "edges");
+            EdgeList edges{.nodes = nodes};
+            for (int edge = 0; edge < 150'000; ++edge) {
+                edges.add(random.below(nodes), edge % 3 == 0 ? nodes / 2 : random.below(nodes));
+            }
+            edges.numberRows();
+            std::vector<EdgeRow> expected = edges.rows;
+            std::ranges::stable_sort(expected, {},
+                                     [&](EdgeRow row) { return std::pair(edges.targets[row], edges.sources[row]); });
+            const EdgeList sorted = edgesOf(buildGraph(edges, 3));
+            QVERIFY(sorted.rows == expected);
+            QVERIFY(
+                std::ranges::equal(sorted.targets, expected, {}, {}, [&](EdgeRow row) { return edges.targets[row]; }));
+            QVERIFY(
+                std::ranges::equal(sorted.sources, expected, {}, {}, [&](EdgeRow row) { return edges.sources[row]; }));
+        }
+    }
     void symmetrisingDoesNotDoubleLoops()
     {
         QCOMPARE(textOf(symmetrised(graphOf(2, {{0, 0}, {0, 1}}))), "2 nodes: 0>0 1>0 0>1");
@@ -92,8 +113,8 @@ private Q_SLOTS:
         QCOMPARE(club.graph.edgeCount(), 2 * 78);
         QCOMPARE(club.graph.inDegree(0), 16);
         QCOMPARE(club.graph.inDegree(33), 17);
-        QCOMPARE(std::ranges::count(club.labels, 0), 17);
-        QCOMPARE(std::ranges::count(club.labels, 1), 17);
+        QCOMPARE(std::ranges::count(club.nodeLabels.values, 0), 17);
+        QCOMPARE(std::ranges::count(club.nodeLabels.values, 1), 17);
     }
 
     void badParametersAreNamed()
@@ -108,11 +129,11 @@ private Q_SLOTS:
     void missingDataIsSeededAndSaid()
     {
         Dataset dataset = generated("grid:rows=10,columns=10");
+        QCOMPARE(summarise(dataset).assumptions.size(), 3);
         completeDataset(dataset, {}, 0);
-        QCOMPARE(dataset.features.size(), 100 * 64);
-        QCOMPARE(dataset.classes, 16);
-        QCOMPARE(std::ranges::count(dataset.trainingTargets, noLabel), 40);
-        QCOMPARE(dataset.assumptions.size(), 3);
+        QCOMPARE(dataset.features.values.size(), 100 * 64);
+        QCOMPARE(dataset.nodeLabels.classes, 16);
+        QCOMPARE(std::ranges::count(dataset.nodeLabels.split, Part::Training), 60);
     }
 
     void thePictureHasTargetsDown() { QCOMPARE(pictureOf(graphOf(2, {{0, 1}}), std::vector{0, 1}).shades, "00f0"); }

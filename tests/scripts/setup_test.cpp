@@ -1,13 +1,10 @@
 // scripts/setup.sh on a machine without a package manager, against a loopback server and a stand-in for micromamba.
+#include "tests/support/loopback_server.h"
 #include "tests/support/process.h"
 #include "tests/support/testing.h"
 
 #include <QCryptographicHash>
 #include <QStandardPaths>
-#include <QTcpServer>
-#include <QTcpSocket>
-
-#include <format>
 
 namespace gnnscope {
 namespace {
@@ -33,11 +30,8 @@ public:
                 fs::create_symlink(found.toStdString(), path("bin/") + tool);
             }
         }
-        m_server.listen(QHostAddress::LocalHost);
-        QObject::connect(&m_server, &QTcpServer::newConnection, &m_server, [this] {
-            QTcpSocket* socket = m_server.nextPendingConnection();
-            QObject::connect(socket, &QTcpSocket::readyRead, socket, [this, socket] { answer(*socket); });
-        });
+        server.files = {{"/micromamba-linux-64", std::string(standIn)},
+                        {"/micromamba-linux-64.sha256", sha256(standIn) + "\n"}};
     }
 
     Outcome setUp() const
@@ -45,31 +39,12 @@ public:
         return runProgram(
             QStandardPaths::findExecutable(QStringLiteral("bash")).toStdString(),
             {"-c", R"(source "$0/scripts/setup.sh" && environment_for "$0/environment.yml")", GNNSCOPE_SOURCE_DIR},
-            path(),
-            {{"HOME", path()},
-             {"PATH", path("bin")},
-             {"GNNSCOPE_MICROMAMBA_URL", std::format("http://127.0.0.1:{}", m_server.serverPort())}});
+            path(), {{"HOME", path()}, {"PATH", path("bin")}, {"GNNSCOPE_MICROMAMBA_URL", server.address()}});
     }
 
     bool keptAnyDownload() const { return !fs::is_empty(path(".cache/gnnscope/bin")); }
 
-    std::map<std::string, std::string> served{{"/micromamba-linux-64", std::string(standIn)},
-                                              {"/micromamba-linux-64.sha256", sha256(standIn) + "\n"}};
-    int requests = 0;
-
-private:
-    void answer(QTcpSocket& socket)
-    {
-        const auto file = served.find(socket.readAll().split(' ').value(1).toStdString());
-        const std::string body = file != served.end() ? file->second : "";
-        socket.write(std::format("HTTP/1.0 {}\r\nContent-Length: {}\r\n\r\n{}",
-                                 file != served.end() ? "200 OK" : "404 Not Found", body.size(), body)
-                         .c_str());
-        socket.disconnectFromHost();
-        ++requests;
-    }
-
-    QTcpServer m_server;
+    LoopbackServer server;
 };
 
 } // namespace
@@ -91,13 +66,13 @@ private Q_SLOTS:
         QCOMPARE(second.output, first.output);
         QCOMPARE(second.errors, "");
         QCOMPARE(contentOf(machine.path("calls")), calls);
-        QCOMPARE(machine.requests, 2);
+        QCOMPARE(machine.server.requests, 2);
     }
 
     void aDownloadThatDoesNotMatchIsNeverRun()
     {
         BareMachine machine;
-        machine.served["/micromamba-linux-64"] += "# changed\n";
+        machine.server.files["/micromamba-linux-64"] += "# changed\n";
         const Outcome outcome = machine.setUp();
         QCOMPARE(outcome.status, 1);
         VERIFY_CONTAINS(outcome.errors, "does not match its published checksum");
@@ -108,7 +83,7 @@ private Q_SLOTS:
     void aMissingChecksumIsAFailure()
     {
         BareMachine machine;
-        machine.served.erase("/micromamba-linux-64.sha256");
+        machine.server.files.erase("/micromamba-linux-64.sha256");
         VERIFY_CONTAINS(machine.setUp().errors, "could not download");
         QVERIFY(!machine.keptAnyDownload());
     }
@@ -119,7 +94,7 @@ private Q_SLOTS:
         fs::permissions(machine.write("bin/conda", standIn), fs::perms::owner_all);
         QCOMPARE(machine.setUp().status, 0);
         VERIFY_CONTAINS(contentOf(machine.path("calls")), "conda env create");
-        QCOMPARE(machine.requests, 0);
+        QCOMPARE(machine.server.requests, 0);
     }
 };
 

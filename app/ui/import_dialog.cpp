@@ -1,0 +1,248 @@
+#include "app/ui/import_dialog.h"
+
+#include "app/ui/sample_table.h"
+#include "app/ui/table_view.h"
+#include "app/ui/widgets.h"
+#include "engine/graph/dataset.h"
+#include "support/text.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QDialogButtonBox>
+#include <QFileDialog>
+#include <QFormLayout>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+#include <QRegularExpressionValidator>
+#include <QSpinBox>
+
+#include <format>
+
+namespace gnnscope {
+
+ImportDialog::ImportDialog(QWidget* parent, Explorer& explorer, Workload workload)
+    : QDialog(parent),
+      m_explorer(explorer),
+      m_workload(std::move(workload)),
+      m_sample(new SampleTable),
+      m_facts(new TableView),
+      m_status(makeLabel("note")),
+      m_error(makeLabel("problem")),
+      m_notes(new QPlainTextEdit),
+      m_load(makeButton("load", "Load"))
+{
+    setAttribute(Qt::WA_DeleteOnClose);
+    setWindowTitle(toQt("Import a graph"));
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
+    buttons->addButton(m_load, QDialogButtonBox::AcceptRole);
+    m_load->setDefault(true);
+    auto* foot = new QHBoxLayout;
+    foot->addWidget(m_status, 1);
+    foot->addWidget(buttons);
+    auto* column = new QVBoxLayout(this);
+    column->addLayout(makeChoices());
+    column->addLayout(makeResults(), 1);
+    column->addLayout(foot);
+    resize(960, 720);
+    m_load->setFocus();
+
+    connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    connect(this, &QDialog::accepted, &explorer, [this] { m_explorer.setWorkload(m_workload); });
+    connect(this, &QDialog::rejected, &explorer, &Explorer::abandonPreview);
+    connect(&explorer, &Explorer::previewed, this, &ImportDialog::take);
+    connect(m_sample, &SampleTable::roleChosen, this, [this] {
+        m_workload.graph.columns = m_sample->roles();
+        readAgain();
+    });
+    readAgain();
+}
+
+QLayout* ImportDialog::makeChoices()
+{
+    GraphChoice& graph = m_workload.graph;
+    auto* format = new QComboBox;
+    format->setObjectName(toQt("format"));
+    format->addItem(toQt("Recognise it"));
+    for (const std::string& name : m_explorer.machine().formats) {
+        format->addItem(toQt(name), toQt(name));
+    }
+    format->setCurrentIndex(std::max(0, format->findData(toQt(graph.format))));
+    connect(format, &QComboBox::activated, this, [this, format] {
+        m_workload.graph.format = format->currentData().toString().toStdString();
+        m_workload.graph.columns.clear();
+        m_isTable = false;
+        readAgain();
+    });
+    auto* seed = new QLineEdit(QString::number(m_workload.seed));
+    seed->setValidator(new QRegularExpressionValidator(QRegularExpression(toQt("\\d{0,19}")), seed));
+    connect(seed, &QLineEdit::editingFinished, this, [this, seed] {
+        if (std::exchange(m_workload.seed, seed->text().toULongLong()) != m_workload.seed) {
+            readAgain();
+        }
+    });
+
+    auto* reading = new QFormLayout;
+    reading->addRow(toQt("Format"), format);
+    m_tableChoices.push_back(makeCount("headerRows", -1, mostHeaderRows, "Recognise them", graph.headerRows));
+    reading->addRow(toQt("Header rows"), m_tableChoices.back());
+    addSwitch(reading, "namedIds", "Ids are names, even if they are numbers", graph.namedIds);
+    m_tableChoices.push_back(reading->itemAt(reading->count() - 1)->widget());
+    addSwitch(reading, "undirected", "Undirected: add a reverse edge where there is none", graph.undirected);
+    addSwitch(reading, "unweighted", "Leave out the weights", graph.unweighted);
+
+    auto* seeded = new QHBoxLayout;
+    seeded->addWidget(makeCount("features", 0, widestRow, "64 features", graph.features));
+    seeded->addWidget(makeCount("classes", 0, widestRow, "16 classes", graph.classes));
+    auto* tables = new QFormLayout;
+    tables->addRow(toQt("Node features"), makeFileField("featureFile", graph.featureFile));
+    tables->addRow(toQt("Node labels"), makeFileField("labelFile", graph.labelFile));
+    tables->addRow(toQt("Edge features"), makeFileField("edgeFeatureFile", graph.edgeFeatureFile));
+    tables->addRow(toQt("Seeded, if it has none"), seeded);
+    tables->addRow(toQt("Seed"), seed);
+
+    auto* halves = new QHBoxLayout;
+    halves->setSpacing(24);
+    halves->addLayout(reading, 1);
+    halves->addLayout(tables, 1);
+    auto* name = new QFormLayout;
+    name->addRow(toQt("File, data set or generator"), makeFileField("graphName", graph.name));
+    auto* all = new QVBoxLayout;
+    all->addLayout(name);
+    all->addLayout(halves);
+    return all;
+}
+
+QLayout* ImportDialog::makeResults()
+{
+    m_error->setWordWrap(true);
+    m_error->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_facts->setFixedWidth(320);
+    m_notes->setObjectName(toQt("importNotes"));
+    m_notes->setReadOnly(true);
+    m_notes->setFixedHeight(110);
+    auto* tables = new QHBoxLayout;
+    tables->addWidget(m_sample, 1);
+    tables->addWidget(m_facts);
+    auto* results = new QVBoxLayout;
+    results->addLayout(tables, 1);
+    results->addWidget(m_error);
+    results->addWidget(m_notes);
+    return results;
+}
+
+void ImportDialog::addSwitch(QFormLayout* form, std::string_view name, std::string_view text, bool& value)
+{
+    auto* box = new QCheckBox(toQt(text));
+    box->setObjectName(toQt(name));
+    box->setChecked(value);
+    connect(box, &QCheckBox::toggled, this, [this, &value](bool checked) {
+        value = checked;
+        readAgain();
+    });
+    form->addRow(box);
+}
+
+QWidget* ImportDialog::makeCount(std::string_view name, int least, int most, std::string_view textOfLeast, int& value)
+{
+    auto* box = new QSpinBox;
+    box->setObjectName(toQt(name));
+    box->setRange(least, most);
+    box->setSpecialValueText(toQt(textOfLeast));
+    box->setSuffix(least == 0 ? u' ' + toQt(name) : QString());
+    box->setKeyboardTracking(false);
+    box->setValue(value);
+    connect(box, &QSpinBox::valueChanged, this, [this, &value](int chosen) {
+        value = chosen;
+        readAgain();
+    });
+    return box;
+}
+
+QLayout* ImportDialog::makeFileField(std::string_view name, std::string& value)
+{
+    auto* field = new QLineEdit(toQt(value));
+    field->setObjectName(toQt(name));
+    QPushButton* browse = makeButton("browse", "Choose…");
+    browse->setFlat(true);
+    browse->setAutoDefault(false);
+    const auto take = [this, field, &value] {
+        if (std::exchange(value, absoluteIfFile(field->text().trimmed().toStdString())) != value) {
+            // Another file's columns have roles of their own.
+            if (&value == &m_workload.graph.name) {
+                m_workload.graph.columns.clear();
+                m_isTable = false;
+            }
+            readAgain();
+        }
+    };
+    connect(field, &QLineEdit::editingFinished, this, take);
+    connect(browse, &QPushButton::clicked, this, [this, field, take] {
+        auto* dialog = new QFileDialog(this, toQt("Choose a file"), QFileInfo(toQt(m_workload.graph.name)).path());
+        dialog->setAttribute(Qt::WA_DeleteOnClose);
+        dialog->setFileMode(QFileDialog::ExistingFile);
+        connect(dialog, &QFileDialog::fileSelected, field, [field, take](const QString& file) {
+            field->setText(file);
+            take();
+        });
+        dialog->open();
+    });
+    auto* row = new QHBoxLayout;
+    row->addWidget(field, 1);
+    row->addWidget(browse);
+    return row;
+}
+
+void ImportDialog::readAgain()
+{
+    m_error->hide();
+    m_notes->clear();
+    m_facts->setTable({});
+    m_status->setText(toQt("Reading the graph"));
+    enableUnless(m_load, "");
+    m_explorer.preview(m_workload);
+}
+
+void ImportDialog::showSample(TableSample sample)
+{
+    // A table whose roles could not be settled comes without any, and without a header.
+    m_isTable = !sample.roles.empty() || sample.headerRows == 0;
+    if (m_isTable && sample.roles.empty()) {
+        const std::vector<std::string_view> chosen = split(m_workload.graph.columns, ',');
+        sample.roles = m_workload.graph.columns.empty() ? std::vector<std::string>{"source", "target"}
+                                                        : std::vector<std::string>(chosen.begin(), chosen.end());
+    }
+    m_sample->show(sample, m_isTable ? m_explorer.machine().columnRoles : std::vector<std::string>());
+    for (QWidget* choice : m_tableChoices) {
+        enableUnless(choice, m_isTable ? "" : "Only a table of edges has this.");
+    }
+}
+
+void ImportDialog::take(const Reply& reply)
+{
+    if (reply.kind == Reply::Kind::Progress) {
+        m_status->setText(toQt(std::format("{}: {:.0f}%", reply.progress.stage, 100 * reply.progress.share)));
+    } else if (reply.kind == Reply::Kind::Sample) {
+        showSample(reply.sample);
+    } else if (reply.kind == Reply::Kind::Preview) {
+        std::vector<std::string> lines;
+        for (const auto& [heading, notes] :
+             {std::pair("Warning: ", &reply.graph.warnings), std::pair("Assumed: ", &reply.graph.assumptions)}) {
+            std::ranges::transform(*notes, std::back_inserter(lines),
+                                   [&](const std::string& note) { return heading + note; });
+        }
+        m_notes->setPlainText(toQt(joined(lines, "\n")));
+        m_facts->setTable(graphFactsTable(reply.graph));
+        m_status->setText(toQt("The figures are counted from the whole graph."));
+    } else if (reply.kind == Reply::Kind::Error) {
+        if (!m_isTable) {
+            m_sample->show({}, {});
+        }
+        m_error->setText(toQt(reply.message));
+        m_error->show();
+        m_status->clear();
+        enableUnless(m_load, "The graph cannot be read like this.");
+    }
+}
+
+} // namespace gnnscope

@@ -1,0 +1,82 @@
+#include "engine/formats/arrays/npy.h"
+
+#include "engine/formats/bytes/input.h"
+#include "support/text.h"
+
+#include <cstring>
+#include <format>
+
+namespace gnnscope {
+namespace {
+
+/// What follows `key` in the header's Python dictionary, between the next `open` and `close`.
+std::string_view entryOf(std::string_view header, std::string_view key, char open, char close)
+{
+    const std::size_t start = header.find(open, header.find(':', header.find(key)));
+    return start == std::string_view::npos ? "" : header.substr(start + 1, header.find(close, start + 1) - start - 1);
+}
+
+std::string readHeader(Input& input)
+{
+    constexpr std::uint32_t longestHeader = 1 << 16;
+    const std::string start = input.readUpTo(npyMagic.size() + 2);
+    const std::string lengthBytes = input.readUpTo(start.ends_with(std::string{1, 0}) ? 2 : 4);
+    std::uint32_t length = 0;
+    std::memcpy(&length, lengthBytes.data(), lengthBytes.size());
+    if (!start.starts_with(npyMagic) || length > longestHeader) {
+        throw input.location().error("this is not a NumPy array");
+    }
+    std::string header = input.readUpTo(length);
+    if (header.size() < length || header.find("shape") == std::string::npos) {
+        throw input.location().error("cut short in its header");
+    }
+    return header;
+}
+
+} // namespace
+
+Array readNpy(const Location& file)
+{
+    Input input(file);
+    const std::string header = readHeader(input);
+    const std::string_view code = entryOf(header, "descr", '\'', '\'');
+    const std::optional<ElementType> type = ElementType::fromCode(code);
+    if (!type) {
+        throw file.error(std::format("it has the type {}, but must hold plain numbers", inQuotes(code)));
+    }
+    Array::Layout layout{.columnMajor = trimmed(entryOf(header, "fortran_order", ':', ',')) == "True"};
+    for (const std::string_view part : split(entryOf(header, "shape", '(', ')'), ',')) {
+        // Python 2 ends a long number with L.
+        if (const std::string_view size = trimmed(part.substr(0, part.find('L'))); !size.empty()) {
+            layout.shape.push_back(parseNumber<std::int64_t>(size).value_or(-1));
+        }
+    }
+    // A zip file's checksum is compared only when a read reaches the end, so this asks for a byte more.
+    const std::size_t bytes = (Array::elementsIn(layout.shape, file.text()) * type->bytes) + 1;
+    return {file.text(), *type, layout, std::make_shared<const std::string>(input.readUpTo(bytes))};
+}
+
+std::string readNpyWord(const Location& file)
+{
+    constexpr std::size_t longestWord = 64;
+    Input input(file);
+    readHeader(input);
+    // Text is stored in one or four bytes a letter.
+    std::string word = input.readUpTo(longestWord);
+    std::erase(word, '\0');
+    return word;
+}
+
+std::string npyBytes(std::span<const float> values, int columns)
+{
+    // Padded so that the data begins at byte 128.
+    constexpr char headerBytes = 118;
+    const std::string header = std::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}), }}",
+                                           values.size() / columns, columns);
+    std::string bytes =
+        std::string(npyMagic) + std::string{1, 0, headerBytes, 0} + std::format("{:<{}}\n", header, headerBytes - 1);
+    bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+    return bytes;
+}
+
+} // namespace gnnscope

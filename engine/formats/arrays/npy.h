@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/formats/arrays/array.h"
+#include "engine/formats/bytes/location.h"
+
+#include <span>
+#include <string>
+
+namespace gnnscope {
+
+inline constexpr std::string_view npyMagic = "\x93NUMPY";
+
+/// A `.npy` file of numbers or booleans, in either byte order and either memory order.
+Array readNpy(const Location& file);
+
+/// The letters of a `.npy` file that holds one short text.
+std::string readNpyWord(const Location& file);
+
+/// The bytes of a `.npy` file that holds this float32 matrix.
+std::string npyBytes(std::span<const float> values, int columns);
+
+} // namespace gnnscope

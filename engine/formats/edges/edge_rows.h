@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/formats/edges/layout.h"
+#include "engine/formats/edges/plain_rows.h"
+#include "engine/formats/reading.h"
+
+namespace gnnscope {
+
+/// A table of edges, in the file's order.
+struct EdgeRows {
+    EdgeList edges;
+    NodeIds ids;     ///< of the sources alone, where targets are items
+    NodeIds itemIds; ///< whose nodes follow those
+    std::vector<Time> times;
+    FloatTable features;
+    Labels labels;
+};
+
+/// Reads every row. Adds what it assumes to the layout, and settles the role of a column that only its values tell.
+EdgeRows readEdgeRows(TextTable& table, EdgeLayout& layout, const GraphReading& reading);
+
+} // namespace gnnscope

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/graph/dataset.h"
+#include "profiling/records.h"
+
+namespace gnnscope {
+
+/// What a run must invent because the data lacks it.
+struct Completion {
+    int features = 0; ///< for each node
+    int classes = 0;
+    std::vector<std::string> assumptions;
+    std::vector<std::string> warnings;
+};
+
+Completion completionOf(const Dataset& dataset, const GraphChoice& choice);
+
+/// Seeds those features and labels, and a split for any labels without one.
+void completeDataset(Dataset& dataset, const GraphChoice& choice, std::uint64_t seed);
+
+} // namespace gnnscope
