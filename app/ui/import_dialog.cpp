@@ -102,8 +102,8 @@ QLayout* ImportDialog::makeChoices()
     tables->addRow(toQt("Seed"), seed);
 
     auto* halves = new QHBoxLayout;
-    halves->setSpacing(24);
     halves->addLayout(reading, 1);
+    halves->addSpacing(24);
     halves->addLayout(tables, 1);
     auto* name = new QFormLayout;
     name->addRow(toQt("File, data set or generator"), makeFileField("graphName", graph.name));

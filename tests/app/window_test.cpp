@@ -181,7 +181,7 @@ private Q_SLOTS:
         QTest::keyClick(&user.window, Qt::Key_O, Qt::ControlModifier);
         user.type("fileNameEdit", user.sandbox.write("ring.csv", "0,1\n1,2\n2,0\n"));
         user.waitForPreview();
-        QTest::keyClick(&find<QDialog>(user.window, ""), Qt::Key_Return);
+        QTest::keyClick(&find<QPushButton>(user.window, "load"), Qt::Key_Space);
         user.waitForEnd();
         VERIFY_CONTAINS(find<QPushButton>(user.window, "graph").text().toStdString(), "ring.csv · 3 nodes, 3 edges");
         VERIFY_CONTAINS(user.label("status"), "stored as comparison 2");

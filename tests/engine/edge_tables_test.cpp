@@ -8,6 +8,7 @@ namespace {
 std::string eventsOf(const Dataset& dataset)
 {
     std::vector<std::string> events;
+    events.reserve(dataset.events.times.size());
     for (std::size_t event = 0; event < dataset.events.times.size(); ++event) {
         events.push_back(std::format("{}>{}@{}", dataset.events.sources[event], dataset.events.targets[event],
                                      dataset.events.times[event].text()));
@@ -84,6 +85,7 @@ private Q_SLOTS:
         QCOMPARE(edgesIn("z y\ny a\n"), "3 nodes: 0>1 1>2");
         QCOMPARE(edgesIn("10 9\n9 09\n", {.namedIds = true}), "3 nodes: 0>1 1>2");
         QCOMPARE(edgesIn("left right\na b\n", {.headerRows = 1}), "2 nodes: 0>1");
+        VERIFY_CONTAINS(readFile("g.txt", "n/a 2\n2 3\n").warnings.at(0), "'n/a 2' is taken for a title");
         VERIFY_CONTAINS(notesIn(readFile("g.txt", "left right\na b\n")), "--header-rows 1");
     }
 

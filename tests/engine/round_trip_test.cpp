@@ -101,6 +101,7 @@ private Q_SLOTS:
             const std::string prefix =
                 pick<const char*>(random, {"1", "9007199254740", "184467440737095516", "n", "узел"});
             std::vector<std::vector<std::string>> rows;
+            rows.reserve(edges.count());
             for (EdgeIndex edge = 0; edge < edges.count(); ++edge) {
                 rows.push_back({std::format("{}{:04}", prefix, 7 * edges.sources[edge]),
                                 std::format("{}{:04}", prefix, 7 * edges.targets[edge]),

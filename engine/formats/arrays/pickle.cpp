@@ -8,6 +8,7 @@
 #include <bit>
 #include <format>
 #include <map>
+#include <ranges>
 #include <unordered_map>
 #include <utility>
 
@@ -165,7 +166,7 @@ private:
     std::vector<const Pickled*> popLast(std::size_t count)
     {
         std::vector<const Pickled*> items(count);
-        std::generate(items.rbegin(), items.rend(), [this] { return pop(); });
+        std::ranges::generate(items | std::views::reverse, [this] { return pop(); });
         return items;
     }
 

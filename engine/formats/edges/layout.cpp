@@ -164,8 +164,10 @@ private:
         }
         std::size_t above = 0;
         for (; above + 1 < m_rows.size() && above < mostAbove && standsAboveData(above); ++above) {
-            m_layout.assumptions.push_back(
-                std::format("The line {} is taken for a title or header.", inQuotes(joined(m_rows[above], " "))));
+            // With a number in it, it might also be a spoiled edge.
+            (isNumber(cellAt(m_rows[above], 1)) && !m_rows[above][0].empty() ? m_layout.warnings : m_layout.assumptions)
+                .push_back(
+                    std::format("The line {} is taken for a title or header.", inQuotes(joined(m_rows[above], " "))));
         }
         return above;
     }

@@ -13,7 +13,7 @@ namespace {
 bool looksLikeUnixTime(const Time& time)
 {
     std::int64_t seconds = time.whole;
-    while (seconds > UINT32_MAX) {
+    while (seconds > std::int64_t{UINT32_MAX}) {
         seconds /= 1000;
     }
     return seconds >= 100'000'000;
