@@ -1,4 +1,4 @@
-# The window links graph, model and optimizations. Only backends sees libtorch.
+# The window links graph, model, codegen and optimizations. Only backends sees libtorch.
 
 add_layer(graph FOLDER graph
     SOURCES build_graph.cpp catalogue.cpp completion.cpp dataset.cpp generators.cpp graph.cpp karate.cpp node_order.cpp
@@ -6,7 +6,8 @@ add_layer(graph FOLDER graph
     USES profiling Threads::Threads
 )
 add_layer(formats FOLDER formats
-    SOURCES foreign.cpp labels.cpp node_rows.cpp open_graph.cpp published.cpp reading.cpp recognise.cpp side_files.cpp
+    SOURCES foreign.cpp labels.cpp node_rows.cpp open_graph.cpp published.cpp reading.cpp recognise.cpp save_npz.cpp
+        side_files.cpp
         arrays/array.cpp arrays/npy.cpp arrays/pickle.cpp arrays/pickled_arrays.cpp arrays/sparse.cpp
         arrays/torch_file.cpp
         bytes/download.cpp bytes/input.cpp bytes/location.cpp
@@ -19,21 +20,32 @@ add_layer(formats FOLDER formats
     HIDES CURL::libcurl LibArchive::LibArchive ZLIB::ZLIB
 )
 add_layer(model FOLDER model
-    SOURCES compiler.cpp lexer.cpp model.cpp model_builder.cpp model_file.cpp parser.cpp
+    SOURCES compiler.cpp functions.cpp lexer.cpp model.cpp model_builder.cpp model_file.cpp parser.cpp
     USES support
     HIDES resources
 )
 add_layer(optimizations FOLDER optimizations
     SOURCES backend.cpp optimization.cpp variant.cpp
-        balance.cpp fuse.cpp prefetch.cpp reorder.cpp reuse_buffers.cpp simd.cpp transform_first.cpp
+        balance.cpp compile.cpp csr.cpp fuse.cpp fuse_attention.cpp gpu.cpp prefetch.cpp reorder.cpp reuse_buffers.cpp
+        simd.cpp transform_first.cpp
     USES graph
 )
-add_layer(plan FOLDER plan SOURCES operator_index.cpp plan.cpp problem.cpp USES model optimizations)
-add_layer(reference FOLDER reference SOURCES checker.cpp evaluator.cpp USES plan HIDES SharedOpenMP)
+add_layer(codegen FOLDER codegen SOURCES body.cpp context.cpp module_writer.cpp script.cpp USES model HIDES resources)
+add_layer(weights FOLDER weights SOURCES state_dict.cpp weights_file.cpp USES formats model)
+add_layer(plan FOLDER plan
+    SOURCES attention_pattern.cpp objective.cpp operator_index.cpp plan.cpp problem.cpp scores.cpp
+    USES model optimizations
+)
+add_layer(reference FOLDER reference
+    SOURCES checker.cpp evaluator.cpp gradients.cpp topology.cpp
+    USES plan
+    HIDES SharedOpenMP
+)
 
 add_layer(cpu_kernels FOLDER kernels/cpu
-    SOURCES aggregate.cpp dense.cpp instruction_set.cpp max_backward.cpp pointwise.cpp tasks.cpp training.cpp
-    USES graph
+    SOURCES aggregate.cpp attention.cpp dense.cpp elementwise.cpp instruction_set.cpp max_backward.cpp pointwise.cpp
+        tasks.cpp training.cpp
+    USES graph model
     HIDES hwy::hwy SharedOpenMP
 )
 # simd=off must be truly scalar: Highway's one-lane target instead of its emulated vectors, and no vectorizing by GCC.
@@ -45,7 +57,13 @@ target_compile_definitions(cpu_kernels PRIVATE
 target_compile_options(cpu_kernels PRIVATE -fno-tree-vectorize -Wno-psabi)
 
 add_layer(backends FOLDER backends
-    SOURCES arena.cpp cost.cpp edge_matrix.cpp kernel_runner.cpp program.cpp tensors.cpp torch_runners.cpp
+    SOURCES arena.cpp cost.cpp edge_matrix.cpp kernel_row_steps.cpp kernel_runner.cpp program.cpp tensors.cpp
+        torch_graphs.cpp torch_runner.cpp
     USES cpu_kernels reference
     HIDES Libtorch
+)
+add_layer(frameworks FOLDER frameworks
+    SOURCES child_process.cpp framework_program.cpp
+    USES backends codegen weights
+    HIDES resources SharedOpenMP
 )

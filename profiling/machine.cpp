@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <ctime>
 #include <fstream>
 #include <memory>
 #include <stdexcept>
@@ -79,6 +80,11 @@ std::int64_t availableMemoryBytes()
         available = std::min(available, limit);
     }
     return available;
+}
+
+double processorMilliseconds()
+{
+    return 1e3 * static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
 }
 
 std::int64_t pageFaultCount()

@@ -29,4 +29,7 @@ std::int64_t availableMemoryBytes();
 /// Minor and major faults of all this process's threads so far.
 std::int64_t pageFaultCount();
 
+/// The time that all threads of this process have run.
+double processorMilliseconds();
+
 } // namespace gnnscope

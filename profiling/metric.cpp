@@ -11,10 +11,12 @@ namespace gnnscope {
 std::span<const Metric* const> allMetrics()
 {
     using namespace metric;
-    static constexpr std::array all{&medianTime,     &noise,       &warmUpTime,   &prepareTime, &breakEven,
-                                    &peakMemory,     &pageFaults,  &operatorTime, &flops,       &leastBytes,
-                                    &arithmeticRate, &imbalance,   &l1HitRate,    &l2HitRate,   &l3HitRate,
-                                    &memoryTraffic,  &sampledSets, &edgeSpan,     &firstLoss};
+    static constexpr std::array all{
+        &medianTime,   &noise,          &warmUpTime,  &prepareTime,        &breakEven,   &peakMemory,  &pageFaults,
+        &operatorTime, &flops,          &leastBytes,  &arithmeticRate,     &imbalance,   &l1HitRate,   &l2HitRate,
+        &l3HitRate,    &memoryTraffic,  &sampledSets, &edgeSpan,           &livePeak,    &utilization, &firstLoss,
+        &finalLoss,    &testAccuracy,   &testSpread,  &validationAccuracy, &testAuc,     &testError,   &errorSpread,
+        &epochTime,    &timeToAccuracy, &kernelTime,  &busyTime,           &kernelCount, &calls,       &unusedEvents};
     return all;
 }
 

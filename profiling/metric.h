@@ -41,7 +41,8 @@ inline constexpr Metric prepareTime{
 inline constexpr Metric breakEven{"prepare.break_even_runs", "Pays off after", Unit::Runs, Source::Estimated,
                                   "Preparation beyond the baseline's, over the time saved in each pass."};
 inline constexpr Metric peakMemory{"memory.peak_bytes", "Peak memory", Unit::Bytes, Source::Measured,
-                                   "The most that the variant's arena held: inputs, weights and temporaries."};
+                                   "The most that the variant held: inputs, weights and temporaries. For PyG and DGL "
+                                   "it is resident memory beyond that of their imports."};
 inline constexpr Metric pageFaults{"memory.page_faults", "Page faults", Unit::Count, Source::Measured,
                                    "Pages that the operating system had to supply during one pass."};
 inline constexpr Metric operatorTime{"operator.ms", "Operator time", Unit::Milliseconds, Source::Measured,
@@ -68,7 +69,44 @@ inline constexpr Metric sampledSets{"cache.sampled_share", "Cache sets simulated
 inline constexpr Metric edgeSpan{"graph.mean_edge_span", "Mean edge span", Unit::Count, Source::Counted,
                                  "How many rows apart the two ends of an edge lie, in the variant's node order."};
 inline constexpr Metric firstLoss{"train.first_loss", "First loss", Unit::Number, Source::Measured,
-                                  "Cross-entropy on the training nodes before the first update, with dropout off."};
+                                  "The loss on the training part before the first update, with dropout off."};
+inline constexpr Metric finalLoss{"train.final_loss", "Last loss", Unit::Number, Source::Measured,
+                                  "The loss in the last epoch's step."};
+inline constexpr Metric testAccuracy{"train.test_accuracy", "Test accuracy", Unit::Share, Source::Measured,
+                                     "At the epoch with the best validation accuracy; the mean over the seeds."};
+inline constexpr Metric testSpread{"train.test_accuracy_spread", "Spread of accuracy", Unit::Share, Source::Measured,
+                                   "The standard deviation of the test accuracy over the seeds."};
+inline constexpr Metric validationAccuracy{"train.validation_accuracy", "Validation accuracy", Unit::Share,
+                                           Source::Measured, "The best of any epoch; the mean over the seeds."};
+inline constexpr Metric testAuc{
+    "train.test_auc", "Test AUC", Unit::Share, Source::Measured,
+    "How often a true link or label scores above a false one, at the best epoch; the mean over the seeds."};
+inline constexpr Metric testError{
+    "train.test_error", "Test error", Unit::Number, Source::Measured,
+    "The mean absolute error at the epoch with the least validation error; the mean over the seeds."};
+inline constexpr Metric errorSpread{"train.test_error_spread", "Spread of error", Unit::Number, Source::Measured,
+                                    "The standard deviation of the test error over the seeds."};
+inline constexpr Metric epochTime{
+    "train.step_ms", "Step while training", Unit::Milliseconds, Source::Measured,
+    "The median step over the epochs, without the first, which warms up, and without evaluation."};
+inline constexpr Metric timeToAccuracy{
+    "train.time_to_accuracy_ms", "Time to accuracy", Unit::Milliseconds, Source::Measured,
+    "The steps until the validation accuracy first reached its target, with the first seed."};
+inline constexpr Metric utilization{
+    "processor.utilization", "Processor use", Unit::Share, Source::Measured,
+    "The time that threads ran in one pass, over what they could have. A thread that spins counts as running."};
+inline constexpr Metric livePeak{"memory.live_peak_bytes", "Most live bytes", Unit::Bytes, Source::Measured,
+                                 "The most that was in use at once, without buffers that are only kept for reuse."};
+inline constexpr Metric kernelTime{"gpu.kernel_ms", "GPU kernel time", Unit::Milliseconds, Source::Measured,
+                                   "The sum of all kernels' durations, without copies, waits and annotations."};
+inline constexpr Metric busyTime{
+    "gpu.busy_ms", "GPU busy time", Unit::Milliseconds, Source::Measured,
+    "The time in which at least one kernel ran. Streams overlap, so it can be less than their sum."};
+inline constexpr Metric kernelCount{"gpu.kernels", "GPU kernels", Unit::Count, Source::Counted,
+                                    "How many kernels ran."};
+inline constexpr Metric calls{"operator.calls", "Calls", Unit::Count, Source::Counted, "How often the trace has it."};
+inline constexpr Metric unusedEvents{"trace.unused_events", "Events not used", Unit::Count, Source::Counted,
+                                     "Flows, instants, counters and damaged events of the trace."};
 
 } // namespace metric
 

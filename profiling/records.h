@@ -53,6 +53,15 @@ struct Workload {
     std::string task = "infer";
     int threads = 0; ///< 0 for one on each core
     std::uint64_t seed = 0;
+    std::string weightsFile; ///< empty for seeded weights
+
+    std::string predict;         ///< nodes, graphs or links; empty for what the labels are of
+    std::string readout = "sum"; ///< for predicting graphs with a model that returns nodes
+    double learningRate = 0.01;
+    double weightDecay = 5e-4;
+    int epochs = 0; ///< 0 only times the step
+    int seeds = 1;
+    double targetAccuracy = 0; ///< on validation; 0 for a little below the baseline's best
 
     bool operator==(const Workload&) const = default;
 };
@@ -84,7 +93,10 @@ struct GraphSummary {
     int classes = 0;                 ///< of the graphs, else of the nodes, else of the events
     int targets = 0;                 ///< numbers to predict, in place of classes
     std::vector<std::int64_t> split; ///< training, validation and test items; empty without a split of its own
-    int inputWidth = 0;              ///< what a model gets for each node, seeded and one-hot columns included
+    // What a model gets for each node and edge, seeded and one-hot columns included, and what it must return.
+    int inputWidth = 0;
+    int edgeInputWidth = 0;
+    int outputWidth = 0;
     bool symmetric = false;
     bool weighted = false;
     std::vector<DegreeBand> degrees;
@@ -117,8 +129,31 @@ enum class OperatorGroup : std::uint8_t { Aggregate, Transform, Other };
 struct OperatorRecord {
     std::string name; ///< the same in every run of a workload
     OperatorGroup group = OperatorGroup::Other;
-    std::string fusedInto; ///< the operator whose figures include this one
-    Readings metrics;      ///< empty if it is fused, or did not need to run
+    std::string shape;       ///< of a forward operator's result
+    std::vector<int> inputs; ///< the operators that it reads, and -1 for the features
+    std::string fusedInto;   ///< the operator whose figures include this one
+    Readings metrics;        ///< empty if it is fused, or did not need to run
+};
+
+/// The system adds up other threads' processor time only every few milliseconds.
+inline constexpr double shortestProcessorMs = 20;
+
+/// A moment in one pass.
+struct ResourcePoint {
+    double milliseconds = 0;
+    std::int64_t liveBytes = 0;
+    double processorMs = 0; ///< of all threads, since the pass began
+    int operatorIndex = -1; ///< the one that runs from here on
+};
+
+/// A score is an accuracy, or for numbers the mean absolute error. It is absent where the labels are invented, or the
+/// part is empty.
+struct Epoch {
+    double elapsedMs = 0;       ///< in the steps so far
+    std::optional<double> loss; ///< absent once it is not finite
+    std::optional<double> trainingScore;
+    std::optional<double> validationScore;
+    std::optional<double> testScore;
 };
 
 struct Run {
@@ -138,8 +173,13 @@ struct Run {
     std::vector<Span> spans;
     std::vector<MissCurvePoint> missCurve;
     AdjacencyPicture adjacency;
+    std::vector<ResourcePoint> resources;
+    std::vector<Epoch> epochs; ///< of the first seed
 
-    bool succeeded() const { return failure.empty() && check && check->passed; }
+    bool imported = false;             ///< from a trace, so that it has no check and no rounds
+    std::vector<std::string> rowNames; ///< of its spans
+
+    bool succeeded() const { return imported || (failure.empty() && check && check->passed); }
 };
 
 struct Build {
@@ -164,6 +204,8 @@ struct Comparison {
     std::string stopReason;
     std::vector<std::string> notes;
     std::vector<Run> runs; ///< the baseline first
+
+    bool imported() const { return !runs.empty() && runs.front().imported; }
 };
 
 } // namespace gnnscope

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <stdexcept>
 
 /// Members are stored under their own names, so renaming one changes the workspace format.
@@ -80,6 +81,14 @@ void validate(const Run& run)
                     span.row >= Span::operatorRow && span.row < mostRows,
                 "a span belongs to no operator or thread");
     }
+    for (const ResourcePoint& point : run.resources) {
+        require(point.operatorIndex < std::ssize(run.operators), "a memory reading belongs to no operator");
+    }
+    for (const OperatorRecord& op : run.operators) {
+        require(std::ranges::all_of(op.inputs,
+                                    [&](int input) { return input >= -1 && input < &op - run.operators.data(); }),
+                "an operator reads a later one");
+    }
 }
 
 } // namespace
@@ -121,19 +130,24 @@ void from_json(const nlohmann::json& json, Readings& readings) // NOLINT(readabi
 
 GNNSCOPE_JSON_RECORD(GraphChoice, name, undirected, features, classes, unweighted, format, columns, headerRows,
                      namedIds, featureFile, labelFile, edgeFeatureFile)
-GNNSCOPE_JSON_RECORD(Workload, graph, model, settings, task, threads, seed)
+GNNSCOPE_JSON_RECORD(Workload, graph, model, settings, task, threads, seed, weightsFile, predict, readout, learningRate,
+                     weightDecay, epochs, seeds, targetAccuracy)
 GNNSCOPE_JSON_RECORD(DegreeBand, lowest, highest, nodes, edges)
 GNNSCOPE_JSON_RECORD(GraphSummary, title, format, nodes, edges, distinctEdges, selfLoops, isolatedNodes,
                      largestInDegree, graphs, events, firstTime, lastTime, nodeFeatures, edgeFeatures, classes, targets,
-                     split, inputWidth, symmetric, weighted, degrees, assumptions, warnings)
+                     split, inputWidth, edgeInputWidth, outputWidth, symmetric, weighted, degrees, assumptions,
+                     warnings)
 GNNSCOPE_JSON_RECORD(AdjacencyPicture, side, shades)
 GNNSCOPE_JSON_RECORD(Check, passed, maxError, tolerance, worst, method)
 GNNSCOPE_JSON_RECORD(Interval, low, high)
 GNNSCOPE_JSON_RECORD(Speedup, median, interval, verdict)
-GNNSCOPE_JSON_RECORD(OperatorRecord, name, group, fusedInto, metrics)
+GNNSCOPE_JSON_RECORD(OperatorRecord, name, group, shape, inputs, fusedInto, metrics)
+GNNSCOPE_JSON_RECORD(ResourcePoint, milliseconds, liveBytes, processorMs, operatorIndex)
+GNNSCOPE_JSON_RECORD(Epoch, elapsedMs, loss, trainingScore, validationScore, testScore)
 GNNSCOPE_JSON_RECORD(MissCurvePoint, cacheBytes, missRate)
 GNNSCOPE_JSON_RECORD(Run, id, variant, slot, failure, check, speedup, metrics, samplesMs, passesPerSample,
-                     instructionSet, notes, operators, spans, missCurve, adjacency)
+                     instructionSet, notes, operators, spans, missCurve, adjacency, resources, epochs, imported,
+                     rowNames)
 GNNSCOPE_JSON_RECORD(CacheLevel, bytes, lineBytes, ways, shared)
 GNNSCOPE_JSON_RECORD(Machine, processor, system, cores, memoryBytes, caches)
 GNNSCOPE_JSON_RECORD(Build, version, compiler, libtorch, highway)

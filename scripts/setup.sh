@@ -91,7 +91,7 @@ build() (
     configured_for="$project_root $prefix"
     if [[ ! -e $build_dir/build.ninja || $(cat "$build_dir/configured-for" 2>/dev/null) != "$configured_for" ]]; then
         say "configuring"
-        cmake --fresh -Wno-dev --log-level=WARNING -S "$project_root" -B "$build_dir" -G Ninja \
+        cmake --fresh -Wno-author --log-level=WARNING -S "$project_root" -B "$build_dir" -G Ninja \
             -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_COMPILER="$prefix/bin/g++" \
             -DCMAKE_CXX_COMPILER_LAUNCHER="$prefix/bin/ccache" >&2 || fail "configuring failed; the cause is above."
         printf '%s\n' "$configured_for" >"$build_dir/configured-for"

@@ -117,7 +117,7 @@ try {
     std::vector<std::int64_t> runIds;
     for (nlohmann::json& summary : runs) {
         nlohmann::json detail;
-        for (const char* key : {"operators", "spans", "missCurve", "adjacency"}) {
+        for (const char* key : {"operators", "spans", "missCurve", "adjacency", "resources", "epochs", "rowNames"}) {
             detail[key] = std::move(summary[key]);
             summary.erase(key);
         }

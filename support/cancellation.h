@@ -16,9 +16,11 @@ public:
     void request() { m_requested = true; }
     void clear() { m_requested = false; }
 
+    bool requested() const { return m_requested.load(std::memory_order_relaxed); }
+
     void throwIfRequested() const
     {
-        if (m_requested.load(std::memory_order_relaxed)) {
+        if (requested()) {
             throw Cancelled();
         }
     }

@@ -71,22 +71,48 @@ void requireWritable(const std::filesystem::path& path)
     }
 }
 
-void writeFileWhole(const std::filesystem::path& path, std::string_view bytes)
+void replaceWhole(const std::filesystem::path& path, const std::function<void(const std::filesystem::path&)>& write)
 {
     requireWritable(path);
     const std::filesystem::path partial = std::format("{}.partial-{}", path.string(), getpid());
-    std::ofstream file(partial, std::ios::binary);
-    file << bytes;
-    file.close();
-    std::error_code error = file ? std::error_code() : lastError();
-    if (!error) {
+    std::error_code error;
+    try {
+        write(partial);
         std::filesystem::rename(partial, path, error);
+        if (error) {
+            throw cannotWrite(path, error);
+        }
+    } catch (...) {
+        std::filesystem::remove(partial, error);
+        throw;
     }
-    if (error) {
-        std::error_code ignored;
-        std::filesystem::remove(partial, ignored);
-        throw cannotWrite(path, error);
+}
+
+void writeFileWhole(const std::filesystem::path& path, std::string_view bytes)
+{
+    replaceWhole(path, [&](const std::filesystem::path& partial) {
+        std::ofstream file(partial, std::ios::binary);
+        file << bytes;
+        file.close();
+        if (!file) {
+            throw cannotWrite(path, lastError());
+        }
+    });
+}
+
+TemporaryFolder::TemporaryFolder()
+{
+    std::string name = std::filesystem::temp_directory_path() / "gnnscope-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) {
+        throw cannotWrite(name, lastError());
     }
+    m_path = name;
+}
+
+TemporaryFolder::~TemporaryFolder()
+{
+    std::error_code ignored;
+    std::filesystem::remove_all(m_path, ignored);
 }
 
 } // namespace gnnscope

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,22 @@ void requireWritable(const std::filesystem::path& path);
 
 /// Writes beside the file and renames, so that a failure leaves what was there before.
 void writeFileWhole(const std::filesystem::path& path, std::string_view bytes);
+/// The same, with the writing left to `write`.
+void replaceWhole(const std::filesystem::path& path, const std::function<void(const std::filesystem::path&)>& write);
+
+/// A new folder that only this user can read, and that goes away with all that it holds.
+class TemporaryFolder {
+public:
+    TemporaryFolder();
+    ~TemporaryFolder();
+    TemporaryFolder(const TemporaryFolder&) = delete;
+    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+    const std::filesystem::path& path() const { return m_path; }
+
+private:
+    std::filesystem::path m_path;
+};
 
 /// gnnscope's own folders for what the user keeps and for what can be fetched again, by the XDG rules. They may not
 /// exist.

@@ -55,6 +55,9 @@ int leastHeight(const Chart& chart)
     if (const auto* timeline = std::get_if<Timeline>(&chart.drawing)) {
         return legendHeight + axisHeight + (32 * static_cast<int>(timeline->tracks.size()));
     }
+    if (const auto* diagram = std::get_if<Diagram>(&chart.drawing)) {
+        return std::max(usual, 8 + (diagramRowHeight * static_cast<int>(diagram->boxes.size())));
+    }
     return usual;
 }
 

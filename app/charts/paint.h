@@ -11,6 +11,8 @@
 
 namespace gnnscope {
 
+inline constexpr int diagramRowHeight = 27;
+
 struct PaintOptions {
     std::string selectedOperator;
     std::optional<Interval> timeWindow; ///< of a timeline; all of it if absent
@@ -43,5 +45,6 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Bars& bars, co
 Painted paintDrawing(QPainter& painter, const QRectF& area, const Lines& lines, const PaintOptions& options);
 Painted paintDrawing(QPainter& painter, const QRectF& area, const Timeline& timeline, const PaintOptions& options);
 Painted paintDrawing(QPainter& painter, const QRectF& area, const Pictures& pictures, const PaintOptions& options);
+Painted paintDrawing(QPainter& painter, const QRectF& area, const Diagram& diagram, const PaintOptions& options);
 
 } // namespace gnnscope

@@ -200,8 +200,9 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Lines& lines, 
     }
     painter.setPen(Qt::NoPen);
     for (const Lines::Line& line : lines.lines) {
+        constexpr std::size_t mostDots = 24;
         painter.setBrush(QColor(line.colour));
-        for (const auto& [x, y] : line.points) {
+        for (const auto& [x, y] : line.points | std::views::take(line.points.size() <= mostDots ? mostDots : 0)) {
             painter.drawEllipse({across(plot, lines.across, x),
                                  plot.bottom() - (plot.height() * (y - lines.up.low) / (lines.up.high - lines.up.low))},
                                 2.5, 2.5);

@@ -7,6 +7,9 @@
 #include "app/views/labels.h"
 #include "app/views/views.h"
 #include "engine/formats/arrays/npy.h"
+#include "engine/formats/save_npz.h"
+#include "engine/graph/completion.h"
+#include "engine/weights/weights_file.h"
 #include "storage/workspace.h"
 #include "support/errors.h"
 #include "support/files.h"
@@ -23,19 +26,27 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The extension also keeps a slip of the hand from overwriting the graph or the workspace.
-void requireOutput(const std::string& file, std::string_view extension)
-{
-    if (lowercase(fs::path(file).extension().string()) != extension) {
-        throw InputError(std::format("{}: the name must end in {}, the one format that this writes", file, extension));
-    }
-    requireWritable(file);
-}
-
 Comparison compareWithProgress(Workbench& workbench, const Request& request)
 {
     const ProgressLine line;
     return compare(workbench, request, {.onProgress = [&](const Progress& progress) { line.show(progress); }});
+}
+
+/// Those of the last variant.
+void saveResults(const Options& options, Workbench& workbench, const Comparison& comparison)
+{
+    const Problem& problem = workbench.problem();
+    Contestant& last = workbench.contestant(comparison.runs.size() - 1);
+    if (!options.outputFile.empty()) {
+        writeFileWhole(options.outputFile, npyBytes(last.output(), problem.model.operators.back().width));
+    }
+    if (!options.gradientsOutput.empty()) {
+        writeFileWhole(options.gradientsOutput, safetensorsBytes(problem.model, last.gradients()));
+    }
+    if (!options.weightsOutput.empty() && comparison.runs.back().succeeded()) {
+        const Weights& weights = comparison.workload.epochs > 0 ? workbench.trainedWeights : problem.weights;
+        writeFileWhole(options.weightsOutput, safetensorsBytes(problem.model, weights));
+    }
 }
 
 int writeReport(const Options& options, std::int64_t comparison)
@@ -44,12 +55,25 @@ int writeReport(const Options& options, std::int64_t comparison)
         runUiProgram({"--workspace", options.workspacePath().string(), "--comparison", std::to_string(comparison),
                       "--report", fs::absolute(options.reportFile).string()});
     if (status == 0 && !options.json) {
-        std::cout << printable(std::format("Wrote {}.\n", options.reportFile));
+        announce(options.reportFile);
     }
     return status;
 }
 
 } // namespace
+
+void requireOutput(const std::string& file, std::string_view extension)
+{
+    if (lowercase(fs::path(file).extension().string()) != extension) {
+        throw InputError(std::format("{}: the name must end in {}, the one format that this writes", file, extension));
+    }
+    requireWritable(file);
+}
+
+void announce(const std::string& writtenFile)
+{
+    std::cout << printable(std::format("Wrote {}.\n", writtenFile));
+}
 
 fs::path Options::workspacePath() const
 {
@@ -58,11 +82,19 @@ fs::path Options::workspacePath() const
 
 int inspectCommand(const Options& options)
 {
+    if (!options.outputFile.empty()) {
+        requireOutput(options.outputFile, ".npz");
+    }
     const Cancellation never;
     Workbench workbench(never);
     {
         const ProgressLine line;
         workbench.read(options.request.workload, [&](const Progress& progress) { line.show(progress); });
+    }
+    if (!options.outputFile.empty()) {
+        Dataset dataset = workbench.dataset();
+        completeDataset(dataset, options.request.workload.graph, options.request.workload.seed);
+        saveNpz(options.outputFile, dataset, dataset.graphLabels.empty() ? dataset.nodeLabels : dataset.graphLabels);
     }
     const GraphSummary& summary = workbench.summary();
     if (options.json) {
@@ -87,10 +119,14 @@ int inspectCommand(const Options& options)
 int runCommand(const Options& options)
 {
     for (const auto& [file, extension] :
-         {std::pair(options.outputFile, ".npy"), std::pair(options.reportFile, ".html")}) {
+         {std::pair(options.outputFile, ".npy"), std::pair(options.reportFile, ".html"),
+          std::pair(options.weightsOutput, ".safetensors"), std::pair(options.gradientsOutput, ".safetensors")}) {
         if (!file.empty()) {
             requireOutput(file, extension);
         }
+    }
+    if (!options.gradientsOutput.empty() && options.request.workload.task == "infer") {
+        throw InputError("--save-gradients needs --task train");
     }
     // A workspace that cannot be used is refused before the run, but a bad request leaves no new one behind.
     const fs::path path = options.workspacePath();
@@ -112,9 +148,8 @@ int runCommand(const Options& options)
         std::cout << printable(std::format("\nStored as comparison {} in {}.\n", comparison.id, path.string()));
     }
 
-    if (!options.outputFile.empty() && comparison.runs.back().failure.empty()) {
-        writeFileWhole(options.outputFile, npyBytes(workbench.contestant(comparison.runs.size() - 1).output(),
-                                                    workbench.problem().model.operators.back().width));
+    if (comparison.runs.back().failure.empty()) {
+        saveResults(options, workbench, comparison);
     }
     int status = options.reportFile.empty() ? 0 : writeReport(options, comparison.id);
     for (const Run& run : comparison.runs) {

@@ -18,17 +18,29 @@ struct Options {
     bool json = false;
     std::string outputFile;
     std::string reportFile;
-    std::string subject; ///< what to list, or the file to open
+    std::string weightsOutput;
+    std::string gradientsOutput;
+    std::string subject; ///< what to list, the file to open, or the framework to write for
+    std::vector<std::string> files;
+    std::int64_t run = 0;
     std::optional<std::int64_t> comparison;
 
     std::filesystem::path workspacePath() const;
 };
+
+/// Throws InputError unless the file can be written and has that extension, which also keeps a slip of the hand from
+/// overwriting the graph or the workspace.
+void requireOutput(const std::string& file, std::string_view extension);
+void announce(const std::string& writtenFile);
 
 // Each returns the exit status.
 int inspectCommand(const Options& options);
 int runCommand(const Options& options);
 int listCommand(const Options& options);
 int reportCommand(const Options& options);
+int importCommand(const Options& options);
+int exportCommand(const Options& options);
+int codegenCommand(const Options& options);
 int workerCommand();
 /// The window, or without a display the same run in the terminal and its report.
 int windowCommand(Options options);

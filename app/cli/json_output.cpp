@@ -93,11 +93,19 @@ json runJson(const Comparison& comparison, const Run& run)
                 {"prepare_ms", orNull(run.metrics.value(metric::prepareTime))},
                 {"peak_bytes", peak ? json(static_cast<std::int64_t>(*peak)) : json()},
                 {"speedup", speedupJson(run.speedup)},
-                {"check", checkJson(run.check)},
+                {"check", run.imported ? json() : checkJson(run.check)},
+                {"notes", run.notes},
                 {"metrics", metricsJson(run.metrics)},
                 {"samples_ms", run.samplesMs}};
     if (!run.failure.empty()) {
         result["failure"] = run.failure;
+    }
+    for (const Epoch& epoch : run.epochs) {
+        result["epochs"].push_back({{"elapsed_ms", epoch.elapsedMs},
+                                    {"loss", orNull(epoch.loss)},
+                                    {"train", orNull(epoch.trainingScore)},
+                                    {"validation", orNull(epoch.validationScore)},
+                                    {"test", orNull(epoch.testScore)}});
     }
     for (const OperatorRecord& op : run.operators) {
         result["operators"].push_back({{"name", op.name},

@@ -67,17 +67,58 @@ void readSettings(const std::vector<std::string>& texts, Workload& workload)
     }
 }
 
-void addRunFlags(CLI::App& command, Options& options)
+using Texts = std::vector<std::string>;
+
+void addModelFlags(CLI::App& command, Workload& workload)
 {
-    using Texts = std::vector<std::string>;
-    Request& request = options.request;
-    command.add_option("--model", request.workload.model, "A .gnn file or a built-in model (gcn)");
     command
         .add_option_function<Texts>(
-            "--set", [&](const Texts& texts) { readSettings(texts, request.workload); },
+            "--set", [&](const Texts& texts) { readSettings(texts, workload); },
             "A setting of the model, such as hidden=128")
         ->allow_extra_args(false);
-    command.add_option("--task", request.workload.task, "infer or train (infer)");
+    command.add_option("--predict", workload.predict, "nodes, graphs or links (what the labels are of)")
+        ->check(CLI::IsMember({"nodes", "graphs", "links"}));
+    command.add_option("--readout", workload.readout,
+                       "sum, mean or max, to predict graphs with a model that returns nodes (sum)");
+}
+
+void addTrainingFlags(CLI::App& command, Options& options)
+{
+    Workload& workload = options.request.workload;
+    command.add_option("--weights", workload.weightsFile, "A state_dict, a checkpoint or safetensors (seeded weights)");
+    command.add_option("--epochs", workload.epochs, "Train this long after the rounds, and report the accuracy")
+        ->check(CLI::Range(1, mostEpochs));
+    command.add_option("--seeds", workload.seeds, "Train with this many seeds (1)")->check(CLI::Range(1, mostSeeds));
+    command.add_option("--learning-rate,--lr", workload.learningRate, "Of Adam (0.01)")->check(CLI::Range(1e-12, 1e6));
+    command.add_option("--weight-decay", workload.weightDecay, "Of Adam (0.0005)")->check(CLI::Range(0.0, 1e6));
+    command
+        .add_option("--target-accuracy", workload.targetAccuracy,
+                    "For the time to accuracy (98% of the baseline's best)")
+        ->check(CLI::Range(0.0, 1.0));
+    command.add_option("--save-weights", options.weightsOutput,
+                       "Write the last variant's weights to this .safetensors file");
+    command.add_option("--save-gradients", options.gradientsOutput, "Likewise the gradients of its first step");
+    command
+        .add_option_function<Texts>(
+            "--python",
+            [&](const Texts& texts) {
+                for (const std::string& text : texts) {
+                    const bool named = text.starts_with("pyg=") || text.starts_with("dgl=");
+                    options.request.pythons[named ? text.substr(0, 3) : ""] =
+                        absoluteIfFile(named ? text.substr(4) : text);
+                }
+            },
+            "The Python for PyG and DGL, or for one as pyg=PATH or dgl=PATH")
+        ->allow_extra_args(false);
+}
+
+void addRunFlags(CLI::App& command, Options& options)
+{
+    Request& request = options.request;
+    command.add_option("--model", request.workload.model, "A .gnn file or a built-in model (gcn)");
+    addModelFlags(command, request.workload);
+    addTrainingFlags(command, options);
+    command.add_option("--task", request.workload.task, "infer or train (train with --epochs, and otherwise infer)");
     command
         .add_option_function<Texts>(
             "--variant",
@@ -129,6 +170,7 @@ int parseAndRun(int argc, char** argv)
 
     CLI::App* inspect = app.add_subcommand("inspect", "Show what was read from a graph, and what was assumed");
     addGraphFlags(*inspect, workload);
+    inspect->add_option("--save", options.outputFile, "Write the graph as a run would see it to this .npz file");
     CLI::App* run =
         app.add_subcommand("run", "Check, time and profile variants side by side, and store the comparison");
     addGraphFlags(*run, workload);
@@ -138,9 +180,23 @@ int parseAndRun(int argc, char** argv)
     CLI::App* report = app.add_subcommand("report", "Write a stored comparison as one HTML file");
     report->add_option("COMPARISON", options.comparison, "Its number (the newest)");
     report->add_option("-o,--output", options.reportFile, "The .html file")->required();
+    CLI::App* codegen = app.add_subcommand("codegen", "Write a model as a stand-alone PyG or DGL script");
+    codegen->add_option("MODEL", workload.model, "A .gnn file or a built-in model")->required();
+    codegen->add_option("--to", options.subject, "pyg or dgl")
+        ->required()
+        ->transform(CLI::IsMember({"pyg", "dgl"}, CLI::ignore_case));
+    codegen->add_option("-o,--output", options.outputFile, "The .py file (standard output)");
+    codegen->add_option("--graph", workload.graph.name, "Fix the widths for this graph (any graph)");
+    addModelFlags(*codegen, workload);
+    CLI::App* importing =
+        app.add_subcommand("import", "Store PyTorch profiler traces side by side, or another workspace's comparisons");
+    importing->add_option("FILE", options.files, "Plain or compressed")->required()->expected(1, mostVariants);
+    CLI::App* exporting = app.add_subcommand("export", "Write a run's recorded pass as a trace that Perfetto opens");
+    exporting->add_option("RUN", options.run, "Its number")->required();
+    exporting->add_option("-o,--output", options.outputFile, "The .json file")->required();
     const CLI::App* worker =
         app.add_subcommand("worker", "Serve the window, in JSON lines on standard input and output");
-    for (CLI::App* command : {&app, inspect, run, list, report}) {
+    for (CLI::App* command : {&app, inspect, run, list, report, codegen, importing, exporting}) {
         command->add_option("--workspace", options.workspace,
                             "The file that holds comparisons (default.gnnscope in your data folder)");
         command->add_flag("--json", options.json, "Print one JSON object");
@@ -152,8 +208,11 @@ int parseAndRun(int argc, char** argv)
         return app.exit(error) == 0 ? 0 : exitBadInput;
     }
     for (std::string* name : {&workload.graph.name, &workload.graph.featureFile, &workload.graph.labelFile,
-                              &workload.graph.edgeFeatureFile}) {
+                              &workload.graph.edgeFeatureFile, &workload.weightsFile}) {
         *name = absoluteIfFile(*name);
+    }
+    if (workload.epochs > 0 && run->count("--task") == 0) {
+        workload.task = "train";
     }
     if (std::ranges::count(builtInModels(), workload.model, &ModelFile::name) == 0) {
         workload.model = absoluteIfFile(workload.model);
@@ -166,7 +225,8 @@ int parseAndRun(int argc, char** argv)
         return workerCommand();
     }
     const std::map<const CLI::App*, int (*)(const Options&)> commands{
-        {inspect, inspectCommand}, {run, runCommand}, {list, listCommand}, {report, reportCommand}};
+        {inspect, inspectCommand}, {run, runCommand},          {list, listCommand},       {report, reportCommand},
+        {codegen, codegenCommand}, {importing, importCommand}, {exporting, exportCommand}};
     return commands.at(app.get_subcommands().front())(options);
 }
 

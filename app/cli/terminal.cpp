@@ -64,8 +64,9 @@ std::string tableText(const Table& table)
 
 std::string comparisonText(const Comparison& comparison)
 {
-    std::string text =
-        std::format("{}\n{}; {}\n", graphText(comparison.graph), workloadText(comparison), machineText(comparison));
+    std::string text = comparison.imported() ? ""
+                                             : std::format("{}\n{}; {}\n", graphText(comparison.graph),
+                                                           workloadText(comparison), machineText(comparison));
     for (const std::string& note : notesOf(comparison)) {
         text += "  " + note + "\n";
     }
@@ -75,8 +76,14 @@ std::string comparisonText(const Comparison& comparison)
         summary.note = std::format("{}. They ended because {}.", roundsText(comparison), comparison.stopReason);
     }
     text += chartText(summary);
-    if (comparison.rounds > 0) {
-        text += chartText(view::operatorTable(comparison, last)) + chartText(view::metrics(comparison, last));
+    if (comparison.rounds > 0 || comparison.imported()) {
+        constexpr std::size_t longestImported = 20;
+        Chart operators = view::operatorTable(comparison, last);
+        if (comparison.imported() && operators.table.rows.size() > longestImported) {
+            operators.table.rows.resize(longestImported);
+            operators.note = "These are the first. The window, a report and --json have all.";
+        }
+        text += chartText(operators) + chartText(view::metrics(comparison, last));
     }
     return printable(text);
 }

@@ -82,7 +82,11 @@ private:
         } catch (const Cancelled&) {
             send({.kind = Reply::Kind::Cancelled, .job = job});
         } catch (const std::exception& error) {
-            send({.kind = Reply::Kind::Error, .job = job, .message = std::string(split(error.what(), '\n').front())});
+            send({.kind = Reply::Kind::Error,
+                  .job = job,
+                  .message = std::string(dynamic_cast<const InputError*>(&error) != nullptr
+                                             ? error.what()
+                                             : split(error.what(), '\n').front())});
         }
     }
 

@@ -1,6 +1,7 @@
 #include "app/compare/compare.h"
 
 #include "app/compare/rounds.h"
+#include "app/compare/training.h"
 #include "engine/backends/cost.h"
 #include "support/errors.h"
 #include "support/quantities.h"
@@ -19,6 +20,9 @@ constexpr double loadedShare = 0.1;
 constexpr double preparedShare = 0.35;
 constexpr double timedShare = 0.8;
 constexpr double profiledShare = 0.88;
+
+/// A window that redraws takes a core from the next round, so news goes out seldom.
+constexpr double newsEveryMs = 500;
 
 std::string newUuid()
 {
@@ -54,7 +58,11 @@ public:
         timeRounds();
         profileOperators();
         simulateCaches();
-        return assemble();
+        Comparison comparison = assemble();
+        if (m_request.workload.epochs > 0) {
+            trainAll(comparison);
+        }
+        return comparison;
     }
 
 private:
@@ -79,6 +87,14 @@ private:
             throw InputError(std::format("a comparison has at most {} variants and {} rounds", mostVariants,
                                          formatCount(mostRounds)));
         }
+        const Workload& workload = m_request.workload;
+        if (workload.epochs < 0 || workload.epochs > mostEpochs || workload.seeds < 1 || workload.seeds > mostSeeds) {
+            throw InputError(std::format("training has at most {} epochs and {} seeds", formatCount(mostEpochs),
+                                         formatCount(mostSeeds)));
+        }
+        if ((workload.epochs > 0 && workload.task != "train") || (workload.seeds > 1 && workload.epochs == 0)) {
+            throw InputError("--epochs needs --task train, and --seeds needs --epochs");
+        }
         parseVariants();
         m_workbench.load(m_request.workload, m_listener.onProgress);
         describeWorkload();
@@ -86,7 +102,7 @@ private:
             chooseDefaults();
         }
         const std::vector<Variant> variants = parseVariants();
-        m_workbench.keepOnly(variants);
+        m_workbench.keepOnly(variants, m_request.pythons);
         if (!m_workbench.holdsContestants()) {
             requireRoomForOne(variants);
         }
@@ -104,19 +120,15 @@ private:
     void describeWorkload()
     {
         const Problem& problem = m_workbench.problem();
-        m_outline = {.uuid = newUuid(),
-                     .created = std::format("{:%FT%TZ}",
-                                            std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now())),
-                     .workload = m_request.workload,
-                     .modelName = problem.model.name,
-                     .modelSource = m_workbench.modelFile().text,
-                     .graph = m_workbench.summary(),
-                     .machine = thisMachine(),
-                     .build = {.version = GNNSCOPE_VERSION,
-                               .compiler = GNNSCOPE_COMPILER,
-                               .libtorch = libtorchVersion(),
-                               .highway = highwayVersion()},
-                     .requestedRounds = m_request.rounds};
+        m_outline = newComparison();
+        m_outline.workload = m_request.workload;
+        m_outline.modelName = problem.model.name;
+        m_outline.modelSource = m_workbench.modelFile().text;
+        m_outline.graph = m_workbench.summary();
+        m_outline.graph.outputWidth = problem.model.sizes.outputs;
+        m_outline.machine = thisMachine();
+        m_outline.requestedRounds = m_request.rounds;
+        m_outline.notes = m_workbench.notes();
         m_outline.workload.threads = problem.threads;
         m_outline.workload.settings = problem.model.settings;
         if (problem.threads > thisMachine().cores) {
@@ -154,8 +166,7 @@ private:
 
     void timeRounds()
     {
-        // A window that redraws takes a core from the next round, so news goes out seldom.
-        constexpr double newsEveryMs = 500;
+
         std::vector<std::function<double()>> samplers;
         samplers.reserve(m_running.size());
         for (Contestant* contestant : m_running) {
@@ -194,7 +205,7 @@ private:
         for (int pass = 0; pass < fewestPasses || (pass < mostPasses && elapsed.milliseconds() < enoughMs); ++pass) {
             std::ranges::for_each(m_running, &Contestant::recordSpans);
         }
-        std::ranges::for_each(m_running, &Contestant::countPageFaults);
+        std::ranges::for_each(m_running, &Contestant::recordResources);
         m_listener.onPartial(assemble());
     }
 
@@ -204,6 +215,51 @@ private:
             report("Simulating caches", profiledShare, 1,
                    static_cast<double>(index) / static_cast<double>(m_running.size()));
             m_running[index]->simulateCaches();
+        }
+    }
+
+    /// Each training gets a program of its own, so that its dropout does not depend on how many rounds there were.
+    Training trainOnce(const Run& run, int seed)
+    {
+        const Workload& workload = m_request.workload;
+        const Problem problem = m_workbench.problemFor(workload.seed + seed);
+        const Prepared prepared =
+            prepareAnywhere(problem, Variant(run.variant), m_request.pythons, m_workbench.cancellation());
+        prepared.program->runPass({.cancellation = &m_workbench.cancellation()});
+        prepared.program->rewind();
+        Stopwatch sinceNews;
+        return train(*prepared.program, problem, workload.epochs, m_workbench.cancellation(), [&](int epoch) {
+            if (epoch == 0 || sinceNews.milliseconds() >= newsEveryMs) {
+                report(std::format("Training {}, seed {} of {}", run.variant, seed + 1, workload.seeds), 0, 1,
+                       (seed + (1.0 * epoch / workload.epochs)) / workload.seeds);
+                sinceNews = {};
+            }
+        });
+    }
+
+    void trainAll(Comparison& comparison)
+    {
+        constexpr double usualShareOfBest = 0.98;
+        double target = m_request.workload.targetAccuracy;
+        m_workbench.trainedWeights.clear();
+        for (Run& run : comparison.runs) {
+            if (!run.succeeded()) {
+                continue;
+            }
+            std::vector<Training> trainings(m_request.workload.seeds);
+            std::ranges::generate(trainings, [&, seed = 0]() mutable { return trainOnce(run, seed++); });
+            m_workbench.trainedWeights = trainings.front().weights;
+            summariseTrainings(trainings, m_workbench.problem().objective, run);
+            if (run.metrics.value(metric::validationAccuracy)) {
+                if (target == 0) {
+                    target = usualShareOfBest * run.epochs[trainings.front().best].validationScore.value_or(0);
+                    comparison.notes.push_back(
+                        std::format("Time to accuracy is the time to {} on validation, which is 98% of the best of {}.",
+                                    formatShare(target), run.variant));
+                }
+                noteTimeToAccuracy(target, run);
+            }
+            m_listener.onPartial(comparison);
         }
     }
 
@@ -229,7 +285,9 @@ private:
     {
         run.samplesMs = samples;
         run.metrics.set(metric::medianTime, median(samples));
-        run.metrics.set(metric::arithmeticRate, run.metrics.value(metric::flops).value_or(0) / median(samples) / 1e6);
+        if (const std::optional<double> flops = run.metrics.value(metric::flops)) {
+            run.metrics.set(metric::arithmeticRate, *flops / median(samples) / 1e6);
+        }
         if (samples.size() > 1) {
             run.metrics.set(metric::noise, relativeSpread(samples));
         }
@@ -252,6 +310,17 @@ private:
 };
 
 } // namespace
+
+Comparison newComparison()
+{
+    return {.uuid = newUuid(),
+            .created =
+                std::format("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now())),
+            .build = {.version = GNNSCOPE_VERSION,
+                      .compiler = GNNSCOPE_COMPILER,
+                      .libtorch = libtorchVersion(),
+                      .highway = highwayVersion()}};
+}
 
 Comparison compare(Workbench& workbench, const Request& request, const Listener& listener)
 {

@@ -13,7 +13,10 @@ struct Listener {
     std::function<void(const Comparison&)> onPartial = [](const Comparison&) {};
 };
 
-/// Loads, prepares, checks, times and profiles. Throws InputError for a bad request, and Cancelled.
+/// With its identity, date and build, and nothing else.
+Comparison newComparison();
+
+/// Loads, prepares, checks, times, profiles and trains. Throws InputError for a bad request, and Cancelled.
 Comparison compare(Workbench& workbench, const Request& request, const Listener& listener = {});
 
 } // namespace gnnscope

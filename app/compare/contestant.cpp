@@ -22,7 +22,7 @@ constexpr double shortestSampleMs = 5;
 
 } // namespace
 
-Contestant::Contestant(const Problem& problem, const Variant& variant, Checker& checker,
+Contestant::Contestant(const Problem& problem, const Variant& variant, const Pythons& pythons, Checker& checker,
                        const Cancellation& cancellation)
     : m_problem(problem), m_variant(variant), m_cancellation(cancellation)
 {
@@ -33,7 +33,7 @@ Contestant::Contestant(const Problem& problem, const Variant& variant, Checker& 
         return;
     }
     try {
-        prepare(checker);
+        prepare(pythons, checker);
         describeWork();
         warmUp();
     } catch (const Cancelled&) {
@@ -46,26 +46,27 @@ Contestant::Contestant(const Problem& problem, const Variant& variant, Checker& 
     }
 }
 
-void Contestant::prepare(Checker& checker)
+void Contestant::prepare(const Pythons& pythons, Checker& checker)
 {
     // A back end's first preparation also pages its code in, which is no cost of this variant.
     static std::set<Implementation> met;
     constexpr EdgeIndex mostEdgesToRepeat = 2'000'000;
-    if (met.insert(m_variant.backend().implementation).second &&
+    if (!m_variant.backend().isFramework() && met.insert(m_variant.backend().implementation).second &&
         m_problem.dataset->graph.edgeCount() <= mostEdgesToRepeat) {
         prepareProgram(m_problem, m_variant);
     }
-    const Stopwatch preparation;
-    m_program = prepareProgram(m_problem, m_variant);
-    m_record.metrics.set(metric::prepareTime, preparation.milliseconds());
+    Prepared prepared = prepareAnywhere(m_problem, m_variant, pythons, m_cancellation);
+    m_program = std::move(prepared.program);
+    m_record.operators = std::move(prepared.operators);
+    m_record.metrics.set(metric::prepareTime, prepared.milliseconds);
 
     const Evidence evidence = m_program->gatherEvidence(m_cancellation);
     m_record.check = checker.check(evidence);
     if (m_problem.task == Task::Train && std::isfinite(evidence.loss)) {
         m_record.metrics.set(metric::firstLoss, evidence.loss);
     }
-    m_record.adjacency = pictureOf(m_problem.dataset->graph, evidence.positionOf);
-    m_record.metrics.set(metric::edgeSpan, meanEdgeSpan(m_problem.dataset->graph, evidence.positionOf));
+    m_record.adjacency = pictureOf(m_problem.dataset->graph, evidence.nodePositions());
+    m_record.metrics.set(metric::edgeSpan, meanEdgeSpan(m_problem.dataset->graph, evidence.nodePositions()));
     if (m_variant.backend().implementation == Implementation::OwnKernels) {
         m_record.instructionSet = findInstructionSet(m_variant.tuning().instructionSet).name;
     }
@@ -73,8 +74,11 @@ void Contestant::prepare(Checker& checker)
 
 void Contestant::describeWork()
 {
+    if (m_variant.backend().isFramework()) {
+        m_record.metrics.setUnavailable(metric::flops, "A framework orders its arithmetic in its own way.");
+        return;
+    }
     const Plan plan = makePlan(m_problem.model, m_problem.task, m_variant);
-    m_record.operators = OperatorIndex(m_problem.model, m_problem.task).records(plan);
     const auto note = [](Readings& readings, const Work& work) {
         readings.set(metric::flops, work.flops);
         readings.set(metric::leastBytes, work.leastBytes);
@@ -92,9 +96,11 @@ void Contestant::warmUp()
     // The check kept every value, which no real pass does.
     m_program->trimMemory();
     m_record.metrics.set(metric::warmUpTime, timePass());
-    const Stopwatch second;
     recordSpans();
-    double passMs = second.milliseconds();
+    // A framework's recorded pass is slowed by the recording, or is not made at all.
+    double passMs = m_variant.backend().isFramework()
+                        ? timePass()
+                        : static_cast<double>(m_record.spans.empty() ? 0 : endOfPass(m_record.spans)) / 1e6;
     if (passMs < shortPassMs) {
         passMs = median({timePass(), timePass(), timePass()});
     }
@@ -105,10 +111,7 @@ void Contestant::warmUp()
 
 double Contestant::timePass()
 {
-    const PassTools tools{.cancellation = &m_cancellation};
-    const Stopwatch stopwatch;
-    m_program->runPass(tools);
-    return stopwatch.milliseconds();
+    return m_program->runPass({.cancellation = &m_cancellation}).milliseconds;
 }
 
 double Contestant::sample()
@@ -128,27 +131,31 @@ void Contestant::recordSpans()
     if (m_record.metrics.value(metric::medianTime).value_or(shortPassMs) < shortPassMs) {
         timePass();
     }
-    SpanRecorder recorder(m_problem.threads);
-    m_program->runPass({.cancellation = &m_cancellation,
-                        .onOperator = [&](int index) { recorder.beginOperator(index); },
-                        .spans = &recorder});
-    m_spanPasses.push_back(recorder.finish());
+    m_spanPasses.push_back(m_program->recordSpans(m_cancellation));
     summariseSpans(m_spanPasses, m_problem.threads, m_record);
 }
 
-void Contestant::countPageFaults()
+void Contestant::recordResources()
 {
-    std::vector<std::pair<int, std::int64_t>> marks;
-    marks.reserve(m_record.operators.size() + 1);
-    const auto mark = [&](int index) { marks.emplace_back(index, pageFaultCount()); };
-    m_program->runPass({.cancellation = &m_cancellation, .onOperator = mark});
-    mark(none);
-    for (std::size_t index = 0; index + 1 < marks.size(); ++index) {
-        m_record.operators[marks[index].first].metrics.set(
-            metric::pageFaults, static_cast<double>(marks[index + 1].second - marks[index].second));
+    ResourceUse use = m_program->recordResources(m_cancellation);
+    double faults = 0;
+    for (const auto& [index, count] : use.pageFaults) {
+        faults += static_cast<double>(count);
+        if (index != none) {
+            m_record.operators[index].metrics.set(metric::pageFaults, static_cast<double>(count));
+        }
     }
-    m_record.metrics.set(metric::pageFaults, static_cast<double>(marks.back().second - marks.front().second));
-    m_record.metrics.set(metric::peakMemory, static_cast<double>(m_program->peakBytes()));
+    Readings& readings = m_record.metrics;
+    readings.set(metric::pageFaults, faults);
+    readings.set(metric::peakMemory, static_cast<double>(m_program->peakBytes()));
+    readings.set(metric::livePeak,
+                 static_cast<double>(std::ranges::max(use.points, {}, &ResourcePoint::liveBytes).liveBytes));
+    if (const ResourcePoint& last = use.points.back(); last.milliseconds >= shortestProcessorMs) {
+        readings.set(metric::utilization, std::min(1.0, last.processorMs / last.milliseconds / m_problem.threads));
+    } else {
+        readings.setUnavailable(metric::utilization, "The pass is too short for the system's clock.");
+    }
+    m_record.resources = std::move(use.points);
 }
 
 void Contestant::simulateCaches()
@@ -159,19 +166,28 @@ void Contestant::simulateCaches()
     if (m_variant.backend().implementation == Implementation::OwnKernels) {
         runCachePass(*m_program, thisMachine().caches, m_problem.threads, m_cancellation, m_record);
     } else {
-        markCachesUnavailable(m_record, "The kernels of libtorch cannot be simulated.");
+        markCachesUnavailable(m_record, "The kernels of a library cannot be simulated.");
     }
 }
 
 std::vector<float> Contestant::output()
 {
+    m_program->rewind();
+    return m_program->predict(m_cancellation);
+}
+
+Weights Contestant::gradients()
+{
     const Evidence evidence = m_program->gatherEvidence(m_cancellation);
-    const std::int64_t width = m_problem.model.operators.back().width;
-    std::vector<float> rows;
-    for (const NodeId position : evidence.positionOf) {
-        std::copy_n(evidence.values.back() + (position * width), width, std::back_inserter(rows));
+    Weights all;
+    for (const std::vector<float>& parameter : m_problem.weights) {
+        const float* gradient = evidence.parameterGradients[all.size()];
+        all.emplace_back(parameter.size());
+        if (gradient != nullptr) {
+            std::copy_n(gradient, parameter.size(), all.back().begin());
+        }
     }
-    return rows;
+    return all;
 }
 
 } // namespace gnnscope

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/backends/program.h"
-#include "engine/plan/operator_index.h"
+#include "engine/frameworks/framework_program.h"
 #include "engine/reference/checker.h"
 #include "profiling/records.h"
 
@@ -14,7 +13,8 @@ namespace gnnscope {
 class Contestant {
 public:
     /// A fault of the variant alone, such as lack of memory, ends up in record().failure.
-    Contestant(const Problem& problem, const Variant& variant, Checker& checker, const Cancellation& cancellation);
+    Contestant(const Problem& problem, const Variant& variant, const Pythons& pythons, Checker& checker,
+               const Cancellation& cancellation);
 
     /// All that is known of it outside the rounds. Its time is that of the warm-up, unpaired.
     const Run& record() const { return m_record; }
@@ -25,15 +25,18 @@ public:
     /// One pass that records spans. The operators' times become the medians of all since forgetSpans().
     void recordSpans();
     void forgetSpans() { m_spanPasses.clear(); }
-    void countPageFaults();
+    /// One pass that follows memory, page faults and processor time.
+    void recordResources();
     /// Does nothing the second time, since the result would be the same.
     void simulateCaches();
 
     /// The model's output at the first weights, in the file's node order.
     std::vector<float> output();
+    /// Of the first training step, without dropout. Zero for a parameter that is not trained.
+    Weights gradients();
 
 private:
-    void prepare(Checker& checker);
+    void prepare(const Pythons& pythons, Checker& checker);
     void describeWork();
     void warmUp();
     double timePass();

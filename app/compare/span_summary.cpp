@@ -7,15 +7,6 @@
 namespace gnnscope {
 namespace {
 
-std::int64_t endOf(const std::vector<Span>* pass)
-{
-    std::int64_t end = 0;
-    for (const Span& span : *pass) {
-        end = std::max(end, span.startNs + span.durationNs);
-    }
-    return end;
-}
-
 void noteImbalance(int threads, Run& run)
 {
     std::map<int, std::vector<double>> busyByOperator;
@@ -34,11 +25,20 @@ void noteImbalance(int threads, Run& run)
     if (mean > 0) {
         run.metrics.set(metric::imbalance, busiest / mean);
     } else {
-        run.metrics.setUnavailable(metric::imbalance, "The threads of libtorch cannot be followed.");
+        run.metrics.setUnavailable(metric::imbalance, "The threads of a library cannot be followed.");
     }
 }
 
 } // namespace
+
+std::int64_t endOfPass(const std::vector<Span>& pass)
+{
+    std::int64_t end = 0;
+    for (const Span& span : pass) {
+        end = std::max(end, span.startNs + span.durationNs);
+    }
+    return end;
+}
 
 void summariseSpans(const std::vector<std::vector<Span>>& passes, int threads, Run& run)
 {
@@ -46,10 +46,15 @@ void summariseSpans(const std::vector<std::vector<Span>>& passes, int threads, R
     std::vector<const std::vector<Span>*> byLength;
     for (const std::vector<Span>& pass : passes) {
         byLength.push_back(&pass);
+        // A framework may come back to an operator.
+        std::map<int, double> sums;
         for (const Span& span : pass) {
             if (span.row == Span::operatorRow) {
-                timesByOperator[span.operatorIndex].push_back(static_cast<double>(span.durationNs) / 1e6);
+                sums[span.operatorIndex] += static_cast<double>(span.durationNs) / 1e6;
             }
+        }
+        for (const auto& [index, sum] : sums) {
+            timesByOperator[index].push_back(sum);
         }
     }
     for (const auto& [index, times] : timesByOperator) {
@@ -58,9 +63,12 @@ void summariseSpans(const std::vector<std::vector<Span>>& passes, int threads, R
             run.operators[index].metrics.set(metric::noise, relativeSpread(times));
         }
     }
-    std::ranges::sort(byLength, {}, endOf);
+    std::ranges::sort(byLength, {}, [](const std::vector<Span>* pass) { return endOfPass(*pass); });
     run.spans = *byLength[(byLength.size() - 1) / 2];
     noteImbalance(threads, run);
+    if (run.spans.empty()) {
+        run.metrics.setUnavailable(metric::operatorTime, "A compiled model's operators cannot be told apart.");
+    }
 }
 
 } // namespace gnnscope

@@ -3,6 +3,7 @@
 #include "engine/formats/open_graph.h"
 #include "engine/graph/completion.h"
 #include "engine/graph/summary.h"
+#include "engine/weights/weights_file.h"
 #include "support/errors.h"
 
 #include <algorithm>
@@ -81,7 +82,7 @@ void Workbench::read(const Workload& workload, const OnProgress& onProgress, con
 void Workbench::load(const Workload& workload, const OnProgress& onProgress)
 {
     // Faults in these show before a long read.
-    const Task task = parseTask(workload.task);
+    parseTask(workload.task);
     const ModelFile modelFile = openModel(workload.model);
     settingsOf(modelFile);
 
@@ -90,20 +91,39 @@ void Workbench::load(const Workload& workload, const OnProgress& onProgress)
         completeDataset(*m_dataset, workload.graph, workload.seed);
         m_completed = true;
     }
-    if (!m_problem || workload != m_workload || modelFile != m_modelFile) {
+    // Training to the end builds on the prepared variants, and changes nothing of them.
+    m_workload.epochs = workload.epochs;
+    m_workload.seeds = workload.seeds;
+    m_workload.targetAccuracy = workload.targetAccuracy;
+    const std::string weightsStamp = stampOf({workload.weightsFile});
+    if (!m_problem || workload != m_workload || modelFile != m_modelFile || weightsStamp != m_weightsStamp) {
         dropProblem();
         m_workload = workload;
         m_modelFile = modelFile;
-        m_problem = std::make_unique<Problem>(makeProblem(
-            m_dataset,
-            compileModel(modelFile, workload.settings, m_dataset->features.width, m_dataset->nodeLabels.classes), task,
-            threadsOf(workload), workload.seed));
+        m_weightsStamp = weightsStamp;
+        m_problem = std::make_unique<Problem>(problemFor(workload.seed));
         m_checker = std::make_unique<Checker>(*m_problem, m_cancellation);
     }
 }
 
-void Workbench::keepOnly(const std::vector<Variant>& variants)
+Problem Workbench::problemFor(std::uint64_t seed)
 {
+    Workload workload = m_workload;
+    workload.seed = seed;
+    workload.threads = threadsOf(workload);
+    Problem problem = makeProblem(m_dataset, m_modelFile, workload);
+    m_notes = problem.objective.assumptions;
+    if (!workload.weightsFile.empty()) {
+        problem.weights = loadWeights(problem.model, workload.weightsFile, m_notes);
+    }
+    return problem;
+}
+
+void Workbench::keepOnly(const std::vector<Variant>& variants, const Pythons& pythons)
+{
+    if (std::exchange(m_pythons, pythons) != pythons) {
+        m_contestants.clear();
+    }
     auto before = std::exchange(m_contestants, {});
     for (const Variant& variant : variants) {
         const auto kept = std::ranges::find_if(before, [&](const auto& entry) {
@@ -122,7 +142,7 @@ Contestant& Workbench::contestant(std::size_t index)
 {
     auto& [variant, contestant] = m_contestants.at(index);
     if (!contestant) {
-        contestant = std::make_unique<Contestant>(*m_problem, variant, *m_checker, m_cancellation);
+        contestant = std::make_unique<Contestant>(*m_problem, variant, m_pythons, *m_checker, m_cancellation);
     }
     return *contestant;
 }

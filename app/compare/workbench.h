@@ -30,14 +30,21 @@ public:
 
     // Valid after load().
     const Problem& problem() const { return *m_problem; }
+    /// The same with another seed for its weights, and for its split if the data has none.
+    Problem problemFor(std::uint64_t seed);
+    const std::vector<std::string>& notes() const { return m_notes; }
+    const Dataset& dataset() const { return *m_dataset; }
     const ModelFile& modelFile() const { return m_modelFile; }
 
     /// Frees the contestants that these variants do not need.
-    void keepOnly(const std::vector<Variant>& variants);
+    void keepOnly(const std::vector<Variant>& variants, const Pythons& pythons);
     /// Whether any is prepared, and so known to fit.
     bool holdsContestants() const;
     /// For one of the variants last given to keepOnly(). A variant that is given twice gets two.
     Contestant& contestant(std::size_t index);
+
+    /// Of the last variant that was trained to the end, at its first seed's best epoch.
+    Weights trainedWeights;
 
     const Cancellation& cancellation() const { return m_cancellation; }
 
@@ -52,6 +59,9 @@ private:
     TableSample m_sample;
     GraphSummary m_summary;
     ModelFile m_modelFile;
+    std::string m_weightsStamp;
+    std::vector<std::string> m_notes;
+    Pythons m_pythons;
     std::unique_ptr<Problem> m_problem;
     std::unique_ptr<Checker> m_checker;
     std::vector<std::pair<Variant, std::unique_ptr<Contestant>>> m_contestants;

@@ -9,6 +9,8 @@ namespace gnnscope {
 
 inline constexpr int mostVariants = 26;
 inline constexpr int mostRounds = 100'000;
+inline constexpr int mostEpochs = 100'000;
+inline constexpr int mostSeeds = 1000;
 inline constexpr int mostThreads = 1024;
 inline constexpr int mostHeaderRows = 50;
 
@@ -22,9 +24,10 @@ struct VariantChoice {
 /// Asks for one comparison.
 struct Request {
     Workload workload;
-    std::vector<VariantChoice> variants; ///< the baseline first; none for the defaults
-    int rounds = 0;                      ///< 0 leaves it to the stopping rule
-    double timeLimitSeconds = 5;         ///< for the rounds beyond the first six
+    std::vector<VariantChoice> variants;        ///< the baseline first; none for the defaults
+    int rounds = 0;                             ///< 0 leaves it to the stopping rule
+    double timeLimitSeconds = 5;                ///< for the rounds beyond the first six
+    std::map<std::string, std::string> pythons; ///< by back end; an empty name stands for both
 
     bool operator==(const Request&) const = default;
 };

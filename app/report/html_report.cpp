@@ -55,7 +55,9 @@ std::string tableHtml(const Table& table)
 
 std::string svgOf(const Chart& chart)
 {
-    const bool hasRows = std::holds_alternative<Bars>(chart.drawing) || std::holds_alternative<Timeline>(chart.drawing);
+    const bool hasRows = std::holds_alternative<Bars>(chart.drawing) ||
+                         std::holds_alternative<Timeline>(chart.drawing) ||
+                         std::holds_alternative<Diagram>(chart.drawing);
     const QRect area(0, 0, 860, hasRows ? leastHeight(chart) + 30 : 290);
     QBuffer buffer;
     QSvgGenerator generator;
@@ -99,29 +101,37 @@ std::string listHtml(const std::vector<std::string>& items)
 std::string htmlReport(const Comparison& comparison)
 {
     const Focus focus{.run = comparison.runs.size() - 1};
-    const std::string title = std::format("{} on {}", comparison.modelName, comparison.graph.title);
+    const std::string title = comparison.imported()
+                                  ? comparison.graph.title
+                                  : std::format("{} on {}", comparison.modelName, comparison.graph.title);
     std::string html = "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n";
     html += element("title", title + " · gnnscope");
     html += std::format("<style>\n{}</style>\n</head>\n<body>\n", embeddedResources().at("report.css"));
     html += element("h1", title);
-    html += element("p", std::format("{}. {}. {}.", graphText(comparison.graph), workloadText(comparison),
-                                     machineText(comparison)));
+    html += comparison.imported() ? ""
+                                  : element("p", std::format("{}. {}. {}.", graphText(comparison.graph),
+                                                             workloadText(comparison), machineText(comparison)));
 
     Chart summary = view::summary(comparison, focus);
     summary.note = roundsText(comparison) + ".";
     html += sectionHtml(summary) + listHtml(notesOf(comparison));
     std::string_view tab;
     for (const Placement& placement : allPlacements()) {
+        if (!tabApplies(placement.tab, comparison)) {
+            continue;
+        }
         if (std::exchange(tab, placement.tab) != placement.tab) {
             html += element("h2", tab);
         }
         html += sectionHtml(placement.describe(comparison, focus));
     }
 
-    html += element("h2", "Method") + listHtml(methodOf(comparison));
-    html += element("h2", "Repeat it") + element("pre", repeatCommand(comparison));
-    html += "<details><summary>The model</summary>\n" + element("pre", comparison.modelSource) + "</details>\n";
+    if (!comparison.imported()) {
+        html += element("h2", "Method") + listHtml(methodOf(comparison));
+        html += element("h2", "Repeat it") + element("pre", repeatCommand(comparison));
+        html += "<details><summary>The model</summary>\n" + element("pre", comparison.modelSource) + "</details>\n";
+    }
     return html + "</body>\n</html>\n";
 }
 

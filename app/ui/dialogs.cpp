@@ -5,8 +5,11 @@
 #include "app/ui/widgets.h"
 #include "app/views/labels.h"
 #include "engine/model/model_file.h"
+#include "storage/traces.h"
+#include "support/files.h"
 #include "support/text.h"
 
+#include <QComboBox>
 #include <QDateTime>
 #include <QDialogButtonBox>
 #include <QFileDialog>
@@ -96,6 +99,10 @@ void openAnything(QWidget* parent, Explorer& explorer, const std::string& name)
         explorer.open(name);
         return;
     }
+    if (lowercase(name).ends_with(".json") || lowercase(name).ends_with(".json.gz")) {
+        explorer.importTraces({toQt(name)});
+        return;
+    }
     Workload workload = explorer.request().workload;
     workload.graph = {.name = absoluteIfFile(name)};
     (new ImportDialog(parent, explorer, workload))->open();
@@ -152,6 +159,75 @@ void askForReportFile(QWidget* parent, Explorer& explorer)
                                   }
                               }),
                "html");
+}
+
+void askForWeights(QWidget* parent, Explorer& explorer)
+{
+    makeFileDialog(parent, "Open weights", "Weights (*.pt *.pth *.ckpt *.safetensors);;All files (*)",
+                   [&](const std::string& file) {
+                       Workload workload = explorer.request().workload;
+                       workload.weightsFile = file;
+                       explorer.setWorkload(workload);
+                   })
+        ->open();
+}
+
+void askForTraces(QWidget* parent, Explorer& explorer)
+{
+    QFileDialog* dialog = makeFileDialog(parent, "Import traces, to set them side by side",
+                                         "Traces (*.json *.gz);;All files (*)", [](const std::string&) {});
+    dialog->setFileMode(QFileDialog::ExistingFiles);
+    QObject::connect(dialog, &QFileDialog::filesSelected, &explorer, &Explorer::importTraces);
+    dialog->open();
+}
+
+void askForTraceFile(QWidget* parent, Explorer& explorer)
+{
+    askToSave(parent, explorer, "Export the selected variant's trace", "json",
+              exportTrace(explorer.comparison().runs[explorer.focus().run]));
+}
+
+void askToSave(QWidget* parent, Explorer& explorer, std::string_view title, std::string_view suffix,
+               const std::string& bytes)
+{
+    openToSave(makeFileDialog(parent, title, std::format("*.{}", suffix),
+                              [&explorer, bytes](const std::string& file) {
+                                  explorer.attempt([&] { writeFileWhole(file, bytes); });
+                              }),
+               suffix);
+}
+
+void askForTrainingSettings(QWidget* parent, Explorer& explorer)
+{
+    constexpr std::string_view number = R"(\d{0,6}\.?\d{0,12}(e-?\d\d?)?)";
+    const Workload workload = explorer.request().workload;
+    auto* form = new QFormLayout;
+    const auto addChoice = [&](std::string_view label, std::string_view words, const std::string& chosen) {
+        auto* box = new QComboBox;
+        box->addItems(toQt(words).split(u','));
+        box->setCurrentText(toQt(chosen));
+        form->addRow(toQt(label), box);
+        return box;
+    };
+    const QLineEdit* epochs =
+        addField(form, "Epochs", workload.epochs > 0 ? std::to_string(workload.epochs) : "200", "\\d{0,5}");
+    const QLineEdit* seeds = addField(form, "Seeds", std::to_string(workload.seeds), "\\d{0,3}");
+    const QLineEdit* rate = addField(form, "Learning rate", std::format("{}", workload.learningRate), number);
+    const QLineEdit* decay = addField(form, "Weight decay", std::format("{:g}", workload.weightDecay), number);
+    const QComboBox* predict = addChoice("Predict", "what has labels,nodes,graphs,links", workload.predict);
+    const QComboBox* readout = addChoice("Readout for graphs", "sum,mean,max", workload.readout);
+    form->addRow(makeLabel("note", "With 0 epochs, only the step is timed."));
+    openDialog(parent, "Train to the end", form, [=, &explorer] {
+        Workload chosen = workload;
+        chosen.task = "train";
+        chosen.epochs = epochs->text().toInt();
+        chosen.seeds = chosen.epochs > 0 ? std::max(1, seeds->text().toInt()) : 1;
+        chosen.learningRate = rate->text().toDouble();
+        chosen.weightDecay = decay->text().toDouble();
+        chosen.predict = predict->currentIndex() > 0 ? predict->currentText().toStdString() : "";
+        chosen.readout = readout->currentText().toStdString();
+        explorer.setWorkload(chosen);
+    });
 }
 
 void askForGraphSettings(QWidget* parent, Explorer& explorer)

@@ -16,7 +16,7 @@ constexpr double timeLimitSeconds = 2;
 } // namespace
 
 Explorer::Explorer(QString workerProgram, const std::filesystem::path& workspace)
-    : m_worker(std::move(workerProgram)), m_request(exampleRequest())
+    : m_program(std::move(workerProgram)), m_worker(m_program), m_request(exampleRequest())
 {
     for (const VariantChoice& variant : m_request.variants) {
         m_comparison.runs.push_back({.variant = variant.text, .slot = variant.slot});
@@ -72,6 +72,7 @@ void Explorer::open(const std::string& name)
     if (lowercase(name).ends_with(".gnn")) {
         workload.model = absoluteIfFile(name);
         workload.settings.clear();
+        workload.weightsFile.clear();
     } else {
         workload.graph = {.name = absoluteIfFile(name)};
     }
@@ -138,7 +139,7 @@ void Explorer::makeBaseline()
 
 bool Explorer::canAddVariant() const
 {
-    return m_request.variants.size() < distinctColours;
+    return m_request.variants.size() < distinctColours && !m_comparison.imported();
 }
 
 void Explorer::addVariant(const std::string& text)
@@ -189,11 +190,36 @@ void Explorer::reopen(std::optional<std::int64_t> id)
         Comparison stored = m_workspace->load(id);
         stop();
         m_focus = {.run = stored.runs.size() - 1};
-        m_request = requestOf(stored);
-        m_shownWorkload = m_request.workload;
+        // Traces cannot be run again, so the request before them stays.
+        m_request = stored.imported() ? m_request : requestOf(stored);
+        m_shownWorkload = stored.imported() ? Workload() : m_request.workload;
         show(std::move(stored));
         setError("");
     });
+}
+
+void Explorer::importTraces(const QStringList& files)
+{
+    if (!m_workspace) {
+        setError("Traces are stored in a workspace, and none is open.");
+        return;
+    }
+    cancel();
+    auto* process = new QProcess(this);
+    connect(process, &QProcess::finished, this, [this, process](int status, QProcess::ExitStatus how) {
+        process->deleteLater();
+        status == 0 && how == QProcess::NormalExit ? reopen(std::nullopt)
+                                                   : setError(process->readAllStandardError().trimmed().toStdString());
+    });
+    process->setStandardOutputFile(QProcess::nullDevice());
+    process->start(m_program, QStringList{QStringLiteral("import"), QStringLiteral("--workspace"),
+                                          QString::fromStdString(m_workspace->path()), QStringLiteral("--")} +
+                                  files);
+}
+
+std::filesystem::path Explorer::draftFolder() const
+{
+    return (m_workspace ? m_workspace->path().parent_path() : dataFolder()) / "edited-models";
 }
 
 void Explorer::exportReport(const std::filesystem::path& path)
@@ -261,8 +287,8 @@ void Explorer::take(const Reply& reply)
         m_error = reply.message;
         // A graph or a model that cannot be used leaves the comparison before it on screen.
         if (!m_loaded && m_lastComplete) {
-            m_request = requestOf(*m_lastComplete);
-            m_shownWorkload = m_request.workload;
+            m_request = m_lastComplete->imported() ? exampleRequest() : requestOf(*m_lastComplete);
+            m_shownWorkload = m_lastComplete->imported() ? Workload() : m_request.workload;
             show(*m_lastComplete);
         } else {
             Q_EMIT changed();

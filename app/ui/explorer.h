@@ -55,6 +55,10 @@ public:
     void openWorkspace(const std::filesystem::path& path, Workspace::IfMissing ifMissing);
     /// The newest if no id is given. Nothing is run.
     void reopen(std::optional<std::int64_t> id);
+    /// Has the command line store these traces side by side, and then shows them.
+    void importTraces(const QStringList& files);
+    /// Where edited models are kept: beside the workspace.
+    std::filesystem::path draftFolder() const;
     void exportReport(const std::filesystem::path& path);
 
     /// Shows what `action` throws as the error. Returns whether it succeeded.
@@ -73,6 +77,7 @@ private:
     void show(Comparison comparison);
     void stop();
 
+    QString m_program;
     WorkerClient m_worker;
     std::unique_ptr<Workspace> m_workspace;
     Request m_request;

@@ -3,6 +3,7 @@
 #include "app/ui/chart_card.h"
 #include "app/ui/detail_panel.h"
 #include "app/ui/dialogs.h"
+#include "app/ui/model_editor.h"
 #include "app/ui/variant_panel.h"
 #include "app/ui/variant_strip.h"
 #include "app/ui/widgets.h"
@@ -108,6 +109,8 @@ void MainWindow::addMenus()
     add(file, "Open &workspace…", Qt::CTRL | Qt::SHIFT | Qt::Key_O, askForWorkspace);
     add(file, "&History…", Qt::CTRL | Qt::Key_H, showHistory);
     file->addSeparator();
+    add(file, "&Import traces…", Qt::CTRL | Qt::Key_I, askForTraces);
+    QAction* trace = add(file, "Export &trace…", {}, askForTraceFile);
     QAction* report = add(file, "&Export report…", Qt::CTRL | Qt::Key_E, askForReportFile);
     add(file, "&Quit", Qt::CTRL | Qt::Key_Q, [this] { close(); });
 
@@ -124,9 +127,12 @@ void MainWindow::addMenus()
             toQt("gnnscope " GNNSCOPE_VERSION ", a performance explorer for graph neural networks.\n\n"
                  "This window is under GPL-3.0-only, because it uses Qt Charts. The rest is under Apache-2.0."));
     });
-    const auto refresh = [this, report, cancel, command] {
+    const auto refresh = [this, report, trace, cancel, command] {
+        enableUnless(trace, m_explorer.complete() ? "" : "The comparison has not finished.");
         enableUnless(report, whyNoReport(m_explorer));
-        enableUnless(command, m_explorer.complete() ? "" : "The comparison has not finished.");
+        enableUnless(command, m_explorer.complete() && !m_explorer.comparison().imported()
+                                  ? ""
+                                  : "This needs a finished comparison.");
         enableUnless(cancel, m_explorer.running() ? "" : "Nothing is running.");
     };
     connect(&m_explorer, &Explorer::statusChanged, this, refresh);
@@ -203,9 +209,26 @@ QWidget* MainWindow::makeTabs()
             row = new QHBoxLayout;
             rows->addLayout(row, 1);
         }
-        row->addWidget(new ChartCard(m_explorer, placement.describe), placement.widthShare);
+        auto* card = new ChartCard(m_explorer, placement.describe);
+        if (placement.describe == view::operatorGraph) {
+            // A long model scrolls by itself, beside an editor that stays in view.
+            row->addWidget(new ModelEditor(m_explorer), placement.widthShare + 1);
+            row->addWidget(scrolling(card), placement.widthShare);
+        } else {
+            row->addWidget(card, placement.widthShare);
+        }
         previous = &placement;
     }
+    const auto showFitting = [this, tabs] {
+        // While a new workload starts, its comparison is still empty.
+        const Comparison outline{.workload = m_explorer.request().workload,
+                                 .runs = {{.imported = m_explorer.comparison().imported()}}};
+        for (int index = 0; index < tabs->count(); ++index) {
+            tabs->setTabVisible(index, tabApplies(tabs->tabText(index).toStdString(), outline));
+        }
+    };
+    connect(&m_explorer, &Explorer::changed, tabs, showFitting);
+    showFitting();
     return tabs;
 }
 

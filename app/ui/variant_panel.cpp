@@ -152,6 +152,7 @@ void VariantPanel::refresh()
     enableUnless(m_baseline, m_explorer.focus().run == 0 ? "This is the baseline." : "",
                  "Measure the others against this one");
 
+    enableUnless(this, comparison.imported() ? "Traces cannot be run." : "");
     const std::optional<Variant> variant = selected();
     m_backend->setCurrentIndex(variant ? static_cast<int>(&variant->backend() - allBackends().data()) : -1);
     for (const Control& control : m_controls) {
@@ -170,8 +171,11 @@ void VariantPanel::refresh(const Control& control, const Variant& variant) const
     const std::string_view value = variant.value(optimization);
     control.check->setChecked(value != switchedOff);
     enableUnless(control.check, whyNot);
+    // A reason that was just given is not repeated.
+    const bool repeats =
+        &control != m_controls.data() && (&control - 1)->optimization->whyNot(variant.backend()) == whyNot;
     control.reason->setText(toQt(whyNot));
-    control.reason->setVisible(!whyNot.empty());
+    control.reason->setVisible(!whyNot.empty() && !repeats);
     if (control.choice == nullptr) {
         return;
     }

@@ -40,7 +40,8 @@ public:
             m_verdict = {running ? "preparing…" : "not run", Tone::Quiet};
         }
         std::vector<std::string> details{&run == comparison.runs.data() ? "" : intervalText(run),
-                                         run.metrics.text(metric::peakMemory), run.succeeded() ? "✓ output" : ""};
+                                         run.metrics.text(metric::peakMemory),
+                                         run.succeeded() && !run.imported ? "✓ output" : ""};
         std::erase(details, "");
         m_details = joined(details, " · ");
         setAccessibleName(toQt(joined({m_title, m_time, m_verdict.text, m_details}, ", ")));
@@ -126,6 +127,9 @@ void VariantStrip::refresh()
 
 std::string whyNoMoreVariants(const Explorer& explorer)
 {
+    if (explorer.comparison().imported()) {
+        return "Traces cannot be run.";
+    }
     return explorer.canAddVariant()
                ? ""
                : std::format("The window shows {} variants at most. Remove one first.", distinctColours);

@@ -107,23 +107,33 @@ void WorkloadBar::fillGraphMenu(QMenu& menu)
 void WorkloadBar::fillModelMenu(QMenu& menu)
 {
     for (const ModelFile& model : builtInModels()) {
-        // The built-in models share their settings, so those carry over from one to another.
+        // Settings that the next model has too carry over.
         addChoice(menu, model.name, [&](Workload& workload) {
-            if (std::ranges::count(builtInModels(), std::exchange(workload.model, model.name), &ModelFile::name) == 0) {
-                workload.settings.clear();
+            if (std::exchange(workload.model, model.name) != model.name) {
+                workload.weightsFile.clear();
             }
+            std::erase_if(workload.settings, [declared = settingsOf(model)](const auto& entry) {
+                return std::ranges::count(declared, entry.first, &ModelSetting::name) == 0;
+            });
         });
         menu.actions().back()->setToolTip(plainTip(model.description()));
     }
     menu.addSeparator();
     menu.addAction(toQt("Open a model…"), this, [this] { askForModelFile(window(), m_explorer); });
+    menu.addAction(toQt("Open weights…"), this, [this] { askForWeights(window(), m_explorer); });
+    addChoice(menu, "Seeded weights", [](Workload& workload) { workload.weightsFile.clear(); });
     menu.addAction(toQt("Settings…"), this, [this] { askForModelSettings(window(), m_explorer); });
 }
 
 void WorkloadBar::fillTaskMenu(QMenu& menu)
 {
-    addChoice(menu, "Inference", [](Workload& workload) { workload.task = "infer"; });
+    addChoice(menu, "Inference", [](Workload& workload) {
+        workload.task = "infer";
+        workload.epochs = 0;
+        workload.seeds = 1;
+    });
     addChoice(menu, "Training", [](Workload& workload) { workload.task = "train"; });
+    menu.addAction(toQt("Train to the end…"), this, [this] { askForTrainingSettings(window(), m_explorer); });
 }
 
 void WorkloadBar::fillThreadMenu(QMenu& menu)
@@ -142,7 +152,7 @@ void WorkloadBar::refresh()
 {
     const Workload& workload = m_explorer.request().workload;
     const Comparison& comparison = m_explorer.comparison();
-    const bool known = !comparison.uuid.empty();
+    const bool known = !comparison.uuid.empty() && !comparison.imported();
     const GraphSummary& graph = comparison.graph;
     setChoiceText(m_graph,
                   "Graph: " + (known ? std::format("{} · {} nodes, {} edges", graph.title,

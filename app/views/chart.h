@@ -116,6 +116,20 @@ struct Pictures {
     std::vector<Picture> pictures;
 };
 
+/// Boxes in a column, each below those that it reads.
+struct Diagram {
+    struct Box {
+        std::string label;
+        std::string detail;
+        Colour colour = 0;
+        std::string operatorName;
+        std::string fusedInto;
+        std::vector<int> inputs;
+    };
+
+    std::vector<Box> boxes;
+};
+
 struct LegendEntry {
     std::string label;
     Colour colour = 0;
@@ -126,7 +140,7 @@ struct Chart {
     std::vector<Source> sources;
     std::string note;
     std::vector<LegendEntry> legend;
-    std::variant<std::monostate, Bars, Lines, Timeline, Pictures> drawing; ///< a table alone has none
+    std::variant<std::monostate, Bars, Lines, Timeline, Pictures, Diagram> drawing; ///< a table alone has none
     Table table;
     std::string whyEmpty; ///< shown in place of both
 };

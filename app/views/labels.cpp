@@ -46,6 +46,9 @@ Cell speedupCell(const Comparison& comparison, const Run& run)
     if (!run.failure.empty() || (run.check && !run.check->passed)) {
         return {"none", Tone::Quiet, "A variant that fails shows no speed-up."};
     }
+    if (run.imported) {
+        return {"unpaired", Tone::Quiet, "A trace was recorded apart from the others."};
+    }
     if (&run == &baseline) {
         return {"baseline", Tone::Quiet};
     }
@@ -80,6 +83,9 @@ Cell checkCell(const Run& run)
     if (!run.failure.empty()) {
         return {"did not run", Tone::Bad, run.failure};
     }
+    if (run.imported) {
+        return {"none", Tone::Quiet, "A trace holds no output to check."};
+    }
     if (!run.check) {
         return {};
     }
@@ -105,6 +111,9 @@ Table::Column metricColumn(const Metric& metric, std::string title)
 
 std::string workloadText(const Comparison& comparison)
 {
+    if (comparison.imported()) {
+        return "imported traces";
+    }
     std::vector<std::string> settings;
     for (const auto& [name, value] : comparison.workload.settings) {
         if (value != 0) {
@@ -127,6 +136,9 @@ std::string machineText(const Comparison& comparison)
 
 std::string roundsText(const Comparison& comparison)
 {
+    if (comparison.imported()) {
+        return "Imported, and unpaired";
+    }
     std::optional<double> noise;
     for (const Run& run : comparison.runs) {
         noise = std::max(noise, run.metrics.value(metric::noise));
@@ -142,6 +154,8 @@ std::vector<std::string> notesOf(const Comparison& comparison)
             notes.push_back(std::format("{} {}. {}", titleOf(run),
                                         run.failure.empty() ? "failed its check" : "did not run", check.tip));
         }
+        std::ranges::transform(run.notes, std::back_inserter(notes),
+                               [&](const std::string& note) { return titleOf(run) + ". " + note; });
     }
     for (const auto* list : {&comparison.graph.warnings, &comparison.notes, &comparison.graph.assumptions}) {
         notes.insert(notes.end(), list->begin(), list->end());
@@ -187,6 +201,20 @@ std::string repeatCommand(const Comparison& comparison)
         add("--set", std::format("{}={}", name, value));
     }
     add("--task", workload.task);
+    const Workload usual;
+    const auto addIfChanged = [&](std::string_view flag, auto member) {
+        if (workload.*member != usual.*member) {
+            add(flag, workload.*member);
+        }
+    };
+    addIfChanged("--weights", &Workload::weightsFile);
+    addIfChanged("--predict", &Workload::predict);
+    addIfChanged("--readout", &Workload::readout);
+    addIfChanged("--learning-rate", &Workload::learningRate);
+    addIfChanged("--weight-decay", &Workload::weightDecay);
+    addIfChanged("--epochs", &Workload::epochs);
+    addIfChanged("--seeds", &Workload::seeds);
+    addIfChanged("--target-accuracy", &Workload::targetAccuracy);
     for (const Run& run : comparison.runs) {
         add("--variant", run.variant);
     }

@@ -1,6 +1,7 @@
 #include "app/views/labels.h"
 #include "app/views/views.h"
 #include "support/quantities.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <cmath>
@@ -21,8 +22,9 @@ Cell operatorTimeCell(const OperatorRecord* op)
     if (!op->fusedInto.empty()) {
         return {"fused", Tone::Quiet, "Part of " + op->fusedInto};
     }
-    return op->metrics.value(metric::operatorTime) ? metricCell(op->metrics, metric::operatorTime)
-                                                   : Cell{"not needed", Tone::Quiet, "No weight depends on it."};
+    return op->metrics.find(metric::operatorTime) != nullptr
+               ? metricCell(op->metrics, metric::operatorTime)
+               : Cell{"no time", Tone::Quiet, "No weight depends on it, or the model is compiled as a whole."};
 }
 
 Cell differenceCell(const OperatorRecord* op, const OperatorRecord* against)
@@ -57,7 +59,10 @@ Table operatorTimes(const Comparison& comparison)
         table.columns.push_back(metricColumn(metric::operatorTime, letterOf(run.slot)));
     }
     for (const std::string& name : operatorNames(comparison)) {
-        Table::Row& row = table.rows.emplace_back(Table::Row{.cells = {{name}}, .operatorName = name});
+        // A GPU kernel's name can run to a thousand letters.
+        constexpr std::size_t longestName = 64;
+        const Cell shown = name.size() > longestName ? Cell{inQuotes(name), Tone::Plain, name} : Cell{name};
+        Table::Row& row = table.rows.emplace_back(Table::Row{.cells = {shown}, .operatorName = name});
         for (const Run& run : comparison.runs) {
             row.cells.push_back(operatorTimeCell(findOperator(run, name)));
         }
@@ -69,7 +74,11 @@ void addTracks(const Run& run, int threads, Timeline& timeline, Table& table)
 {
     const std::size_t first = timeline.tracks.size();
     timeline.tracks.push_back({.label = titleOf(run), .heading = colourOf(run.slot), .whyEmpty = run.failure});
-    if (const Reading* imbalance = run.metrics.find(metric::imbalance); imbalance != nullptr && !imbalance->value) {
+    if (run.imported) {
+        std::ranges::transform(run.rowNames, std::back_inserter(timeline.tracks),
+                               [](const std::string& name) { return Timeline::Track{.label = name}; });
+    } else if (const Reading* imbalance = run.metrics.find(metric::imbalance);
+               imbalance != nullptr && !imbalance->value) {
         timeline.tracks.push_back({.label = "threads", .whyEmpty = imbalance->reason});
     } else if (!run.spans.empty()) {
         const int rows = std::max(std::min(threads, 4096), std::ranges::max(run.spans, {}, &Span::row).row + 1);
@@ -86,7 +95,8 @@ void addTracks(const Run& run, int threads, Timeline& timeline, Table& table)
                                     .operatorName = op.name};
         Timeline::Track& track = timeline.tracks[std::min(first + 1 + span.row, timeline.tracks.size() - 1)];
         track.blocks.push_back(block);
-        if (span.row == Span::operatorRow) {
+        constexpr std::size_t mostRows = 2000;
+        if ((span.row == Span::operatorRow || run.imported) && table.rows.size() < mostRows) {
             table.rows.push_back(
                 {{{titleOf(run)}, {op.name}, {formatMilliseconds(block.startMs)}, {formatMilliseconds(block.lengthMs)}},
                  op.name});
@@ -132,6 +142,9 @@ Chart view::timeByOperator(const Comparison& comparison, const Focus& /*focus*/)
                 total += *time;
             }
         }
+        if (const std::optional<double> whole = run.metrics.value(metric::medianTime); whole && run.spans.empty()) {
+            bar.segments.push_back({total = *whole, colourOf(OperatorGroup::Other), "The whole pass"});
+        }
         bar.endLabel = total > 0 ? formatMilliseconds(total) : checkCell(run).text;
         longest = std::max(longest, total);
     }
@@ -168,7 +181,10 @@ Chart view::speedups(const Comparison& comparison, const Focus& /*focus*/)
             .sources = {Source::Measured},
             .note = "The median ratio within a round, with its 95% interval.",
             .drawing = bars,
-            .table = table};
+            .table = table,
+            .whyEmpty = comparison.imported()
+                            ? "Traces are unpaired: they were recorded apart, so they have no speed-up."
+                            : ""};
 }
 
 Chart view::operatorTable(const Comparison& comparison, const Focus& focus)
@@ -185,7 +201,9 @@ Chart view::operatorTable(const Comparison& comparison, const Focus& focus)
                 differenceCell(findOperator(selected, row.operatorName), findOperator(against, row.operatorName)));
         }
     }
-    for (const Metric* shown : {&metric::flops, &metric::leastBytes, &metric::pageFaults}) {
+    for (const Metric* shown : selected.imported
+                                   ? std::vector{&metric::calls}
+                                   : std::vector{&metric::flops, &metric::leastBytes, &metric::pageFaults}) {
         table.columns.push_back(metricColumn(*shown));
         for (Table::Row& row : table.rows) {
             const OperatorRecord* op = findOperator(selected, row.operatorName);
@@ -194,8 +212,11 @@ Chart view::operatorTable(const Comparison& comparison, const Focus& focus)
     }
     return {.title = "Operators",
             .sources = {Source::Measured, Source::Counted},
-            .note =
-                std::format("The last three columns are those of {}. Arithmetic and least bytes are counted.", letter),
+            .note = selected.imported
+                        ? "A trace with GPU kernels counts those. Otherwise an operator's time leaves out the ones "
+                          "that it calls."
+                        : std::format("The last three columns are those of {}. Arithmetic and least bytes are counted.",
+                                      letter),
             .table = table};
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 namespace gnnscope {
 
@@ -20,9 +21,23 @@ std::span<const Placement> allPlacements()
         {"Graph", 0, view::adjacency},
         {"Graph", 1, view::degrees, 3},
         {"Graph", 1, view::graphFacts, 2},
+        {"Memory", 0, view::liveBytes},
+        {"Memory", 1, view::memoryByOperator, 3},
+        {"Memory", 1, view::processorUse, 2},
+        {"Model", 0, view::operatorGraph, 4},
+        {"Training", 0, view::lossByEpoch},
+        {"Training", 0, view::scoreByEpoch},
+        {"Training", 1, view::lossByTime},
+        {"Training", 1, view::scoreByTime},
         {"Metrics", 0, view::metrics},
     });
     return all;
+}
+
+bool tabApplies(std::string_view tab, const Comparison& comparison)
+{
+    return comparison.imported() ? isOneOf(tab, "Compare Timeline Metrics")
+                                 : tab != "Training" || comparison.workload.task == "train";
 }
 
 const OperatorRecord* findOperator(const Run& run, std::string_view name)
@@ -33,9 +48,26 @@ const OperatorRecord* findOperator(const Run& run, std::string_view name)
 
 std::vector<std::string> operatorNames(const Comparison& comparison)
 {
-    // All runs that got as far as having operators have the same ones.
-    return namesOf(
-        std::ranges::max_element(comparison.runs, {}, [](const Run& run) { return run.operators.size(); })->operators);
+    // Runs of one workload have the same operators. Traces have their own, each ranked by time, so those take turns.
+    std::vector<std::string> names;
+    std::set<std::string_view> seen;
+    const std::size_t most = std::ranges::max_element(comparison.runs, {}, [](const Run& run) {
+                                 return run.operators.size();
+                             })->operators.size();
+    for (std::size_t index = 0; index < most; ++index) {
+        for (const Run& run : comparison.runs) {
+            if (index < run.operators.size() && seen.insert(run.operators[index].name).second) {
+                names.push_back(run.operators[index].name);
+            }
+        }
+    }
+    std::erase_if(names, [&](const std::string& name) {
+        return std::ranges::all_of(comparison.runs, [&](const Run& run) {
+            const OperatorRecord* op = findOperator(run, name);
+            return op == nullptr || !op->fusedInto.empty();
+        });
+    });
+    return names;
 }
 
 } // namespace gnnscope

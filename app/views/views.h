@@ -27,6 +27,9 @@ struct Placement {
 /// The window builds its tabs from this list, and the report its sections.
 std::span<const Placement> allPlacements();
 
+/// Whether the tab fits the comparison's task. One that does not is not shown.
+bool tabApplies(std::string_view tab, const Comparison& comparison);
+
 namespace view {
 
 // time_views.cpp
@@ -42,6 +45,18 @@ Chart hitRates(const Comparison& comparison, const Focus& focus);
 Chart missCurve(const Comparison& comparison, const Focus& focus);
 Chart cacheTable(const Comparison& comparison, const Focus& focus);
 
+// resource_views.cpp
+Chart liveBytes(const Comparison& comparison, const Focus& focus);
+Chart memoryByOperator(const Comparison& comparison, const Focus& focus);
+Chart processorUse(const Comparison& comparison, const Focus& focus);
+
+// model_views.cpp
+Chart operatorGraph(const Comparison& comparison, const Focus& focus);
+Chart lossByEpoch(const Comparison& comparison, const Focus& focus);
+Chart lossByTime(const Comparison& comparison, const Focus& focus);
+Chart scoreByEpoch(const Comparison& comparison, const Focus& focus);
+Chart scoreByTime(const Comparison& comparison, const Focus& focus);
+
 // graph_views.cpp
 Chart adjacency(const Comparison& comparison, const Focus& focus);
 Chart degrees(const Comparison& comparison, const Focus& focus);
@@ -53,7 +68,7 @@ Table graphFactsTable(const GraphSummary& graph);
 
 /// Null if the run has no such operator.
 const OperatorRecord* findOperator(const Run& run, std::string_view name);
-/// The names that any run has, in the order of a pass.
+/// The names that any run has and does not fuse away, in the order of a pass.
 std::vector<std::string> operatorNames(const Comparison& comparison);
 
 } // namespace gnnscope

@@ -107,9 +107,11 @@ Arena::Block Arena::take(std::size_t bytes)
     // A much larger block is left for the request that it was made for, which would otherwise need a second one.
     if (const auto fit = m_unused.lower_bound(size); fit != m_unused.end() && fit->first <= size + (size / 2)) {
         const auto unused = m_unused.extract(fit);
+        noteChange(static_cast<std::int64_t>(unused.key()));
         return {.start = unused.mapped(), .bytes = unused.key()};
     }
     const Block block{.start = huge ? mapHugePages(size) : c10::alloc_cpu(size), .bytes = size};
+    noteChange(static_cast<std::int64_t>(size));
     m_heldBytes += size;
     m_peakBytes = std::max(m_peakBytes, m_heldBytes);
     return block;
@@ -118,6 +120,7 @@ Arena::Block Arena::take(std::size_t bytes)
 void Arena::giveBack(Block block)
 {
     const std::scoped_lock lock(m_mutex);
+    noteChange(-static_cast<std::int64_t>(block.bytes));
     if (m_reuse) {
         // In front of its equals, since the latest block is the likeliest to be in cache.
         m_unused.emplace_hint(m_unused.lower_bound(block.bytes), block.bytes, block.start);
@@ -140,6 +143,14 @@ void Arena::trim()
     }
     m_unused.clear();
     m_peakBytes = m_heldBytes;
+}
+
+void Arena::noteChange(std::int64_t bytes)
+{
+    m_liveBytes += bytes;
+    if (m_onChange) {
+        m_onChange(m_liveBytes);
+    }
 }
 
 void Arena::release(Block block)

@@ -1,6 +1,7 @@
 #include "engine/backends/cost.h"
 
 #include "engine/kernels/cpu/aggregate.h"
+#include "engine/kernels/cpu/attention.h"
 #include "engine/kernels/cpu/dense.h"
 #include "engine/kernels/cpu/max_backward.h"
 #include "engine/kernels/cpu/pointwise.h"
@@ -19,63 +20,95 @@ int countOf(std::initializer_list<bool> conditions)
 
 class StepWork {
 public:
-    explicit StepWork(const Graph& graph)
-        : m_nodes(graph.nodeCount()),
-          m_edges(graph.edgeCount()),
-          m_loopedEdges(m_edges + m_nodes),
-          m_weighted(!graph.weights.empty())
-    {
-        for (NodeId node = 0; node < m_nodes; ++node) {
-            m_loopedEdges -= std::ssize(std::ranges::equal_range(graph.sourcesOf(node), node));
-        }
-    }
+    StepWork(const Problem& problem, const Plan& plan) : m_problem(problem), m_plan(plan) {}
 
     Work forward(const Step& step) const
     {
-        const Work epilogue =
-            pointwiseWork(m_nodes, step.width, countOf({step.bias != none, step.addend != none, step.relu}),
-                          countOf({step.addend != none}));
-        return core(step) + epilogue;
+        return core(step, false) + pointwiseWork(rowsOf(step), step.width,
+                                                 countOf({step.bias != none, step.addend != none, step.relu}),
+                                                 countOf({step.addend != none}));
     }
 
     Work backward(const Step& step) const
     {
-        const bool passesOn = step.kind == StepKind::Pointwise;
+        const bool passesOn = step.isEpilogueAlone();
         const bool hasEpilogue = step.relu || step.bias != none;
         // On its own, a ReLU's backward pass reads the gradient and the output, and writes; a bias's only reads.
-        const Work epilogue = pointwiseWork(m_nodes, step.width, countOf({step.bias != none, step.relu}),
+        const Work epilogue = pointwiseWork(rowsOf(step), step.width, countOf({step.bias != none, step.relu}),
                                             countOf({step.relu, passesOn && step.relu, passesOn && hasEpilogue}));
-        if (step.kind == StepKind::Transform) {
-            return epilogue + core(step) + (step.inputNeedsGradient ? core(step) : Work());
+        if (step.kind == OperatorKind::Transform) {
+            return epilogue + core(step, true) + (step.inputNeedsGradient ? core(step, true) : Work());
         }
-        if (passesOn || !step.inputNeedsGradient) {
-            return epilogue;
-        }
-        return epilogue + (step.takesMaximum() ? maxBackwardWork(m_nodes, edgesOf(step), step.width) : core(step));
+        const bool onlyEpilogue = passesOn || (!step.inputNeedsGradient && step.other == none && step.weight == none);
+        return onlyEpilogue ? epilogue : epilogue + core(step, true);
     }
 
 private:
-    EdgeIndex edgesOf(const Step& step) const { return step.aggregation.selfLoops ? m_loopedEdges : m_edges; }
+    std::int64_t rowsOf(const Step& step) const { return m_problem.rowsIn(step.domain); }
+    int widthOf(int value) const { return value == 0 ? m_problem.model.sizes.features : m_plan.steps[value - 1].width; }
 
-    Work core(const Step& step) const
+    Work core(const Step& step, bool backward) const
     {
-        if (step.kind == StepKind::Transform) {
-            return transformWork(m_nodes, step.inputWidth, step.width);
+        if (step.kind == OperatorKind::Transform) {
+            return transformWork(rowsOf(step), step.inputWidth, step.width);
         }
-        if (step.kind == StepKind::Aggregate) {
-            const Aggregation& how = step.aggregation;
-            return aggregateWork(m_nodes, edgesOf(step), step.width,
-                                 how.factor == EdgeFactor::Norm || how.reduction == Reduction::Mean ||
-                                     (how.factor == EdgeFactor::Weight && m_weighted));
+        if (step.kind == OperatorKind::Aggregate) {
+            return aggregation(step, backward);
         }
-        return pointwiseWork(m_nodes, step.width, countOf({step.kind == StepKind::Dropout}), 2);
+        // Operations for each number of the wider side, where a function such as exp counts as one.
+        static const std::map<OperatorKind, std::pair<int, int>> forwardAndBackward{
+            {OperatorKind::Dropout, {1, 1}},   {OperatorKind::Map, {1, 2}},        {OperatorKind::Multiply, {1, 2}},
+            {OperatorKind::HeadScore, {2, 3}}, {OperatorKind::HeadSum, {1, 0}},    {OperatorKind::HeadMean, {1, 1}},
+            {OperatorKind::Softmax, {5, 4}},   {OperatorKind::LayerNorm, {6, 10}}, {OperatorKind::BatchNorm, {6, 10}}};
+        const auto counts = forwardAndBackward.contains(step.kind)
+                                ? forwardAndBackward.at(step.kind)
+                                : std::pair(countOf({step.kind == OperatorKind::Add && step.other != none}), 0);
+        const std::int64_t numbers = step.inputWidth + (step.other != none ? widthOf(step.other) : 0) + step.width;
+        return step.kind == OperatorKind::EdgeInput ? Work()
+                                                    : pointwiseWork(rowsOf(step), std::max(step.inputWidth, step.width),
+                                                                    backward ? counts.second : counts.first, 0) +
+                                                          pointwiseWork(rowsOf(step), numbers, 0, 1);
     }
 
-    NodeId m_nodes;
-    EdgeIndex m_edges;
-    EdgeIndex m_loopedEdges;
-    bool m_weighted;
+    Work aggregation(const Step& step, bool backward) const
+    {
+        const Aggregation& how = step.aggregation;
+        const std::int64_t nodes = m_problem.rowsIn(Domain::Nodes);
+        const std::int64_t edges = how.relation == Relation::Members
+                                       ? nodes
+                                       : m_problem.rowsIn(how.selfLoops ? Domain::LoopedEdges : Domain::Edges);
+        if (step.attention) {
+            return attentionWork(*step.attention, nodes, edges, step.width, widthOf(step.other), backward);
+        }
+        const bool weighted = how.factor == EdgeFactor::Norm || how.reduction == Reduction::Mean ||
+                              (how.factor == EdgeFactor::Weight && !m_problem.dataset->graph.weights.empty());
+        Work work = backward && step.takesMaximum() ? maxBackwardWork(nodes, edges, step.width)
+                                                    : aggregateWork(nodes, edges, step.width, weighted);
+        // Those assume a row for each node on both sides. An edge's copy of a row takes no arithmetic.
+        work = work + pointwiseWork(m_problem.rowsIn(step.inputDomain) + rowsOf(step) - (2 * nodes), step.width, 0, 1);
+        work.flops = isEdges(backward ? step.inputDomain : step.domain) && !weighted ? 0 : work.flops;
+        return work;
+    }
+
+    const Problem& m_problem;
+    const Plan& m_plan;
 };
+
+Work lossWork(const Problem& problem)
+{
+    const Objective& objective = problem.objective;
+    const Operator& output = problem.model.operators.back();
+    const std::int64_t rows = problem.rowsIn(output.domain);
+    if (objective.kind == Objective::Kind::Classes) {
+        return crossEntropyWork(rows, objective.trainingCount(), output.width);
+    }
+    // A pair takes a dot product, and sends a gradient to both its nodes.
+    const bool ofLinks = objective.kind == Objective::Kind::Links;
+    return pointwiseWork(objective.trainingCount(), ofLinks ? output.width : 1, ofLinks ? 6 : 4, 0) +
+           pointwiseWork(rows, output.width, 0, ofLinks ? 2 : 3);
+}
+
+} // namespace
 
 std::int64_t parameterCount(const Problem& problem)
 {
@@ -86,12 +119,10 @@ std::int64_t parameterCount(const Problem& problem)
     return count;
 }
 
-} // namespace
-
 std::map<int, Work> workByOperator(const Problem& problem, const Plan& plan)
 {
     const OperatorIndex index(problem.model, problem.task);
-    const StepWork counter(problem.dataset->graph);
+    const StepWork counter(problem, plan);
     std::map<int, Work> work;
     for (const Step& step : plan.steps) {
         work[index.forward(step)] = counter.forward(step);
@@ -100,8 +131,7 @@ std::map<int, Work> workByOperator(const Problem& problem, const Plan& plan)
         }
     }
     if (problem.task == Task::Train) {
-        work[index.loss()] = crossEntropyWork(problem.dataset->graph.nodeCount(), problem.trainingNodeCount(),
-                                              problem.dataset->nodeLabels.classes);
+        work[index.loss()] = lossWork(problem);
         work[index.update()] = adamWork(parameterCount(problem));
     }
     return work;
@@ -113,15 +143,23 @@ double estimatedBytes(const Problem& problem, const Variant& variant)
     const double nodes = problem.dataset->graph.nodeCount();
     const double edges = static_cast<double>(problem.dataset->graph.edgeCount()) + nodes;
     const bool training = problem.task == Task::Train;
-    const bool storesMessages = variant.backend().implementation == Implementation::TorchScatter;
+    const Implementation implementation = variant.backend().implementation;
+    const bool storesMessages = implementation == Implementation::TorchScatter ||
+                                (implementation == Implementation::Pyg && !variant.tuning().csrInput);
 
     // The check keeps every value, and in training its gradient.
     double numbers =
         (nodes * problem.dataset->features.width) + (static_cast<double>(parameterCount(problem)) * (training ? 5 : 1));
     double messages = 0;
-    for (const Step& step : makePlan(problem.model, problem.task, variant).steps) {
-        numbers += nodes * step.width * (training ? 2 : 1);
-        if (step.kind == StepKind::Aggregate && storesMessages) {
+    // DGL's attention stores no row for an edge, much like ours.
+    for (const Step& step :
+         makePlan(problem.model, problem.task, implementation == Implementation::Dgl ? Variant("cpu") : variant)
+             .steps) {
+        numbers += static_cast<double>(problem.rowsIn(step.domain)) * step.width * (training ? 2 : 1);
+        if (step.attention) {
+            numbers += training ? 2 * edges * step.attention->heads : 0;
+        } else if (step.kind == OperatorKind::Aggregate && step.aggregation.relation == Relation::Neighbours &&
+                   storesMessages) {
             messages = std::max(messages, edges * step.width * (step.takesMaximum() && training ? 5 : 2));
         }
     }
@@ -131,7 +169,10 @@ double estimatedBytes(const Problem& problem, const Variant& variant)
 std::string memoryRemedy(const Problem& problem, const Variant& variant)
 {
     if (variant.backend().implementation == Implementation::TorchScatter) {
-        return "It stores a message for each edge, which torch-sparse and cpu do not";
+        return "It stores a message for each edge, which cpu does not";
+    }
+    if (!variant.tuning().fuseAttention && std::ranges::any_of(problem.model.operators, isEdges, &Operator::domain)) {
+        return "It stores rows for each edge, which cpu does not for attention";
     }
     return std::string("A narrower model (--set hidden=N) or fewer layers would help") +
            (problem.task == Task::Train ? ", and inference needs about half" : "");

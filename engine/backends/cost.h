@@ -10,6 +10,8 @@ namespace gnnscope {
 /// The counted work of each operator that the plan runs, by its number in the OperatorIndex.
 std::map<int, Work> workByOperator(const Problem& problem, const Plan& plan);
 
+std::int64_t parameterCount(const Problem& problem);
+
 /// An estimate of the variant's peak, to refuse it before it exhausts the machine.
 double estimatedBytes(const Problem& problem, const Variant& variant);
 

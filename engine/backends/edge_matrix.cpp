@@ -2,7 +2,9 @@
 
 #include "support/errors.h"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace gnnscope {
 namespace {
@@ -24,11 +26,61 @@ std::vector<double> inverseRootDegrees(const Graph& graph)
     return factors;
 }
 
+Graph patternOf(const Graph& graph, const Aggregation& aggregation, const Graph& members)
+{
+    if (aggregation.relation == Relation::Members) {
+        return members;
+    }
+    Graph matrix = aggregation.selfLoops ? withSelfLoops(graph) : graph;
+    if (aggregation.relation == Relation::Neighbours) {
+        return matrix;
+    }
+    const EdgeIndex edges = matrix.edgeCount();
+    const std::size_t side = std::max<EdgeIndex>(matrix.nodeCount(), edges);
+    if (aggregation.relation == Relation::Incoming) {
+        std::iota(matrix.sources.begin(), matrix.sources.end(), 0);
+    } else {
+        if (aggregation.relation == Relation::TargetOf) {
+            matrix.sources = edgesOf(matrix).targets;
+        }
+        matrix.offsets.resize(edges + 1);
+        std::iota(matrix.offsets.begin(), matrix.offsets.end(), 0);
+    }
+    matrix.offsets.resize(side + 1, edges);
+    return matrix;
+}
+
 } // namespace
 
-Graph edgeMatrix(const Graph& graph, const Aggregation& aggregation)
+FloatTable edgeValues(const Graph& graph, const Aggregation& aggregation, const FloatTable& edgeFeatures)
 {
-    Graph matrix = aggregation.selfLoops ? withSelfLoops(graph) : graph;
+    if (aggregation.factor != EdgeFactor::Features) {
+        Graph matrix = edgeMatrix(graph, aggregation);
+        matrix.weights.resize(matrix.edgeCount(), 1);
+        return {.width = 1, .values = std::move(matrix.weights)};
+    }
+    const Graph matrix = patternOf(graph, aggregation, {});
+    FloatTable table{.width = edgeFeatures.width,
+                     .values = std::vector<float>(matrix.edgeCount() * edgeFeatures.width)};
+    for (EdgeIndex edge = 0; edge < matrix.edgeCount(); ++edge) {
+        if (matrix.row(edge) != noRow) {
+            std::ranges::copy(edgeFeatures.row(matrix.row(edge)), &table.values[edge * table.width]);
+        }
+    }
+    return table;
+}
+
+std::vector<NodeId> edgePositions(const Graph& graph, std::span<const NodeId> order, bool selfLoops)
+{
+    Graph numbered = selfLoops ? withSelfLoops(graph) : graph;
+    numbered.rows.resize(numbered.edgeCount());
+    std::iota(numbered.rows.begin(), numbered.rows.end(), 0);
+    return inverted(reordered(numbered, order).rows);
+}
+
+Graph edgeMatrix(const Graph& graph, const Aggregation& aggregation, const Graph& members)
+{
+    Graph matrix = patternOf(graph, aggregation, members);
     matrix.rows = {};
     if (aggregation.factor == EdgeFactor::One) {
         matrix.weights.clear();

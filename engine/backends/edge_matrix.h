@@ -1,12 +1,19 @@
 #pragma once
 
-#include "engine/graph/graph.h"
+#include "engine/graph/dataset.h"
 #include "engine/model/model.h"
 
 namespace gnnscope {
 
 /// The graph whose weighted sums are this aggregation: with its loops, and with the factor and a mean's division in
-/// the weights. Every back end prepares this once. Throws InputError if a degree to normalize by is negative.
-Graph edgeMatrix(const Graph& graph, const Aggregation& aggregation);
+/// the weights. Where the input or the result has a row for each edge, it is square all the same, with unused rows at
+/// its end. Every back end prepares this once. Throws InputError if a degree to normalize by is negative.
+Graph edgeMatrix(const Graph& graph, const Aggregation& aggregation, const Graph& members = {});
+
+/// The aggregation's factor, as a row for each edge.
+FloatTable edgeValues(const Graph& graph, const Aggregation& aggregation, const FloatTable& edgeFeatures);
+
+/// Where each edge stands once the nodes are in that order.
+std::vector<NodeId> edgePositions(const Graph& graph, std::span<const NodeId> order, bool selfLoops);
 
 } // namespace gnnscope

@@ -1,7 +1,8 @@
 // Binds our own kernels to tensors and autograd.
 #include "engine/backends/edge_matrix.h"
-#include "engine/backends/tensors.h"
+#include "engine/backends/kernel_calls.h"
 #include "engine/kernels/cpu/aggregate.h"
+#include "engine/kernels/cpu/attention.h"
 #include "engine/kernels/cpu/dense.h"
 #include "engine/kernels/cpu/max_backward.h"
 #include "engine/kernels/cpu/pointwise.h"
@@ -15,33 +16,16 @@
 namespace gnnscope {
 namespace {
 
-float* numbersOf(const at::Tensor& tensor)
-{
-    return tensor.defined() ? tensor.data_ptr<float>() : nullptr;
-}
-
-ConstMatrix in(const at::Tensor& tensor)
-{
-    return {numbersOf(tensor), tensor.size(0), tensor.size(1)};
-}
-
-Matrix out(const at::Tensor& tensor)
-{
-    return {numbersOf(tensor), tensor.size(0), tensor.size(1)};
-}
-
-at::Tensor newMatrix(std::int64_t rows, std::int64_t columns)
-{
-    return at::empty({rows, columns}, at::kFloat);
-}
-
 /// A graph's arrays in the arena.
 class StoredGraph {
 public:
+    StoredGraph() = default;
+
     explicit StoredGraph(const Graph& graph)
         : m_offsets(toTensor<EdgeIndex>(graph.offsets)),
           m_sources(toTensor<NodeId>(graph.sources)),
-          m_weights(graph.weights.empty() ? at::Tensor() : toTensor<float>(graph.weights))
+          m_weights(graph.weights.empty() ? at::Tensor() : toTensor<float>(graph.weights)),
+          m_rows(toTensor<EdgeRow>(graph.rows))
     {
     }
 
@@ -49,73 +33,114 @@ public:
     {
         return {m_offsets.data_ptr<EdgeIndex>(), m_sources.data_ptr<NodeId>(), numbersOf(m_weights)};
     }
+    const EdgeRow* rows() const { return m_rows.data_ptr<EdgeRow>(); }
+    EdgeIndex edgeCount() const { return m_sources.numel(); }
 
 private:
     at::Tensor m_offsets;
     at::Tensor m_sources;
     at::Tensor m_weights;
+    at::Tensor m_rows;
 };
 
 class KernelRunner final : public StepRunner {
 public:
     explicit KernelRunner(const PreparedInputs& inputs)
-        : m_context{.instructions = findInstructionSet(inputs.tuning.instructionSet),
+        : m_problem(inputs.problem),
+          m_context{.instructions = findInstructionSet(inputs.tuning.instructionSet),
                     .threads = inputs.problem.threads,
                     .balance = inputs.tuning.balance,
                     .prefetchLines = inputs.tuning.prefetchLines},
-          m_targetCount(inputs.problem.trainingNodeCount()),
+          m_classes(toTensor<int>(inputs.trainingClasses)),
+          m_targets(toTensor<float>(inputs.trainingTargets.values)),
+          m_lossTerms(inputs.problem.objective.trainingCount()),
           m_dropoutSeeds(inputs.problem.seed, "dropout")
     {
         for (const auto& [aggregation, needsTranspose] : aggregationsOf(inputs.plan)) {
-            const Graph matrix = edgeMatrix(inputs.graph, aggregation);
+            const Graph matrix = edgeMatrix(inputs.graph, aggregation, inputs.members);
             const StoredGraph& stored = m_graphs.emplace(aggregation, matrix).first->second;
             if (needsTranspose) {
-                const Graph transpose = transposed(matrix);
+                const Graph transpose = transposed(matrix, m_problem.threads);
                 m_transposes.emplace(aggregation, transpose == matrix ? stored : StoredGraph(transpose));
             }
         }
-        if (inputs.plan.task == Task::Train) {
-            m_targets = toTensor<int>(inputs.trainingTargets);
+        for (const Step& step : inputs.plan.steps) {
+            if (step.attention && step.needsBackward && !m_outgoing.contains(step.aggregation)) {
+                EdgeList edges = edgesOf(edgeMatrix(inputs.graph, step.aggregation));
+                edges.numberRows();
+                edges.sources.swap(edges.targets);
+                m_outgoing.emplace(step.aggregation, buildGraph(edges, m_problem.threads));
+            }
         }
     }
 
-    void beginPass(const PassTools& tools) override
+    void beginPass(const PassTools& tools, Mode mode) override
     {
         m_context.spans = tools.spans;
         m_context.simulator = tools.simulator;
+        m_mode = mode;
     }
 
     at::Tensor run(const Step& step, const StepInputs& inputs) override
     {
-        const auto seed = static_cast<std::uint32_t>(m_dropoutSeeds.next());
-        if (!step.needsBackward) {
-            return forward(step, inputs, seed);
+        const auto seed = static_cast<std::uint32_t>(m_mode == Mode::Learn ? m_dropoutSeeds.next() : 0);
+        Saved kept;
+        if (!step.needsBackward || m_mode == Mode::Predict) {
+            return forward(step, inputs, seed, kept);
         }
-        const bool savesInput = step.kind == StepKind::Transform || step.takesMaximum();
-        return runRecorded({.inputs = {inputs.input, inputs.weight, inputs.bias, inputs.addend},
-                            .saved = {savesInput ? inputs.input : at::Tensor(), inputs.weight},
-                            .savesOutput = step.relu || step.takesMaximum(),
-                            .forward = [&] { return forward(step, inputs, seed); },
-                            .backward =
-                                [this, &step, seed](const at::Tensor& gradient, const Tensors& saved) {
-                                    return backward(step, gradient,
-                                                    {.input = saved[0], .weight = saved[1], .output = saved.back()},
-                                                    seed);
-                                }});
+        return runRecorded(
+            {.inputs = {inputs.input, inputs.other, inputs.third, inputs.weight, inputs.bias, inputs.addend},
+             .forward =
+                 [&](Tensors& saved) {
+                     at::Tensor output = forward(step, inputs, seed, kept);
+                     const bool needsOutput = step.relu || step.takesMaximum() || step.kind == OperatorKind::Softmax;
+                     saved = {kept.input,  kept.other, kept.third,
+                              kept.weight, kept.extra, needsOutput ? output : at::Tensor()};
+                     return output;
+                 },
+             .backward =
+                 [this, &step, seed](const at::Tensor& gradient, const Tensors& saved) {
+                     return backward(step, gradient, {saved[0], saved[1], saved[2], saved[3], saved[4]}, saved[5],
+                                     seed);
+                 }});
     }
 
-    Loss loss(const at::Tensor& scores) override
+    /// Each pair stands in both its nodes' rows, so that the gradient is one aggregation.
+    void setPairs(const Pairs& pairs) override
     {
-        const at::Tensor gradient = newMatrix(scores.size(0), scores.size(1));
-        const double value =
-            crossEntropy(m_context, in(scores), m_targets.data_ptr<int>(), m_targetCount, out(gradient));
-        return {.value = at::scalar_tensor(value, at::kDouble), .root = scores, .rootGradient = gradient};
+        EdgeList both{.nodes = m_problem.dataset->graph.nodeCount(),
+                      .sources = pairs.firsts,
+                      .targets = pairs.seconds,
+                      .weights = pairs.linked};
+        both.mirror();
+        m_pairs = StoredGraph(buildGraph(both, m_problem.threads));
+    }
+
+    Loss loss(const at::Tensor& output) override
+    {
+        const at::Tensor gradient = newLike(output);
+        const Objective::Kind kind = m_problem.objective.kind;
+        double value = 0;
+        if (kind == Objective::Kind::Classes) {
+            value = crossEntropy(m_context, in(output), m_classes.data_ptr<int>(), m_lossTerms, out(gradient));
+        } else if (kind == Objective::Kind::Links) {
+            Adjacency pairs = m_pairs.view();
+            const at::Tensor scores = newMatrix(m_pairs.edgeCount(), 1);
+            edgeDots(m_context, pairs, in(output), numbersOf(scores));
+            value = targetLoss(m_context, TargetLoss::Binary, in(scores), pairs.weights, m_lossTerms, out(scores)) / 2;
+            pairs.weights = numbersOf(scores);
+            aggregateSum(m_context, pairs, in(output), {}, out(gradient));
+        } else {
+            value = targetLoss(m_context, kind == Objective::Kind::Flags ? TargetLoss::Binary : TargetLoss::Squared,
+                               in(output), numbersOf(m_targets), m_lossTerms, out(gradient));
+        }
+        return {.value = at::scalar_tensor(value, at::kDouble), .root = output, .rootGradient = gradient};
     }
 
     void update(const TrainingState& state, const Tensors& gradients) override
     {
         for (std::size_t index = 0; index < gradients.size(); ++index) {
-            adamStep(m_context,
+            adamStep(m_context, {m_problem.learningRate, m_problem.weightDecay},
                      {numbersOf(state.parameters[index]), numbersOf(state.means[index]),
                       numbersOf(state.meanSquares[index]), gradients[index].numel()},
                      numbersOf(gradients[index]), state.step);
@@ -123,23 +148,52 @@ public:
     }
 
 private:
-    struct Saved {
-        at::Tensor input;
-        at::Tensor weight;
-        at::Tensor output;
-    };
-
-    at::Tensor forward(const Step& step, const StepInputs& inputs, std::uint32_t seed) const
+    static bool worksOnRowsAlone(const Step& step)
     {
-        at::Tensor output = newMatrix(inputs.input.size(0), step.width);
+        return !step.isEpilogueAlone() && step.kind != OperatorKind::Transform &&
+               step.kind != OperatorKind::Aggregate && step.kind != OperatorKind::Softmax &&
+               step.kind != OperatorKind::Dropout;
+    }
+
+    Adjacency graphOf(const Step& step) const { return m_graphs.at(step.aggregation).view(); }
+    NodeId nodeCount() const { return m_problem.dataset->graph.nodeCount(); }
+
+    AttentionInputs attentionOf(const Step& step, const Saved& saved, std::uint32_t seed) const
+    {
+        return {.how = step.attention.value_or(Attention()),
+                .graph = graphOf(step),
+                .values = in(saved.input),
+                .atSource = in(saved.other),
+                .atTarget = in(saved.third),
+                .learned = numbersOf(saved.weight),
+                .dropRate = m_mode == Mode::Learn ? step.dropRate : 0,
+                .seed = seed};
+    }
+
+    at::Tensor forward(const Step& step, const StepInputs& inputs, std::uint32_t seed, Saved& saved) const
+    {
         const Epilogue epilogue{.bias = numbersOf(inputs.bias), .addend = numbersOf(inputs.addend), .relu = step.relu};
-        if (step.kind == StepKind::Transform) {
+        if (worksOnRowsAlone(step)) {
+            return rowStepForward({m_context}, step, inputs, epilogue, m_mode, saved);
+        }
+        at::Tensor output = newMatrix(m_problem.rowsIn(step.domain), step.width);
+        if (step.kind == OperatorKind::Transform) {
+            saved = {.input = inputs.input, .weight = inputs.weight};
             transform(m_context, in(inputs.input), in(inputs.weight), epilogue, out(output));
+        } else if (step.attention) {
+            const bool keepsShares = step.needsBackward && m_mode != Mode::Predict;
+            saved = {inputs.input, inputs.other, inputs.third, inputs.weight,
+                     keepsShares ? newMatrix(m_graphs.at(step.aggregation).edgeCount(), step.attention->heads)
+                                 : at::Tensor()};
+            attend(m_context, attentionOf(step, saved, seed), epilogue, numbersOf(saved.extra), out(output));
         } else if (step.takesMaximum()) {
-            aggregateMax(m_context, m_graphs.at(step.aggregation).view(), in(inputs.input), out(output));
-        } else if (step.kind == StepKind::Aggregate) {
-            aggregateSum(m_context, m_graphs.at(step.aggregation).view(), in(inputs.input), epilogue, out(output));
-        } else if (step.kind == StepKind::Dropout) {
+            saved.input = inputs.input;
+            aggregateMax(m_context, graphOf(step), in(inputs.input), out(output));
+        } else if (step.kind == OperatorKind::Aggregate) {
+            aggregateSum(m_context, graphOf(step), in(inputs.input), epilogue, out(output));
+        } else if (step.kind == OperatorKind::Softmax) {
+            edgeSoftmax(m_context, graphOf(step), nodeCount(), in(inputs.input), out(output));
+        } else if (step.kind == OperatorKind::Dropout) {
             dropout(m_context, in(inputs.input), step.dropRate, seed, out(output));
         } else {
             pointwise(m_context, in(inputs.input), epilogue, out(output));
@@ -148,48 +202,74 @@ private:
     }
 
     /// In the order of StepInputs.
-    Tensors backward(const Step& step, const at::Tensor& arriving, const Saved& saved, std::uint32_t seed) const
+    Tensors backward(const Step& step, const at::Tensor& arriving, const Saved& saved, const at::Tensor& output,
+                     std::uint32_t seed) const
     {
-        const at::Tensor gradient = step.relu ? newMatrix(arriving.size(0), step.width) : arriving;
+        const at::Tensor gradient = step.relu ? newLike(arriving) : arriving;
         const at::Tensor ofBias = step.bias != none ? at::empty({step.width}, at::kFloat) : at::Tensor();
         if (step.relu || step.bias != none) {
-            epilogueBackward(m_context, in(arriving), step.relu ? numbersOf(saved.output) : nullptr,
-                             numbersOf(gradient), numbersOf(ofBias));
+            epilogueBackward(m_context, in(arriving), step.relu ? numbersOf(output) : nullptr, numbersOf(gradient),
+                             numbersOf(ofBias));
         }
-        at::Tensor ofWeight;
-        if (step.kind == StepKind::Transform) {
-            ofWeight = newMatrix(step.inputWidth, step.width);
-            weightGradient(m_context, in(saved.input), in(gradient), out(ofWeight));
+        StepGradients result;
+        if (worksOnRowsAlone(step)) {
+            result = rowStepBackward({m_context}, step, gradient, saved);
+        } else if (step.attention) {
+            result = attentionGradients(step, gradient, saved, seed);
+        } else if (step.inputNeedsGradient) {
+            result.input = step.isEpilogueAlone() ? gradient : inputGradient(step, gradient, saved, output, seed);
         }
-        return {step.inputNeedsGradient ? inputGradient(step, gradient, saved, seed) : at::Tensor(), ofWeight, ofBias,
-                gradient};
+        if (step.kind == OperatorKind::Transform) {
+            result.weight = newLike(saved.weight);
+            weightGradient(m_context, in(saved.input), in(gradient), out(result.weight));
+        }
+        return {result.input, result.other, result.third, result.weight, ofBias, gradient};
     }
 
-    at::Tensor inputGradient(const Step& step, const at::Tensor& gradient, const Saved& saved, std::uint32_t seed) const
+    StepGradients attentionGradients(const Step& step, const at::Tensor& gradient, const Saved& saved,
+                                     std::uint32_t seed) const
     {
-        if (step.kind == StepKind::Pointwise) {
-            return gradient;
-        }
-        at::Tensor result = newMatrix(gradient.size(0), step.inputWidth);
-        if (step.kind == StepKind::Transform) {
+        const StepGradients result{newLike(saved.input), newLike(saved.other), newLike(saved.third),
+                                   newLike(saved.weight)};
+        const at::Tensor ofEdges = saved.third.defined() ? newLike(saved.extra) : result.other;
+        const StoredGraph& outgoing = m_outgoing.at(step.aggregation);
+        attendBackward(
+            m_context, attentionOf(step, saved, seed), numbersOf(saved.extra), in(gradient), outgoing.view(),
+            outgoing.rows(),
+            {numbersOf(ofEdges), out(result.input), out(result.other), out(result.third), numbersOf(result.weight)});
+        return result;
+    }
+
+    at::Tensor inputGradient(const Step& step, const at::Tensor& gradient, const Saved& saved, const at::Tensor& output,
+                             std::uint32_t seed) const
+    {
+        at::Tensor result = newMatrix(m_problem.rowsIn(step.inputDomain), step.inputWidth);
+        if (step.kind == OperatorKind::Transform) {
             transformBackward(m_context, in(gradient), in(saved.weight), out(result));
         } else if (step.takesMaximum()) {
-            const at::Tensor shares = newMatrix(gradient.size(0), step.width);
-            maxBackward(m_context, m_graphs.at(step.aggregation).view(), m_transposes.at(step.aggregation).view(),
-                        in(saved.input), in(saved.output), in(gradient), out(shares), out(result));
-        } else if (step.kind == StepKind::Aggregate) {
+            const at::Tensor shares = newLike(gradient);
+            maxBackward(m_context, graphOf(step), m_transposes.at(step.aggregation).view(), in(saved.input), in(output),
+                        in(gradient), out(shares), out(result));
+        } else if (step.kind == OperatorKind::Aggregate) {
             aggregateSum(m_context, m_transposes.at(step.aggregation).view(), in(gradient), {}, out(result));
+        } else if (step.kind == OperatorKind::Softmax) {
+            edgeSoftmaxBackward(m_context, graphOf(step), nodeCount(), in(output), in(gradient), out(result));
         } else {
             dropout(m_context, in(gradient), step.dropRate, seed, out(result));
         }
         return result;
     }
 
+    const Problem& m_problem;
     KernelContext m_context;
+    Mode m_mode = Mode::Predict;
     std::map<Aggregation, StoredGraph> m_graphs;
     std::map<Aggregation, StoredGraph> m_transposes;
+    std::map<Aggregation, StoredGraph> m_outgoing; ///< transposes that know their edges' numbers
+    at::Tensor m_classes;
     at::Tensor m_targets;
-    std::int64_t m_targetCount;
+    StoredGraph m_pairs;
+    std::int64_t m_lossTerms;
     Random m_dropoutSeeds;
 };
 

@@ -11,7 +11,6 @@
 namespace gnnscope {
 
 class CacheSimulator;
-class SpanRecorder;
 
 /// What watches one pass. A timed pass has only the cancellation.
 struct PassTools {
@@ -21,24 +20,45 @@ struct PassTools {
     CacheSimulator* simulator = nullptr; ///< likewise their accesses
 };
 
-/// A problem, prepared for one variant and ready to run. Nothing of libtorch shows here.
+struct PassResult {
+    double milliseconds = 0;
+    double loss = 0; ///< of a training step, before its update
+};
+
+/// Of one pass.
+struct ResourceUse {
+    std::vector<ResourcePoint> points;
+    std::map<int, std::int64_t> pageFaults; ///< by operator
+};
+
+/// A problem, prepared for one variant and ready to run, in this process or in a framework's. Nothing of libtorch shows
+/// here. Rows are in the file's order.
 class Program {
 public:
     virtual ~Program() = default;
 
     /// One forward pass, or one training step: forward, loss, backward and update.
-    virtual void runPass(const PassTools& tools) = 0;
+    virtual PassResult runPass(const PassTools& tools) = 0;
     /// A pass from the first weights, without dropout or update, that keeps all that it computes.
     virtual Evidence gatherEvidence(const Cancellation& cancellation) = 0;
     /// Back to the first weights, so that every sample of a training step does the same work.
     virtual void rewind() = 0;
 
+    // Each is a pass of its own. The spans are empty if the operators cannot be told apart.
+    virtual std::vector<Span> recordSpans(const Cancellation& cancellation) = 0;
+    virtual ResourceUse recordResources(const Cancellation& cancellation) = 0;
+
+    /// The output at the present weights, without dropout and with batch norm's running statistics.
+    virtual std::vector<float> predict(const Cancellation& cancellation) = 0;
+    virtual Weights weights() = 0;
+    virtual void setTrainingPairs(const Pairs& pairs) = 0;
+
     /// Frees the buffers that are kept for reuse, and starts the peak afresh.
     virtual void trimMemory() = 0;
-    virtual std::int64_t peakBytes() const = 0;
+    virtual std::int64_t peakBytes() = 0;
 };
 
-/// Reorders, normalizes and copies the inputs. The problem must outlive the program.
+/// For a back end in this process. Reorders, normalizes and copies the inputs. The problem must outlive the program.
 std::unique_ptr<Program> prepareProgram(const Problem& problem, const Variant& variant);
 
 std::string libtorchVersion();

@@ -14,10 +14,23 @@ using Tensors = std::vector<at::Tensor>;
 /// Those that the step lacks are undefined.
 struct StepInputs {
     at::Tensor input;
+    at::Tensor other;
+    at::Tensor third;
     at::Tensor weight;
     at::Tensor bias;
     at::Tensor addend;
+    at::Tensor runningMean;
+    at::Tensor runningVariance;
 };
+
+/// How dropout and batch norm behave.
+enum class Mode : std::uint8_t {
+    Predict, ///< no dropout, and the running statistics
+    Check,   ///< no dropout, and the batch's statistics, which are not remembered
+    Learn,
+};
+
+inline constexpr double normMomentum = 0.1;
 
 /// The backward pass starts at `root`, with `rootGradient` unless that is undefined.
 struct Loss {
@@ -26,6 +39,7 @@ struct Loss {
     at::Tensor rootGradient;
 };
 
+/// Of the parameters that training changes.
 struct TrainingState {
     Tensors parameters;
     Tensors means;
@@ -39,7 +53,9 @@ struct PreparedInputs {
     const Plan& plan;
     const Tuning& tuning;
     const Graph& graph;
-    std::span<const int> trainingTargets;
+    const Graph& members; ///< as membersOf() gives them; empty unless the plan has a readout
+    std::span<const int> trainingClasses;
+    const FloatTable& trainingTargets;
 };
 
 /// What back ends differ in: how they carry out a step, the loss and the update. Autograd joins the steps.
@@ -47,14 +63,15 @@ class StepRunner {
 public:
     virtual ~StepRunner() = default;
 
-    virtual void beginPass(const PassTools& /*tools*/) {}
+    virtual void beginPass(const PassTools& tools, Mode mode) = 0;
     virtual at::Tensor run(const Step& step, const StepInputs& inputs) = 0;
-    virtual Loss loss(const at::Tensor& scores) = 0;
+    /// For link prediction, in the variant's node order.
+    virtual void setPairs(const Pairs& pairs) = 0;
+    virtual Loss loss(const at::Tensor& output) = 0;
     virtual void update(const TrainingState& state, const Tensors& gradients) = 0;
 };
 
 std::unique_ptr<StepRunner> makeKernelRunner(const PreparedInputs& inputs);
-std::unique_ptr<StepRunner> makeTorchScatterRunner(const PreparedInputs& inputs);
-std::unique_ptr<StepRunner> makeTorchSparseRunner(const PreparedInputs& inputs);
+std::unique_ptr<StepRunner> makeTorchRunner(const PreparedInputs& inputs, bool sparse);
 
 } // namespace gnnscope

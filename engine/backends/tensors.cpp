@@ -25,11 +25,8 @@ struct RecordedOperation : torch::autograd::Function<RecordedOperation> {
         }
         context->saved_data["pass"] = c10::IValue::make_capsule(pass);
 
-        at::Tensor output = operation->forward();
-        Tensors saved = operation->saved;
-        if (operation->savesOutput) {
-            saved.push_back(output);
-        }
+        Tensors saved;
+        at::Tensor output = operation->forward(saved);
         context->save_for_backward(std::move(saved));
         return output;
     }

@@ -20,10 +20,9 @@ at::Tensor toTensor(const Items& items)
 
 /// An operation whose backward pass we supply.
 struct Differentiable {
-    Tensors inputs;           ///< may hold undefined ones
-    Tensors saved;            ///< kept for the backward pass, and freed right after it
-    bool savesOutput = false; ///< as the last of the saved
-    std::function<at::Tensor()> forward;
+    Tensors inputs; ///< may hold undefined ones
+    /// Fills in what is kept for the backward pass, and freed right after it.
+    std::function<at::Tensor(Tensors& saved)> forward;
     /// Returns a gradient for each input, undefined where none is needed.
     std::function<Tensors(const at::Tensor& gradient, const Tensors& saved)> backward;
 };

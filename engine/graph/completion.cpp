@@ -5,7 +5,7 @@
 #include "support/random.h"
 
 #include <algorithm>
-#include <cmath>
+
 #include <format>
 
 namespace gnnscope {
@@ -13,23 +13,6 @@ namespace {
 
 constexpr int usualWidth = 64;
 constexpr int usualClasses = 16;
-
-void seedSplit(Labels& labels, std::uint64_t seed)
-{
-    if (labels.empty() || !labels.split.empty()) {
-        return;
-    }
-    const auto count = static_cast<int>(labels.classes > 0 ? std::ssize(labels.values) : labels.targets.rowCount());
-    std::vector<int> labelled = Random(seed, "split").permutation(count);
-    std::erase_if(labelled, [&](int item) { return labels.classes > 0 && labels.values[item] == noLabel; });
-    labels.split.assign(count, Part::None);
-    for (const auto& [part, upTo] :
-         {std::pair(Part::Test, 1.0), std::pair(Part::Validation, 0.8), std::pair(Part::Training, 0.6)}) {
-        for (const int item : std::span(labelled).first(std::lround(upTo * static_cast<double>(labelled.size())))) {
-            labels.split[item] = part;
-        }
-    }
-}
 
 } // namespace
 
@@ -52,16 +35,11 @@ Completion completionOf(const Dataset& dataset, const GraphChoice& choice)
             std::format("The nodes have no features, so each gets {} seeded random ones.", completion.features));
     }
     const Labels& ofGraphs = dataset.graphLabels;
-    completion.classes = seededCount(dataset.nodeLabels.classes, choice.classes,
+    completion.classes = seededCount(dataset.nodeLabels.classes + dataset.nodeLabels.targets.width, choice.classes,
                                      ofGraphs.classes > 0 ? ofGraphs.classes : usualClasses, "class");
-    if (completion.classes > 0) {
+    if (completion.classes > 0 && ofGraphs.empty()) {
         completion.assumptions.push_back(
             std::format("The nodes have no classes, so each gets one of {} seeded random ones.", completion.classes));
-    }
-    if ((ofGraphs.empty() ? dataset.nodeLabels : ofGraphs).split.empty()) {
-        completion.assumptions.push_back(std::format(
-            "The {} have no split, so a seeded one gives 60% to training, 20% to validation and 20% to the test.",
-            ofGraphs.empty() ? "nodes" : "graphs"));
     }
     return completion;
 }
@@ -86,8 +64,6 @@ void completeDataset(Dataset& dataset, const GraphChoice& choice, std::uint64_t 
         labels.values.resize(nodes);
         std::ranges::generate(labels.values, [&] { return random.below(labels.classes); });
     }
-    seedSplit(dataset.nodeLabels, seed);
-    seedSplit(dataset.graphLabels, seed);
 }
 
 } // namespace gnnscope

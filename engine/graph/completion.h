@@ -15,7 +15,7 @@ struct Completion {
 
 Completion completionOf(const Dataset& dataset, const GraphChoice& choice);
 
-/// Seeds those features and labels, and a split for any labels without one.
+/// Seeds those features and labels.
 void completeDataset(Dataset& dataset, const GraphChoice& choice, std::uint64_t seed);
 
 } // namespace gnnscope

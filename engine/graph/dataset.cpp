@@ -24,6 +24,15 @@ std::string Time::text() const
     return std::format("{}{}{}", whole == 0 && fraction < 0 ? "-" : "", whole, digits == "." ? "" : digits);
 }
 
+Graph membersOf(const Dataset& dataset, std::span<const NodeId> positionOf)
+{
+    EdgeList edges{.nodes = std::max(dataset.graph.nodeCount(), dataset.graphs)};
+    for (NodeId node = 0; node < dataset.graph.nodeCount(); ++node) {
+        edges.add(positionOf.empty() ? node : positionOf[node], dataset.graphOf.empty() ? 0 : dataset.graphOf[node]);
+    }
+    return buildGraph(edges);
+}
+
 void requireMemory(std::string_view what, double bytes, std::string_view remedy)
 {
     // Asking the system takes longer than reading a small file.

@@ -87,6 +87,9 @@ struct Dataset {
     std::vector<std::filesystem::path> files; ///< those that it was read from
 };
 
+/// A square matrix whose first rows are the graphs, each with its nodes as sources. `positionOf` renumbers the nodes.
+Graph membersOf(const Dataset& dataset, std::span<const NodeId> positionOf = {});
+
 /// Throws TooLarge, naming `what` and the remedy, if that much memory is not free.
 void requireMemory(std::string_view what, double bytes, std::string_view remedy = "");
 

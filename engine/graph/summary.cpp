@@ -26,6 +26,7 @@ void countIntoBand(std::vector<DegreeBand>& bands, EdgeIndex degree)
 void describeTables(const Dataset& dataset, const GraphChoice& choice, GraphSummary& summary)
 {
     const Completion completion = completionOf(dataset, choice);
+    summary.edgeInputWidth = dataset.edgeFeatures.width;
     summary.inputWidth = dataset.features.width + completion.features;
     summary.nodeFeatures =
         dataset.features.width - dataset.features.oneHotWidth + (choice.features > 0 ? completion.features : 0);

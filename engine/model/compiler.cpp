@@ -1,4 +1,4 @@
-#include "engine/model/model_builder.h"
+#include "engine/model/functions.h"
 #include "engine/model/model_file.h"
 #include "support/text.h"
 
@@ -12,19 +12,25 @@ constexpr int mostEvaluations = 1'000'000;
 constexpr std::size_t deepestCalls = 16;
 
 using Variables = std::map<std::string, Value>;
-using Signature = std::vector<std::pair<std::string, std::optional<double>>>;
 
 /// Runs a model's statements once, with numbers known and rows symbolic. What remains is the operator graph.
 class Compiler {
 public:
-    Compiler(const ModelFile& file, int featureWidth, int classes)
-        : m_builder(featureWidth),
-          m_globals{{"x", NodeRows{0}}, {"classes", static_cast<double>(classes)}, {"true", 1.0},
-                    {"false", 0.0},     {"edge_weight", EdgeFactor::Weight},       {"edge_norm", EdgeFactor::Norm}}
+    Compiler(const ModelFile& file, const ModelSizes& sizes, int classes)
+        : m_builder(sizes),
+          m_globals{{"x", Rows{0}},
+                    {"classes", static_cast<double>(classes)},
+                    {"true", 1.0},
+                    {"false", 0.0},
+                    {"edge_weight", EdgeFactor::Weight},
+                    {"edge_norm", EdgeFactor::Norm},
+                    {"edge_features", EdgeFactor::Features}}
     {
+        const bool builtIn = std::ranges::count(builtInModels(), file.text, &ModelFile::text) > 0;
         for (Definition& definition : parseDefinitions(file.text, file.name)) {
             const Position position = definition.position;
             const std::string name = definition.name;
+            definition.builtIn = builtIn;
             if (definition.isModel) {
                 if (!m_model.name.empty()) {
                     position.fail("a file holds one model, and this is a second");
@@ -37,8 +43,9 @@ public:
         if (m_model.name.empty()) {
             Position{.file = file.name}.fail("there is no model. Add one, such as 'model mine(hidden = 64):'");
         }
-        for (const ModelFile& builtIn : builtInModels()) {
-            for (const Definition& definition : parseDefinitions(builtIn.text, builtIn.name)) {
+        for (const ModelFile& other : builtInModels()) {
+            for (Definition& definition : parseDefinitions(other.text, other.name)) {
+                definition.builtIn = true;
                 if (!definition.isModel) {
                     m_layers.emplace(definition.name, definition);
                 }
@@ -50,15 +57,16 @@ public:
     {
         std::vector<ModelSetting> settings;
         for (const auto& [name, usual] : signatureOf(m_model)) {
-            if (!usual) {
-                m_model.position.fail(std::format("the model's parameter {} needs a default value", inQuotes(name)));
+            if (!usual || !std::holds_alternative<double>(*usual)) {
+                m_model.position.fail(
+                    std::format("the model's parameter {} needs a number as its default", inQuotes(name)));
             }
-            settings.push_back({.name = name, .usual = *usual});
+            settings.push_back({.name = name, .usual = std::get<double>(*usual)});
         }
         return settings;
     }
 
-    Model compile(const std::map<std::string, double>& chosen)
+    Model compile(const std::map<std::string, double>& chosen, std::optional<Reduction> readout)
     {
         const std::vector<ModelSetting> declared = declaredSettings();
         std::map<std::string, double> settings;
@@ -72,26 +80,20 @@ public:
             }
             settings[name] = value;
         }
-        Model model = m_builder.finish(runBody(m_model, {settings.begin(), settings.end()}));
+        Model model = m_builder.finish(runBody(m_model, {settings.begin(), settings.end()}), readout);
         model.name = m_model.name;
         model.settings = settings;
         return model;
     }
 
 private:
-    static const ModelBuilder::Function* findFunction(std::string_view name)
-    {
-        const auto found = std::ranges::find(ModelBuilder::functions(), name, &ModelBuilder::Function::name);
-        return found != ModelBuilder::functions().end() ? &*found : nullptr;
-    }
-
     Signature signatureOf(const Definition& definition)
     {
         Signature signature;
         for (const Definition::Parameter& parameter : definition.parameters) {
             signature.emplace_back(parameter.name, std::nullopt);
             if (parameter.usual) {
-                signature.back().second = evaluate(*parameter.usual, {}).number();
+                signature.back().second = evaluate(*parameter.usual, {}).value;
             }
         }
         return signature;
@@ -123,6 +125,11 @@ private:
                     returned = run(statement->body, variables);
                 }
                 break;
+            case Statement::Kind::If:
+                returned =
+                    run(evaluate(statement->value, variables).number() != 0 ? statement->body : statement->otherwise,
+                        variables);
+                break;
             case Statement::Kind::WithSelfLoops: {
                 const bool before = m_builder.setSelfLoops(true);
                 returned = run(statement->body, variables);
@@ -148,8 +155,10 @@ private:
         case Expression::Kind::Binary: {
             const Argument left = evaluate(expression.operands[0], variables);
             const Argument right = evaluate(expression.operands[1], variables);
-            return {m_builder.combine(expression.text[0], left, right, position), left.position};
+            return {applySign(m_builder, expression.text[0], left, right, position), left.position};
         }
+        case Expression::Kind::Text:
+            return {expression.text, position};
         case Expression::Kind::Number:
             break;
         }
@@ -170,12 +179,12 @@ private:
 
     Value call(const Expression& expression, const Variables& variables)
     {
-        if (const ModelBuilder::Function* function = findFunction(expression.text)) {
+        if (const Function* function = findFunction(expression.text)) {
             return function->call(m_builder, bind(function->parameters, expression, variables));
         }
         const auto found = m_layers.find(expression.text);
         if (found == m_layers.end()) {
-            std::vector<std::string> known = namesOf(ModelBuilder::functions());
+            std::vector<std::string> known = namesOf(allFunctions());
             std::ranges::transform(m_layers, std::back_inserter(known), [](const auto& entry) { return entry.first; });
             expression.position.fail(unknownName("function or layer", expression.text, known));
         }
@@ -193,13 +202,30 @@ private:
         for (std::size_t index = 0; index < arguments.size(); ++index) {
             locals[signature[index].first] = arguments[index].value;
         }
-        if (m_calls.empty()) {
-            m_builder.beginLayer();
+        const bool outermost = m_calls.empty();
+        if (outermost) {
+            m_builder.beginLayer({.definition = layer.name, .builtIn = layer.builtIn}, locals);
         }
         m_calls.push_back(&layer);
-        const Value result = runBody(layer, locals).value;
+        const Value result = runCalled(layer, locals, expression.position);
         m_calls.pop_back();
+        if (outermost) {
+            m_builder.endLayer(result);
+        }
         return result;
+    }
+
+    /// A fault inside a built-in layer is the caller's, and belongs at the call.
+    Value runCalled(const Definition& layer, const Variables& locals, const Position& call)
+    {
+        try {
+            return runBody(layer, locals).value;
+        } catch (const ModelError& error) {
+            if (error.file == call.file) {
+                throw;
+            }
+            call.fail(std::format("in {} ({})", layer.name, error.what()));
+        }
     }
 
     /// The call's arguments in the order of the signature.
@@ -243,12 +269,18 @@ private:
 
 std::vector<ModelSetting> settingsOf(const ModelFile& file)
 {
-    return Compiler(file, 1, 1).declaredSettings();
+    return Compiler(file, {}, 1).declaredSettings();
 }
 
-Model compileModel(const ModelFile& file, const std::map<std::string, double>& settings, int featureWidth, int classes)
+Model compileModel(const ModelFile& file, const std::map<std::string, double>& settings, const ModelSizes& sizes,
+                   std::optional<Reduction> readout)
 {
-    return Compiler(file, featureWidth, classes).compile(settings);
+    Model model = Compiler(file, sizes, sizes.outputs).compile(settings, std::nullopt);
+    if (readout && model.operators.back().domain == Domain::Nodes) {
+        // Rows as narrow as the classes would starve the readout: GIN's two ReLUs for two classes die in a few steps.
+        model = Compiler(file, sizes, embeddingWidth).compile(settings, readout);
+    }
+    return model;
 }
 
 } // namespace gnnscope

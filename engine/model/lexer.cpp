@@ -93,6 +93,12 @@ private:
             add(Token::Kind::Number, rest.substr(0, numberLength(rest)));
         } else if (continuesName(first)) {
             add(Token::Kind::Name, {rest.begin(), std::ranges::find_if_not(rest, continuesName)});
+        } else if (first == '"') {
+            const std::size_t closing = rest.find('"', 1);
+            if (closing == std::string_view::npos) {
+                m_position.fail("this quote is never closed");
+            }
+            add(Token::Kind::Text, rest.substr(0, closing + 1));
         } else if (std::string_view("()=,:+-*/").find(first) != std::string_view::npos) {
             add(Token::Kind::Sign, rest.substr(0, 1));
             if (first == '(') {

@@ -5,7 +5,7 @@
 namespace gnnscope {
 
 struct Token {
-    enum class Kind : std::uint8_t { Name, Number, Sign, LineEnd, Indent, Dedent, End };
+    enum class Kind : std::uint8_t { Name, Number, Text, Sign, LineEnd, Indent, Dedent, End };
 
     Kind kind;
     std::string_view text;

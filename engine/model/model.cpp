@@ -4,14 +4,21 @@
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 
 namespace gnnscope {
+
+std::string shapeOf(const Operator& op)
+{
+    constexpr std::array domains{"nodes", "edges", "edges and loops", "graphs"};
+    return std::format("{} × {}", domains.at(static_cast<std::size_t>(op.domain)), op.width);
+}
 
 std::vector<std::vector<int>> consumersOf(const Model& model)
 {
     std::vector<std::vector<int>> consumers(model.operators.size());
     for (int index = 0; index <= model.output(); ++index) {
-        for (const int read : {model.operators[index].input, model.operators[index].other}) {
+        for (const int read : model.operators[index].inputs()) {
             if (read != none) {
                 consumers[read].push_back(index);
             }
@@ -33,17 +40,18 @@ std::vector<bool> dependsOnParameters(const Model& model)
 
 Weights seededWeights(const Model& model, std::uint64_t seed)
 {
-    constexpr double biasBound = 0.05;
+    using Role = ParameterShape::Role;
+    constexpr double smallBound = 0.05;
     Random random(seed, "weights");
-    Weights weights(model.parameters.size());
-    for (const Operator& op : model.operators) {
-        if (op.parameter == none) {
-            continue;
-        }
-        const ParameterShape& shape = model.parameters[op.parameter];
-        const double bound = op.kind == OperatorKind::Bias ? biasBound : std::sqrt(6.0 / (shape.rows + shape.columns));
-        weights[op.parameter].resize(static_cast<std::size_t>(shape.rows) * shape.columns);
-        std::ranges::generate(weights[op.parameter], [&] { return random.within(bound); });
+    Weights weights;
+    for (const ParameterShape& shape : model.parameters) {
+        const bool glorot = shape.role == Role::Weight || shape.role == Role::Score;
+        const double bound =
+            glorot ? std::sqrt(6.0 / static_cast<double>(shape.savedShape.back() + shape.savedShape.end()[-2]))
+                   : smallBound;
+        const float middle = shape.role == Role::Gain || shape.role == Role::RunningVariance ? 1 : 0;
+        std::ranges::generate(weights.emplace_back(static_cast<std::size_t>(shape.rows) * shape.columns),
+                              [&] { return middle + random.within(bound); });
     }
     return weights;
 }

@@ -1,46 +1,64 @@
 #include "engine/model/model_builder.h"
 
-#include <array>
+#include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace gnnscope {
 namespace {
 
 constexpr int mostOperators = 2000;
-constexpr int widestLayer = 1 << 20;
+constexpr int mostEdgeCost = 200;
 
-std::string_view describe(const Value& value)
+using Role = ParameterShape::Role;
+
+Domain domainAfter(const Aggregation& aggregation)
 {
-    constexpr std::array kinds{"a number", "a row for each node", "a row for each edge", "a number for each edge"};
-    return kinds.at(value.index());
+    if (aggregation.relation == Relation::SourceOf || aggregation.relation == Relation::TargetOf) {
+        return aggregation.selfLoops ? Domain::LoopedEdges : Domain::Edges;
+    }
+    return aggregation.relation == Relation::Members ? Domain::Graphs : Domain::Nodes;
 }
 
-template <class Wanted>
-Wanted require(const Argument& argument, std::string_view hint = "")
+ParameterShape parameterOf(const Operator& op, int inputWidth)
 {
-    if (const auto* wanted = std::get_if<Wanted>(&argument.value)) {
-        return *wanted;
+    if (op.kind == OperatorKind::Transform) {
+        return {.rows = inputWidth, .columns = op.width, .savedShape = {op.width, inputWidth}};
     }
-    argument.position.fail(
-        std::format("expected {}, but this is {}{}", describe(Wanted{}), describe(argument.value), hint));
+    if (op.kind == OperatorKind::HeadScore) {
+        return {
+            .rows = 1, .columns = inputWidth, .role = Role::Score, .savedShape = {1, op.width, inputWidth / op.width}};
+    }
+    return {.rows = 1,
+            .columns = op.width,
+            .role = op.kind == OperatorKind::Bias ? Role::Bias : Role::Gain,
+            .savedShape = {op.width}};
 }
 
-double arithmetic(char sign, double left, double right, const Position& position)
+/// A stem that ends in a dot counts from 0, as a ModuleList does. Any other is numbered only from its second use.
+std::string claimName(const std::string& prefix, const std::string& stem, std::set<std::string>& taken)
 {
-    const double sum = sign == '+' ? left + right : left - right;
-    const double product = sign == '*' ? left * right : left / right;
-    const double result = sign == '+' || sign == '-' ? sum : product;
-    if (!std::isfinite(result)) {
-        position.fail("the result is not a finite number");
+    for (int use = 0;; ++use) {
+        const std::string name =
+            stem.ends_with('.') ? stem + std::to_string(use) : stem + (use > 0 ? std::to_string(use + 1) : "");
+        // Generated code spells a dot as an underscore.
+        std::string spelt = name;
+        std::ranges::replace(spelt, '.', '_');
+        if (taken.insert(prefix + spelt).second) {
+            return prefix + name;
+        }
     }
-    return result;
 }
 
 } // namespace
 
 double Argument::number() const
 {
-    return require<double>(*this);
+    if (const auto* given = std::get_if<double>(&value)) {
+        return *given;
+    }
+    position.fail(std::format("expected a number, but this is {}",
+                              std::holds_alternative<std::string>(value) ? "a text" : "rows"));
 }
 
 int Argument::wholeNumber(int least, int most) const
@@ -52,159 +70,235 @@ int Argument::wholeNumber(int least, int most) const
     return static_cast<int>(given);
 }
 
-int Argument::rows() const
+ModelBuilder::ModelBuilder(const ModelSizes& sizes)
+    : m_sizes(sizes), m_drafts{{.op = {.name = "input", .width = sizes.features}}}
 {
-    return require<NodeRows>(*this,
-                             std::holds_alternative<Messages>(value) ? "; aggregate it with sum, mean or max" : "")
+}
+
+std::string ModelBuilder::describe(const Value& value) const
+{
+    if (const auto* rows = std::get_if<Rows>(&value)) {
+        return shapeOf(at(rows->op));
+    }
+    if (const auto* messages = std::get_if<Messages>(&value)) {
+        return shapeOf({.domain = Domain::Edges, .width = at(messages->op).width});
+    }
+    if (std::holds_alternative<EdgeFactor>(value)) {
+        return "a row for each edge";
+    }
+    return std::holds_alternative<double>(value) ? "a number" : "a text";
+}
+
+int ModelBuilder::rowsOf(const Argument& argument)
+{
+    const Position& position = argument.position;
+    if (const auto* rows = std::get_if<Rows>(&argument.value)) {
+        return rows->op;
+    }
+    if (const auto* messages = std::get_if<Messages>(&argument.value)) {
+        const Rows sent = append({.kind = OperatorKind::Aggregate,
+                                  .input = messages->op,
+                                  .aggregation = {.selfLoops = m_selfLoops, .relation = Relation::SourceOf}},
+                                 "source", position);
+        return messages->factor == EdgeFactor::One ? sent.op
+                                                   : append({.kind = OperatorKind::Multiply,
+                                                             .input = sent.op,
+                                                             .other = rowsOf({messages->factor, position})},
+                                                            "multiply", position)
+                                                         .op;
+    }
+    const auto* factor = std::get_if<EdgeFactor>(&argument.value);
+    if (factor == nullptr) {
+        position.fail(std::format("expected rows, but this is {}", describe(argument.value)));
+    }
+    if (*factor == EdgeFactor::Features && m_sizes.edgeFeatures == 0) {
+        position.fail("this graph has no edge features");
+    }
+    return append({.kind = OperatorKind::EdgeInput,
+                   .domain = m_selfLoops ? Domain::LoopedEdges : Domain::Edges,
+                   .width = *factor == EdgeFactor::Features ? m_sizes.edgeFeatures : 1,
+                   .aggregation = {.factor = *factor, .selfLoops = m_selfLoops}},
+                  *factor == EdgeFactor::Features ? "edge features" : "edge weights", position)
         .op;
 }
 
-Messages Argument::messages() const
+int ModelBuilder::rowsOf(const Argument& argument, Domain domain, std::string_view hint)
 {
-    return require<Messages>(*this,
-                             std::holds_alternative<NodeRows>(value) ? "; send it along the edges with source()" : "");
+    const int op = rowsOf(argument);
+    if (at(op).domain != domain && !(isEdges(domain) && isEdges(at(op).domain))) {
+        argument.position.fail(std::format("expected a row for each {}, but this is {}{}",
+                                           isEdges(domain) ? "edge" : "node", shapeOf(at(op)),
+                                           at(op).domain == Domain::Graphs ? "" : hint));
+    }
+    return op;
 }
 
-ModelBuilder::ModelBuilder(int featureWidth) : m_operators{{.name = "input", .width = featureWidth}} {}
-
-std::span<const ModelBuilder::Function> ModelBuilder::functions()
+Rows ModelBuilder::append(Operator op, std::string_view role, const Position& position, const Naming& naming)
 {
-    using Arguments = std::span<const Argument>;
-    static const std::vector<Function> all{
-        {"source", {{"h", {}}}, [](ModelBuilder&, Arguments given) -> Value { return Messages{given[0].rows()}; }},
-        {"sum",
-         {{"messages", {}}},
-         [](ModelBuilder& self, Arguments given) -> Value { return self.aggregate(Reduction::Sum, given[0]); }},
-        {"mean",
-         {{"messages", {}}},
-         [](ModelBuilder& self, Arguments given) -> Value { return self.aggregate(Reduction::Mean, given[0]); }},
-        {"max",
-         {{"messages", {}}},
-         [](ModelBuilder& self, Arguments given) -> Value { return self.aggregate(Reduction::Max, given[0]); }},
-        {"linear",
-         {{"h", {}}, {"width", {}}, {"bias", 1}},
-         [](ModelBuilder& self, Arguments given) -> Value { return self.linear(given[0], given[1], given[2]); }},
-        {"relu",
-         {{"h", {}}},
-         [](ModelBuilder& self, Arguments given) -> Value {
-             return self.append({.kind = OperatorKind::Relu, .input = given[0].rows()}, "relu", given[0].position);
-         }},
-        {"dropout",
-         {{"h", {}}, {"rate", {}}},
-         [](ModelBuilder& self, Arguments given) -> Value { return self.dropout(given[0], given[1]); }},
-    };
-    return all;
-}
-
-Value ModelBuilder::combine(char sign, const Argument& left, const Argument& right, const Position& position)
-{
-    if (std::holds_alternative<double>(left.value) && std::holds_alternative<double>(right.value)) {
-        return arithmetic(sign, left.number(), right.number(), position);
-    }
-    if (sign == '+' && std::holds_alternative<NodeRows>(left.value)) {
-        const int leftWidth = m_operators[left.rows()].width;
-        const int rightWidth = m_operators[right.rows()].width;
-        if (leftWidth != rightWidth) {
-            position.fail(std::format("rows of width {} cannot be added to rows of width {}", rightWidth, leftWidth));
-        }
-        return append({.kind = OperatorKind::Add, .input = left.rows(), .other = right.rows()}, "add", position);
-    }
-    for (const auto& [first, second] : {std::pair(&left, &right), std::pair(&right, &left)}) {
-        const auto* factor = std::get_if<EdgeFactor>(&first->value);
-        const auto* messages = std::get_if<Messages>(&second->value);
-        if (sign == '*' && factor != nullptr && messages != nullptr) {
-            if (messages->factor != EdgeFactor::One) {
-                position.fail("a message can have only one factor, edge_weight or edge_norm");
-            }
-            return Messages{.op = messages->op, .factor = *factor};
-        }
-    }
-    position.fail(std::format("'{}' does not apply to {} and {}", sign, describe(left.value), describe(right.value)));
-}
-
-NodeRows ModelBuilder::append(Operator op, std::string_view role, const Position& position)
-{
-    if (std::ssize(m_operators) > mostOperators) {
+    if (std::ssize(m_drafts) > mostOperators) {
         position.fail(std::format("the model has more operators than the limit of {}", mostOperators));
     }
-    op.width = op.width > 0 ? op.width : m_operators[op.input].width;
-    op.name = m_layer > 0 ? std::format("layer {} · {}", m_layer, role) : std::string(role);
-    m_operators.push_back(std::move(op));
-    return {static_cast<int>(m_operators.size()) - 1};
-}
-
-NodeRows ModelBuilder::linear(const Argument& input, const Argument& width, const Argument& bias)
-{
-    const NodeRows product =
-        append({.kind = OperatorKind::Transform, .width = width.wholeNumber(1, widestLayer), .input = input.rows()},
-               "transform", input.position);
-    return bias.wholeNumber(0, 1) == 1
-               ? append({.kind = OperatorKind::Bias, .input = product.op}, "bias", input.position)
-               : product;
-}
-
-NodeRows ModelBuilder::aggregate(Reduction reduction, const Argument& input)
-{
-    const Messages messages = input.messages();
-    if (reduction == Reduction::Max && messages.factor != EdgeFactor::One) {
-        input.position.fail("max takes messages without a factor");
+    if (op.input != none) {
+        op.width = op.width > 0 ? op.width : at(op.input).width;
+        op.domain = op.kind == OperatorKind::Aggregate ? domainAfter(op.aggregation) : at(op.input).domain;
     }
-    return append({.kind = OperatorKind::Aggregate,
-                   .input = messages.op,
-                   .aggregation = {.reduction = reduction, .factor = messages.factor, .selfLoops = m_selfLoops}},
-                  "aggregate", input.position);
+    op.name = m_layers.empty() ? std::string(role) : std::format("layer {} · {}", m_layers.size(), role);
+    op.layer = m_insideLayer ? static_cast<int>(m_layers.size()) - 1 : none;
+    // The check stores nothing for an edge, and so pays again for each use of an edge's row.
+    int edgeCost = isEdges(op.domain) ? 1 : 0;
+    for (const int read : op.inputs()) {
+        edgeCost += read != none && edgeCost > 0 ? m_drafts[read].edgeCost : 0;
+    }
+    if (edgeCost > mostEdgeCost) {
+        position.fail(
+            std::format("this takes more than {} operations on each edge, which is the limit between two aggregations",
+                        mostEdgeCost));
+    }
+    m_drafts.push_back({.op = std::move(op), .naming = naming, .edgeCost = edgeCost});
+    return {static_cast<int>(m_drafts.size()) - 1};
 }
 
-NodeRows ModelBuilder::dropout(const Argument& input, const Argument& rate)
+void ModelBuilder::addConstant(const std::string& name, double value)
 {
-    if (rate.number() < 0 || rate.number() >= 1) {
-        rate.position.fail(std::format("a dropout rate is at least 0 and below 1, but this is {}", rate.number()));
-    }
-    if (rate.number() == 0) {
-        return {input.rows()};
-    }
-    return append({.kind = OperatorKind::Dropout, .input = input.rows(), .dropRate = rate.number()}, "dropout",
-                  input.position);
+    m_constants.emplace_back(m_insideLayer ? static_cast<int>(m_layers.size()) - 1 : none, name, value);
 }
 
-Model ModelBuilder::finish(const Argument& output) const
+bool ModelBuilder::isOfEdges(const Value& value) const
 {
-    std::vector<bool> needed(output.rows() + 1);
-    needed.back() = true;
-    for (int index = output.rows(); index > 0; --index) {
-        for (const int read : {m_operators[index].input, m_operators[index].other}) {
+    const auto* rows = std::get_if<Rows>(&value);
+    return rows != nullptr ? isEdges(at(rows->op).domain)
+                           : std::holds_alternative<Messages>(value) || std::holds_alternative<EdgeFactor>(value);
+}
+
+void ModelBuilder::beginLayer(Layer layer, const std::map<std::string, Value>& arguments)
+{
+    m_takesEdges = false;
+    for (const auto& [name, value] : arguments) {
+        m_takesEdges = m_takesEdges || isOfEdges(value);
+        if (const auto* number = std::get_if<double>(&value)) {
+            layer.numbers[name] = *number;
+        }
+    }
+    layer.builtIn = layer.builtIn && !m_selfLoops;
+    m_layers.push_back(std::move(layer));
+    m_insideLayer = true;
+}
+
+void ModelBuilder::endLayer(const Value& result)
+{
+    m_insideLayer = false;
+    const int index = static_cast<int>(m_layers.size()) - 1;
+    const auto* rows = std::get_if<Rows>(&result);
+    if (rows != nullptr && !m_takesEdges && !isOfEdges(result) && at(rows->op).layer == index) {
+        m_layers.back().output = rows->op;
+    }
+}
+
+std::vector<bool> ModelBuilder::neededFor(int output) const
+{
+    std::vector<bool> needed(m_drafts.size());
+    needed.front() = needed[output] = true;
+    for (int index = output; index > 0; --index) {
+        for (const int read : at(index).inputs()) {
             if (needed[index] && read != none) {
                 needed[read] = true;
             }
         }
     }
-    Model model;
-    std::map<int, int> renumbered{{none, none}};
+    return needed;
+}
+
+void ModelBuilder::nameParameters(Model& model, const std::vector<Naming>& namings) const
+{
+    std::set<std::string> taken;
+    std::vector<std::string> stems(namings.size());
+    for (int index = 0; index <= model.output(); ++index) {
+        Operator& op = model.operators[index];
+        const Naming& naming = namings[index];
+        if (naming.stem.empty() && naming.leaf.empty()) {
+            continue;
+        }
+        const std::string prefix = op.layer != none ? model.layers[op.layer].prefix + "." : "";
+        stems[index] = naming.stem.empty() ? stems[op.input] : claimName(prefix, naming.stem, taken);
+        ParameterShape shape = parameterOf(op, model.operators[op.input].width);
+        shape.name = op.name;
+        shape.key = stems[index] + std::string(naming.leaf);
+        op.parameter = static_cast<int>(model.parameters.size());
+        model.parameters.push_back(shape);
+        if (op.kind == OperatorKind::BatchNorm) {
+            for (const auto& [role, leaf] :
+                 {std::pair(Role::RunningMean, ".running_mean"), std::pair(Role::RunningVariance, ".running_var")}) {
+                shape.role = role;
+                shape.key = stems[index] + leaf;
+                model.parameters.push_back(shape);
+            }
+        }
+    }
+    for (const auto& [layer, name, value] : m_constants) {
+        const auto isOfLayer = [&](const Layer& kept) { return kept.prefix == m_layers[layer].prefix; };
+        const bool inModule = layer != none && std::ranges::any_of(model.layers, isOfLayer);
+        model.constants[claimName(inModule ? m_layers[layer].prefix + "." : "", name, taken)] = value;
+    }
+}
+
+int ModelBuilder::appendHead(int nodes, Reduction readout, const Position& position)
+{
+    const Rows pooled = append({.kind = OperatorKind::Aggregate,
+                                .input = nodes,
+                                .aggregation = {.reduction = readout, .relation = Relation::Members}},
+                               "readout", position);
+    const Rows product = append({.kind = OperatorKind::Transform, .width = m_sizes.outputs, .input = pooled.op}, "head",
+                                position, {"head", ".weight"});
+    return append({.kind = OperatorKind::Bias, .input = product.op}, "head bias", position, {"", ".bias"}).op;
+}
+
+Model ModelBuilder::finish(const Argument& output, std::optional<Reduction> readout)
+{
+    int last = rowsOf(output);
+    if (isEdges(at(last).domain)) {
+        output.position.fail(std::format(
+            "a model returns a row for each node or graph, but this is {}; aggregate it with sum, mean or max",
+            shapeOf(at(last))));
+    }
+    if (readout && at(last).domain == Domain::Nodes) {
+        last = appendHead(last, *readout, output.position);
+    }
+    const std::vector<bool> needed = neededFor(last);
+    std::vector<int> renumbered(m_drafts.size());
+    for (int index = 1; index <= last; ++index) {
+        renumbered[index] = renumbered[index - 1] + (needed[index] ? 1 : 0);
+    }
+    Model model{.sizes = m_sizes};
+    std::map<int, int> keptLayers;
+    for (int index = 0; index < std::ssize(m_layers); ++index) {
+        if (Layer& layer = m_layers[index]; layer.output != none && needed[layer.output]) {
+            layer.prefix = std::format("convs.{}", model.layers.size());
+            keptLayers[index] = static_cast<int>(model.layers.size());
+            model.layers.emplace_back(layer).output = renumbered[layer.output];
+        }
+    }
     std::map<std::string, int> uses;
-    bool computes = false;
-    for (int index = 0; index <= output.rows(); ++index) {
+    std::vector<Naming> namings;
+    for (int index = 0; index <= last; ++index) {
         if (!needed[index]) {
             continue;
         }
-        Operator op = m_operators[index];
-        op.input = renumbered.at(op.input);
-        op.other = renumbered.at(op.other);
+        Operator& op = model.operators.emplace_back(at(index));
+        op.input = op.input == none ? none : renumbered[op.input];
+        op.other = op.other == none ? none : renumbered[op.other];
+        op.layer = keptLayers.contains(op.layer) ? keptLayers[op.layer] : none;
         if (const int use = ++uses[op.name]; use > 1) {
             op.name += std::format(" {}", use);
         }
-        if (op.kind == OperatorKind::Transform || op.kind == OperatorKind::Bias) {
-            op.parameter = static_cast<int>(model.parameters.size());
-            model.parameters.push_back({.name = op.name,
-                                        .rows = op.kind == OperatorKind::Bias ? 1 : model.operators[op.input].width,
-                                        .columns = op.width});
-        }
-        computes = computes || (op.kind != OperatorKind::Input && op.kind != OperatorKind::Dropout);
-        renumbered[index] = static_cast<int>(model.operators.size());
-        model.operators.push_back(std::move(op));
+        namings.push_back(m_drafts[index].naming);
     }
-    if (!computes) {
+    const auto computes = [](const Operator& op) {
+        return op.kind != OperatorKind::Input && op.kind != OperatorKind::Dropout;
+    };
+    if (std::ranges::none_of(model.operators, computes)) {
         output.position.fail("the model returns its input, so there is nothing to measure");
     }
+    nameParameters(model, namings);
     return model;
 }
 

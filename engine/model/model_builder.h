@@ -3,24 +3,24 @@
 #include "engine/model/model.h"
 #include "engine/model/syntax.h"
 
-#include <span>
 #include <utility>
 #include <variant>
 
 namespace gnnscope {
 
-struct NodeRows {
+struct Rows {
     int op;
 };
 
-/// A row for each edge: its source's, times a factor. It is never stored, only aggregated.
+/// A row for each edge: its source's, times a factor. Aggregated at once it is never stored, and used in any other way
+/// it becomes Rows.
 struct Messages {
     int op;
     EdgeFactor factor = EdgeFactor::One;
 };
 
 /// What an expression of the language yields.
-using Value = std::variant<double, NodeRows, Messages, EdgeFactor>;
+using Value = std::variant<double, std::string, Rows, Messages, EdgeFactor>;
 
 struct Argument {
     Value value;
@@ -28,40 +28,59 @@ struct Argument {
 
     double number() const;
     int wholeNumber(int least, int most) const;
-    int rows() const;
-    Messages messages() const;
 };
 
-/// The language's built-in functions and signs. Each checks its arguments and appends operators to a model.
+/// Collects a model's operators, names them and their parameters, and drops those that the output does not need.
 class ModelBuilder {
 public:
-    struct Function {
-        std::string_view name;
-        std::vector<std::pair<std::string, std::optional<double>>> parameters;
-        Value (*call)(ModelBuilder& builder, std::span<const Argument> arguments);
+    /// What a parameter is called within its layer: `stem`, numbered if that is taken, and then `leaf`.
+    struct Naming {
+        std::string stem;
+        std::string_view leaf;
     };
 
-    explicit ModelBuilder(int featureWidth);
+    explicit ModelBuilder(const ModelSizes& sizes);
 
-    static std::span<const Function> functions();
-    Value combine(char sign, const Argument& left, const Argument& right, const Position& position);
+    const Operator& at(int op) const { return m_drafts[op].op; }
+    std::string describe(const Value& value) const;
 
-    /// Later operators are named after the next layer.
-    void beginLayer() { ++m_layer; }
+    /// The operator that gives these rows. Edges' rows that were only described so far are made now.
+    int rowsOf(const Argument& argument);
+    /// Throws unless they are in that domain.
+    int rowsOf(const Argument& argument, Domain domain, std::string_view hint);
+
+    /// The width and the domain are the input's unless a width is given; then the domain is still the input's, except
+    /// for an aggregation. A Naming without a stem continues that of the input.
+    Rows append(Operator op, std::string_view role, const Position& position, const Naming& naming = {});
+    void addConstant(const std::string& name, double value);
+
+    bool selfLoops() const { return m_selfLoops; }
     /// Returns the setting before.
     bool setSelfLoops(bool selfLoops) { return std::exchange(m_selfLoops, selfLoops); }
 
-    /// Keeps only what `output` depends on.
-    Model finish(const Argument& output) const;
+    void beginLayer(Layer layer, const std::map<std::string, Value>& arguments);
+    void endLayer(const Value& result);
+
+    Model finish(const Argument& output, std::optional<Reduction> readout);
 
 private:
-    NodeRows append(Operator op, std::string_view role, const Position& position);
-    NodeRows linear(const Argument& input, const Argument& width, const Argument& bias);
-    NodeRows aggregate(Reduction reduction, const Argument& input);
-    NodeRows dropout(const Argument& input, const Argument& rate);
+    struct Draft {
+        Operator op;
+        Naming naming;
+        int edgeCost = 0; ///< operators that it takes to work out one edge's row from those of nodes
+    };
 
-    std::vector<Operator> m_operators;
-    int m_layer = 0;
+    bool isOfEdges(const Value& value) const;
+    int appendHead(int nodes, Reduction readout, const Position& position);
+    std::vector<bool> neededFor(int output) const;
+    void nameParameters(Model& model, const std::vector<Naming>& namings) const;
+
+    ModelSizes m_sizes;
+    std::vector<Draft> m_drafts;
+    std::vector<Layer> m_layers; ///< one without an output is only a helper, whose operators are the model's own
+    std::vector<std::tuple<int, std::string, double>> m_constants;
+    bool m_insideLayer = false;
+    bool m_takesEdges = false;
     bool m_selfLoops = false;
 };
 

@@ -3,6 +3,7 @@
 #include "engine/model/model.h"
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,8 @@ struct ModelSetting {
 std::vector<ModelSetting> settingsOf(const ModelFile& file);
 
 /// Unrolls the file's model and checks every shape. It may use the layers of the built-in models.
-Model compileModel(const ModelFile& file, const std::map<std::string, double>& settings, int featureWidth, int classes);
+/// `readout` pools embeddings over each graph and adds a linear head, unless the model returns graphs itself.
+Model compileModel(const ModelFile& file, const std::map<std::string, double>& settings, const ModelSizes& sizes,
+                   std::optional<Reduction> readout = std::nullopt);
 
 } // namespace gnnscope

@@ -125,6 +125,13 @@ private:
             result.body = block(depth + 1);
             return result;
         }
+        if (accept("if")) {
+            result.kind = Statement::Kind::If;
+            result.value = sum(depth);
+            result.body = block(depth + 1);
+            result.otherwise = accept("else") ? block(depth + 1) : std::vector<Statement>();
+            return result;
+        }
         if (accept("with")) {
             expect("self_loops");
             result.kind = Statement::Kind::WithSelfLoops;
@@ -134,7 +141,7 @@ private:
         if (accept("return")) {
             result.kind = Statement::Kind::Return;
         } else {
-            result.name = expect(Token::Kind::Name, "an assignment, 'return', 'repeat' or 'with'");
+            result.name = expect(Token::Kind::Name, "an assignment, 'return', 'repeat', 'if' or 'with'");
             expect("=");
         }
         result.value = sum(depth);
@@ -168,6 +175,18 @@ private:
             return inner;
         }
         Expression result{.position = peek().position};
+        if (accept("-")) {
+            Expression negated{
+                .kind = Expression::Kind::Binary, .position = result.position, .text = "-", .operands = {result}};
+            negated.operands.push_back(operand(depth + 1));
+            return negated;
+        }
+        if (peek().kind == Token::Kind::Text) {
+            const std::string quoted = expect(Token::Kind::Text, "a text");
+            return {.kind = Expression::Kind::Text,
+                    .position = result.position,
+                    .text = quoted.substr(1, quoted.size() - 2)};
+        }
         if (peek().kind == Token::Kind::Number) {
             const std::optional<double> number = parseNumber<double>(peek().text);
             if (!number) {

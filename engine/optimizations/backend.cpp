@@ -14,6 +14,8 @@ std::span<const Backend> allBackends()
          Implementation::TorchScatter},
         {"torch-sparse", "PyTorch sparse", "libtorch on a CSR matrix with 32-bit indices.",
          Implementation::TorchSparse},
+        {"pyg", "PyG", "The generated PyTorch Geometric script, in your Python.", Implementation::Pyg},
+        {"dgl", "DGL", "The generated Deep Graph Library script, in your Python.", Implementation::Dgl},
     });
     return all;
 }

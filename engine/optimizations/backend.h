@@ -6,7 +6,7 @@
 
 namespace gnnscope {
 
-enum class Implementation : std::uint8_t { OwnKernels, TorchScatter, TorchSparse };
+enum class Implementation : std::uint8_t { OwnKernels, TorchScatter, TorchSparse, Pyg, Dgl };
 
 struct Backend {
     std::string_view name;
@@ -14,6 +14,9 @@ struct Backend {
     std::string_view description;
     Implementation implementation;
     bool tuned = false; ///< whether it takes the optimizations' tuned defaults
+
+    /// Whether it runs generated code in a Python process of its own.
+    bool isFramework() const { return implementation == Implementation::Pyg || implementation == Implementation::Dgl; }
 };
 
 std::span<const Backend> allBackends();

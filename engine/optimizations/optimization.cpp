@@ -4,19 +4,24 @@ namespace gnnscope {
 
 std::string_view Optimization::whyNot(const Backend& backend) const
 {
-    return backend.implementation == Implementation::OwnKernels ? "" : whyNotInTorch;
+    if (backend.isFramework()) {
+        return backend.implementation == Implementation::Pyg ? whyNotInPyg : whyNotInDgl;
+    }
+    return backend.implementation == Implementation::OwnKernels ? whyNotInEngine : whyNotInTorch;
 }
 
 std::string_view Optimization::usualValue(const Backend& backend) const
 {
     const bool on = backend.implementation == Implementation::OwnKernels ? backend.tuned && onWhenTuned : onInTorch;
-    return on ? choices.front().value : switchedOff;
+    return on && whyNot(backend).empty() ? choices.front().value : switchedOff;
 }
 
 std::span<const Optimization> allOptimizations()
 {
     using namespace optimization;
-    static const std::vector all{simd(), balance(), fuse(), transformFirst(), reorder(), prefetch(), reuseBuffers()};
+    static const std::vector all{simd(),    balance(),  fuse(),         fuseAttention(), transformFirst(),
+                                 reorder(), prefetch(), reuseBuffers(), csr(),           compile(),
+                                 gpu()};
     return all;
 }
 

@@ -25,8 +25,11 @@ struct Optimization {
     std::vector<Choice> choices{{"on", "On"}}; ///< besides "off"; a bare name means the first
     bool onWhenTuned = true;
     bool onInTorch = false;
-    /// Empty if libtorch's back ends can take it too.
+    // Each is empty if those back ends can take it.
+    std::string_view whyNotInEngine;
     std::string_view whyNotInTorch;
+    std::string_view whyNotInPyg = "A framework runs the code that it has.";
+    std::string_view whyNotInDgl = whyNotInPyg;
     bool changesResults = false; ///< beyond rounding
     /// Not called for "off".
     void (*apply)(Tuning& tuning, std::string_view value) = nullptr;
@@ -45,10 +48,14 @@ namespace optimization {
 Optimization simd();
 Optimization balance();
 Optimization fuse();
+Optimization fuseAttention();
 Optimization transformFirst();
 Optimization reorder();
 Optimization prefetch();
 Optimization reuseBuffers();
+Optimization csr();
+Optimization compile();
+Optimization gpu();
 
 } // namespace optimization
 

@@ -9,7 +9,9 @@ Optimization optimization::reuseBuffers()
         .label = "Reuse buffers",
         .section = "Memory and cache",
         .explanation = "Keeps freed buffers for the next pass, on huge pages where the system allows. Otherwise the "
-                       "system maps and clears each large buffer anew, one page fault for every 4 KiB.",
+                       "system maps and clears each large buffer anew, one page fault for every 4 KiB. In PyG and DGL "
+                       "it tunes malloc to do that.",
+        .whyNotInPyg = "",
         .apply = [](Tuning& tuning, std::string_view) { tuning.reuseBuffers = true; },
     };
 }

@@ -13,9 +13,13 @@ struct Tuning {
     bool balance = false;
     int prefetchLines = 0;
     bool fuse = false;
+    bool fuseAttention = false;
     bool transformFirst = false;
     bool reuseBuffers = false;
     NodeOrder order = NodeOrder::File;
+    bool csrInput = false;
+    bool compile = false;
+    bool gpu = false;
 };
 
 } // namespace gnnscope

@@ -7,7 +7,7 @@ namespace {
 
 OperatorGroup groupOf(OperatorKind kind)
 {
-    if (kind == OperatorKind::Aggregate) {
+    if (kind == OperatorKind::Aggregate || kind == OperatorKind::Softmax) {
         return OperatorGroup::Aggregate;
     }
     return kind == OperatorKind::Transform ? OperatorGroup::Transform : OperatorGroup::Other;
@@ -26,6 +26,15 @@ OperatorIndex::OperatorIndex(const Model& model, Task task)
         const Operator& op = model.operators[index];
         if (task == Task::Train || op.kind != OperatorKind::Dropout) {
             m_forward[index] = add(op.name, groupOf(op.kind));
+            m_records.back().shape = shapeOf(op);
+            for (int read : op.inputs()) {
+                while (read > 0 && m_forward[read] == none) {
+                    read = model.operators[read].input;
+                }
+                if (read != none) {
+                    m_records.back().inputs.push_back(m_forward[read]);
+                }
+            }
         }
     }
     if (task == Task::Train) {

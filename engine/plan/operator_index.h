@@ -15,6 +15,9 @@ public:
 
     int forward(const Step& step) const { return m_forward[step.operators.front()]; }
     int backward(const Step& step) const { return m_backward[step.operators.front()]; }
+    /// Of one of the model's operators; none for a dropout in inference.
+    int forward(int op) const { return m_forward[op]; }
+    int backward(int op) const { return m_backward[op]; }
     int loss() const { return m_loss; }
     int update() const { return static_cast<int>(m_records.size()) - 1; }
 

@@ -1,5 +1,6 @@
 #include "engine/plan/plan.h"
 
+#include "engine/plan/attention_pattern.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -16,11 +17,18 @@ public:
           m_ownKernels(variant.backend().implementation == Implementation::OwnKernels),
           m_consumers(consumersOf(model)),
           m_valueOf(model.operators.size(), none),
+          m_insideAttention(model.operators.size()),
           m_plan{.task = task}
     {
+        for (int index = 1; index <= model.output() && m_tuning.fuseAttention; ++index) {
+            if (const std::optional<AttentionMatch> match = matchAttention(model, m_consumers, index)) {
+                m_attentions.emplace(index, *match);
+                std::ranges::for_each(match->inner, [this](int inner) { m_insideAttention[inner] = true; });
+            }
+        }
         m_valueOf[0] = 0;
         for (int index = 1; index <= model.output(); ++index) {
-            if (m_valueOf[index] == none) {
+            if (m_valueOf[index] == none && !m_insideAttention[index]) {
                 place(index);
             }
         }
@@ -30,59 +38,99 @@ public:
 
 private:
     bool hasGradient(int value) const { return value > 0 && m_plan.steps[value - 1].needsBackward; }
+    int valueOf(int op) const { return op == none ? none : m_valueOf[op]; }
 
     void place(int index)
     {
         const Operator& op = m_model.operators[index];
         if (op.kind == OperatorKind::Dropout && m_plan.task == Task::Infer) {
             m_valueOf[index] = m_valueOf[op.input];
-        } else if (op.kind == OperatorKind::Aggregate && gainsFromTransformFirst(index)) {
-            const int transform = m_consumers[index].front();
-            Step narrowing = stepFor(transform, m_valueOf[op.input]);
-            narrowing.equals = none;
-            Step aggregation = stepFor(index, append(narrowing));
-            aggregation.inputWidth = aggregation.width = narrowing.width;
-            aggregation.equals = transform;
-            m_valueOf[transform] = append(aggregation);
+        } else if (m_attentions.contains(index)) {
+            m_valueOf[index] = append(attentionStep(index, m_attentions.at(index)));
+        } else if (const std::vector<int> chain = chainToTransformFirst(index); !chain.empty()) {
+            placeTransformFirst(chain);
         } else if (!fuseIntoLastStep(index)) {
-            m_valueOf[index] = append(stepFor(index, m_valueOf[op.input]));
+            m_valueOf[index] = append(stepFor(index, valueOf(op.input)));
         }
     }
 
-    bool gainsFromTransformFirst(int index) const
+    Step attentionStep(int index, const AttentionMatch& match) const
     {
-        const Operator& aggregate = m_model.operators[index];
-        if (!m_tuning.transformFirst || aggregate.aggregation.reduction == Reduction::Max ||
-            m_consumers[index].size() != 1) {
-            return false;
+        Step step = stepFor(index, m_valueOf[match.input]);
+        std::ranges::copy_if(match.inner, std::back_inserter(step.operators), [&](int inner) {
+            return m_plan.task == Task::Train || m_model.operators[inner].kind != OperatorKind::Dropout;
+        });
+        step.aggregation.relation = Relation::Neighbours;
+        step.inputDomain = Domain::Nodes;
+        step.attention = match.attention;
+        step.other = valueOf(match.other);
+        step.third = valueOf(match.third);
+        step.weight = match.weight;
+        step.dropRate = match.dropRate;
+        return step;
+    }
+
+    /// Sums or means over neighbours, each read only by the next, and then a transform that narrows the rows enough.
+    std::vector<int> chainToTransformFirst(int index) const
+    {
+        const Operator& first = m_model.operators[index];
+        std::vector<int> chain{index};
+        for (const Operator* op = &first; op->is(Relation::Neighbours) && op->aggregation.reduction != Reduction::Max &&
+                                          m_consumers[chain.back()].size() == 1;
+             op = &m_model.operators[chain.back()]) {
+            chain.push_back(m_consumers[chain.back()].front());
+        }
+        const Operator& last = m_model.operators[chain.back()];
+        if (!m_tuning.transformFirst || chain.size() == 1 || last.kind != OperatorKind::Transform) {
+            return {};
         }
         // Aggregating the features themselves has no backward pass, but aggregating their transform has.
-        const int passesAfter = m_plan.task == Task::Train && !hasGradient(m_valueOf[aggregate.input]) ? 2 : 1;
-        const Operator& next = m_model.operators[m_consumers[index].front()];
-        return next.kind == OperatorKind::Transform && next.width * passesAfter < aggregate.width;
+        const int passesAfter = m_plan.task == Task::Train && !hasGradient(m_valueOf[first.input]) ? 2 : 1;
+        return last.width * passesAfter < first.width ? chain : std::vector<int>();
+    }
+
+    void placeTransformFirst(const std::vector<int>& chain)
+    {
+        Step narrowing = stepFor(chain.back(), m_valueOf[m_model.operators[chain.front()].input]);
+        narrowing.equals = none;
+        int value = append(narrowing);
+        for (const int index : std::span(chain).first(chain.size() - 1)) {
+            Step aggregation = stepFor(index, value);
+            aggregation.inputWidth = aggregation.width = narrowing.width;
+            aggregation.equals = none;
+            value = m_valueOf[index] = append(aggregation);
+        }
+        m_plan.steps.back().equals = chain.back();
+        m_valueOf[chain.back()] = value;
     }
 
     Step stepFor(int index, int input) const
     {
         const Operator& op = m_model.operators[index];
-        Step step{.operators = {index},
+        Step step{.kind = op.kind,
+                  .operators = {index},
                   .equals = index,
+                  .domain = op.domain,
+                  .inputDomain = op.input == none ? op.domain : m_model.operators[op.input].domain,
                   .input = input,
-                  .inputWidth = m_model.operators[op.input].width,
+                  .inputWidth = op.input == none ? 0 : m_model.operators[op.input].width,
                   .width = op.width,
                   .aggregation = op.aggregation,
+                  .mapping = op.mapping,
                   .dropRate = op.dropRate};
-        if (op.kind == OperatorKind::Transform) {
-            step.kind = StepKind::Transform;
-            step.weight = op.parameter;
-        } else if (op.kind == OperatorKind::Aggregate) {
-            step.kind = StepKind::Aggregate;
-        } else if (op.kind == OperatorKind::Dropout) {
-            step.kind = StepKind::Dropout;
-        } else {
+        if (fitsEpilogue(op)) {
             addToEpilogue(step, op, op.other);
+        } else {
+            step.other = valueOf(op.other);
+            step.weight = op.parameter;
         }
         return step;
+    }
+
+    bool fitsEpilogue(const Operator& op) const
+    {
+        return op.kind == OperatorKind::Bias || op.kind == OperatorKind::Relu ||
+               (op.kind == OperatorKind::Add && m_model.operators[op.other].width == op.width);
     }
 
     void addToEpilogue(Step& step, const Operator& op, int addendOperator) const
@@ -106,22 +154,25 @@ private:
     void noteGradients(Step& step) const
     {
         step.inputNeedsGradient = hasGradient(step.input);
-        step.needsBackward = m_plan.task == Task::Train && (step.inputNeedsGradient || hasGradient(step.addend) ||
-                                                            step.weight != none || step.bias != none);
+        step.needsBackward = m_plan.task == Task::Train &&
+                             (step.weight != none || step.bias != none ||
+                              std::ranges::any_of(step.reads(), [this](int value) { return hasGradient(value); }));
     }
 
     bool canFuse(const Step& step, const Operator& op) const
     {
+        const bool normalizes = step.kind == OperatorKind::LayerNorm || step.kind == OperatorKind::BatchNorm;
         if (!m_tuning.fuse) {
-            // A PyTorch user gets this one from torch.nn.Linear.
-            return !m_ownKernels && step.kind == StepKind::Transform && op.kind == OperatorKind::Bias;
+            // A PyTorch user gets these from torch.nn.Linear and the norms.
+            return !m_ownKernels && (step.kind == OperatorKind::Transform || normalizes) &&
+                   op.kind == OperatorKind::Bias && step.bias == none;
         }
         // The backward pass of a maximum compares with the result, which must therefore stay as it is.
-        if (step.kind == StepKind::Dropout || step.takesMaximum() || step.relu) {
-            return false;
-        }
-        return op.kind == OperatorKind::Relu || (op.kind == OperatorKind::Add && step.addend == none) ||
-               (op.kind == OperatorKind::Bias && step.bias == none);
+        const bool hasEpilogue = step.isEpilogueAlone() || normalizes || step.kind == OperatorKind::Transform ||
+                                 step.kind == OperatorKind::HeadMean || step.kind == OperatorKind::Multiply ||
+                                 (step.kind == OperatorKind::Aggregate && !step.takesMaximum());
+        return hasEpilogue && fitsEpilogue(op) && !step.relu &&
+               (op.kind == OperatorKind::Relu || (op.kind == OperatorKind::Add ? step.addend : step.bias) == none);
     }
 
     bool fuseIntoLastStep(int index)
@@ -148,6 +199,8 @@ private:
     bool m_ownKernels;
     std::vector<std::vector<int>> m_consumers;
     std::vector<int> m_valueOf;
+    std::map<int, AttentionMatch> m_attentions;
+    std::vector<bool> m_insideAttention;
     Plan m_plan;
 };
 
@@ -170,8 +223,9 @@ std::map<Aggregation, bool> aggregationsOf(const Plan& plan)
 {
     std::map<Aggregation, bool> aggregations;
     for (const Step& step : plan.steps) {
-        if (step.kind == StepKind::Aggregate) {
-            aggregations[step.aggregation] |= step.inputNeedsGradient;
+        if (step.kind == OperatorKind::Aggregate || step.kind == OperatorKind::Softmax) {
+            aggregations[step.aggregation] |=
+                step.kind == OperatorKind::Aggregate && step.inputNeedsGradient && !step.attention;
         }
     }
     return aggregations;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "engine/model/attention.h"
 #include "engine/model/model.h"
 #include "engine/optimizations/variant.h"
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -14,19 +16,24 @@ enum class Task : std::uint8_t { Infer, Train };
 /// Throws InputError.
 Task parseTask(std::string_view name);
 
-enum class StepKind : std::uint8_t { Transform, Aggregate, Pointwise, Dropout };
-
-/// One kernel call. Its result passes through a bias, an addition and a ReLU, in that order, where it has them.
+/// One kernel call, or a few. It carries out an operator of that kind, or attention if it has that. The result passes
+/// through a bias, an addition and a ReLU, in that order, where it has them; a step of one of those kinds is no more.
 /// Values are numbered: 0 is the features, and step i gives value i + 1.
 struct Step {
-    StepKind kind = StepKind::Pointwise;
+    OperatorKind kind = OperatorKind::Bias;
     std::vector<int> operators; ///< those of the model that it carries out; it is named after the first
     int equals = none;          ///< the operator whose value its result is; none if the model has no such value
-    int input = 0;
+    Domain domain = Domain::Nodes;
+    Domain inputDomain = Domain::Nodes;
+    int input = none;
+    int other = none; ///< a second term, or what attention's scores take from the source or the edge
+    int third = none; ///< what they take from the target
     int inputWidth = 0;
     int width = 0;
     int weight = none; ///< a parameter
     Aggregation aggregation;
+    std::optional<Attention> attention;
+    Mapping mapping;
     double dropRate = 0;
     int bias = none;   ///< a parameter
     int addend = none; ///< a value
@@ -35,7 +42,12 @@ struct Step {
     bool inputNeedsGradient = false;
     bool needsBackward = false;
 
-    bool takesMaximum() const { return kind == StepKind::Aggregate && aggregation.reduction == Reduction::Max; }
+    std::array<int, 4> reads() const { return {input, other, third, addend}; }
+    bool takesMaximum() const { return kind == OperatorKind::Aggregate && aggregation.reduction == Reduction::Max; }
+    bool isEpilogueAlone() const
+    {
+        return kind == OperatorKind::Bias || kind == OperatorKind::Relu || (kind == OperatorKind::Add && other == none);
+    }
 };
 
 /// A model with a variant's optimizations applied. The last step gives the output.
@@ -46,7 +58,8 @@ struct Plan {
 
 Plan makePlan(const Model& model, Task task, const Variant& variant);
 
-/// Each distinct aggregation, and whether a backward pass goes through it.
+/// Each distinct aggregation, and whether a backward pass goes through it. Attention and a softmax need the plain sum
+/// over neighbours, for its edges.
 std::map<Aggregation, bool> aggregationsOf(const Plan& plan);
 
 } // namespace gnnscope

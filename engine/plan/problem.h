@@ -1,7 +1,9 @@
 #pragma once
 
-#include "engine/graph/dataset.h"
+#include "engine/model/model_file.h"
+#include "engine/plan/objective.h"
 #include "engine/plan/plan.h"
+#include "profiling/records.h"
 
 #include <memory>
 
@@ -13,15 +15,21 @@ struct Problem {
     Model model;
     Weights weights;
     Task task = Task::Infer;
+    Objective objective; ///< only in training
     int threads = 1;
     std::uint64_t seed = 0;
+    double learningRate = 0;
+    double weightDecay = 0;
+    EdgeIndex loopedEdges = 0; ///< once every node has exactly one loop
 
-    std::vector<int> trainingTargets; ///< the class of each training node, and noLabel for the others
-
-    std::int64_t trainingNodeCount() const;
+    std::int64_t rowsIn(Domain domain) const;
 };
 
-/// Seeds the weights. Throws InputError if the model does not suit the data or the task.
-Problem makeProblem(std::shared_ptr<const Dataset> dataset, Model model, Task task, int threads, std::uint64_t seed);
+/// Throws InputError.
+Reduction parseReadout(std::string_view name);
+
+/// Compiles the model for the data, and seeds its weights. The data set must be complete, and `workload.threads` set.
+/// Throws InputError if the model does not suit the data or the task.
+Problem makeProblem(std::shared_ptr<const Dataset> dataset, const ModelFile& file, const Workload& workload);
 
 } // namespace gnnscope

@@ -20,16 +20,21 @@ public:
 private:
     class Errors;
 
-    void checkWhole(const Evidence& evidence, Errors& errors);
+    void checkOutput(const Evidence& evidence, Errors& errors);
     void checkSamples(const Evidence& evidence, Errors& errors) const;
     void checkParameterGradients(const Evaluator& evaluator, const Evidence& evidence, int mostRows,
                                  Errors& errors) const;
+    /// The distance of all gradients together from float64's own, relative to their length.
+    double distanceOfGradients(const Evidence& evidence);
 
     const Problem& m_problem;
     const Cancellation& m_cancellation;
+    Topology m_topology;
     bool m_sampled;
     NodeId m_hub = 0;
-    std::optional<Evaluator> m_whole; ///< made once, for all variants
+    // Made once, for all variants.
+    std::optional<Evaluator> m_whole;
+    std::vector<Row> m_ownGradients;
 };
 
 } // namespace gnnscope

@@ -1,39 +1,11 @@
+// Values and the loss. Gradients are in gradients.cpp.
 #include "engine/reference/evaluator.h"
 
-#include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <utility>
 
 namespace gnnscope {
 namespace {
-
-/// Calls `visit(neighbour, weight)` for each edge of a row, with one loop in place of the row's own if asked.
-template <class Visit>
-void forEachEdge(const Graph& graph, NodeId row, bool selfLoops, const Visit& visit)
-{
-    double loopWeight = 1;
-    for (EdgeIndex edge = graph.offsets[row]; edge < graph.offsets[row + 1]; ++edge) {
-        if (selfLoops && graph.sources[edge] == row) {
-            loopWeight = graph.weight(edge);
-        } else {
-            visit(graph.sources[edge], graph.weight(edge));
-        }
-    }
-    if (selfLoops) {
-        visit(row, loopWeight);
-    }
-}
-
-template <class Number>
-void addScaled(Row& sum, double factor, const Number* row)
-{
-    if (factor != 0) {
-        for (std::size_t column = 0; column < sum.size(); ++column) {
-            sum[column] += factor * row[column];
-        }
-    }
-}
 
 double logSumExp(const Row& scores)
 {
@@ -42,130 +14,127 @@ double logSumExp(const Row& scores)
                                                     [&](double score) { return std::exp(score - largest); }));
 }
 
+double binaryCrossEntropy(double score, double target)
+{
+    return logSumExp({0, score}) - (target * score);
+}
+
 } // namespace
 
-Evaluator::Evaluator(const Problem& problem, const Cancellation& cancellation, const Evidence* evidence)
+Evaluator::Evaluator(const Problem& problem, const Topology& topology, const Cancellation& cancellation,
+                     const Evidence* evidence)
     : m_problem(problem),
       m_operators(problem.model.operators),
-      m_graph(problem.dataset->graph),
+      m_topology(topology),
       m_cancellation(cancellation),
       m_evidence(evidence),
       m_consumers(consumersOf(problem.model)),
-      m_trainingNodes(static_cast<double>(problem.trainingNodeCount())),
-      m_values(m_operators.size()),
-      m_gradients(m_operators.size()),
-      m_maximumShares(m_operators.size())
+      m_lossTerms(static_cast<double>(problem.objective.trainingCount()))
 {
-    for (const bool selfLoops : {false, true}) {
-        Degrees& degrees = m_degrees[selfLoops];
-        degrees.weighted.resize(m_graph.nodeCount());
-        degrees.counted.resize(m_graph.nodeCount());
-        for (NodeId node = 0; node < m_graph.nodeCount(); ++node) {
-            forEachEdge(m_graph, node, selfLoops, [&](NodeId, double weight) {
-                degrees.weighted[node] += weight;
-                degrees.counted[node] += 1;
-            });
-        }
+    for (const Operator& op : m_operators) {
+        const bool perNode = op.kind == OperatorKind::Softmax || op.aggregation.reduction == Reduction::Max;
+        const std::size_t count = perNode ? std::max(problem.rowsIn(Domain::Nodes), problem.rowsIn(Domain::Graphs)) : 1;
+        m_memories.push_back({.forward = RowCache(count), .backward = RowCache(count)});
     }
 }
 
-/// Calls `visit(first, end)` on ranges of nodes, from several threads.
-template <class Visit>
-void Evaluator::forEachNode(const Visit& visit) const
+void Evaluator::forEachRange(int op, const std::function<void(std::int64_t, std::int64_t)>& visit) const
 {
-    constexpr NodeId rangeNodes = 512;
-    const NodeId batchNodes = 8 * rangeNodes * m_problem.threads;
-    for (NodeId batch = 0; batch < m_graph.nodeCount(); batch += batchNodes) {
+    constexpr std::int64_t rangeRows = 256;
+    const std::int64_t rows = m_problem.rowsIn(m_operators[op].domain);
+    const std::int64_t batchRows = 16 * rangeRows * m_problem.threads;
+    for (std::int64_t batch = 0; batch < rows; batch += batchRows) {
         m_cancellation.throwIfRequested();
-        const NodeId batchEnd = std::min(batch + batchNodes, m_graph.nodeCount());
-#pragma omp parallel for schedule(dynamic) num_threads(m_problem.threads)
-        for (NodeId first = batch; first < batchEnd; first += rangeNodes) {
-            visit(first, std::min(first + rangeNodes, batchEnd));
+        const std::int64_t batchEnd = std::min(batch + batchRows, rows);
+#pragma omp parallel for schedule(dynamic) num_threads(m_problem.threads) if (batchEnd - batch > rangeRows)
+        for (std::int64_t first = batch; first < batchEnd; first += rangeRows) {
+            visit(first, std::min(first + rangeRows, batchEnd));
         }
     }
 }
 
-template <class RowOf>
-std::vector<double> Evaluator::allRows(int op, const RowOf& rowOf) const
+std::vector<double> Evaluator::allRows(int op, Row (Evaluator::*compute)(int, std::int64_t) const) const
 {
     const std::int64_t width = m_operators[op].width;
-    std::vector<double> rows(m_graph.nodeCount() * width);
-    forEachNode([&](NodeId first, NodeId end) {
-        for (NodeId node = first; node < end; ++node) {
-            std::ranges::copy(rowOf(node), rows.begin() + (node * width));
+    std::vector<double> rows(m_problem.rowsIn(m_operators[op].domain) * width);
+    forEachRange(op, [&](std::int64_t first, std::int64_t end) {
+        for (std::int64_t row = first; row < end; ++row) {
+            std::ranges::copy((this->*compute)(op, row), rows.begin() + (row * width));
         }
     });
     return rows;
 }
 
 /// Empty if neither has it.
-Row Evaluator::knownRow(int op, NodeId node, const std::vector<double>& stored, const float* held) const
+Row Evaluator::knownRow(int op, std::int64_t row, const std::vector<double>& stored, const float* held) const
 {
     const std::int64_t width = m_operators[op].width;
     if (!stored.empty()) {
-        return {stored.begin() + (node * width), stored.begin() + ((node + 1) * width)};
+        return {stored.begin() + (row * width), stored.begin() + ((row + 1) * width)};
     }
     if (held != nullptr) {
-        const float* first = held + (m_evidence->positionOf[node] * width);
+        const float* first = m_evidence->rowIn(held, m_operators[op], row);
         return {first, first + width};
     }
     return {};
 }
 
-Row Evaluator::value(int op, NodeId node) const
+const float* Evaluator::parameterOf(int op, int after) const
 {
-    Row known = knownRow(op, node, m_values[op], m_evidence != nullptr ? m_evidence->values[op] : nullptr);
-    return known.empty() ? computeValue(op, node) : std::move(known);
+    return m_problem.weights[m_operators[op].parameter + after].data();
 }
 
-Row Evaluator::computeValue(int op, NodeId node) const
+Row Evaluator::value(int op, std::int64_t row) const
+{
+    Row known = knownRow(op, row, m_memories[op].values, m_evidence != nullptr ? m_evidence->values[op] : nullptr);
+    return known.empty() ? computeValue(op, row) : std::move(known);
+}
+
+Row Evaluator::computeValue(int op, std::int64_t row) const
 {
     const Operator& self = m_operators[op];
-    const std::int64_t width = self.width;
-    if (self.kind == OperatorKind::Input) {
-        const auto first = m_problem.dataset->features.values.begin() + (node * width);
-        return {first, first + width};
+    switch (self.kind) {
+    case OperatorKind::Input:
+        return rowOf(self.width, [features = m_problem.dataset->features.row(row)](std::size_t column) {
+            return features[column];
+        });
+    case OperatorKind::EdgeInput:
+        return edgeInput(self, row);
+    case OperatorKind::Aggregate:
+        return aggregate(self, row);
+    case OperatorKind::Softmax:
+        return softmax(op, row);
+    case OperatorKind::LayerNorm:
+    case OperatorKind::BatchNorm:
+        return rowOf(self.width, [&, plain = normalized(op, row).first](std::size_t column) {
+            return plain[column] * parameterOf(op)[column];
+        });
+    default:
+        return combine(op, row);
     }
-    if (self.kind == OperatorKind::Aggregate) {
-        return aggregate(self, node);
+}
+
+Row Evaluator::edgeInput(const Operator& op, EdgeIndex edge) const
+{
+    const Topology::Edges& edges = m_topology.edges(op.aggregation.selfLoops);
+    if (op.aggregation.factor != EdgeFactor::Features) {
+        return {edges.factor(op.aggregation.factor, edge, edges.graph.sources[edge], edges.targetOf(edge))};
     }
-    Row row = value(self.input, node);
-    if (self.kind == OperatorKind::Transform) {
-        Row product(width);
-        for (std::int64_t column = 0; column < std::ssize(row); ++column) {
-            addScaled(product, row[column], &m_problem.weights[self.parameter][column * width]);
-        }
-        return product;
-    }
-    if (self.kind == OperatorKind::Bias) {
-        addScaled(row, 1, m_problem.weights[self.parameter].data());
-    } else if (self.kind == OperatorKind::Add) {
-        addScaled(row, 1, value(self.other, node).data());
-    } else if (self.kind == OperatorKind::Relu) {
-        std::ranges::replace_if(row, [](double number) { return number < 0; }, 0);
+    Row row(op.width);
+    if (edges.graph.row(edge) != noRow) {
+        addScaled(row, 1, m_problem.dataset->edgeFeatures.row(edges.graph.row(edge)).data());
     }
     return row;
 }
 
-double Evaluator::coefficient(const Aggregation& aggregation, NodeId source, NodeId target, double weight) const
-{
-    const Degrees& degrees = m_degrees.at(aggregation.selfLoops);
-    double factor = aggregation.factor == EdgeFactor::One ? 1 : weight;
-    if (aggregation.factor == EdgeFactor::Norm) {
-        const double product = degrees.weighted[source] * degrees.weighted[target];
-        factor = product == 0 ? 0 : weight / std::sqrt(product);
-    }
-    return aggregation.reduction == Reduction::Mean ? factor / degrees.counted[target] : factor;
-}
-
-Row Evaluator::aggregate(const Operator& op, NodeId target) const
+Row Evaluator::aggregate(const Operator& op, std::int64_t row) const
 {
     Row result(op.width);
     bool first = true;
-    forEachEdge(m_graph, target, op.aggregation.selfLoops, [&](NodeId source, double weight) {
-        const Row message = value(op.input, source);
+    m_topology.forEachInput(op.aggregation, row, [&](std::int64_t from, double coefficient) {
+        const Row message = value(op.input, from);
         if (op.aggregation.reduction != Reduction::Max) {
-            addScaled(result, coefficient(op.aggregation, source, target, weight), message.data());
+            addScaled(result, coefficient, message.data());
         } else if (std::exchange(first, false)) {
             result = message;
         } else {
@@ -175,13 +144,128 @@ Row Evaluator::aggregate(const Operator& op, NodeId target) const
     return result;
 }
 
-void Evaluator::storeValues()
+/// The operators that read the same row of their inputs.
+Row Evaluator::combine(int op, std::int64_t row) const
 {
-    for (int op = 1; op < std::ssize(m_operators); ++op) {
-        m_values[op] = allRows(op, [&](NodeId node) { return computeValue(op, node); });
-        for (const int read : {m_operators[op].input, m_operators[op].other}) {
-            if (read != none && m_consumers[read].back() == op) {
-                m_values[read] = std::vector<double>();
+    const Operator& self = m_operators[op];
+    const std::size_t width = self.width;
+    Row input = value(self.input, row);
+    const Row other = self.other != none ? value(self.other, row) : Row();
+    switch (self.kind) {
+    case OperatorKind::Transform: {
+        Row product(width);
+        for (std::size_t column = 0; column < input.size(); ++column) {
+            addScaled(product, input[column], parameterOf(op) + (column * width));
+        }
+        return product;
+    }
+    case OperatorKind::Bias:
+        addScaled(input, 1, parameterOf(op));
+        return input;
+    case OperatorKind::Add:
+        return rowOf(width, [&](std::size_t column) { return input[column] + ofHead(other, column, width); });
+    case OperatorKind::Multiply:
+        return rowOf(width, [&](std::size_t column) { return input[column] * ofHead(other, column, width); });
+    case OperatorKind::Relu:
+        return rowOf(width, [&](std::size_t column) { return input[column] < 0 ? 0 : input[column]; });
+    case OperatorKind::Map:
+        return rowOf(width, [&](std::size_t column) { return apply(self.mapping, input[column]).first; });
+    case OperatorKind::Concatenate:
+        input.insert(input.end(), other.begin(), other.end());
+        return input;
+    case OperatorKind::HeadScore:
+        return headSums(rowOf(input.size(), [&, learned = parameterOf(op)](
+                                                std::size_t column) { return input[column] * learned[column]; }),
+                        width);
+    case OperatorKind::HeadSum:
+        return headSums(input, width);
+    case OperatorKind::HeadMean: {
+        Row mean(width);
+        for (std::size_t start = 0; start < input.size(); start += width) {
+            addScaled(mean, static_cast<double>(width) / static_cast<double>(input.size()), &input[start]);
+        }
+        return mean;
+    }
+    default:
+        return input;
+    }
+}
+
+Row Evaluator::softmax(int op, EdgeIndex edge) const
+{
+    const Operator& self = m_operators[op];
+    const Topology::Edges& edges = m_topology.edges(self.aggregation.selfLoops);
+    const NodeId target = edges.targetOf(edge);
+    const Row logSums = m_memories[op].forward.get(target, [&] {
+        Row sums = value(self.input, edges.graph.offsets[target]);
+        for (EdgeIndex other = edges.graph.offsets[target] + 1; other < edges.graph.offsets[target + 1]; ++other) {
+            std::ranges::transform(sums, value(self.input, other), sums.begin(), [](double sum, double score) {
+                return std::max(sum, score) + std::log1p(std::exp(-std::abs(sum - score)));
+            });
+        }
+        return sums;
+    });
+    return rowOf(self.width, [&, scores = value(self.input, edge)](std::size_t head) {
+        return std::exp(scores[head] - logSums[head]);
+    });
+}
+
+std::pair<Row, Row> Evaluator::normalized(int op, std::int64_t row) const
+{
+    const Operator& self = m_operators[op];
+    const std::size_t width = self.width;
+    const Row input = value(self.input, row);
+    // Each column's mean, and then each one's variance.
+    Row moments(2 * width);
+    if (self.kind == OperatorKind::LayerNorm) {
+        const double mean = headSums(input, 1)[0] / self.width;
+        const double variance =
+            headSums(rowOf(width, [&](std::size_t column) { return std::pow(input[column] - mean, 2); }), 1)[0] /
+            self.width;
+        moments = rowOf(2 * width, [&](std::size_t index) { return index < width ? mean : variance; });
+    } else if (m_problem.task == Task::Infer) {
+        moments =
+            rowOf(2 * width, [&](std::size_t index) { return parameterOf(op, index < width ? 1 : 2)[index % width]; });
+    } else {
+        moments = m_memories[op].forward.get(0, [&] {
+            const std::int64_t rows = m_problem.rowsIn(self.domain);
+            Row sums(2 * width);
+            for (const std::size_t half : {std::size_t{0}, width}) {
+                for (std::int64_t other = 0; other < rows; ++other) {
+                    const Row values = value(self.input, other);
+                    for (std::size_t column = 0; column < width; ++column) {
+                        sums[half + column] +=
+                            (half == 0 ? values[column] : std::pow(values[column] - sums[column], 2)) /
+                            static_cast<double>(rows);
+                    }
+                }
+            }
+            return sums;
+        });
+    }
+    const Row factors =
+        rowOf(width, [&](std::size_t column) { return 1 / std::sqrt(moments[width + column] + normEpsilon); });
+    return {rowOf(width, [&](std::size_t column) { return (input[column] - moments[column]) * factors[column]; }),
+            factors};
+}
+
+void Evaluator::storeValues(bool keepAll)
+{
+    // An edge's row is worked out where it is used, so what it reads must stay until then.
+    std::vector<int> lastUse(m_operators.size());
+    for (int op = m_problem.model.output(); op >= 0; --op) {
+        lastUse[op] = m_consumers[op].empty() || keepAll ? INT32_MAX : op;
+        for (const int consumer : m_consumers[op]) {
+            lastUse[op] = std::max(lastUse[op], isEdges(m_operators[consumer].domain) ? lastUse[consumer] : consumer);
+        }
+    }
+    for (int op = 1; op <= m_problem.model.output(); ++op) {
+        if (!isEdges(m_operators[op].domain)) {
+            m_memories[op].values = allRows(op, &Evaluator::computeValue);
+        }
+        for (int earlier = 1; earlier < op; ++earlier) {
+            if (lastUse[earlier] == op) {
+                m_memories[earlier].values = std::vector<double>();
             }
         }
     }
@@ -189,131 +273,63 @@ void Evaluator::storeValues()
 
 double Evaluator::loss() const
 {
+    const Objective& objective = m_problem.objective;
+    const int output = m_problem.model.output();
     double sum = 0;
-    for (NodeId node = 0; node < m_graph.nodeCount(); ++node) {
-        if (const int target = m_problem.trainingTargets[node]; target != noLabel) {
-            const Row scores = value(m_problem.model.output(), node);
+    const Pairs& pairs = objective.trainingPairs;
+    for (std::size_t pair = 0; pair < pairs.linked.size(); ++pair) {
+        const Row first = value(output, pairs.firsts[pair]);
+        sum += binaryCrossEntropy(
+            std::transform_reduce(first.begin(), first.end(), value(output, pairs.seconds[pair]).begin(), 0.0),
+            pairs.linked[pair]);
+    }
+    for (std::int64_t row = 0; row < std::ssize(objective.trainingClasses); ++row) {
+        if (const int target = objective.trainingClasses[row]; target != noLabel) {
+            const Row scores = value(output, row);
             sum += logSumExp(scores) - scores[target];
         }
     }
-    return sum / m_trainingNodes;
-}
-
-void Evaluator::prepareGradients(bool store)
-{
-    m_transposed = transposed(m_graph);
-    const std::vector<bool> needed = dependsOnParameters(m_problem.model);
-    for (int op = m_problem.model.output(); op > 0; --op) {
-        const Operator& self = m_operators[op];
-        if (store && needed[op]) {
-            m_gradients[op] = allRows(op, [&](NodeId node) { return computeGradient(op, node); });
-        }
-        if (self.kind == OperatorKind::Aggregate && self.aggregation.reduction == Reduction::Max && needed[op]) {
-            m_maximumShares[op] = allRows(op, [&](NodeId node) { return sharesOfMaximum(op, node); });
-        }
-    }
-}
-
-Row Evaluator::gradient(int op, NodeId node) const
-{
-    Row known = knownRow(op, node, m_gradients[op], m_evidence != nullptr ? m_evidence->gradients[op] : nullptr);
-    return known.empty() ? computeGradient(op, node) : std::move(known);
-}
-
-Row Evaluator::computeGradient(int op, NodeId node) const
-{
-    if (op == m_problem.model.output()) {
-        return lossGradient(node);
-    }
-    Row sum(m_operators[op].width);
-    for (const int consumer : m_consumers[op]) {
-        addGradientFrom(consumer, node, sum);
-    }
-    return sum;
-}
-
-Row Evaluator::lossGradient(NodeId node) const
-{
-    const int target = m_problem.trainingTargets[node];
-    Row row(m_operators.back().width);
-    if (target != noLabel) {
-        const Row scores = value(m_problem.model.output(), node);
-        const double normalizer = logSumExp(scores);
-        std::ranges::transform(scores, row.begin(),
-                               [&](double score) { return std::exp(score - normalizer) / m_trainingNodes; });
-        row[target] -= 1 / m_trainingNodes;
-    }
-    return row;
-}
-
-/// The gradient of a maximum over the number of sources that attain it.
-Row Evaluator::sharesOfMaximum(int op, NodeId target) const
-{
-    const Row maxima = value(op, target);
-    Row ties(maxima.size());
-    forEachEdge(m_graph, target, m_operators[op].aggregation.selfLoops, [&](NodeId source, double) {
-        const Row message = value(m_operators[op].input, source);
-        for (std::size_t column = 0; column < ties.size(); ++column) {
-            ties[column] += message[column] == maxima[column] ? 1 : 0;
-        }
-    });
-    std::ranges::transform(gradient(op, target), ties, ties.begin(),
-                           [](double whole, double count) { return whole / std::max(count, 1.0); });
-    return ties;
-}
-
-void Evaluator::addGradientFrom(int consumer, NodeId node, Row& sum) const
-{
-    const Operator& op = m_operators[consumer];
-    const auto addWhere = [&sum](const Row& arriving, const auto& passes) {
-        for (std::size_t column = 0; column < sum.size(); ++column) {
-            sum[column] += passes(column) ? arriving[column] : 0;
-        }
-    };
-    if (op.kind == OperatorKind::Aggregate) {
-        forEachEdge(m_transposed, node, op.aggregation.selfLoops, [&](NodeId target, double weight) {
-            if (op.aggregation.reduction != Reduction::Max) {
-                addScaled(sum, coefficient(op.aggregation, node, target, weight), gradient(consumer, target).data());
-                return;
+    for (std::int64_t row = 0; row < objective.trainingTargets.rowCount(); ++row) {
+        const Row scores = value(output, row);
+        for (std::size_t column = 0; column < scores.size(); ++column) {
+            if (const double target = objective.trainingTargets.row(row)[column]; !std::isnan(target)) {
+                sum += objective.kind == Objective::Kind::Flags ? binaryCrossEntropy(scores[column], target)
+                                                                : std::pow(scores[column] - target, 2);
             }
-            const Row own = value(op.input, node);
-            const Row maxima = value(consumer, target);
-            addWhere(knownRow(consumer, target, m_maximumShares[consumer], nullptr),
-                     [&](std::size_t column) { return own[column] == maxima[column]; });
+        }
+    }
+    return sum / m_lossTerms;
+}
+
+Row Evaluator::lossGradient(std::int64_t row) const
+{
+    const Objective& objective = m_problem.objective;
+    const int output = m_problem.model.output();
+    const Row scores = value(output, row);
+    if (objective.kind == Objective::Kind::Links) {
+        Row sum(scores.size());
+        for (EdgeIndex pair = m_pairs.offsets[row]; pair < m_pairs.offsets[row + 1]; ++pair) {
+            const Row partner = value(output, m_pairs.sources[pair]);
+            const double score = std::transform_reduce(scores.begin(), scores.end(), partner.begin(), 0.0);
+            addScaled(sum, (sigmoid(score) - m_pairs.weights[pair]) / m_lossTerms, partner.data());
+        }
+        return sum;
+    }
+    if (objective.kind == Objective::Kind::Classes) {
+        const int target = objective.trainingClasses[row];
+        return rowOf(scores.size(), [&, normalizer = logSumExp(scores)](std::size_t column) {
+            return target == noLabel
+                       ? 0
+                       : (std::exp(scores[column] - normalizer) - (std::cmp_equal(column, target) ? 1 : 0)) /
+                             m_lossTerms;
         });
-    } else if (op.kind == OperatorKind::Transform) {
-        const Row arriving = gradient(consumer, node);
-        for (std::size_t column = 0; column < sum.size(); ++column) {
-            sum[column] += std::transform_reduce(arriving.begin(), arriving.end(),
-                                                 &m_problem.weights[op.parameter][column * op.width], 0.0);
-        }
-    } else if (op.kind == OperatorKind::Relu) {
-        const Row output = value(consumer, node);
-        addWhere(gradient(consumer, node), [&](std::size_t column) { return output[column] > 0; });
-    } else {
-        addScaled(sum, 1, gradient(consumer, node).data());
     }
-}
-
-std::vector<Row> Evaluator::parameterGradient(int op, std::span<const int> rows) const
-{
-    const Operator& self = m_operators[op];
-    std::vector<Row> total(rows.size(), Row(self.width));
-    forEachNode([&](NodeId first, NodeId end) {
-        std::vector<Row> part(rows.size(), Row(self.width));
-        for (NodeId node = first; node < end; ++node) {
-            const Row arriving = gradient(op, node);
-            const Row input = self.kind == OperatorKind::Bias ? Row{1} : value(self.input, node);
-            for (std::size_t index = 0; index < rows.size(); ++index) {
-                addScaled(part[index], input[rows[index]], arriving.data());
-            }
-        }
-#pragma omp critical
-        for (std::size_t index = 0; index < rows.size(); ++index) {
-            addScaled(total[index], 1, part[index].data());
-        }
+    return rowOf(scores.size(), [&](std::size_t column) {
+        const double target = objective.trainingTargets.row(row)[column];
+        const double slope =
+            objective.kind == Objective::Kind::Flags ? sigmoid(scores[column]) - target : 2 * (scores[column] - target);
+        return std::isnan(target) ? 0 : slope / m_lossTerms;
     });
-    return total;
 }
 
 } // namespace gnnscope

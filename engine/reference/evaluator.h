@@ -2,69 +2,77 @@
 
 #include "engine/plan/problem.h"
 #include "engine/reference/evidence.h"
+#include "engine/reference/rows.h"
+#include "engine/reference/topology.h"
 #include "support/cancellation.h"
 
-#include <map>
+#include <deque>
+#include <functional>
 #include <span>
-#include <vector>
 
 namespace gnnscope {
 
-using Row = std::vector<double>;
-
 /// The model as it is written, in float64, one row at a time, on the graph in the file's order. It shares no
-/// arithmetic with the planner or the kernels, and stores nothing for an edge.
+/// arithmetic with the planner or the kernels, and stores no value for an edge.
 ///
 /// A row is worked out from the nearest operators whose rows are known: those that were stored here, or else those
 /// that a variant's evidence holds.
 class Evaluator {
 public:
-    Evaluator(const Problem& problem, const Cancellation& cancellation, const Evidence* evidence = nullptr);
+    Evaluator(const Problem& problem, const Topology& topology, const Cancellation& cancellation,
+              const Evidence* evidence = nullptr);
 
     /// The known row if there is one, and otherwise computeValue().
-    Row value(int op, NodeId node) const;
-    Row computeValue(int op, NodeId node) const;
-    /// Stores every operator in turn, and keeps the output.
-    void storeValues();
+    Row value(int op, std::int64_t row) const;
+    Row computeValue(int op, std::int64_t row) const;
+    /// Stores every operator on nodes or graphs in turn. Keeps only the output, unless gradients are to follow.
+    void storeValues(bool keepAll = false);
     double loss() const;
 
     /// Must precede the calls below. With `store`, no gradient of the evidence is used.
     void prepareGradients(bool store);
-    Row gradient(int op, NodeId node) const;
-    Row computeGradient(int op, NodeId node) const;
+    Row gradient(int op, std::int64_t row) const;
+    Row computeGradient(int op, std::int64_t row) const;
     /// Some rows of the gradient of this operator's parameter.
     std::vector<Row> parameterGradient(int op, std::span<const int> rows) const;
 
 private:
-    struct Degrees {
-        std::vector<double> weighted;
-        std::vector<double> counted;
+    /// What an operator knows of more than one row, forward and backward.
+    struct Memory {
+        std::vector<double> values;
+        std::vector<double> gradients;
+        RowCache forward;
+        RowCache backward;
     };
 
-    template <class Visit>
-    void forEachNode(const Visit& visit) const;
-    template <class RowOf>
-    std::vector<double> allRows(int op, const RowOf& rowOf) const;
-    Row knownRow(int op, NodeId node, const std::vector<double>& stored, const float* held) const;
+    /// Calls `visit(first, end)` on ranges of the operator's rows, from several threads.
+    void forEachRange(int op, const std::function<void(std::int64_t, std::int64_t)>& visit) const;
+    std::vector<double> allRows(int op, Row (Evaluator::*compute)(int, std::int64_t) const) const;
+    Row knownRow(int op, std::int64_t row, const std::vector<double>& stored, const float* held) const;
+    const float* parameterOf(int op, int after = 0) const;
 
-    double coefficient(const Aggregation& aggregation, NodeId source, NodeId target, double weight) const;
-    Row aggregate(const Operator& op, NodeId target) const;
-    Row lossGradient(NodeId node) const;
-    Row sharesOfMaximum(int op, NodeId target) const;
-    void addGradientFrom(int consumer, NodeId node, Row& sum) const;
+    Row edgeInput(const Operator& op, EdgeIndex edge) const;
+    Row aggregate(const Operator& op, std::int64_t row) const;
+    Row combine(int op, std::int64_t row) const;
+    Row softmax(int op, EdgeIndex edge) const;
+    /// Before the gain. The second row holds, for each column, the factor that scaled it.
+    std::pair<Row, Row> normalized(int op, std::int64_t row) const;
+
+    Row lossGradient(std::int64_t row) const;
+    Row gradientThrough(int consumer, bool asOther, std::int64_t row) const;
+    Row aggregateGradient(int op, std::int64_t row) const;
+    Row softmaxGradient(int op, EdgeIndex edge) const;
+    Row normGradient(int op, std::int64_t row) const;
 
     const Problem& m_problem;
     const std::vector<Operator>& m_operators;
-    const Graph& m_graph;
+    const Topology& m_topology;
     const Cancellation& m_cancellation;
     const Evidence* m_evidence;
     std::vector<std::vector<int>> m_consumers;
-    std::map<bool, Degrees> m_degrees; ///< with and without self loops
-    double m_trainingNodes;
-    Graph m_transposed;
-    std::vector<std::vector<double>> m_values;
-    std::vector<std::vector<double>> m_gradients;
-    std::vector<std::vector<double>> m_maximumShares;
+    double m_lossTerms;
+    Graph m_pairs; ///< of link prediction, in both directions, with 1 or 0 as weights
+    mutable std::deque<Memory> m_memories;
 };
 
 } // namespace gnnscope

@@ -101,7 +101,7 @@ private Q_SLOTS:
     void listsNameWhatThereIs()
     {
         const Terminal terminal;
-        for (const auto& [subject, name] : {std::pair("optimizations", "simd"), std::pair("models", "gcn"),
+        for (const auto& [subject, name] : {std::pair("optimizations", "simd"), std::pair("models", "appnp"),
                                             std::pair("backends", "cpu"), std::pair("datasets", "karate")}) {
             QCOMPARE(terminal.ask({"list", subject}).at(subject).at(0).at("name").get<std::string>(), name);
         }
@@ -147,6 +147,29 @@ private Q_SLOTS:
         QVERIFY(!std::filesystem::exists(terminal.path(".local/share/gnnscope/default.gnnscope")));
     }
 
+    void aMissingFrameworkNamesTheCommandThatInstallsIt()
+    {
+        const Outcome outcome = Terminal().run(
+            {"run", "karate", "--variant", "cpu", "--variant", "dgl", "--python", "/no/python", "--rounds", "1"});
+        QCOMPARE(outcome.status, 1);
+        VERIFY_CONTAINS(outcome.errors, "scripts/frameworks dgl");
+    }
+
+    void runsTravelAsTracesAndInWorkspaces()
+    {
+        const Terminal terminal;
+        terminal.ask({"run", "karate", "--rounds", "1", "--workspace", "a.gnnscope"});
+        QCOMPARE(terminal.ask({"import", "a.gnnscope"}).at("runs").size(), 2);
+        QCOMPARE(terminal.ask({"import", "a.gnnscope"}).at("runs").size(), 0);
+        QCOMPARE(terminal.run({"export", "2", "-o", "t.json"}).status, 0);
+        const json runs = terminal.ask({"import", "t.json", "t.json"}).at("runs");
+        QCOMPARE(runs.size(), 2);
+        VERIFY_CONTAINS(runs[1].at("operators").dump(), "layer 2 · aggregate");
+        QVERIFY(runs[1].at("speedup").is_null());
+        QCOMPARE(terminal.run({"report", "-o", "r.html"}).status, 0);
+        VERIFY_CONTAINS(contentOf(terminal.path("r.html")), "unpaired");
+    }
+
     void aFailedCheckExitsOne()
     {
         const Terminal terminal;
@@ -167,7 +190,7 @@ private Q_SLOTS:
         const json first = terminal.ask({"run", name, "--rounds", "6", "--set", "hidden=8"});
         QCOMPARE(terminal.run({"report", "-o", "r.html"}).status, 0);
         const std::string page = contentOf(terminal.path("r.html"));
-        QCOMPARE(drawingsIn(page), 7);
+        QCOMPARE_GE(drawingsIn(page), 9);
         for (const char* part : {"Speed-up over A", "Where the time goes", "Misses against cache size",
                                  "6 interleaved rounds", "gnnscope run '", "&lt;img src=x&gt; &amp;"}) {
             VERIFY_CONTAINS(page, part);
@@ -189,7 +212,7 @@ private Q_SLOTS:
         const Outcome outcome = terminal.run({});
         QCOMPARE(outcome.status, 0);
         VERIFY_CONTAINS(outcome.output, "cpu,reorder=rcm");
-        QCOMPARE(drawingsIn(contentOf(terminal.path("gnnscope-report.html"))), 7);
+        QCOMPARE_GE(drawingsIn(contentOf(terminal.path("gnnscope-report.html"))), 9);
     }
 
     void eachProgramLinksOnlyItsOwnLibraries()

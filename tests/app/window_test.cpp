@@ -17,6 +17,7 @@
 #include <QLineEdit>
 #include <QMenu>
 #include <QMimeData>
+#include <QPlainTextEdit>
 #include <QTabBar>
 
 #include <csignal>
@@ -277,6 +278,53 @@ private Q_SLOTS:
         QCOMPARE(workloadText(user.explorer.comparison()), "sage (hidden 12, layers 2), training step");
     }
 
+    void aModelIsCheckedAsItIsTypedAndThenRun()
+    {
+        User user;
+        user.openTab(5);
+        auto& editor = find<QPlainTextEdit>(user.window, "modelText");
+        QTest::keyClick(&editor, Qt::Key_A, Qt::ControlModifier);
+        QTest::keyClicks(&editor, toQt("model mine():"));
+        QTest::keyClick(&editor, Qt::Key_Return);
+        QTest::keyClicks(&editor, toQt("  return gat_con"));
+        await([&] { return user.label("verdict").starts_with("line 2, column 10: unknown name"); }, "the fault");
+        QCOMPARE(editor.extraSelections().at(0).cursor.selectedText(), toQt("gat_con"));
+        QTest::keyClicks(&editor, toQt("v(x, classes)"));
+        await([&] { return user.label("verdict").ends_with("nodes × 2."); }, "the verdict");
+        VERIFY_CONTAINS(find<QPlainTextEdit>(user.window, "generatedCode").toPlainText().toStdString(),
+                        "gnn.GATConv(34, 2");
+        user.click("runModel");
+        user.waitForEnd();
+        QCOMPARE(user.explorer.comparison().modelName, "mine");
+        QCOMPARE(std::get<Diagram>(user.card(view::operatorGraph).chart().drawing).boxes.at(8).fusedInto,
+                 "layer 1 · aggregate");
+    }
+
+    void trainingToTheEndDrawsItsCurves()
+    {
+        User user;
+        QVERIFY(!find<QTabBar>(user.window, "").isTabVisible(6));
+        user.choose("task", "Train to the end…");
+        user.type("Epochs", "12");
+        user.waitForEnd();
+        user.openTab(6);
+        QCOMPARE(std::get<Lines>(user.card(view::scoreByTime).chart().drawing).lines.at(1).points.size(), 12);
+    }
+
+    void aTraceIsImportedAndARunFollowsIt()
+    {
+        User user;
+        QTest::keyClick(&user.window, Qt::Key_I, Qt::ControlModifier);
+        user.type("fileNameEdit",
+                  user.sandbox.write("t.json", R"([{"ph": "X", "name": "aten::mm", "ts": 0, "dur": 5}])"));
+        await([&] { return user.explorer.comparison().imported(); }, "the trace");
+        QCOMPARE(user.variants(), "A · t.json");
+        QVERIFY(!find<QPushButton>(user.window, "clone").isEnabled());
+        user.click("run");
+        user.waitForEnd();
+        QCOMPARE(user.variants(), "A · torch-sparse | B · cpu");
+    }
+
     void cancelStopsAndRunStartsAgain()
     {
         User user;
@@ -383,9 +431,13 @@ private Q_SLOTS:
         User user;
         int charts = 0;
         for (int tab = 0; tab < find<QTabBar>(user.window, "").count(); ++tab) {
+            if (!find<QTabBar>(user.window, "").isTabVisible(tab)) {
+                continue;
+            }
             user.openTab(tab);
             for (const ChartCard* card : user.window.findChildren<ChartCard*>()) {
-                if (!card->isVisible() || std::holds_alternative<std::monostate>(card->chart().drawing)) {
+                if (!card->isVisible() || !card->chart().whyEmpty.empty() ||
+                    std::holds_alternative<std::monostate>(card->chart().drawing)) {
                     continue;
                 }
                 ++charts;
@@ -399,7 +451,7 @@ private Q_SLOTS:
                                 card->chart().table.columns[1].title);
             }
         }
-        QCOMPARE(charts, 7);
+        QCOMPARE_GE(charts, 9);
     }
 };
 

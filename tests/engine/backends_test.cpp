@@ -23,6 +23,7 @@ std::vector<std::string> everyVariant()
                                       "torch-sparse,reorder=rcm",
                                       "cpu-plain",
                                       "cpu,fuse=off,reorder=degree",
+                                      "cpu,fuse-attention=off,reorder=shuffle",
                                       "cpu,transform-first=off,reorder=shuffle"};
     for (const InstructionSet& instructions : instructionSets()) {
         variants.push_back(std::format("cpu,simd={}", instructions.name == "scalar" ? "off" : instructions.name));
@@ -43,25 +44,66 @@ ModelFile tangledModel()
                     "    return dropout(linear(sum(source(d)), classes), dropout)\n"};
 }
 
+/// The built-in models, the tests' own, and the examples of the manual.
+std::vector<ModelFile> everyModel()
+{
+    std::vector<ModelFile> files = builtInModels();
+    files.push_back(tangledModel());
+    files.push_back({.name = "own", .text = contentOf(GNNSCOPE_SOURCE_DIR "/tests/frameworks/own.gnn")});
+    const std::string manual = contentOf(GNNSCOPE_SOURCE_DIR "/docs/language.md");
+    for (std::size_t start = manual.find("```gnn"); start != std::string::npos;
+         start = manual.find("```gnn", start + 1)) {
+        files.push_back({.name = std::format("example at {}", start),
+                         .text = manual.substr(start + 6, manual.find("```", start + 6) - start - 6)});
+    }
+    return files;
+}
+
+Problem problemOf(Dataset dataset, const ModelFile& file, Workload workload = {}, const GraphChoice& completion = {})
+{
+    completeDataset(dataset, completion, workload.seed);
+    workload.threads = 2;
+    return makeProblem(std::make_shared<const Dataset>(std::move(dataset)), file, workload);
+}
+
+/// Trains for classes, flags, numbers or links, of nodes or of graphs.
 Problem randomProblem(int seed, const ModelFile& file, Task task)
 {
     Random random(seed, "problem");
-    Dataset dataset{.graph = buildGraph(awkwardEdges(random, 2 + random.below(seed % 3 == 0 ? 900 : 40)))};
-    completeDataset(dataset, {.features = 1 + random.below(70), .classes = 2 + random.below(9)}, seed);
-    Model model = compileModel(
-        file, {{"hidden", 1 + random.below(40)}, {"layers", 1 + random.below(3)}, {"dropout", 0.5 * random.below(2)}},
-        dataset.features.width, dataset.nodeLabels.classes);
-    return makeProblem(std::make_shared<const Dataset>(std::move(dataset)), std::move(model), task, 2, seed);
+    EdgeList edges = awkwardEdges(random, 8 + random.below(seed % 7 == 0 ? 700 : 40));
+    edges.numberRows();
+    Dataset dataset{.graph = buildGraph(edges), .edgeFeatures = {2, randomNumbers(random, 2 * edges.count())}};
+    Workload workload{.task = task == Task::Train ? "train" : "infer", .seed = static_cast<std::uint64_t>(seed)};
+    if (seed % 4 == 3 || file.text.find("readout") != std::string::npos) {
+        dataset.graphs = 6;
+        std::generate_n(std::back_inserter(dataset.graphOf), edges.nodes,
+                        [&] { return random.below(dataset.graphs - 1); });
+        dataset.graphLabels.targets = {3, randomNumbers(random, 18)};
+        for (float& target : dataset.graphLabels.targets.values) {
+            target = target < -0.8F ? NAN : (seed % 8 == 3 ? std::round(std::abs(target)) : target);
+        }
+        workload.readout = std::array{"sum", "mean", "max"}.at(random.below(3));
+    } else if (seed % 6 == 5 && edges.nodes > 20 && edges.count() > 20) {
+        workload.predict = "links";
+    }
+    const int heads = 1 + random.below(6);
+    const std::map<std::string, double> drawn{{"hidden", 2 * heads * (1 + random.below(9))},
+                                              {"heads", heads},
+                                              {"hops", 1 + random.below(3)},
+                                              {"layers", 1 + random.below(3)},
+                                              {"dropout", 0.5 * random.below(2)}};
+    for (const ModelSetting& setting : settingsOf(file)) {
+        workload.settings[setting.name] = drawn.contains(setting.name) ? drawn.at(setting.name) : setting.usual;
+    }
+    return problemOf(std::move(dataset), file, workload,
+                     {.features = 3 + random.below(70), .classes = 2 + random.below(9)});
 }
 
 /// The output of a one-column model whose weights are all 1, if the reference and every variant agree on it.
 std::string outputOf(const std::string& expression, const Graph& graph, const std::vector<float>& features)
 {
-    Dataset dataset{.graph = graph, .features = {1, features}};
-    completeDataset(dataset, {}, 0);
     Problem problem =
-        makeProblem(std::make_shared<const Dataset>(dataset),
-                    compileModel({.text = "model m():\n  return " + expression}, {}, 1, 1), Task::Infer, 1, 0);
+        problemOf({.graph = graph, .features = {1, features}}, {.text = "model m():\n  return " + expression});
     for (const Operator& op : problem.model.operators) {
         if (op.parameter != none) {
             problem.weights[op.parameter] = {op.kind == OperatorKind::Bias ? 0.0F : 1.0F};
@@ -71,7 +113,7 @@ std::string outputOf(const std::string& expression, const Graph& graph, const st
     for (const std::string& variant : everyVariant()) {
         const Evidence evidence = prepareProgram(problem, Variant(variant))->gatherEvidence(never);
         text.clear();
-        for (const NodeId position : evidence.positionOf) {
+        for (const NodeId position : evidence.nodePositions()) {
             text += std::format("{:.5g} ", evidence.values.back()[position]);
         }
         if (!Checker(problem, never).check(evidence).passed) {
@@ -124,15 +166,17 @@ private Q_SLOTS:
 
     void everyVariantMatchesFloat64()
     {
-        for (int seed = 0; seed < 48; ++seed) {
-            const std::array files{openModel("gcn"), openModel("sage"), tangledModel(), tangledModel()};
-            const Problem problem = randomProblem(seed, files.at(seed % 4), seed % 5 == 0 ? Task::Infer : Task::Train);
+        const std::vector<ModelFile> files = everyModel();
+        QCOMPARE(files.size(), 15);
+        for (int seed = 0; seed < 120; ++seed) {
+            const ModelFile& file = files[seed % files.size()];
+            const Problem problem = randomProblem(seed, file, seed % 11 < 2 ? Task::Infer : Task::Train);
             Checker whole(problem, never);
             Checker sampled(problem, never, -1);
             for (const std::string& variant : everyVariant()) {
                 const Evidence evidence = prepareProgram(problem, Variant(variant))->gatherEvidence(never);
                 for (const Check& check : {whole.check(evidence), sampled.check(evidence)}) {
-                    QVERIFY2(check.passed, std::format("seed {}, {}: {} in {}", seed, variant,
+                    QVERIFY2(check.passed, std::format("seed {}, {}, {}: {} in {}", seed, file.name, variant,
                                                        check.maxError.value_or(NAN), check.worst)
                                                .c_str());
                 }
@@ -142,24 +186,65 @@ private Q_SLOTS:
 
     void theReferencesGradientsMatchFiniteDifferences()
     {
-        Problem problem = randomProblem(1, tangledModel(), Task::Train);
-        const auto lossAt = [&](float& weight, float value) {
-            const float before = std::exchange(weight, value);
-            Evaluator evaluator(problem, never);
-            evaluator.storeValues();
-            weight = before;
-            return evaluator.loss();
-        };
-        Evaluator evaluator(problem, never);
-        evaluator.prepareGradients(true);
-        for (int op = 1; op <= problem.model.output(); ++op) {
-            if (const int parameter = problem.model.operators[op].parameter; parameter != none) {
-                float& weight = problem.weights[parameter].front();
-                const float above = weight + 1e-6F;
-                const float below = weight - 1e-6F;
-                const double slope = (lossAt(weight, above) - lossAt(weight, below)) / (above - below);
-                QCOMPARE_LT(std::abs(evaluator.parameterGradient(op, std::array{0})[0][0] - slope),
-                            1e-5 * (1 + std::abs(slope)));
+        int seed = 0;
+        for (const ModelFile& file : everyModel()) {
+            seed += seed % 7 == 6 ? 2 : 1;
+            Problem problem = randomProblem(seed, file, Task::Train);
+            const Topology topology(*problem.dataset);
+            const auto lossAt = [&](float& weight, float value) {
+                const float before = std::exchange(weight, value);
+                Evaluator evaluator(problem, topology, never);
+                evaluator.storeValues();
+                weight = before;
+                return evaluator.loss();
+            };
+            Evaluator evaluator(problem, topology, never);
+            evaluator.storeValues(true);
+            evaluator.prepareGradients(true);
+            for (int op = 1; op <= problem.model.output(); ++op) {
+                if (const int parameter = problem.model.operators[op].parameter; parameter != none) {
+                    float& weight = problem.weights[parameter].front();
+                    const float above = weight + 1e-6F;
+                    const float below = weight - 1e-6F;
+                    const double slope = (lossAt(weight, above) - lossAt(weight, below)) / (above - below);
+                    QVERIFY2(std::abs(evaluator.parameterGradient(op, std::array{0})[0][0] - slope) <
+                                 1e-5 * (1 + std::abs(slope)),
+                             (file.name + ": " + problem.model.operators[op].name).c_str());
+                }
+            }
+        }
+    }
+
+    void batchNormRemembersAlikeOnEveryBackEnd()
+    {
+        const Problem problem =
+            randomProblem(1, {.text = "model m():\n return linear(batch_norm(x), classes)"}, Task::Train);
+        std::vector<std::vector<float>> outputs;
+        for (const char* variant : {"cpu,reorder", "torch-sparse"}) {
+            const std::unique_ptr<Program> program = prepareProgram(problem, Variant(variant));
+            program->runPass({});
+            program->runPass({});
+            QCOMPARE_NE(program->weights().at(2), problem.weights.at(2));
+            outputs.push_back(program->predict(never));
+        }
+        QVERIFY(std::ranges::equal(outputs[0], outputs[1],
+                                   [](float ours, float theirs) { return std::abs(ours - theirs) < 1e-4; }));
+    }
+
+    void fusedAttentionStoresNoRowForAnEdge()
+    {
+        EdgeList edges{.nodes = 200};
+        for (int edge = 0; edge < 200 * 200; ++edge) {
+            edges.add(edge / 200, edge % 200);
+        }
+        const std::int64_t oneRowForEachEdge = edges.count() * 64 * 4;
+        for (const char* name : {"gat", "gatv2"}) {
+            const Problem problem = problemOf({.graph = buildGraph(edges)}, openModel(name),
+                                              {.settings = {{"dropout", 0.5}}, .task = "train"});
+            for (const auto& [variant, fits] : {std::pair("cpu", true), std::pair("cpu,fuse-attention=off", false)}) {
+                const std::unique_ptr<Program> program = prepareProgram(problem, Variant(variant));
+                program->runPass({});
+                QCOMPARE(program->peakBytes() < oneRowForEachEdge / 2, fits);
             }
         }
     }
@@ -178,8 +263,8 @@ private Q_SLOTS:
             QVERIFY(checker.check(right).passed);
             for (const float factor : {1.01F, NAN}) {
                 Evidence wrong = right;
-                const std::vector<float> output =
-                    spoiled(right.values.back(), right.positionOf.size() * problem.dataset->nodeLabels.classes, factor);
+                const std::vector<float> output = spoiled(
+                    right.values.back(), right.nodePositions().size() * problem.dataset->nodeLabels.classes, factor);
                 wrong.values.back() = output.data();
                 QVERIFY(!checker.check(wrong).passed);
                 QCOMPARE(checker.check(wrong).maxError.has_value(), !std::isnan(factor));
@@ -225,11 +310,8 @@ private Q_SLOTS:
 
     void anArenaCountsItsOwnVariantAlone()
     {
-        Dataset dataset{.graph = graphOf(1000, {{0, 1}})};
-        completeDataset(dataset, {.features = 10}, 0);
-        const Problem problem = makeProblem(
-            std::make_shared<const Dataset>(dataset),
-            compileModel({.text = "model m():\n  return relu(relu(relu(x)))"}, {}, 10, 1), Task::Infer, 1, 0);
+        const Problem problem = problemOf({.graph = graphOf(1000, {{0, 1}})},
+                                          {.text = "model m():\n  return relu(relu(relu(x)))"}, {}, {.features = 10});
         const std::unique_ptr<Program> plain = prepareProgram(problem, Variant("cpu-plain"));
         const std::unique_ptr<Program> reusing = prepareProgram(problem, Variant("cpu-plain,reuse-buffers"));
         for (int pass = 0; pass < 3; ++pass) {
@@ -245,10 +327,8 @@ private Q_SLOTS:
 
     void workIsCounted()
     {
-        Dataset dataset{.graph = graphOf(3, {{0, 1}, {1, 1}})};
-        completeDataset(dataset, {.features = 2, .classes = 5}, 0);
-        const Problem problem = makeProblem(std::make_shared<const Dataset>(dataset),
-                                            compileModel(openModel("gcn"), {{"layers", 1}}, 2, 5), Task::Infer, 1, 0);
+        const Problem problem = problemOf({.graph = graphOf(3, {{0, 1}, {1, 1}})}, openModel("gcn"),
+                                          {.settings = {{"layers", 1}}}, {.features = 2, .classes = 5});
         const std::map<int, Work> work = workByOperator(problem, makePlan(problem.model, Task::Infer, Variant("cpu")));
         // Four weighted edges once each node has its loop; then 3 by 2 times 2 by 5, with a bias.
         QCOMPARE(work.at(0).flops, 4 * 2 * 2);

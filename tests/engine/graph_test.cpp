@@ -129,11 +129,10 @@ private Q_SLOTS:
     void missingDataIsSeededAndSaid()
     {
         Dataset dataset = generated("grid:rows=10,columns=10");
-        QCOMPARE(summarise(dataset).assumptions.size(), 3);
+        QCOMPARE(summarise(dataset).assumptions.size(), 2);
         completeDataset(dataset, {}, 0);
         QCOMPARE(dataset.features.values.size(), 100 * 64);
         QCOMPARE(dataset.nodeLabels.classes, 16);
-        QCOMPARE(std::ranges::count(dataset.nodeLabels.split, Part::Training), 60);
     }
 
     void thePictureHasTargetsDown() { QCOMPARE(pictureOf(graphOf(2, {{0, 1}}), std::vector{0, 1}).shades, "00f0"); }

@@ -323,7 +323,8 @@ private Q_SLOTS:
             Exact exactSquare(count);
             for (int step = 1; step <= 3; ++step) {
                 const std::vector<float> gradient = randomNumbers(trial.random, count);
-                adamStep(trial.context, {values.data(), mean.data(), square.data(), count}, gradient.data(), step);
+                adamStep(trial.context, {0.01, 5e-4}, {values.data(), mean.data(), square.data(), count},
+                         gradient.data(), step);
                 for (std::int64_t index = 0; index < count; ++index) {
                     const double slope = gradient[index] + (5e-4 * expected[index]);
                     exactMean[index] = (0.9 * exactMean[index]) + (0.1 * slope);

@@ -10,7 +10,7 @@ namespace {
 
 std::string errorIn(const std::string& text)
 {
-    return inputErrorOf([&] { compileModel({.name = "m.gnn", .text = text}, {}, 8, 3); });
+    return inputErrorOf([&] { compileModel({.name = "m.gnn", .text = text}, {}, {8, 3}); });
 }
 
 std::string errorInReturn(const std::string& expression)
@@ -21,7 +21,7 @@ std::string errorInReturn(const std::string& expression)
 /// Each step as the roles of its operators and its width: "transform+bias:16".
 std::string stepsOf(const std::string& name, int features, Task task, const char* variant)
 {
-    const Model model = compileModel(openModel(name), {{"hidden", 16}}, features, 3);
+    const Model model = compileModel(openModel(name), {{"hidden", 16}}, {features, 3});
     std::vector<std::string> steps;
     for (const Step& step : makePlan(model, task, Variant(variant)).steps) {
         std::vector<std::string> roles;
@@ -43,20 +43,20 @@ private Q_SLOTS:
     void operatorsAreNamedAfterTheirLayer()
     {
         QCOMPARE(
-            joined(namesOf(compileModel(openModel("sage"), {{"layers", 1}}, 8, 3).operators), ", "),
+            joined(namesOf(compileModel(openModel("sage"), {{"layers", 1}}, {8, 3}).operators), ", "),
             "input, layer 1 · aggregate, layer 1 · transform, layer 1 · bias, layer 1 · transform 2, layer 1 · add");
     }
 
     void settingsShapeTheWeights()
     {
-        const Model model = compileModel(openModel("gcn"), {{"layers", 3}, {"hidden", 5}}, 8, 3);
+        const Model model = compileModel(openModel("gcn"), {{"layers", 3}, {"hidden", 5}}, {8, 3});
         std::string shapes;
         for (const ParameterShape& shape : model.parameters) {
             shapes += std::format("{}x{} ", shape.rows, shape.columns);
         }
         QCOMPARE(shapes, "8x5 1x5 5x5 1x5 5x3 1x3 ");
         QCOMPARE(model.settings.at("dropout"), 0.0);
-        VERIFY_CONTAINS(inputErrorOf([] { compileModel(openModel("gcn"), {{"hiden", 5}}, 8, 3); }),
+        VERIFY_CONTAINS(inputErrorOf([] { compileModel(openModel("gcn"), {{"hiden", 5}}, {8, 3}); }),
                         "did you mean 'hidden'");
     }
 
@@ -66,7 +66,7 @@ private Q_SLOTS:
             compileModel({.name = "m.gnn",
                           .text = "\xef\xbb\xbfmodel mine(w = 2 * (1 + 1)):\r\n\tunused = linear(x, 9)\r\n\r\n"
                                   "\treturn gcn_conv(x,  # note\r\n   width = w)"},
-                         {}, 8, 3);
+                         {}, {8, 3});
         QCOMPARE(model.operators.back().width, 4);
         QCOMPARE(model.parameters.size(), 2);
     }
@@ -74,9 +74,9 @@ private Q_SLOTS:
     void faultsHaveLineColumnAndCause()
     {
         VERIFY_CONTAINS(errorInReturn("linear(x, 4) + x"),
-                        "m.gnn: line 2, column 25: rows of width 8 cannot be added to rows of width 4");
+                        "m.gnn: line 2, column 25: nodes × 4 and nodes × 8 cannot be added");
         VERIFY_CONTAINS(errorInReturn("sum(x)"),
-                        "column 16: expected a row for each edge, but this is a row for each node; send it");
+                        "column 16: expected a row for each edge, but this is nodes × 8; send it");
         VERIFY_CONTAINS(errorInReturn("source(x)"), "aggregate it with sum, mean or max");
         VERIFY_CONTAINS(errorInReturn("rellu(x)"), "did you mean 'relu'");
         VERIFY_CONTAINS(errorInReturn("linear(x, clases)"), "did you mean 'classes'");
@@ -84,6 +84,12 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorInReturn("linear(x, 0)"), "a whole number from 1");
         VERIFY_CONTAINS(errorInReturn("relu(x, x)"), "too many arguments");
         VERIFY_CONTAINS(errorInReturn("dropout(relu(x), 1)"), "below 1");
+        VERIFY_CONTAINS(errorInReturn("sum(source(x) * x)"), "edges × 8 and nodes × 8 cannot be multiplied");
+        VERIFY_CONTAINS(errorInReturn("head_sum(x, 3)"), "nodes × 8 cannot be divided among 3 heads");
+        VERIFY_CONTAINS(errorInReturn("sum(edge_features)"), "no edge features");
+        VERIFY_CONTAINS(errorInReturn("bias(x, name = \"a); import os\")"), "expected a name in quotes");
+        VERIFY_CONTAINS(errorInReturn("bias(x, name = \"forward\")"), "choose another name");
+        VERIFY_CONTAINS(errorInReturn("gat_conv(x, 2.5)"), "m.gnn: line 2, column 12: in gat_conv (");
         VERIFY_CONTAINS(errorInReturn("relu(x"), "never closed");
         VERIFY_CONTAINS(errorInReturn("x"), "nothing to measure");
         VERIFY_CONTAINS(errorIn("model m():\n    h = x\n  return h\n"), "line 3, column 3: the indentation");
@@ -100,6 +106,28 @@ private Q_SLOTS:
                         "too large");
         VERIFY_CONTAINS(errorIn("model m():\n h = x\n repeat 1000:\n  h = relu(relu(relu(h)))\n return h\n"),
                         "more operators");
+        VERIFY_CONTAINS(errorIn("model m():\n e = target(x)\n repeat 40:\n  e = e + e\n return sum(e)\n"),
+                        "operations on each edge");
+    }
+
+    void attentionIsFusedWhoeverWroteIt()
+    {
+        const auto edgeSteps = [](const ModelFile& file, const char* variant) {
+            const Plan plan = makePlan(compileModel(file, {}, {8, 4}), Task::Train, Variant(variant));
+            return std::ranges::count_if(plan.steps, isEdges, &Step::domain);
+        };
+        const auto returning = [](const std::string& score) {
+            return ModelFile{.text = "model m():\n z = linear(x, 4)\n return sum(source(z) * dropout(edge_softmax(" +
+                                     score + "), 0.5))"};
+        };
+        for (const ModelFile& file :
+             {openModel("gat"), openModel("gatv2"), returning("relu(target(linear(z, 1)) + source(linear(z, 1)))"),
+              returning("head_sum(source(z) * target(z), 2) / 3")}) {
+            QCOMPARE(edgeSteps(file, "cpu"), 0);
+            QCOMPARE_GT(edgeSteps(file, "cpu,fuse-attention=off"), 5);
+        }
+        // Of a score in another form, the softmax and the sum are still fused.
+        QCOMPARE(edgeSteps(returning("tanh(source(linear(z, 1)))"), "cpu"), 2);
     }
 
     void plansFollowTheSwitches()
@@ -116,6 +144,8 @@ private Q_SLOTS:
 
     void trainingTransformsFeaturesFirstOnlyIfThatHalvesThem()
     {
+        QCOMPARE(makePlan(compileModel(openModel("sgc"), {}, {100, 3}), Task::Infer, Variant("cpu")).steps.at(1).width,
+                 3);
         QVERIFY(stepsOf("gcn", 20, Task::Infer, "cpu").starts_with("transform:16"));
         QVERIFY(stepsOf("gcn", 20, Task::Train, "cpu").starts_with("aggregate:20"));
         QVERIFY(stepsOf("gcn", 40, Task::Train, "cpu").starts_with("transform:16"));
@@ -123,7 +153,7 @@ private Q_SLOTS:
 
     void operatorsKeepTheirIdentityThroughFusion()
     {
-        const Model model = compileModel(openModel("gcn"), {}, 8, 3);
+        const Model model = compileModel(openModel("gcn"), {}, {8, 3});
         const auto recordsOf = [&](const char* variant) {
             return OperatorIndex(model, Task::Train).records(makePlan(model, Task::Train, Variant(variant)));
         };
@@ -142,7 +172,7 @@ private Q_SLOTS:
         for (const Optimization& optimization : allOptimizations()) {
             QCOMPARE(Variant("cpu-plain").value(optimization), switchedOff);
             for (const Optimization::Choice& choice : optimization.choices) {
-                Variant variant("cpu-plain");
+                Variant variant(optimization.whyNotInEngine.empty() ? "cpu-plain" : "pyg");
                 variant.set(optimization, choice.value);
                 QCOMPARE(Variant(variant.text()).value(optimization), choice.value);
             }

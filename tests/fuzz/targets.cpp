@@ -2,13 +2,15 @@
 //
 // An input is the content of the target's files, parted by a marker. It may be refused with an InputError, and if it is
 // read, the result must be sound.
+#include "engine/codegen/script.h"
 #include "engine/formats/open_graph.h"
 #include "engine/graph/summary.h"
 #include "engine/model/model_file.h"
+#include "engine/weights/weights_file.h"
+#include "storage/traces.h"
+#include "support/files.h"
 #include "support/text.h"
 #include "tests/support/writers.h"
-
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -36,6 +38,11 @@ Target singleFile(const std::string& name, const std::vector<std::string>& seeds
         target.seeds.push_back({{name, seed}});
     }
     return target;
+}
+
+Model smallModel()
+{
+    return compileModel(openModel("gin"), {{"layers", 1}}, {2, 1});
 }
 
 std::map<std::string, Target> allTargets()
@@ -88,6 +95,11 @@ std::map<std::string, Target> allTargets()
          {{{{"g.txt", "0 1\n"}, {"data.pkl", pickled::whole(pickled::tensor("0", {2, 2}, {1, 2}))}}},
           {.name = "g.txt", .featureFile = "x.pt"}}},
         {"model", singleFile("m.gnn", models)},
+        {"trace",
+         singleFile(
+             "t.json",
+             {R"({"traceEvents": [{"ph": "X", "cat": "kernel", "name": "k", "ts": 1.5, "dur": 2}, {"ph": "B", "ts": 1}, {"ph": "E", "ts": 4}]})"})},
+        {"weights", singleFile("w.safetensors", {safetensorsBytes(smallModel(), seededWeights(smallModel(), 0))})},
     };
 }
 
@@ -155,7 +167,18 @@ public:
     void run(std::string_view input) const
     {
         if (m_target.choice.name.ends_with(".gnn")) {
-            compileModel({.name = "m.gnn", .text = std::string(input)}, {}, 3, 2);
+            const Model model = compileModel({.name = "m.gnn", .text = std::string(input)}, {}, {3, 2, 1});
+            generateScript(model, Framework::Pyg);
+            generateScript(model, Framework::Dgl);
+            return;
+        }
+        if (m_target.choice.name.ends_with(".json")) {
+            exportTrace(importTrace(input, "t.json"));
+            return;
+        }
+        if (std::vector<std::string> notes; m_target.choice.name.ends_with(".safetensors")) {
+            write(m_target.choice.name, input);
+            loadWeights(smallModel(), m_target.choice.name, notes);
             return;
         }
         for (const auto& [name, seed] : m_target.seeds.front()) {
@@ -173,7 +196,8 @@ public:
 
 private:
     Target m_target;
-    fs::path m_folder = fs::absolute("files");
+    TemporaryFolder m_temporary;
+    fs::path m_folder = m_temporary.path();
 };
 
 const Fuzzer& fuzzer()

@@ -67,14 +67,19 @@ std::string readNpyWord(const Location& file)
     return word;
 }
 
-std::string npyBytes(std::span<const float> values, int columns)
+std::string npyHeader(std::string_view type, const Shape& shape)
 {
     // Padded so that the data begins at byte 128.
     constexpr char headerBytes = 118;
-    const std::string header = std::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}), }}",
-                                           values.size() / columns, columns);
-    std::string bytes =
-        std::string(npyMagic) + std::string{1, 0, headerBytes, 0} + std::format("{:<{}}\n", header, headerBytes - 1);
+    const std::string sizes = shapeText(shape);
+    const std::string header = std::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", type,
+                                           sizes.substr(1, sizes.size() - 2), shape.size() == 1 ? "," : "");
+    return std::string(npyMagic) + std::string{1, 0, headerBytes, 0} + std::format("{:<{}}\n", header, headerBytes - 1);
+}
+
+std::string npyBytes(std::span<const float> values, int columns)
+{
+    std::string bytes = npyHeader("<f4", {std::ssize(values) / columns, columns});
     bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
     return bytes;
 }

@@ -16,6 +16,9 @@ Array readNpy(const Location& file);
 /// The letters of a `.npy` file that holds one short text.
 std::string readNpyWord(const Location& file);
 
+/// What comes before the numbers of a `.npy` file in row-major order. `type` is a code such as `<f4`.
+std::string npyHeader(std::string_view type, const Shape& shape);
+
 /// The bytes of a `.npy` file that holds this float32 matrix.
 std::string npyBytes(std::span<const float> values, int columns);
 

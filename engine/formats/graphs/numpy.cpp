@@ -51,9 +51,11 @@ public:
                                                    formatCount(m_dataset.features.rowCount(), "row"),
                                                    formatCount(nodes, "node")));
         }
+        readMembership();
         if (labels) {
-            labels->requireRows(nodes, "node");
-            m_dataset.nodeLabels = labelsFrom(*labels);
+            m_ofGraphs = !m_dataset.graphOf.empty() && labels->rows() != nodes;
+            labels->requireRows(m_ofGraphs ? m_dataset.graphs : nodes, m_ofGraphs ? "graph" : "node");
+            (m_ofGraphs ? m_dataset.graphLabels : m_dataset.nodeLabels) = labelsFrom(*labels);
         }
         readPart(Part::Test, "test_mask test_masks", "test_idx idx_test test_index");
         readPart(Part::Validation, "val_mask valid_mask val_masks", "val_idx valid_idx idx_val val_index");
@@ -213,10 +215,23 @@ private:
         }
     }
 
-    void readPart(Part part, std::string_view masks, std::string_view lists)
+    void readMembership()
     {
         const NodeId nodes = m_dataset.graph.nodeCount();
-        std::vector<Part>& parts = m_dataset.nodeLabels.split;
+        m_unread.erase("num_graphs");
+        if (const std::optional<Array> batch = take("batch")) {
+            batch->requireRows(nodes, "node");
+            for (NodeId node = 0; node < nodes; ++node) {
+                m_dataset.graphOf.push_back(static_cast<int>(batch->indexAt(node, 0, nodes)));
+            }
+            m_dataset.graphs = std::ranges::max(m_dataset.graphOf) + 1;
+        }
+    }
+
+    void readPart(Part part, std::string_view masks, std::string_view lists)
+    {
+        const NodeId nodes = m_ofGraphs ? m_dataset.graphs : m_dataset.graph.nodeCount();
+        std::vector<Part>& parts = (m_ofGraphs ? m_dataset.graphLabels : m_dataset.nodeLabels).split;
         if (const std::optional<Array> mask = take(masks)) {
             // Several splits stand in columns in PyG, and in rows elsewhere.
             const bool splitPerRow = mask->rows() != nodes && mask->rows() > 0 && mask->columns() == nodes;
@@ -241,6 +256,7 @@ private:
 
     const GraphReading& m_reading;
     std::map<std::string, Location> m_unread;
+    bool m_ofGraphs = false; ///< whether the labels and the masks are
     Dataset m_dataset{.format = "NumPy"};
 };
 

@@ -83,7 +83,7 @@ void maxBackward(const KernelContext& context, const Adjacency& graph, const Adj
     const ConstMatrix shared{shares.data, shares.rows, shares.columns};
     for (const MatchJob& job : {MatchJob{graph, maxima, input, gradient, true, shares},
                                 MatchJob{transposed, input, maxima, shared, false, inputGradient}}) {
-        runTasks(context, splitGraph(context, job.graph, input.rows, input.columns),
+        runTasks(context, splitGraph(context, job.graph, job.own.rows, input.columns),
                  GNNSCOPE_ENTRY_FOR(context, matchTask), job);
     }
 }

@@ -33,6 +33,16 @@ struct AdamJob {
     const float* gradient;
     float stepSize;
     float squareScale;
+    double weightDecay;
+};
+
+struct TargetJob {
+    TargetLoss kind;
+    ConstMatrix scores;
+    const float* targets;
+    float share;
+    Matrix gradient;
+    double* losses;
 };
 
 } // namespace
@@ -91,6 +101,34 @@ HWY_INLINE Vector constant(double value)
 }
 
 template <class Probe>
+void targetLoops(const TargetJob job, const TaskRange& rows, Probe probe)
+{
+    const std::int64_t end = rows.end * job.scores.columns;
+    double loss = 0;
+    for (std::int64_t at = rows.begin * job.scores.columns; at < end; at += lanes) {
+        const std::int64_t left = std::min(lanes, end - at);
+        for (const float* array :
+             std::initializer_list<const float*>{job.scores.data, job.targets, job.gradient.data}) {
+            probe.touch(array + at, left);
+        }
+        const Vector score = loadUpTo(job.scores.data + at, left);
+        const Vector target = loadUpTo(job.targets + at, left);
+        Vector slope = hn::Mul(constant(2), hn::Sub(score, target));
+        Vector term = hn::Mul(constant(0.25), hn::Mul(slope, slope));
+        if (job.kind == TargetLoss::Binary) {
+            const Vector power = hn::Exp(floats, hn::Max(hn::Neg(hn::Abs(score)), constant(-50)));
+            const Vector numerator = hn::IfThenElse(hn::Gt(score, hn::Zero(floats)), constant(1), power);
+            slope = hn::Sub(hn::Div(numerator, hn::Add(constant(1), power)), target);
+            term = hn::Add(hn::NegMulAdd(score, target, hn::ZeroIfNegative(score)), hn::Log1p(floats, power));
+        }
+        const auto known = hn::AndNot(hn::IsNaN(target), hn::FirstN(floats, left));
+        loss += hn::ReduceSum(floats, hn::IfThenElseZero(known, term));
+        storeUpTo(hn::IfThenElseZero(known, hn::Mul(slope, constant(job.share))), job.gradient.data + at, left);
+    }
+    job.losses[rows.task] = loss;
+}
+
+template <class Probe>
 void adamLoops(const AdamJob job, const TaskRange& range, Probe probe)
 {
     const AdamState& state = job.state;
@@ -101,7 +139,7 @@ void adamLoops(const AdamJob job, const TaskRange& range, Probe probe)
     for (std::int64_t at = range.begin; at < range.end; at += lanes) {
         const std::int64_t left = range.end - at;
         const Vector value = loadUpTo(state.values + at, left);
-        const Vector slope = hn::MulAdd(value, constant(AdamSettings::weightDecay), loadUpTo(job.gradient + at, left));
+        const Vector slope = hn::MulAdd(value, constant(job.weightDecay), loadUpTo(job.gradient + at, left));
         const Vector mean = hn::MulAdd(loadUpTo(state.mean + at, left), constant(AdamSettings::meanDecay),
                                        hn::Mul(slope, constant(1 - AdamSettings::meanDecay)));
         const Vector square = hn::MulAdd(loadUpTo(state.meanSquare + at, left), constant(AdamSettings::squareDecay),
@@ -114,6 +152,7 @@ void adamLoops(const AdamJob job, const TaskRange& range, Probe probe)
 }
 
 GNNSCOPE_PROBED_ENTRY(lossTask, lossLoops, LossJob)
+GNNSCOPE_PROBED_ENTRY(targetTask, targetLoops, TargetJob)
 GNNSCOPE_PROBED_ENTRY(adamTask, adamLoops, AdamJob)
 
 } // namespace
@@ -124,6 +163,7 @@ HWY_AFTER_NAMESPACE();
 namespace gnnscope {
 
 HWY_EXPORT(lossTask);
+HWY_EXPORT(targetTask);
 HWY_EXPORT(adamTask);
 
 double crossEntropy(const KernelContext& context, ConstMatrix scores, const int* targets, std::int64_t targetCount,
@@ -138,6 +178,18 @@ double crossEntropy(const KernelContext& context, ConstMatrix scores, const int*
     return std::accumulate(losses.begin(), losses.end(), 0.0) * share;
 }
 
+double targetLoss(const KernelContext& context, TargetLoss kind, ConstMatrix scores, const float* targets,
+                  std::int64_t targetCount, Matrix gradient)
+{
+    constexpr std::int64_t costOfLogarithm = 8;
+    const TaskBounds bounds = splitEvenly(context, scores.rows, scores.columns * costOfLogarithm);
+    std::vector<double> losses(bounds.size() - 1);
+    const double share = 1 / static_cast<double>(std::max<std::int64_t>(targetCount, 1));
+    runTasks(context, bounds, GNNSCOPE_ENTRY_FOR(context, targetTask),
+             {kind, scores, targets, static_cast<float>(share), gradient, losses.data()});
+    return std::accumulate(losses.begin(), losses.end(), 0.0) * share;
+}
+
 Work crossEntropyWork(std::int64_t nodes, std::int64_t targetCount, std::int64_t classes)
 {
     // A comparison, a difference, a power, a sum and a product for each score.
@@ -146,14 +198,15 @@ Work crossEntropyWork(std::int64_t nodes, std::int64_t targetCount, std::int64_t
                 static_cast<double>(((targetCount + nodes) * classes * sizeof(float)) + (nodes * sizeof(int)))};
 }
 
-void adamStep(const KernelContext& context, const AdamState& state, const float* gradient, std::int64_t step)
+void adamStep(const KernelContext& context, const AdamSettings& settings, const AdamState& state, const float* gradient,
+              std::int64_t step)
 {
     constexpr std::int64_t arrays = 4;
     const double meanBias = 1 - std::pow(AdamSettings::meanDecay, step);
     const double squareBias = 1 - std::pow(AdamSettings::squareDecay, step);
     runTasks(context, splitEvenly(context, state.count, arrays), GNNSCOPE_ENTRY_FOR(context, adamTask),
-             {state, gradient, static_cast<float>(AdamSettings::learningRate / meanBias),
-              static_cast<float>(1 / std::sqrt(squareBias))});
+             {state, gradient, static_cast<float>(settings.learningRate / meanBias),
+              static_cast<float>(1 / std::sqrt(squareBias)), settings.weightDecay});
 }
 
 Work adamWork(std::int64_t parameters)

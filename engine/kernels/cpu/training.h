@@ -10,10 +10,18 @@ double crossEntropy(const KernelContext& context, ConstMatrix scores, const int*
 
 Work crossEntropyWork(std::int64_t nodes, std::int64_t targetCount, std::int64_t classes);
 
-/// As in the GCN paper and PyG's examples; weight decay is added to the gradient, as torch.optim.Adam does.
+enum class TargetLoss : std::uint8_t { Squared, Binary };
+
+/// The squared error, or the binary cross-entropy of logits, summed over the numbers whose target is not NaN and
+/// divided by `targetCount`; and its gradient, which may take the place of the scores.
+double targetLoss(const KernelContext& context, TargetLoss kind, ConstMatrix scores, const float* targets,
+                  std::int64_t targetCount, Matrix gradient);
+
+/// Weight decay is added to the gradient, as torch.optim.Adam does.
 struct AdamSettings {
-    static constexpr double learningRate = 0.01;
-    static constexpr double weightDecay = 5e-4;
+    double learningRate;
+    double weightDecay;
+
     static constexpr double meanDecay = 0.9;
     static constexpr double squareDecay = 0.999;
     static constexpr double epsilon = 1e-8;
@@ -27,7 +35,8 @@ struct AdamState {
 };
 
 /// Steps count from 1.
-void adamStep(const KernelContext& context, const AdamState& state, const float* gradient, std::int64_t step);
+void adamStep(const KernelContext& context, const AdamSettings& settings, const AdamState& state, const float* gradient,
+              std::int64_t step);
 
 Work adamWork(std::int64_t parameters);
 

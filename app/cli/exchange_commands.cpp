@@ -1,0 +1,140 @@
+// The commands that take something into gnnscope or out of it: traces, workspaces and generated code.
+#include "app/cli/commands.h"
+#include "app/cli/json_output.h"
+#include "app/cli/terminal.h"
+#include "app/compare/compare.h"
+#include "app/views/labels.h"
+#include "engine/codegen/script.h"
+#include "engine/formats/bytes/input.h"
+#include "storage/traces.h"
+#include "storage/workspace.h"
+#include "support/files.h"
+#include "support/text.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <format>
+#include <iostream>
+
+namespace gnnscope {
+namespace {
+
+/// Those of its comparisons that the workspace lacks. The file is read from a copy, since opening it might migrate it.
+std::vector<Comparison> newComparisonsIn(const std::string& file, const std::filesystem::path& workspace)
+{
+    const TemporaryFolder folder;
+    const std::filesystem::path copy = folder.path() / std::filesystem::path(file).filename();
+    std::filesystem::copy_file(locate(file).path, copy);
+    const Workspace other(copy, Workspace::IfMissing::Fail);
+    const std::vector<Comparison> held =
+        exists(workspace) ? Workspace(workspace, Workspace::IfMissing::Create).list() : std::vector<Comparison>();
+    std::vector<Comparison> found;
+    for (const Comparison& summary : other.list()) {
+        if (std::ranges::count(held, summary.uuid, &Comparison::uuid) == 0) {
+            found.push_back(other.load(summary.id));
+        }
+    }
+    return found;
+}
+
+Run readTrace(const std::string& file)
+{
+    Location location = locate(file);
+    if (const std::vector<Location> inside = holdsFiles(location) ? filesIn(location) : std::vector{location};
+        inside.size() == 1) {
+        location = inside.front();
+    } else {
+        throw location.error("it holds several files, or none. Name the trace inside it");
+    }
+    return importTrace(Input(location).readAll(), location.text());
+}
+
+} // namespace
+
+int importCommand(const Options& options)
+{
+    // All files are read before anything is stored.
+    std::vector<Comparison> comparisons;
+    Comparison traces = newComparison();
+    for (const std::string& file : options.files) {
+        if (looksLikeWorkspace(file)) {
+            std::ranges::move(newComparisonsIn(file, options.workspacePath()), std::back_inserter(comparisons));
+        } else {
+            traces.runs.push_back(readTrace(file));
+            traces.runs.back().slot = static_cast<int>(traces.runs.size()) - 1;
+            traces.graph.title += (traces.runs.size() > 1 ? ", " : "") + traces.runs.back().variant;
+        }
+    }
+    if (!traces.runs.empty()) {
+        comparisons.push_back(traces);
+    }
+    Workspace workspace(options.workspacePath(), Workspace::IfMissing::Create);
+    nlohmann::json result{{"runs", nlohmann::json::array()}};
+    for (Comparison& comparison : comparisons) {
+        workspace.store(comparison);
+        result["comparison"] = comparison.id;
+        std::ranges::transform(comparison.runs, std::back_inserter(result["runs"]),
+                               [&](const Run& run) { return runJson(comparison, run); });
+        if (!options.json) {
+            std::cout << (comparison.imported() ? comparisonText(comparison) + "\n" : "")
+                      << printable(std::format("Stored {} as comparison {}.\n", comparison.graph.title, comparison.id));
+        }
+    }
+    if (options.json) {
+        printJson(result);
+    } else if (comparisons.empty()) {
+        std::cout << "The workspace has all of those comparisons already.\n";
+    }
+    return 0;
+}
+
+int exportCommand(const Options& options)
+{
+    requireOutput(options.outputFile, ".json");
+    const Workspace workspace(options.workspacePath(), Workspace::IfMissing::Fail);
+    for (const Comparison& summary : workspace.list()) {
+        if (const auto run = std::ranges::find(summary.runs, options.run, &Run::id); run != summary.runs.end()) {
+            const Run whole = workspace.load(summary.id).runs.at(run - summary.runs.begin());
+            if (whole.spans.empty()) {
+                throw InputError(std::format("run {} has no recorded pass", options.run));
+            }
+            writeFileWhole(options.outputFile, exportTrace(whole));
+            options.json ? printJson({{"run", options.run}, {"file", options.outputFile}})
+                         : announce(options.outputFile);
+            return 0;
+        }
+    }
+    throw InputError(
+        std::format("{}: there is no run {}. 'gnnscope list runs' shows them", workspace.path().string(), options.run));
+}
+
+int codegenCommand(const Options& options)
+{
+    if (!options.outputFile.empty()) {
+        requireOutput(options.outputFile, ".py");
+    }
+    Workload workload = options.request.workload;
+    const Framework framework = options.subject == "pyg" ? Framework::Pyg : Framework::Dgl;
+    std::string script;
+    if (workload.graph.name.empty()) {
+        const std::optional readout =
+            workload.predict == "graphs" ? std::optional(parseReadout(workload.readout)) : std::nullopt;
+        script = generateGeneralScript(openModel(workload.model), workload.settings, readout, framework);
+    } else {
+        const Cancellation never;
+        Workbench workbench(never);
+        workload.task = "train";
+        workbench.load(workload, [](const Progress&) {});
+        script = generateScript(workbench.problem().model, framework).text;
+    }
+    if (options.outputFile.empty()) {
+        options.json ? printJson({{"script", script}}) : static_cast<void>(std::cout << script);
+        return 0;
+    }
+    writeFileWhole(options.outputFile, script);
+    options.json ? printJson({{"file", options.outputFile}}) : announce(options.outputFile);
+    return 0;
+}
+
+} // namespace gnnscope

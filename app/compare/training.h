@@ -1,0 +1,25 @@
+#pragma once
+
+#include "engine/backends/program.h"
+
+namespace gnnscope {
+
+/// One training from the first weights to the last epoch.
+struct Training {
+    std::vector<Epoch> epochs;
+    std::size_t best = 0; ///< the epoch that validates best, or without validation the last
+    std::optional<double> testAuc;
+    Weights weights; ///< of that epoch
+};
+
+/// Each epoch is one timed step, and then an evaluation that is not timed.
+Training train(Program& program, const Problem& problem, int epochs, const Cancellation& cancellation,
+               const std::function<void(int)>& onEpoch);
+
+/// Sets the run's curves and figures, from one training for each seed.
+void summariseTrainings(const std::vector<Training>& trainings, const Objective& objective, Run& run);
+
+/// Sets the time that the run's first seed took to validate that well.
+void noteTimeToAccuracy(double target, Run& run);
+
+} // namespace gnnscope

@@ -1,0 +1,118 @@
+#include "app/views/labels.h"
+#include "app/views/views.h"
+#include "support/quantities.h"
+#include "support/text.h"
+
+#include <algorithm>
+#include <format>
+
+namespace gnnscope {
+namespace {
+
+bool measuresErrors(const Comparison& comparison)
+{
+    return std::ranges::any_of(comparison.runs,
+                               [](const Run& run) { return run.metrics.find(metric::testError) != nullptr; });
+}
+
+enum class Across : std::uint8_t { Epochs, Time };
+
+/// One line for each run that has this figure.
+Chart curves(const Comparison& comparison, std::optional<double> Epoch::* figure, Across across,
+             const std::string& title, bool isShare)
+{
+    Lines lines;
+    Chart chart{.title = title + (across == Across::Time ? " by time" : " by epoch"),
+                .sources = {Source::Measured},
+                .table = {.columns = {{"Variant", false}, {"Epoch"}, {"Time in steps"}, {title}}}};
+    double longest = 0;
+    double highest = 0;
+    for (const Run& run : comparison.runs) {
+        Lines::Line& line = lines.lines.emplace_back(Lines::Line{.colour = colourOf(run.slot)});
+        const std::size_t every = std::max<std::size_t>(1, run.epochs.size() / 200);
+        for (std::size_t index = every - 1; index < run.epochs.size(); index += every) {
+            const Epoch& epoch = run.epochs[index];
+            if (const std::optional<double> value = epoch.*figure) {
+                line.points.emplace_back(across == Across::Time ? epoch.elapsedMs : static_cast<double>(index + 1),
+                                         *value);
+                longest = std::max(longest, line.points.back().first);
+                highest = std::max(highest, *value);
+                chart.table.rows.push_back({{{titleOf(run)},
+                                             {std::to_string(index + 1)},
+                                             {formatMilliseconds(epoch.elapsedMs)},
+                                             {isShare ? formatShare(*value) : formatSignificant(*value)}}});
+            }
+        }
+        chart.legend.push_back({letterOf(run.slot), line.colour});
+    }
+    lines.across = across == Across::Time ? timeAxis(0, longest) : linearAxis("Epoch", 0, longest);
+    lines.up = isShare ? shareAxis(title) : linearAxis(title, 0, highest * 1.05);
+    chart.drawing = lines;
+    if (chart.table.rows.empty()) {
+        const bool trained = std::ranges::any_of(comparison.runs, [](const Run& run) { return !run.epochs.empty(); });
+        const std::string_view untrained = comparison.workload.epochs > 0
+                                               ? "Training follows the rounds."
+                                               : "Only the step was timed. Set the epochs to train to the end.";
+        chart.whyEmpty = trained ? "The labels are invented, or there is nothing to validate on." : untrained;
+    }
+    return chart;
+}
+
+Chart scoreCurves(const Comparison& comparison, Across across)
+{
+    const bool errors = measuresErrors(comparison);
+    return curves(comparison, &Epoch::validationScore, across, errors ? "Validation error" : "Validation accuracy",
+                  !errors);
+}
+
+} // namespace
+
+Chart view::operatorGraph(const Comparison& comparison, const Focus& focus)
+{
+    const Run& run = comparison.runs[focus.run];
+    Diagram diagram{.boxes = {{.label = "features",
+                               .detail = std::format("nodes × {}", comparison.graph.inputWidth),
+                               .colour = colourOf(OperatorGroup::Other)}}};
+    Table table{.columns = {{"Operator", false}, {"Shape", false}, metricColumn(metric::flops), {"Fused into", false}}};
+    for (const OperatorRecord& op : run.operators) {
+        if (op.shape.empty()) {
+            break;
+        }
+        const std::string flops = op.metrics.value(metric::flops) ? " · " + op.metrics.text(metric::flops) : "";
+        Diagram::Box& box = diagram.boxes.emplace_back(
+            Diagram::Box{op.name, op.shape + flops, colourOf(op.group), op.name, op.fusedInto});
+        std::ranges::transform(op.inputs, std::back_inserter(box.inputs), [](int input) { return input + 1; });
+        table.rows.push_back({{{op.name}, {op.shape}, metricCell(op.metrics, metric::flops), {op.fusedInto}}, op.name});
+    }
+    return {.title = "Operators in " + letterOf(run.slot),
+            .sources = {Source::Counted},
+            .note = "A hollow box is fused into the solid one of its colour that the bar joins it to, whose arithmetic "
+                    "includes it.",
+            .drawing = diagram,
+            .table = table,
+            .whyEmpty = table.rows.empty() ? "This variant has not run." : ""};
+}
+
+Chart view::lossByEpoch(const Comparison& comparison, const Focus& /*focus*/)
+{
+    return curves(comparison, &Epoch::loss, Across::Epochs, "Loss", false);
+}
+
+Chart view::lossByTime(const Comparison& comparison, const Focus& /*focus*/)
+{
+    return curves(comparison, &Epoch::loss, Across::Time, "Loss", false);
+}
+
+Chart view::scoreByEpoch(const Comparison& comparison, const Focus& /*focus*/)
+{
+    return scoreCurves(comparison, Across::Epochs);
+}
+
+Chart view::scoreByTime(const Comparison& comparison, const Focus& /*focus*/)
+{
+    Chart chart = scoreCurves(comparison, Across::Time);
+    chart.note = "Time in training steps alone, with the first seed.";
+    return chart;
+}
+
+} // namespace gnnscope

@@ -1,0 +1,103 @@
+#pragma once
+
+#include "engine/backends/tensors.h"
+#include "engine/kernels/cpu/elementwise.h"
+
+namespace gnnscope {
+
+// Our own kernels' view of tensors. An undefined tensor has no data, and a vector is one row.
+
+inline float* numbersOf(const at::Tensor& tensor)
+{
+    return tensor.defined() ? tensor.data_ptr<float>() : nullptr;
+}
+
+inline Matrix out(const at::Tensor& tensor)
+{
+    return tensor.defined() ? Matrix{numbersOf(tensor), tensor.dim() == 1 ? 1 : tensor.size(0), tensor.size(-1)}
+                            : Matrix();
+}
+
+inline ConstMatrix in(const at::Tensor& tensor)
+{
+    const Matrix matrix = out(tensor);
+    return {matrix.data, matrix.rows, matrix.columns};
+}
+
+inline at::Tensor newMatrix(std::int64_t rows, std::int64_t columns)
+{
+    return at::empty({rows, columns}, at::kFloat);
+}
+
+inline at::Tensor newLike(const at::Tensor& tensor)
+{
+    return tensor.defined() ? at::empty(tensor.sizes(), at::kFloat) : at::Tensor();
+}
+
+/// The elementwise kernels, each into a new tensor.
+struct KernelCalls {
+    const KernelContext& context;
+
+    at::Tensor combined(Arithmetic arithmetic, const at::Tensor& left, const at::Tensor& right,
+                        const Epilogue& epilogue = {}) const
+    {
+        const std::int64_t rows = in(left).rows == 1 ? in(right).rows : in(left).rows;
+        at::Tensor result = newMatrix(rows, std::max(left.size(-1), right.size(-1)));
+        combine(context, arithmetic, in(left), in(right), epilogue, out(result));
+        return result;
+    }
+
+    at::Tensor product(const at::Tensor& left, const at::Tensor& right, const Epilogue& epilogue = {}) const
+    {
+        return combined(Arithmetic::Multiply, left, right, epilogue);
+    }
+
+    at::Tensor mapped(const Mapping& mapping, const at::Tensor& input, const at::Tensor& gradient = {}) const
+    {
+        at::Tensor result = newLike(input);
+        mapNumbers(context, mapping, in(input), numbersOf(gradient), out(result));
+        return result;
+    }
+
+    at::Tensor sumsOfHeads(const at::Tensor& input, const at::Tensor& factor, std::int64_t heads,
+                           double scale = 1) const
+    {
+        at::Tensor result = newMatrix(input.size(0), heads);
+        headSums(context, in(input), in(factor), static_cast<float>(scale), out(result));
+        return result;
+    }
+
+    /// A vector.
+    at::Tensor sumsOfColumns(const at::Tensor& input, const at::Tensor& factor, double scale = 1) const
+    {
+        at::Tensor result = at::empty({input.size(1)}, at::kFloat);
+        columnSums(context, in(input), in(factor), static_cast<float>(scale), out(result));
+        return result;
+    }
+};
+
+/// What one step's forward pass leaves for its backward pass.
+struct Saved {
+    at::Tensor input;
+    at::Tensor other;
+    at::Tensor third;
+    at::Tensor weight;
+    at::Tensor extra; ///< attention's shares, or a norm's factors
+};
+
+/// Undefined where none is needed.
+struct StepGradients {
+    at::Tensor input;
+    at::Tensor other;
+    at::Tensor third;
+    at::Tensor weight;
+};
+
+// The steps that work on each row alone, or on columns: all but products, aggregations and dropout.
+
+at::Tensor rowStepForward(const KernelCalls& calls, const Step& step, const StepInputs& inputs,
+                          const Epilogue& epilogue, Mode mode, Saved& saved);
+StepGradients rowStepBackward(const KernelCalls& calls, const Step& step, const at::Tensor& gradient,
+                              const Saved& saved);
+
+} // namespace gnnscope

@@ -1,0 +1,117 @@
+#include "engine/backends/torch_graphs.h"
+
+#include "engine/backends/edge_matrix.h"
+#include "engine/backends/tensors.h"
+
+#include <ATen/ops/_sparse_csr_tensor_unsafe.h>
+#include <ATen/ops/_sparse_mm.h>
+#include <ATen/ops/ones.h>
+#include <ATen/ops/zeros.h>
+#include <c10/core/GradMode.h>
+
+namespace gnnscope {
+namespace {
+
+at::Tensor toCsr(const Graph& graph)
+{
+    // Keeps libtorch's notice that CSR is in beta off the user's terminal.
+    struct : c10::WarningHandler {
+        void process(const c10::Warning& /*warning*/) override {}
+    } silence;
+    const c10::WarningUtils::WarningHandlerGuard guard(&silence);
+    return at::_sparse_csr_tensor_unsafe(
+        toTensor<std::int32_t>(graph.offsets), toTensor<std::int32_t>(graph.sources),
+        graph.weights.empty() ? at::ones({graph.edgeCount()}, at::kFloat) : toTensor<float>(graph.weights),
+        {graph.nodeCount(), graph.nodeCount()}, at::TensorOptions(at::kFloat).layout(at::kSparseCsr));
+}
+
+at::Tensor scattered(const at::Tensor& messages, const at::Tensor& targets, std::int64_t rows, bool maximum)
+{
+    const at::Tensor result = at::zeros({rows, messages.size(1)}, at::kFloat);
+    return maximum ? result.scatter_reduce_(0, targets.unsqueeze(1).expand_as(messages), messages, "amax",
+                                            /*include_self=*/false)
+                   : result.index_add_(0, targets, messages);
+}
+
+} // namespace
+
+TorchGraphs::TorchGraphs(const PreparedInputs& inputs, bool sparse) : m_problem(inputs.problem)
+{
+    for (const auto& [aggregation, needsTranspose] : aggregationsOf(inputs.plan)) {
+        if (!sparse || aggregation.relation != Relation::Neighbours) {
+            addIndices(inputs, aggregation);
+            continue;
+        }
+        const Graph matrix = edgeMatrix(inputs.graph, aggregation);
+        const at::Tensor stored = m_matrices[aggregation] = toCsr(matrix);
+        if (needsTranspose && aggregation.reduction != Reduction::Max) {
+            const Graph transpose = transposed(matrix, m_problem.threads);
+            m_transposes[aggregation] = transpose == matrix ? stored : toCsr(transpose);
+        }
+    }
+    for (const Step& step : inputs.plan.steps) {
+        if (step.kind == OperatorKind::Softmax && !m_indices.contains(step.aggregation)) {
+            addIndices(inputs, step.aggregation);
+        }
+    }
+}
+
+void TorchGraphs::addIndices(const PreparedInputs& inputs, const Aggregation& aggregation)
+{
+    // A mean divides each node's sum, as PyG does, which is cheaper than weighting each message.
+    Aggregation summed = aggregation;
+    summed.reduction = Reduction::Sum;
+    const Graph matrix = edgeMatrix(inputs.graph, summed, inputs.members);
+    const bool toEdges = aggregation.relation == Relation::SourceOf || aggregation.relation == Relation::TargetOf;
+    std::vector<EdgeIndex> divisors(
+        m_problem.rowsIn(aggregation.relation == Relation::Members ? Domain::Graphs : Domain::Nodes));
+    for (NodeId row = 0; row < std::ssize(divisors); ++row) {
+        divisors[row] = std::max<EdgeIndex>(matrix.inDegree(row), 1);
+    }
+    m_indices[aggregation] = {
+        .sources = aggregation.relation == Relation::Incoming ? at::Tensor() : toTensor<std::int64_t>(matrix.sources),
+        .targets = toEdges ? at::Tensor() : toTensor<std::int64_t>(edgesOf(matrix).targets),
+        .weights = matrix.weights.empty() ? at::Tensor() : toTensor<float>(matrix.weights).unsqueeze(1),
+        .divisors = aggregation.reduction == Reduction::Mean ? toTensor<float>(divisors).unsqueeze(1) : at::Tensor()};
+}
+
+at::Tensor TorchGraphs::aggregate(const Step& step, const at::Tensor& input) const
+{
+    if (const auto matrix = m_matrices.find(step.aggregation); matrix != m_matrices.end()) {
+        // The product with a named reduction is libtorch's fastest on a processor, ahead of `mm`, which goes through
+        // MKL.
+        const auto forward = [&](Tensors& /*saved*/) {
+            return at::_sparse_mm(matrix->second, input, step.takesMaximum() ? "amax" : "sum");
+        };
+        if (Tensors unused; !step.needsBackward || step.takesMaximum() || !c10::GradMode::is_enabled()) {
+            return forward(unused);
+        }
+        // libtorch's own backward pass would transpose the matrix again in every step.
+        return runRecorded(
+            {.inputs = {input},
+             .forward = forward,
+             .backward = [transpose = m_transposes.at(step.aggregation)](const at::Tensor& gradient, const Tensors&) {
+                 return Tensors{at::_sparse_mm(transpose, gradient, "sum")};
+             }});
+    }
+    const Indices& indices = m_indices.at(step.aggregation);
+    at::Tensor rows = indices.sources.defined() ? input.index_select(0, indices.sources) : input;
+    if (indices.weights.defined()) {
+        rows = rows.mul(indices.weights);
+    }
+    if (indices.targets.defined()) {
+        rows = scattered(rows, indices.targets, m_problem.rowsIn(step.domain), step.takesMaximum());
+    }
+    return indices.divisors.defined() ? rows.div(indices.divisors) : rows;
+}
+
+at::Tensor TorchGraphs::softmax(const Step& step, const at::Tensor& scores) const
+{
+    const at::Tensor& targets = m_indices.at(step.aggregation).targets;
+    const std::int64_t nodes = m_problem.rowsIn(Domain::Nodes);
+    const at::Tensor powers =
+        scores.sub(scattered(scores.detach(), targets, nodes, true).index_select(0, targets)).exp();
+    return powers.div(scattered(powers, targets, nodes, false).index_select(0, targets));
+}
+
+} // namespace gnnscope

@@ -1,0 +1,432 @@
+#include "engine/codegen/module_writer.h"
+
+#include "engine/codegen/body.h"
+#include "support/text.h"
+
+#include <algorithm>
+#include <format>
+#include <set>
+
+namespace gnnscope {
+namespace {
+
+std::string mappingText(const Mapping& mapping)
+{
+    constexpr std::array functions{"",           "",          "functional.elu({0})", "{0}.sigmoid()",
+                                   "{0}.tanh()", "{0}.exp()", "{0}.reciprocal()",    ""};
+    if (mapping.kind == Mapping::Kind::LeakyRelu) {
+        return std::format("functional.leaky_relu({{0}}, {})", mapping.scale);
+    }
+    if (mapping.kind == Mapping::Kind::Affine) {
+        return (mapping.scale == 1 ? "{0}" : std::format("{} * {{0}}", mapping.scale)) +
+               (mapping.shift == 0 ? "" : std::format(" + {}", mapping.shift));
+    }
+    return functions.at(static_cast<std::size_t>(mapping.kind));
+}
+
+std::string_view nameOf(Reduction reduction)
+{
+    return std::array{"sum", "mean", "max"}.at(static_cast<std::size_t>(reduction));
+}
+
+std::string edgesOf(const Operator& op)
+{
+    return op.aggregation.selfLoops ? "graph.looped" : "graph.plain";
+}
+
+std::string edgeInputOf(const Operator& op)
+{
+    return edgesOf(op) + std::array{"", ".weight[:, None]", ".norm[:, None]", ".features"}.at(
+                             static_cast<std::size_t>(op.aggregation.factor));
+}
+
+class ModuleWriter {
+public:
+    ModuleWriter(WritingContext& context, int layer, const std::string& name)
+        : m_context(context), m_layer(layer), m_name(name), m_pyg(context.framework == Framework::Pyg)
+    {
+    }
+
+    Lines write(std::span<const LayerCall> calls)
+    {
+        const Model& model = m_context.model;
+        std::vector<std::string> parameters;
+        for (const int input : m_layer == none ? std::vector{0} : inputsOf(m_layer)) {
+            const std::string name = parameters.empty() ? "x" : std::format("x{}", parameters.size() + 1);
+            m_body.bind(input, name);
+            parameters.push_back(name + ": Tensor, ");
+        }
+        addLayers(calls);
+        for (int index = 1; index <= model.output(); ++index) {
+            const Operator& op = at(index);
+            if (op.layer == m_layer) {
+                declare(index);
+                addOperator(index);
+            } else if (m_layer == none && model.layers[op.layer].output == index) {
+                addCall(op.layer, calls[op.layer]);
+            }
+        }
+        Lines lines = std::move(m_helpers);
+        lines.insert(lines.end(), {{std::format("class {}(torch.nn.Module):", m_name)},
+                                   {"    def __init__(self, sizes: Sizes) -> None:"},
+                                   {std::string(indent) + "super().__init__()"}});
+        std::ranges::transform(m_members, std::back_inserter(lines),
+                               [](const std::string& member) { return Line{std::string(indent) + member}; });
+        lines.insert(lines.end(),
+                     {{}, {std::format("    def forward(self, {}graph: Graph) -> Tensor:", joined(parameters, ""))}});
+        m_body.writeTo(lines, m_layer == none ? model.output() : model.layers[m_layer].output);
+        return lines;
+    }
+
+private:
+    const Operator& at(int op) const { return m_context.at(op); }
+    const std::string& keyOf(int op) const { return m_context.model.parameters[at(op).parameter].key; }
+
+    std::vector<int> inputsOf(int layer) const
+    {
+        std::set<int> inputs;
+        for (const Operator& op : m_context.model.operators) {
+            for (const int read : op.inputs()) {
+                if (op.layer == layer && read != none && at(read).layer != layer) {
+                    inputs.insert(read);
+                }
+            }
+        }
+        return {inputs.begin(), inputs.end()};
+    }
+
+    void addLayers(std::span<const LayerCall> calls)
+    {
+        if (!calls.empty()) {
+            m_members.emplace_back("self.convs = torch.nn.ModuleList()");
+        }
+        for (const LayerCall& call : calls) {
+            m_members.push_back(std::format("self.convs.append({})", call.construction));
+        }
+    }
+
+    void addCall(int layer, const LayerCall& call)
+    {
+        const std::vector<int> inputs = inputsOf(layer);
+        std::vector<std::string> marks;
+        while (marks.size() < inputs.size()) {
+            marks.push_back(std::format("{{{}}}", marks.size()));
+        }
+        const std::string after = marks.empty() ? "graph" : call.after;
+        m_body.add(m_context.model.layers[layer].output,
+                   std::format("self.convs[{}]({}{}{})", layer, call.before, joined(marks, ", "), after), inputs,
+                   call.timedAs);
+    }
+
+    /// Whether this is the bias of a Linear or a norm, which that module adds itself.
+    bool isOwnBias(int index) const
+    {
+        const Operator& op = at(index);
+        return op.kind == OperatorKind::Bias && at(op.input).parameter != none &&
+               keyOf(op.input).ends_with(".weight") &&
+               keyOf(index) == keyOf(op.input).substr(0, keyOf(op.input).rfind('.')) + ".bias";
+    }
+
+    std::string attributeOf(int index) const
+    {
+        std::string name = keyOf(index).substr(m_layer == none ? 0 : m_context.model.layers[m_layer].prefix.size() + 1);
+        if (at(index).kind != OperatorKind::Bias && at(index).kind != OperatorKind::HeadScore) {
+            name.erase(name.rfind('.'));
+        }
+        std::ranges::replace(name, '.', '_');
+        return name;
+    }
+
+    void declare(int index)
+    {
+        const Operator& op = at(index);
+        if (op.parameter == none || isOwnBias(index)) {
+            return;
+        }
+        const std::string width = m_context.widthText(index);
+        std::string value =
+            std::format("torch.nn.{}({})", op.kind == OperatorKind::LayerNorm ? "LayerNorm" : "BatchNorm1d", width);
+        if (op.kind == OperatorKind::Transform) {
+            const bool biased =
+                std::ranges::any_of(m_context.consumers[index], [&](int reader) { return isOwnBias(reader); });
+            value = std::format("torch.nn.Linear({}, {}{})", m_context.widthText(op.input), width,
+                                biased ? "" : ", bias=False");
+        } else if (op.kind == OperatorKind::Bias) {
+            value = std::format("torch.nn.Parameter(torch.zeros({}))", width);
+        } else if (op.kind == OperatorKind::HeadScore) {
+            value = std::format("torch.nn.Parameter(0.1 * torch.randn(1, {}, {}))", width,
+                                m_context.sizeText([&](const Model& probe) {
+                                    return static_cast<double>(probe.parameters[op.parameter].savedShape.back());
+                                }));
+        }
+        m_members.push_back(std::format("self.{} = {}", attributeOf(index), value));
+    }
+
+    /// For an operator that reads the same row of its inputs. `owner` holds the parameters.
+    std::string rowExpression(int index, std::string_view owner) const
+    {
+        const Operator& op = at(index);
+        const std::string member = op.parameter == none ? "" : std::format("{}.{}", owner, attributeOf(index));
+        const auto byHeads = [](int heads) { return std::format("{{0}}.unflatten(1, ({}, -1))", heads); };
+        switch (op.kind) {
+        case OperatorKind::Bias:
+            return "{0} + " + member;
+        case OperatorKind::Add:
+            return "{0} + {1}";
+        case OperatorKind::Multiply:
+            return at(op.other).width == op.width || at(op.other).width == 1
+                       ? "{0} * {1}"
+                       : "({0}.unflatten(1, ({1}.size(1), -1)) * {1}[:, :, None]).flatten(1)";
+        case OperatorKind::Relu:
+            return "{0}.relu()";
+        case OperatorKind::Map:
+            return mappingText(op.mapping);
+        case OperatorKind::Dropout:
+            return std::format("functional.dropout({{0}}, {}, self.training)", op.dropRate);
+        case OperatorKind::Concatenate:
+            return "torch.cat([{0}, {1}], 1)";
+        case OperatorKind::HeadScore:
+            return std::format("({} * {}).sum(2)", byHeads(op.width), member);
+        case OperatorKind::HeadSum:
+            return byHeads(op.width) + ".sum(2)";
+        case OperatorKind::HeadMean:
+            return byHeads(at(op.input).width / op.width) + ".mean(1)";
+        default:
+            return member + "({0})";
+        }
+    }
+
+    void addRowOperator(Body& body, int index, std::string_view owner)
+    {
+        const Operator& op = at(index);
+        const std::vector<int>& readers = m_context.consumers[index];
+        if (isOwnBias(index)) {
+            m_context.timedAs[index] = op.input;
+            return;
+        }
+        // A module gives its result with the bias, so that is what its variable holds.
+        const int result = readers.size() == 1 && isOwnBias(readers.front()) ? readers.front() : index;
+        body.add(result, rowExpression(index, owner),
+                 op.other == none ? std::vector{op.input} : std::vector{op.input, op.other}, index);
+    }
+
+    void addOperator(int index)
+    {
+        const Operator& op = at(index);
+        const bool followsEdges = op.kind == OperatorKind::Aggregate || op.kind == OperatorKind::Softmax ||
+                                  op.kind == OperatorKind::EdgeInput;
+        if (m_pyg && isEdges(op.domain)) {
+            return;
+        }
+        if (!m_pyg && (followsEdges || isEdges(op.domain))) {
+            addDglOperator(index);
+        } else if (followsEdges) {
+            addPygAggregation(index);
+        } else {
+            addRowOperator(m_body, index, "self");
+        }
+    }
+
+    void addPygAggregation(int index)
+    {
+        const Operator& op = at(index);
+        const Aggregation& how = op.aggregation;
+        const std::string member = std::format("self.pass_{}", ++m_passes);
+        if (how.relation == Relation::Members) {
+            m_body.add(index,
+                       std::format("gnn.global_{}_pool({{0}}, graph.batch, graph.graphs)",
+                                   how.reduction == Reduction::Sum ? "add" : nameOf(how.reduction)),
+                       {op.input}, index);
+        } else if (how.relation == Relation::Neighbours) {
+            // PyG's sparse maximum has no gradient on a GPU.
+            const std::string edges =
+                how.factor == EdgeFactor::One
+                    ? edgesOf(op) + (how.reduction == Reduction::Max ? ".index" : ".adjacency")
+                    : std::format("*{}.{}", edgesOf(op), how.factor == EdgeFactor::Norm ? "normalized" : "weighted");
+            m_members.push_back(std::format("{} = gnn.SimpleConv(\"{}\")", member, nameOf(how.reduction)));
+            m_body.add(index, std::format("{}({{0}}, {})", member, edges), {op.input}, index);
+        } else {
+            addMessagePassing(index, member);
+        }
+    }
+
+    /// The edges' operators that this one needs, in order.
+    std::set<int> edgeOperatorsBehind(int index) const
+    {
+        std::set<int> found{at(index).input};
+        for (auto op = found.rbegin(); op != found.rend(); ++op) {
+            for (const int read : at(*op).inputs()) {
+                if (read != none && isEdges(at(read).domain)) {
+                    found.insert(read);
+                }
+            }
+        }
+        return found;
+    }
+
+    struct MessageInputs {
+        std::vector<int> nodeRows;
+        std::map<std::string, std::string> arguments; ///< of forward() and propagate(), with what the layer passes
+        std::set<std::string> parameters;             ///< of message()
+    };
+
+    void addToMessage(int inner, int aggregation, Body& message, MessageInputs& inputs)
+    {
+        const Operator& op = at(inner);
+        if (op.kind == OperatorKind::Aggregate) {
+            if (std::ranges::count(inputs.nodeRows, op.input) == 0) {
+                inputs.nodeRows.push_back(op.input);
+            }
+            const auto place = std::ranges::find(inputs.nodeRows, op.input) - inputs.nodeRows.begin();
+            const std::string name = place == 0 ? "rows" : std::format("rows{}", place + 1);
+            inputs.arguments[name] = std::format("{{{}}}", place);
+            message.bind(inner, name + (op.is(Relation::SourceOf) ? "_j" : "_i"));
+            inputs.parameters.insert(name + (op.is(Relation::SourceOf) ? "_j: Tensor" : "_i: Tensor"));
+            m_context.timedAs[inner] = aggregation;
+        } else if (op.kind == OperatorKind::EdgeInput) {
+            const std::string name =
+                std::array{"", "weight", "norm", "features"}.at(static_cast<std::size_t>(op.aggregation.factor));
+            inputs.arguments[name] = edgeInputOf(op);
+            message.bind(inner, name);
+            inputs.parameters.insert(name + ": Tensor");
+            m_context.timedAs[inner] = aggregation;
+        } else if (op.kind == OperatorKind::Softmax) {
+            inputs.parameters.insert({"index: Tensor", "size_i: int"});
+            message.add(inner, "torch_geometric.utils.softmax({0}, index, num_nodes=size_i)", {op.input}, inner);
+        } else {
+            if (op.parameter != none) {
+                inputs.arguments["layer"] = "self";
+                inputs.parameters.insert("layer: Any");
+            }
+            addRowOperator(message, inner, "layer");
+        }
+    }
+
+    void addMessagePassing(int index, const std::string& member)
+    {
+        const Operator& op = at(index);
+        Body message;
+        MessageInputs inputs;
+        for (const int inner : edgeOperatorsBehind(index)) {
+            addToMessage(inner, index, message, inputs);
+        }
+        std::string declared;
+        std::string forwarded;
+        std::string passed;
+        for (const auto& [name, value] : inputs.arguments) {
+            declared += std::format(", {}: {}", name, name == "layer" ? "Any" : "Tensor");
+            forwarded += std::format(", {0}={0}", name);
+            passed += ", " + value;
+        }
+        const std::string name = std::format("{}Messages{}", m_name, m_passes > 1 ? std::to_string(m_passes) : "");
+        m_helpers.insert(
+            m_helpers.end(),
+            {{std::format("class {}(gnn.MessagePassing):", name)},
+             {std::format("    def forward(self, edge_index: Tensor, nodes: int{}) -> Tensor:", declared)},
+             {std::format("{}return self.propagate(edge_index, size=(nodes, nodes){})", indent, forwarded)},
+             {},
+             {std::format("    def message(self, {}) -> Tensor:",
+                          joined({inputs.parameters.begin(), inputs.parameters.end()}, ", "))}});
+        message.writeTo(m_helpers, op.input);
+        m_helpers.insert(m_helpers.end(), 2, {});
+        m_members.push_back(std::format("{} = {}(\"{}\")", member, name, nameOf(op.aggregation.reduction)));
+        m_body.add(index, std::format("{0}({1}.index, {1}.nodes{2})", member, edgesOf(op), passed), inputs.nodeRows,
+                   index);
+    }
+
+    /// DGL has one operator for a source's row times an edge's numbers, summed, and one for a source's row with a
+    /// target's.
+    bool isWeightedSource(int index) const
+    {
+        const std::vector<int>& readers = m_context.consumers[index];
+        return at(index).kind == OperatorKind::Multiply && at(at(index).input).is(Relation::SourceOf) &&
+               readers.size() == 1 && at(readers.front()).is(Relation::Incoming);
+    }
+
+    bool joinsBothEnds(int index) const
+    {
+        const Operator& op = at(index);
+        return (op.kind == OperatorKind::Add || op.kind == OperatorKind::Multiply) && !isWeightedSource(index) &&
+               at(op.input).kind == OperatorKind::Aggregate && at(op.other).kind == OperatorKind::Aggregate &&
+               isEdges(op.domain) && at(op.input).aggregation.relation != at(op.other).aggregation.relation &&
+               at(op.other).width == op.width;
+    }
+
+    void addDglView(int index, const std::string& graph)
+    {
+        const std::vector<int>& readers = m_context.consumers[index];
+        const auto takesItIn = [&](int reader) {
+            return joinsBothEnds(reader) || (isWeightedSource(reader) && at(reader).other != index);
+        };
+        if (std::ranges::all_of(readers, takesItIn)) {
+            m_context.timedAs[index] =
+                isWeightedSource(readers.front()) ? m_context.consumers[readers.front()].front() : readers.front();
+        } else {
+            m_body.add(index,
+                       std::format("dgl.ops.copy_{}({}, {{0}})", at(index).is(Relation::SourceOf) ? 'u' : 'v', graph),
+                       {at(index).input}, index);
+        }
+    }
+
+    void addDglAggregation(int index, const std::string& graph)
+    {
+        const Operator& op = at(index);
+        const std::string start =
+            std::format("pass_messages({}, \"{}\", ", op.is(Relation::Members) ? "graph.members" : graph,
+                        nameOf(op.aggregation.reduction));
+        if (op.is(Relation::Incoming) && isWeightedSource(op.input)) {
+            m_context.timedAs[op.input] = index;
+            m_body.add(index, start + "{0}, {1})", {at(at(op.input).input).input, at(op.input).other}, index);
+        } else if (op.is(Relation::Incoming)) {
+            m_body.add(index, start + "None, {0})", {op.input}, index);
+        } else if (op.aggregation.factor == EdgeFactor::Norm) {
+            m_body.add(index,
+                       std::format("pass_normalized({}, \"{}\", {{0}})", edgesOf(op), nameOf(op.aggregation.reduction)),
+                       {op.input}, index);
+        } else {
+            m_body.add(
+                index,
+                start + (op.aggregation.factor == EdgeFactor::One ? "{0})" : "{0}, " + edgesOf(op) + ".given_weight)"),
+                {op.input}, index);
+        }
+    }
+
+    void addDglOperator(int index)
+    {
+        const Operator& op = at(index);
+        const std::string graph = (op.domain == Domain::LoopedEdges ? "graph.looped" : edgesOf(op)) + ".graph";
+        if (op.kind == OperatorKind::EdgeInput) {
+            m_body.add(index, edgeInputOf(op), {}, index);
+        } else if (op.kind == OperatorKind::Softmax) {
+            m_body.add(index, std::format("dgl.ops.edge_softmax({}, {{0}})", graph), {op.input}, index);
+        } else if (op.kind == OperatorKind::Aggregate) {
+            isEdges(op.domain) ? addDglView(index, graph) : addDglAggregation(index, graph);
+        } else if (joinsBothEnds(index)) {
+            const bool sourceFirst = at(op.input).is(Relation::SourceOf);
+            m_body.add(index,
+                       std::format("dgl.ops.u_{}_v({}, {})", op.kind == OperatorKind::Add ? "add" : "mul", graph,
+                                   sourceFirst ? "{0}, {1}" : "{1}, {0}"),
+                       {at(op.input).input, at(op.other).input}, index);
+        } else if (!isWeightedSource(index)) {
+            addRowOperator(m_body, index, "self");
+        }
+    }
+
+    WritingContext& m_context;
+    int m_layer;
+    std::string m_name;
+    bool m_pyg;
+    Lines m_helpers; ///< classes that stand before this one
+    std::vector<std::string> m_members;
+    Body m_body;
+    int m_passes = 0;
+};
+
+} // namespace
+
+Lines writeModule(WritingContext& context, int layer, const std::string& name, std::span<const LayerCall> calls)
+{
+    return ModuleWriter(context, layer, name).write(calls);
+}
+
+} // namespace gnnscope

@@ -1,0 +1,20 @@
+#include "engine/optimizations/optimization.h"
+
+namespace gnnscope {
+
+Optimization optimization::compile()
+{
+    return {
+        .name = "compile",
+        .label = "torch.compile",
+        .section = "Frameworks",
+        .explanation = "Compiles the model, which can take minutes and needs a C++ compiler. Its operators can then no "
+                       "longer be timed apart.",
+        .whyNotInEngine = "This is for a framework's back end.",
+        .whyNotInTorch = "This is for a framework's back end.",
+        .whyNotInPyg = "",
+        .apply = [](Tuning& tuning, std::string_view) { tuning.compile = true; },
+    };
+}
+
+} // namespace gnnscope

@@ -1,0 +1,21 @@
+#include "engine/optimizations/optimization.h"
+
+namespace gnnscope {
+
+Optimization optimization::csr()
+{
+    return {
+        .name = "csr",
+        .label = "CSR input",
+        .section = "Frameworks",
+        .explanation = "Gives PyG a sparse matrix in place of an edge list, so that a sum or mean stores no message "
+                       "for each edge. Attention and SGConv keep the edge list.",
+        .whyNotInEngine = "This is for a framework's back end.",
+        .whyNotInTorch = "This is for a framework's back end.",
+        .whyNotInPyg = "",
+        .whyNotInDgl = "DGL chooses its own format.",
+        .apply = [](Tuning& tuning, std::string_view) { tuning.csrInput = true; },
+    };
+}
+
+} // namespace gnnscope

@@ -1,0 +1,103 @@
+#include "engine/plan/scores.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+namespace gnnscope {
+namespace {
+
+/// A score and its target.
+using Cases = std::vector<std::pair<float, float>>;
+
+/// One list for each column of the targets. A class's case is the best-scored class, and the true one.
+std::vector<Cases> casesOf(const Objective& objective, const FloatTable& output, Part part, bool marginOfTwo)
+{
+    if (objective.kind == Objective::Kind::Links) {
+        const Pairs& pairs = part == Part::Training
+                                 ? objective.trainingPairs
+                                 : (part == Part::Test ? objective.testPairs : objective.validationPairs);
+        Cases cases;
+        for (std::size_t pair = 0; pair < pairs.linked.size(); ++pair) {
+            const std::span<const float> first = output.row(pairs.firsts[pair]);
+            cases.emplace_back(
+                std::transform_reduce(first.begin(), first.end(), output.row(pairs.seconds[pair]).begin(), 0.0F),
+                pairs.linked[pair]);
+        }
+        return {cases};
+    }
+    const Labels& labels = objective.labels;
+    std::vector<Cases> columns(std::max(1, labels.targets.width));
+    for (std::int64_t item = 0; item < output.rowCount() && !labels.seeded; ++item) {
+        const std::span<const float> row = output.row(item);
+        if (labels.split[item] != part) {
+            continue;
+        }
+        if (labels.classes > 0 && labels.values[item] != noLabel) {
+            columns[0].emplace_back(marginOfTwo ? row[1] - row[0]
+                                                : static_cast<float>(std::ranges::max_element(row) - row.begin()),
+                                    labels.values[item]);
+        }
+        for (int column = 0; column < labels.targets.width; ++column) {
+            if (const float target = labels.targets.row(item)[column]; !std::isnan(target)) {
+                columns[column].emplace_back(row[column], target);
+            }
+        }
+    }
+    return columns;
+}
+
+std::optional<double> areaOf(Cases cases)
+{
+    if (std::ranges::any_of(cases, [](const auto& each) { return std::isnan(each.first); })) {
+        return std::nullopt;
+    }
+    std::ranges::sort(cases);
+    double wins = 0;
+    double falseBelow = 0;
+    for (auto tied = cases.begin(); tied != cases.end();) {
+        const auto end = std::find_if(tied, cases.end(), [&](const auto& each) { return each.first != tied->first; });
+        const auto falseHere =
+            static_cast<double>(std::count_if(tied, end, [](const auto& each) { return each.second == 0; }));
+        wins += (static_cast<double>(end - std::exchange(tied, end)) - falseHere) * (falseBelow + (falseHere / 2));
+        falseBelow += falseHere;
+    }
+    const double contests = falseBelow * (static_cast<double>(cases.size()) - falseBelow);
+    return contests > 0 ? std::optional(wins / contests) : std::nullopt;
+}
+
+} // namespace
+
+std::optional<double> scoreOf(const Objective& objective, const FloatTable& output, Part part)
+{
+    double sum = 0;
+    double count = 0;
+    for (const Cases& cases : casesOf(objective, output, part, false)) {
+        for (const auto& [score, target] : cases) {
+            const bool right =
+                objective.kind == Objective::Kind::Classes ? score == target : (score > 0) == (target > 0);
+            sum += objective.kind == Objective::Kind::Numbers ? std::abs(score - target) : static_cast<float>(right);
+            ++count;
+        }
+    }
+    return count > 0 && std::isfinite(sum) ? std::optional(sum / count) : std::nullopt;
+}
+
+std::optional<double> areaUnderCurve(const Objective& objective, const FloatTable& output, Part part)
+{
+    if (objective.kind == Objective::Kind::Numbers ||
+        (objective.kind == Objective::Kind::Classes && objective.width != 2)) {
+        return std::nullopt;
+    }
+    double sum = 0;
+    double count = 0;
+    for (const Cases& cases : casesOf(objective, output, part, true)) {
+        const std::optional<double> area = areaOf(cases);
+        sum += area.value_or(0);
+        count += area ? 1 : 0;
+    }
+    return count > 0 ? std::optional(sum / count) : std::nullopt;
+}
+
+} // namespace gnnscope

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/plan/objective.h"
+
+#include <optional>
+
+namespace gnnscope {
+
+// How good an output is on one part of the data. Each is absent if the part is empty, or the labels are invented.
+
+/// The share of right answers, or for numbers the mean absolute error.
+std::optional<double> scoreOf(const Objective& objective, const FloatTable& output, Part part);
+
+/// For links and flags, and for two classes: how often a true case scores above a false one. Of flags, the mean over
+/// the columns that have both.
+std::optional<double> areaUnderCurve(const Objective& objective, const FloatTable& output, Part part);
+
+} // namespace gnnscope

@@ -1,0 +1,51 @@
+#include "engine/reference/topology.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gnnscope {
+
+NodeId Topology::Edges::targetOf(EdgeIndex edge) const
+{
+    // Edges are mostly asked for in order.
+    thread_local NodeId latest = 0;
+    if (latest >= graph.nodeCount() || edge < graph.offsets[latest] || edge >= graph.offsets[latest + 1]) {
+        latest = static_cast<NodeId>(std::ranges::upper_bound(graph.offsets, edge) - graph.offsets.begin()) - 1;
+    }
+    return latest;
+}
+
+double Topology::Edges::factor(EdgeFactor kind, EdgeIndex edge, NodeId source, NodeId target) const
+{
+    if (kind != EdgeFactor::Norm) {
+        return kind == EdgeFactor::One ? 1 : graph.weight(edge);
+    }
+    const double product = weightedDegrees[source] * weightedDegrees[target];
+    return product == 0 ? 0 : graph.weight(edge) / std::sqrt(product);
+}
+
+const Topology::Edges& Topology::edges(bool selfLoops) const
+{
+    Edges& made = m_edges.at(selfLoops ? 1 : 0);
+    std::call_once(m_made.at(selfLoops ? 1 : 0), [&] {
+        made.graph = selfLoops ? withSelfLoops(m_dataset.graph) : m_dataset.graph;
+        EdgeList list = edgesOf(made.graph);
+        made.weightedDegrees.resize(list.nodes);
+        for (EdgeIndex edge = 0; edge < list.count(); ++edge) {
+            made.weightedDegrees[list.targets[edge]] += made.graph.weight(edge);
+        }
+        list.numberRows();
+        list.weights = {};
+        list.sources.swap(list.targets);
+        made.outgoing = buildGraph(list);
+    });
+    return made;
+}
+
+const Graph& Topology::members() const
+{
+    std::call_once(m_made.back(), [this] { m_members = membersOf(m_dataset); });
+    return m_members;
+}
+
+} // namespace gnnscope

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "engine/graph/dataset.h"
+#include "engine/model/model.h"
+
+#include <array>
+#include <mutex>
+
+namespace gnnscope {
+
+/// Answers the evaluator's questions about edges and graphs. Edges are numbered in the order of their targets' rows.
+class Topology {
+public:
+    explicit Topology(const Dataset& dataset) : m_dataset(dataset) {}
+
+    struct Edges {
+        Graph graph;
+        Graph outgoing; ///< its `rows` are the edges' numbers
+        std::vector<double> weightedDegrees;
+
+        NodeId targetOf(EdgeIndex edge) const;
+        double factor(EdgeFactor kind, EdgeIndex edge, NodeId source, NodeId target) const;
+    };
+
+    /// Made when first asked for, by any thread.
+    const Edges& edges(bool selfLoops) const;
+
+    /// Calls `visit(inputRow, coefficient)` for each row that goes into this row of the aggregation.
+    template <class Visit>
+    void forEachInput(const Aggregation& how, std::int64_t row, const Visit& visit) const
+    {
+        if (how.relation == Relation::Members) {
+            for (const NodeId node : members().sourcesOf(static_cast<NodeId>(row))) {
+                visit(node, shareIn(how, members(), row));
+            }
+            return;
+        }
+        const Edges& all = edges(how.selfLoops);
+        if (how.relation == Relation::SourceOf || how.relation == Relation::TargetOf) {
+            visit(how.relation == Relation::SourceOf ? all.graph.sources[row] : all.targetOf(row), 1.0);
+            return;
+        }
+        for (EdgeIndex edge = all.graph.offsets[row]; edge < all.graph.offsets[row + 1]; ++edge) {
+            const NodeId source = all.graph.sources[edge];
+            visit(how.relation == Relation::Incoming ? edge : source,
+                  all.factor(how.factor, edge, source, static_cast<NodeId>(row)) * shareIn(how, all.graph, row));
+        }
+    }
+
+    /// Calls `visit(resultRow, coefficient)` for each row of the aggregation that this input row goes into.
+    template <class Visit>
+    void forEachUse(const Aggregation& how, std::int64_t row, const Visit& visit) const
+    {
+        if (how.relation == Relation::Members) {
+            const int graph = m_dataset.graphOf.empty() ? 0 : m_dataset.graphOf[row];
+            visit(graph, shareIn(how, members(), graph));
+            return;
+        }
+        const Edges& all = edges(how.selfLoops);
+        if (how.relation == Relation::Incoming) {
+            visit(all.targetOf(row), shareIn(how, all.graph, all.targetOf(row)));
+            return;
+        }
+        const Graph& around = how.relation == Relation::TargetOf ? all.graph : all.outgoing;
+        for (EdgeIndex place = around.offsets[row]; place < around.offsets[row + 1]; ++place) {
+            const NodeId target = around.sources[place];
+            if (how.relation == Relation::Neighbours) {
+                visit(target, all.factor(how.factor, around.rows[place], static_cast<NodeId>(row), target) *
+                                  shareIn(how, all.graph, target));
+            } else {
+                visit(how.relation == Relation::TargetOf ? place : around.rows[place], 1.0);
+            }
+        }
+    }
+
+private:
+    static double shareIn(const Aggregation& how, const Graph& rows, std::int64_t row)
+    {
+        return how.reduction == Reduction::Mean ? 1 / static_cast<double>(rows.inDegree(static_cast<NodeId>(row))) : 1;
+    }
+
+    /// A row for each graph, with its nodes as sources.
+    const Graph& members() const;
+
+    const Dataset& m_dataset;
+    mutable std::array<std::once_flag, 3> m_made;
+    mutable std::array<Edges, 2> m_edges;
+    mutable Graph m_members;
+};
+
+} // namespace gnnscope

@@ -1,0 +1,197 @@
+#include "engine/weights/weights_file.h"
+
+#include "engine/weights/state_dict.h"
+#include "support/text.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <format>
+#include <set>
+
+namespace gnnscope {
+namespace {
+
+std::vector<float> transposedMatrix(std::span<const float> numbers, std::size_t rows)
+{
+    std::vector<float> result(numbers.size());
+    const std::size_t columns = numbers.size() / rows;
+    for (std::size_t index = 0; index < numbers.size(); ++index) {
+        result[(index % columns * rows) + (index / columns)] = numbers[index];
+    }
+    return result;
+}
+
+/// `convs.0.` for the keys of a layer, and `lin1.` for those of the model's own Linear.
+std::string groupOf(const std::string& key)
+{
+    return key.substr(0, key.starts_with("convs.") ? key.find('.', std::string_view("convs.").size()) + 1
+                                                   : key.rfind('.') + 1);
+}
+
+/// Finds each of the model's parameters among a file's tensors.
+class Matcher {
+public:
+    Matcher(const Model& model, const StateDict& tensors) : m_model(model)
+    {
+        for (const auto& [saved, array] : tensors) {
+            std::string key = saved;
+            // Before PyG 2.5, GAT had two names for its one matrix.
+            if (key.ends_with("lin_src.weight")) {
+                key.replace(key.rfind("lin_src"), std::string_view("lin_src").size(), "lin");
+            }
+            if (!key.ends_with("num_batches_tracked") && !key.ends_with("lin_dst.weight")) {
+                m_tensors.emplace(key, &array);
+                m_keys.push_back(key);
+            }
+        }
+        for (const ParameterShape& shape : model.parameters) {
+            if (!m_prefixes.contains(groupOf(shape.key))) {
+                matchGroup(groupOf(shape.key));
+            }
+        }
+    }
+
+    std::vector<std::string> mismatches() const
+    {
+        std::vector<std::string> lines;
+        std::map<std::string, const Array*> unused = m_tensors;
+        for (const ParameterShape& shape : m_model.parameters) {
+            const auto found = unused.extract(savedKey(shape.key));
+            if (!found || found.mapped()->shape() != shape.savedShape) {
+                lines.push_back(std::format("the model has {} {}, and the file {}", shape.key,
+                                            shapeText(shape.savedShape),
+                                            found ? shapeText(found.mapped()->shape()) : "lacks it"));
+            }
+        }
+        for (const auto& [key, value] : m_model.constants) {
+            const auto found = unused.extract(savedKey(key));
+            if (found && (found.mapped()->size() != 1 || static_cast<float>(value) != found.mapped()->finiteAt(0))) {
+                lines.push_back(std::format("the model fixes {} at {}, and the file has another value", key, value));
+            }
+        }
+        for (const auto& [key, array] : unused) {
+            lines.push_back(
+                std::format("the file has {} {}, and the model lacks it", inQuotes(key), shapeText(array->shape())));
+        }
+        return lines;
+    }
+
+    Weights weights(std::vector<std::string>& notes) const
+    {
+        std::vector<float> numbers;
+        for (const ParameterShape& shape : m_model.parameters) {
+            std::ranges::copy(m_tensors.at(savedKey(shape.key))->table().values, std::back_inserter(numbers));
+        }
+        for (const auto& [group, prefix] : m_prefixes) {
+            if (!prefix.ends_with(group)) {
+                notes.push_back(std::format("The weights {} are taken for {}*, by their order and shapes.",
+                                            inQuotes(prefix + "*"), group));
+            }
+        }
+        return fromSavedLayout(m_model, numbers);
+    }
+
+private:
+    std::string savedKey(const std::string& key) const
+    {
+        const auto prefix = m_prefixes.find(groupOf(key));
+        return prefix == m_prefixes.end() ? key : prefix->second + key.substr(prefix->first.size());
+    }
+
+    /// Its own name wins, behind any wrapper's such as `module.`. Otherwise the first unused group that fits will do.
+    void matchGroup(const std::string& group)
+    {
+        const std::string first = std::ranges::find(m_model.parameters, group, [](const auto& shape) {
+                                      return groupOf(shape.key);
+                                  })->key.substr(group.size());
+        std::vector<std::string> candidates;
+        for (const std::string& key : m_keys) {
+            if (key.ends_with(first) && !m_taken.contains(key.substr(0, key.size() - first.size()))) {
+                candidates.push_back(key.substr(0, key.size() - first.size()));
+            }
+        }
+        const auto fits = [&](const std::string& prefix) {
+            return std::ranges::all_of(m_model.parameters, [&](const ParameterShape& shape) {
+                const auto found = m_tensors.find(prefix + shape.key.substr(groupOf(shape.key).size()));
+                return groupOf(shape.key) != group ||
+                       (found != m_tensors.end() && found->second->shape() == shape.savedShape);
+            });
+        };
+        auto chosen = std::ranges::find_if(
+            candidates, [&](const std::string& prefix) { return prefix == group || prefix.ends_with("." + group); });
+        chosen = chosen != candidates.end() ? chosen : std::ranges::find_if(candidates, fits);
+        m_taken.insert(m_prefixes[group] = chosen != candidates.end() ? *chosen : group);
+    }
+
+    const Model& m_model;
+    std::map<std::string, const Array*> m_tensors;
+    std::vector<std::string> m_keys;
+    std::map<std::string, std::string> m_prefixes; ///< in the file, of each group of the model
+    std::set<std::string> m_taken;
+};
+
+} // namespace
+
+Weights loadWeights(const Model& model, const std::string& file, std::vector<std::string>& notes)
+{
+    constexpr std::size_t mostListed = 24;
+    const std::vector<StateDict> candidates = readStateDicts(locate(file));
+    for (const StateDict& tensors : candidates) {
+        if (const Matcher matcher(model, tensors); matcher.mismatches().empty()) {
+            return matcher.weights(notes);
+        }
+    }
+    std::vector<std::string> lines = Matcher(model, candidates.front()).mismatches();
+    if (lines.size() > mostListed) {
+        lines[mostListed] = std::format("and {} more", lines.size() - mostListed);
+        lines.resize(mostListed + 1);
+    }
+    throw InputError(std::format("{}: the weights do not suit the model {}; --set may help:\n  {}", file, model.name,
+                                 joined(lines, "\n  ")));
+}
+
+std::vector<float> toSavedLayout(const Model& model, const Weights& weights)
+{
+    std::vector<float> numbers;
+    for (std::size_t index = 0; index < weights.size(); ++index) {
+        std::ranges::copy(transposedMatrix(weights[index], model.parameters[index].rows), std::back_inserter(numbers));
+    }
+    return numbers;
+}
+
+Weights fromSavedLayout(const Model& model, std::span<const float> numbers)
+{
+    Weights weights;
+    for (const ParameterShape& shape : model.parameters) {
+        const std::size_t count = static_cast<std::size_t>(shape.rows) * shape.columns;
+        weights.push_back(transposedMatrix(numbers.first(count), shape.columns));
+        numbers = numbers.subspan(count);
+    }
+    return weights;
+}
+
+std::string safetensorsBytes(const Model& model, const Weights& weights)
+{
+    std::vector<float> numbers = toSavedLayout(model, weights);
+    nlohmann::json header = nlohmann::json::object();
+    std::size_t offset = 0;
+    const auto describe = [&](const std::string& key, const Shape& shape) {
+        const std::size_t from = std::exchange(offset, offset + (Array::elementsIn(shape, key) * sizeof(float)));
+        header[key] = {{"dtype", "F32"}, {"shape", shape}, {"data_offsets", {from, offset}}};
+    };
+    for (const ParameterShape& shape : model.parameters) {
+        describe(shape.key, shape.savedShape);
+    }
+    for (const auto& [key, value] : model.constants) {
+        describe(key, {1});
+        numbers.push_back(static_cast<float>(value));
+    }
+    std::string text = header.dump();
+    text.resize((text.size() + 7) / 8 * 8, ' ');
+    const std::uint64_t length = text.size();
+    return std::string(reinterpret_cast<const char*>(&length), sizeof(length)) + text +
+           std::string(reinterpret_cast<const char*>(numbers.data()), offset);
+}
+
+} // namespace gnnscope

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/model/model.h"
+
+#include <span>
+#include <string>
+
+namespace gnnscope {
+
+/// Reads a state_dict of torch.save, a checkpoint that holds one, or safetensors. Nothing in the file is run. Adds what
+/// it assumes to `notes`. Throws InputError, with the keys and shapes on both sides, if they do not suit the model.
+Weights loadWeights(const Model& model, const std::string& file, std::vector<std::string>& notes);
+
+/// A `.safetensors` file with PyG's keys and layout.
+std::string safetensorsBytes(const Model& model, const Weights& weights);
+
+/// All parameters end to end, each as PyTorch lays it out, and back.
+std::vector<float> toSavedLayout(const Model& model, const Weights& weights);
+Weights fromSavedLayout(const Model& model, std::span<const float> numbers);
+
+} // namespace gnnscope

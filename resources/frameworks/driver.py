@@ -1,0 +1,300 @@
+"""Runs a generated script's model for gnnscope, which asks in JSON lines on standard input.
+
+It starts in a folder with script.py, graph.npz, weights.bin and job.json. Arrays go back through result.bin.
+"""
+
+import bisect
+import importlib
+import json
+import os
+import re
+import resource
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+Reply = dict[str, Any]
+
+# The functions inside a framework's own layers that stand for one of our operators.
+ROLES = {
+    "Linear": "transform",
+    "matmul": "transform",
+    "ReLU": "relu",
+    "propagate": "aggregate",
+    "update_all": "aggregate",
+    "edge_updater": "softmax",
+    "apply_edges": "softmax",
+    "edge_softmax": "softmax",
+}
+
+
+def status_bytes(name: str) -> int:
+    return 1024 * int(Path("/proc/self/status").read_text().partition(name + ":")[2].split()[0])
+
+
+class OperatorTracer:
+    """Follows a forward pass through the script's lines and the framework's calls, and marks where operators begin."""
+
+    def __init__(self, job: Reply, mark: Callable[[int], None]) -> None:
+        self.job = job
+        self.mark = mark
+        self.layer: Reply = job["body"]
+        self.calls: Counter[str] = Counter()
+        self.inside: list[tuple[object, int]] = []
+        self.current = -1
+
+    def enter_layer(self, layer: Reply) -> None:
+        self.layer = layer
+        self.calls.clear()
+
+    def begin(self, operator: int) -> None:
+        if operator not in (self.current, -1):
+            self.current = operator
+            self.mark(operator)
+
+    def on_line(self, frame: FrameType, event: str, _: object) -> Any:
+        if not frame.f_code.co_filename.endswith("script.py"):
+            return None
+        if event == "line":
+            self.begin(self.layer["lines"].get(str(frame.f_lineno), -1))
+        return self.on_line
+
+    def on_call(self, frame: FrameType, event: str, function: Any) -> None:
+        token = frame if event in ("call", "return") else function
+        if event in ("return", "c_return"):
+            if self.inside and self.inside[-1][0] == token:
+                self.begin(self.inside.pop()[1])
+            return
+        name = frame.f_code.co_name if event == "call" else getattr(function, "__name__", "")
+        role = ROLES.get(type(frame.f_locals.get("self")).__name__ if name == "forward" else name, "")
+        if name == "message" and frame.f_code.co_filename.endswith("script.py"):
+            self.inside.append((token, self.current))
+        elif (operators := self.layer["roles"].get(role)) and not self.inside:
+            self.inside.append((token, self.current))
+            self.begin(operators[min(self.calls[role], len(operators) - 1)])
+            self.calls[role] += 1
+
+    def run(self, model: Any, forward: Callable[[], Tensor]) -> Tensor:
+        hooks = []
+        for module, layer in zip(getattr(model, "convs", []), self.job["layers"], strict=True):
+            hooks.append(module.register_forward_pre_hook(lambda *_, layer=layer: self.enter_layer(layer)))
+            hooks.append(module.register_forward_hook(lambda *_: self.enter_layer(self.job["body"])))
+        sys.settrace(self.on_line)
+        sys.setprofile(self.on_call)
+        try:
+            return forward()
+        finally:
+            sys.setprofile(None)
+            sys.settrace(None)
+            for hook in hooks:
+                hook.remove()
+
+
+class Driver:
+    def __init__(self, script: Any, job: Reply) -> None:
+        self.script = script
+        self.job = job
+        torch.set_num_threads(job["threads"])
+        torch.manual_seed(job["seed"])
+        if job["gpu"] and not torch.cuda.is_available():
+            raise RuntimeError("this Python's PyTorch finds no CUDA device")
+        self.device = "cuda" if job["gpu"] else "cpu"
+        # The optimizer's first use imports much of PyTorch, which is no memory of the model's.
+        torch.optim.Adam([torch.zeros(1)]).step()
+        self.idle_bytes = status_bytes("VmRSS")
+        self.data = script.load_graph("graph.npz", self.device)
+
+        start = time.perf_counter()
+        self.graph = script.Graph(self.data, csr=True) if job["csr"] else script.Graph(self.data)
+        for edges, form in re.findall(r"graph\.(plain|looped)\.?(\w*)", Path("script.py").read_text()):
+            # DGL's normalized layers take the edges whole.
+            for name in [form] if form else ["graph", "root"]:
+                getattr(getattr(self.graph, edges), name)
+        self.model = script.Model(script.Sizes(*job["sizes"])).to(self.device)
+        self.prepare_ms = 1e3 * (time.perf_counter() - start)
+        self.runnable = torch.compile(self.model) if job["compile"] else self.model
+        if "y" in self.data:
+            self.targets = script.known_targets(self.data["y"], self.data["train_mask"])
+        self.flags = "y" in self.data and script.are_flags(self.data["y"])
+        self.rewind()
+
+    def now(self) -> float:
+        if self.job["gpu"]:
+            torch.cuda.synchronize()
+        return time.perf_counter()
+
+    def rewind(self) -> Reply:
+        shapes = self.job["shapes"]
+        parts = torch.from_numpy(np.fromfile("weights.bin", np.float32)).split([int(np.prod(each)) for each in shapes])
+        named = zip(self.job["keys"], parts, shapes, strict=True)
+        self.script.load_weights(self.model, {key: part.view(shape) for key, part, shape in named})
+        if self.job["train"]:
+            settings = {"lr": self.job["learningRate"], "weight_decay": self.job["weightDecay"]}
+            fused = self.job["gpu"] or torch.__version__ >= "2.4"
+            self.optimizer = torch.optim.Adam(self.model.parameters(), fused=fused, **settings)
+        self.model.train(self.job["train"])
+        return {"prepareMs": self.prepare_ms}
+
+    def pairs(self) -> Reply:
+        numbers = torch.from_numpy(np.fromfile("pairs.bin", np.int32)).view(3, -1).to(self.device)
+        self.targets = numbers[:2].long(), numbers[2].float()
+        return {}
+
+    def forward(self) -> Tensor:
+        output: Tensor = self.runnable(self.data["x"], self.graph)
+        return output
+
+    def loss(self, output: Tensor) -> Tensor:
+        loss: Tensor = self.script.loss_of(output, *self.targets, self.flags)
+        return loss
+
+    def run(self) -> Reply:
+        start, value = self.now(), 0.0
+        with torch.set_grad_enabled(self.job["train"]):
+            output = self.forward()
+        if self.job["train"]:
+            loss = self.loss(output)
+            del output
+            loss.backward()
+            self.optimizer.step()
+            self.optimizer.zero_grad()
+            value = loss.item()
+        else:
+            del output
+        return {"milliseconds": 1e3 * (self.now() - start), "loss": value if np.isfinite(value) else None}
+
+    def in_saved_layout(self, take: Callable[[Tensor], Tensor]) -> list[Tensor]:
+        found = [self.script.find_weight(self.model, key) for key in self.job["keys"]]
+        return [take(tensor).T if transposed else take(tensor) for tensor, transposed in found]
+
+    def send(self, tensors: list[Tensor]) -> Reply:
+        torch.cat([torch.zeros(0), *(tensor.detach().flatten().cpu() for tensor in tensors)]).numpy().tofile(
+            "result.bin"
+        )
+        return {}
+
+    def evidence(self) -> Reply:
+        """The output, the loss and the gradients, with dropout off and batch norm as in the task."""
+        self.model.eval()
+        for module in self.model.modules():
+            if isinstance(module, torch.nn.BatchNorm1d):
+                module.train(self.job["train"])
+        with torch.set_grad_enabled(self.job["train"]):
+            tensors = [self.forward()]
+        if self.job["train"]:
+            tensors.append(self.loss(tensors[0]))
+            tensors[1].backward()
+            tensors += self.in_saved_layout(lambda each: torch.zeros_like(each) if each.grad is None else each.grad)
+        self.send(tensors)
+        self.model.zero_grad()
+        return self.rewind()
+
+    def predict(self) -> Reply:
+        self.model.eval()
+        with torch.no_grad():
+            self.send([self.forward()])
+        self.model.train(self.job["train"])
+        return {}
+
+    def weights(self) -> Reply:
+        return self.send(self.in_saved_layout(lambda each: each))
+
+    def trim(self) -> Reply:
+        Path("/proc/self/clear_refs").write_text("5")
+        if self.job["gpu"]:
+            torch.cuda.reset_peak_memory_stats()
+        return {}
+
+    def peak(self) -> Reply:
+        return {
+            "bytes": torch.cuda.max_memory_allocated() if self.job["gpu"] else status_bytes("VmHWM") - self.idle_bytes
+        }
+
+    def marked_pass(self, mark: Callable[[int], None]) -> None:
+        """Calls `mark` with each operator as it begins, and with -1 at the end."""
+        # Autograd numbers its nodes as they are made, which tells the operator that each belongs to.
+        numbers: list[int] = []
+        operators: list[int] = []
+
+        def mark_forward(operator: int) -> None:
+            numbers.append(torch.autograd._get_sequence_nr())
+            operators.append(self.job["backward"].get(str(operator), operator))
+            mark(operator)
+
+        with torch.set_grad_enabled(self.job["train"]):
+            output = OperatorTracer(self.job, mark_forward).run(self.model, self.forward)
+        if self.job["train"]:
+            mark_forward(self.job["loss"])
+            loss = self.loss(output)
+            del output
+            waiting: list[Any] = [loss.grad_fn]
+            seen = set()
+            while waiting:
+                node = waiting.pop()
+                if node is not None and node not in seen and node.next_functions:
+                    seen.add(node)
+                    operator = operators[bisect.bisect_right(numbers, node._sequence_nr()) - 1]
+                    node.register_prehook(lambda _, operator=operator: mark(operator))
+                    waiting += [earlier for earlier, _ in node.next_functions]
+            loss.backward()
+            mark(self.job["update"])
+            self.optimizer.step()
+            self.optimizer.zero_grad()
+        mark(-1)
+
+    def spans(self) -> Reply:
+        marks: list[tuple[int, float]] = []
+        if not self.job["compile"]:
+            self.marked_pass(lambda operator: marks.append((operator, self.now())))
+        return {"marks": [(operator, round(1e9 * (when - marks[0][1]))) for operator, when in marks]}
+
+    def resources(self) -> Reply:
+        """Reads memory and processor time at each operator, and every two milliseconds between."""
+        points: list[tuple[float, int, float, int, int]] = []
+        current, done = -1, threading.Event()
+        start, processor = self.now(), time.process_time()
+
+        def read() -> None:
+            live = torch.cuda.memory_allocated() if self.job["gpu"] else status_bytes("VmRSS") - self.idle_bytes
+            faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+            points.append((1e3 * (self.now() - start), live, 1e3 * (time.process_time() - processor), current, faults))
+
+        def mark(operator: int) -> None:
+            nonlocal current
+            current = operator
+            read()
+
+        def keep_reading() -> None:
+            while not done.wait(0.002):
+                read()
+
+        reader = threading.Thread(target=keep_reading, daemon=True)
+        reader.start()
+        read()
+        self.run() if self.job["compile"] else self.marked_pass(mark)
+        done.set()
+        reader.join()
+        read()
+        return {"points": sorted(points)}
+
+
+def main() -> None:
+    # Whatever a library prints must stay out of the replies.
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    driver = Driver(importlib.import_module("script"), json.loads(Path("job.json").read_text()))
+    for line in sys.stdin:
+        print(json.dumps(getattr(driver, line.strip())()), file=replies, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,135 @@
+"""The half of a generated script that is the same for PyG and DGL."""
+
+import argparse
+import time
+
+import numpy as np
+import torch
+from pyg_model import Graph, Model, Sizes, neighbourhoods
+from torch import Tensor
+from torch.nn import functional
+
+
+def load_graph(path: str, device: str = "cpu") -> dict[str, Tensor]:
+    """Reads a .npz file with PyG's names, as `gnnscope inspect GRAPH --save FILE.npz` writes one."""
+    with np.load(path) as arrays:
+        data = {name: torch.from_numpy(arrays[name]) for name in arrays.files}
+    data = {name: value.float() if value.is_floating_point() else value for name, value in data.items()}
+    data["x"], data["edge_index"] = data["x"].float(), data["edge_index"].long()
+    data.setdefault("batch", torch.zeros(len(data["x"]), dtype=torch.long))
+    data.setdefault("num_graphs", data["batch"].max() + 1)
+    if "y" in data and "train_mask" not in data:
+        place = torch.randperm(len(data["y"])) / len(data["y"])
+        data.update(train_mask=place < 0.6, val_mask=(place >= 0.6) & (place < 0.8), test_mask=place >= 0.8)
+    return {name: value.to(device) for name, value in data.items()}
+
+
+def find_weight(model: torch.nn.Module, key: str) -> tuple[Tensor, bool]:
+    """The tensor for a key of gnnscope's or PyG's weights, and whether it is stored transposed."""
+    depth = 2 if key.startswith("convs.") else 0
+    module = model.get_submodule(".".join(key.split(".")[:depth]))
+    name = ".".join(key.split(".")[depth:])
+    name = getattr(module, "pyg_names", {}).get(name, name)
+    tensors = module.state_dict(keep_vars=True)
+    stem, _, leaf = name.rpartition(".")
+    found = next(each for each in (name, f"{stem.replace('.', '_')}.{leaf}", name.replace(".", "_")) if each in tensors)
+    return tensors[found], found in getattr(module, "transposed", ())
+
+
+def load_weights(model: torch.nn.Module, weights: dict[str, Tensor]) -> None:
+    with torch.no_grad():
+        for key, value in weights.items():
+            tensor, transposed = find_weight(model, key)
+            tensor.copy_(value.T if transposed else value)
+
+
+def known_targets(targets: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """Where the part has a class, or numbers, and those."""
+    if targets.is_floating_point():
+        places = (mask[:, None] & ~targets.reshape(len(mask), -1).isnan()).flatten().nonzero()[:, 0]
+        return places, targets.flatten()[places]
+    places = (mask & (targets.flatten() >= 0)).nonzero()[:, 0]
+    return places, targets.flatten()[places].long()
+
+
+def are_flags(targets: Tensor) -> bool:
+    return targets.is_floating_point() and bool(((targets == 0) | (targets == 1) | targets.isnan()).all())
+
+
+def loss_of(output: Tensor, places: Tensor, targets: Tensor, flags: bool) -> Tensor:
+    if places.dim() == 2:  # pairs of nodes, which are linked or not
+        return functional.binary_cross_entropy_with_logits((output[places[0]] * output[places[1]]).sum(1), targets)
+    if not targets.is_floating_point():
+        return functional.cross_entropy(output[places], targets)
+    loss = functional.binary_cross_entropy_with_logits if flags else functional.mse_loss
+    return loss(output.flatten()[places], targets)
+
+
+def score_of(output: Tensor, targets: Tensor, mask: Tensor) -> str:
+    places, known = known_targets(targets, mask)
+    if not targets.is_floating_point():
+        return f"accuracy {(output[places].argmax(1) == known).float().mean():.3f}"
+    if are_flags(targets):
+        return f"accuracy {((output.flatten()[places] > 0) == known).float().mean():.3f}"
+    return f"error {(output.flatten()[places] - known).abs().mean():.3f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("graph", help="a .npz file with edge_index, x and y")
+    parser.add_argument("--epochs", type=int, default=200)
+    parser.add_argument("--learning-rate", type=float, default=0.01)
+    parser.add_argument("--weight-decay", type=float, default=5e-4)
+    parser.add_argument("--batch-size", type=int, default=0, help="seeds of a neighbour loader; 0 for the full graph")
+    parser.add_argument("--fanouts", type=int, nargs="+", default=[15, 10])
+    parser.add_argument("--weights", help="a state_dict with PyG's keys, from torch.save")
+    parser.add_argument("--save", help="where to write the trained state_dict")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+
+    torch.manual_seed(options.seed)
+    data = load_graph(options.graph, options.device)
+    x, y, graph = data["x"], data["y"], Graph(data)
+    if options.batch_size > 0 and len(y) != len(x):
+        parser.error("a neighbour loader needs labels on the nodes")
+    outputs = y[0].numel() if y.is_floating_point() else int(y.max()) + 1
+    model = Model(Sizes(x.size(1), outputs, data["edge_attr"].size(1) if "edge_attr" in data else 0)).to(x.device)
+    if options.weights:
+        load_weights(model, torch.load(options.weights, x.device, weights_only=True))
+    optimizer = torch.optim.Adam(model.parameters(), options.learning_rate, weight_decay=options.weight_decay)
+    flags, training = are_flags(y), known_targets(y, data["train_mask"])
+
+    def step(output: Tensor, places: Tensor, targets: Tensor) -> float:
+        optimizer.zero_grad()
+        loss = loss_of(output, places, targets, flags)
+        loss.backward()
+        optimizer.step()
+        return loss.item()
+
+    def batch_step(seeds: Tensor, nodes: Tensor, edges: Tensor, index: Tensor) -> float:
+        part = {"x": x[nodes], "batch": data["batch"][nodes], "num_graphs": data["num_graphs"]}
+        part |= {name: data[name][edges] for name in ("edge_weight", "edge_attr") if name in data}
+        output = model(part["x"], Graph(part | {"edge_index": index.to(x.device)}))
+        # Only the seeds count: the other nodes lack some of their neighbours.
+        return step(output[: len(seeds)], *known_targets(y[seeds], data["train_mask"][seeds]))
+
+    for epoch in range(1, options.epochs + 1):
+        model.train()
+        start = time.perf_counter()
+        if options.batch_size > 0:
+            losses = [batch_step(*batch) for batch in neighbourhoods(data, options.batch_size, options.fanouts)]
+        else:
+            losses = [step(model(x, graph), *training)]
+        line = f"epoch {epoch}: {1e3 * (time.perf_counter() - start):.1f} ms, loss {np.mean(losses):.4f}"
+        model.eval()
+        with torch.no_grad():
+            output = model(x, graph)
+        parts = [part for part in ("val", "test") if f"{part}_mask" in data]
+        print(", ".join([line, *(f"{part} {score_of(output, y, data[f'{part}_mask'])}" for part in parts)]))
+    if options.save:
+        torch.save(model.state_dict(), options.save)
+
+
+if __name__ == "__main__":
+    main()

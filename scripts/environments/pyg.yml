@@ -1,0 +1,10 @@
+# What scripts/frameworks installs for the pyg back end.
+name: gnnscope-pyg
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - pytorch 2.7.* cpu_mkl* # the newest that pyg-lib is built for
+  - pytorch_geometric 2.*
+  - pyg-lib 0.4.* cpu* # for the neighbour loader
+  - gxx 14.* # for torch.compile

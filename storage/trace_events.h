@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gnnscope {
+
+/// Something that took time on one row of a trace.
+struct TraceSpan {
+    std::string name;
+    std::string category; ///< in lower case
+    std::string process;
+    std::string thread;
+    std::int64_t startNs = 0;
+    std::int64_t durationNs = 0;
+};
+
+struct TraceEvents {
+    std::vector<TraceSpan> spans;
+    std::map<std::string, std::int64_t> unused; ///< how many events of each other kind there were
+    std::string device;                         ///< the first GPU's name
+};
+
+/// Reads the Chrome trace format, as an object with `traceEvents` or a bare array. Times keep their nanoseconds, which
+/// a double would lose. Throws InputError, naming `file`, if it is not such a trace.
+TraceEvents parseTrace(std::string_view json, const std::string& file);
+
+} // namespace gnnscope

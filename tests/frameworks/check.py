@@ -1,0 +1,188 @@
+"""Holds gnnscope to real PyG, and runs the generated code: check.py GNNSCOPE pyg|dgl [unittest arguments].
+
+It runs in PyG's Python either way. For DGL it only compares through the back end, which has a Python of its own.
+"""
+
+import json
+import os
+import struct
+import subprocess
+import sys
+import tempfile
+import unittest
+import warnings
+from pathlib import Path
+
+import numpy as np
+import torch
+
+warnings.simplefilter("ignore")
+import torch_geometric.nn as gnn  # noqa: E402
+
+PROGRAM, FRAMEWORK = sys.argv[1:3]
+OWN_MODEL = Path(__file__).with_name("own.gnn")
+NODES, FEATURES, HIDDEN, CLASSES = 60, 9, 12, 5
+
+
+class Wrapped(torch.nn.Module):
+    """As a user would write the models that torch_geometric.nn.models lacks, under names of their own."""
+
+    supports_edge_weight = True
+
+    def __init__(self, kind):
+        super().__init__()
+        self.kind = kind
+        if kind == "sgc":
+            self.conv1 = gnn.SGConv(FEATURES, CLASSES, K=2)
+        elif kind == "tag":
+            self.conv1, self.conv2 = gnn.TAGConv(FEATURES, HIDDEN), gnn.TAGConv(HIDDEN, CLASSES)
+        else:
+            self.lin1, self.lin2 = torch.nn.Linear(FEATURES, HIDDEN), torch.nn.Linear(HIDDEN, CLASSES)
+            self.prop = gnn.APPNP(10, 0.1)
+
+    def forward(self, x, edge_index, edge_weight):
+        if self.kind == "appnp":
+            return self.prop(self.lin2(self.lin1(x).relu()), edge_index, edge_weight)
+        x = self.conv1(x, edge_index, edge_weight)
+        return self.conv2(x.relu(), edge_index, edge_weight) if self.kind == "tag" else x
+
+
+def real_models():
+    shape = (FEATURES, HIDDEN, 2, CLASSES)
+    return {
+        "gcn": gnn.GCN(*shape),
+        "sage": gnn.GraphSAGE(*shape),
+        "gat": gnn.GAT(*shape, heads=4),
+        "gatv2": gnn.GAT(*shape, heads=4, v2=True),
+        "gin": gnn.GIN(*shape),
+        **{kind: Wrapped(kind) for kind in ("sgc", "appnp", "tag")},
+    }
+
+
+def awkward_graph():
+    """Directed, with loops, repeats, a hub and isolated nodes."""
+    index = torch.randint(0, 50, (2, 240))
+    index[1, :60] = 7
+    index[1, 60:70] = index[0, 60:70] = torch.arange(10)
+    index = torch.cat([index, index[:, 100:120]], 1)
+    return {
+        "edge_index": index,
+        "edge_weight": torch.cat([torch.rand(240) + 0.5, torch.ones(20)]),
+        "edge_attr": torch.randn(260, 3),
+        "x": torch.randn(NODES, FEATURES),
+        "y": torch.arange(NODES) % CLASSES,
+        "train_mask": torch.arange(NODES) % 3 > 0,
+        "val_mask": torch.arange(NODES) % 3 == 0,
+    }
+
+
+def read_safetensors(path):
+    content = path.read_bytes()
+    start = 8 + struct.unpack("<Q", content[:8])[0]
+    return {
+        key: torch.tensor(np.frombuffer(content[start:][slice(*entry["data_offsets"])], np.float32)).view(
+            entry["shape"]
+        )
+        for key, entry in json.loads(content[8:start]).items()
+    }
+
+
+def distance(actual, expected):
+    return float((actual - expected).norm() / expected.norm())
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        torch.manual_seed(0)
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.data = awkward_graph()
+        np.savez(self.folder / "g.npz", **self.data)
+
+    def call(self, *words, status=0):
+        done = subprocess.run(
+            [str(word) for word in words], cwd=self.folder, capture_output=True, text=True, check=False
+        )
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done.stdout if status == 0 else done.stderr
+
+    def compare(self, model, *flags, graph="g.npz"):
+        command = [PROGRAM, "run", graph, "--model", model, "--rounds", 1, "--workspace", "w.gnnscope", "--json"]
+        return json.loads(self.call(*command, *flags))["runs"]
+
+
+@unittest.skipUnless(FRAMEWORK == "pyg", "it involves no other framework")
+class SavedWeights(Case):
+    def test_a_checkpoint_is_searched_and_a_mismatch_listed(self):
+        model = gnn.GCN(FEATURES, HIDDEN, 2, CLASSES)
+        optimizer = torch.optim.Adam(model.parameters())
+        model(self.data["x"], self.data["edge_index"]).sum().backward()
+        optimizer.step()
+        wrapped = {f"module.{key}": value.double() for key, value in model.state_dict().items()}
+        torch.save({"epoch": 3, "optimizer": optimizer.state_dict(), "net": wrapped}, self.folder / "c.pt")
+        flags = ["--variant", "cpu", "--weights", "c.pt"]
+        self.compare("gcn", *flags, "--set", f"hidden={HIDDEN}", "--save-weights", "again.safetensors")
+        model.load_state_dict(read_safetensors(self.folder / "again.safetensors"))
+        self.assertTrue(torch.equal(model.convs[1].lin.weight.double(), wrapped["module.convs.1.lin.weight"]))
+
+        error = self.call(PROGRAM, "run", "g.npz", *flags, status=2)
+        self.assertIn("the model has convs.0.lin.weight [64, 9], and the file [12, 9]", error)
+        torch.save(model, self.folder / "c.pt")
+        self.assertIn("nothing is run", self.call(PROGRAM, "run", "g.npz", *flags, status=2))
+
+
+class BuiltInModels(Case):
+    def test_outputs_and_gradients_match_pygs_own_models(self):
+        data = self.data
+        for name, model in real_models().items():
+            with torch.no_grad():
+                for parameter in model.parameters():
+                    parameter += 0.1 * torch.randn_like(parameter)
+            torch.save(model.state_dict(), self.folder / "w.pt")
+            output = model(data["x"], data["edge_index"], data["edge_weight"] if model.supports_edge_weight else None)
+            torch.nn.functional.cross_entropy(output[data["train_mask"]], data["y"][data["train_mask"]]).backward()
+            expected = {
+                key.replace("conv1", "convs.0").replace("conv2", "convs.1"): each.grad
+                for key, each in model.named_parameters()
+            }
+            for variant in ("cpu", FRAMEWORK):
+                with self.subTest(model=name, variant=variant):
+                    flags = ["--weights", "w.pt", "--task", "train", "--variant", variant]
+                    flags += [] if name == "sgc" else ["--set", f"hidden={HIDDEN}"]
+                    self.compare(name, *flags, "--save-output", "o.npy", "--save-gradients", "g.safetensors")
+                    self.assertLess(distance(torch.from_numpy(np.load(self.folder / "o.npy")), output.detach()), 1e-4)
+                    gradients = read_safetensors(self.folder / "g.safetensors")
+                    for key, gradient in expected.items():
+                        self.assertLess(distance(gradients[key], gradient), 1e-4, key)
+
+
+class GeneratedCode(Case):
+    def test_a_users_layers_agree_and_are_timed_under_our_names(self):
+        options = f"{FRAMEWORK},csr,reuse-buffers" if FRAMEWORK == "pyg" else f"{FRAMEWORK},reuse-buffers"
+        for variant, file in (("cpu", "ours.safetensors"), (options, "theirs.safetensors")):
+            run = self.compare(OWN_MODEL, "--task", "train", "--variant", variant, "--save-gradients", file)[0]
+        ours, theirs = (read_safetensors(self.folder / f"{whose}.safetensors") for whose in ("ours", "theirs"))
+        self.assertLess(distance(*(torch.cat([each[key].flatten() for key in ours]) for each in (theirs, ours))), 1e-4)
+        timed = {each["name"] for each in run["operators"] if "operator.ms" in each["metrics"]}
+        self.assertLessEqual({"layer 1 · softmax", "layer 1 · transform 2 (backward)", "loss", "update"}, timed)
+        self.assertGreater(run["peak_bytes"], 0)
+
+    def test_training_follows_the_same_course(self):
+        collection = self.data | {"batch": torch.arange(NODES) // 5, "y": torch.randn(12, 2)}
+        np.savez(self.folder / "c.npz", **{key: each for key, each in collection.items() if "mask" not in key})
+        for graph, flags in (("c.npz", ["--readout", "mean"]), ("g.npz", ["--predict", "links"])):
+            runs = self.compare("gat", "--epochs", 4, "--variant", "cpu", "--variant", FRAMEWORK, *flags, graph=graph)
+            ours, theirs = (torch.tensor([epoch["loss"] for epoch in run["epochs"]]) for run in runs)
+            self.assertLess(distance(theirs, ours), 1e-3, graph)
+
+    def test_a_script_trains_on_its_own(self):
+        python = os.environ[f"GNNSCOPE_{FRAMEWORK.upper()}_PYTHON"]
+        self.call(PROGRAM, "codegen", OWN_MODEL, "--to", FRAMEWORK, "-o", "own.py")
+        self.call(PROGRAM, "inspect", "g.npz", "--save", "saved.npz")
+        for flags in ([], ["--batch-size", 16]):
+            lines = self.call(python, "own.py", "saved.npz", "--epochs", 60, *flags).splitlines()
+            first, last = (float(line.split("loss ")[1].split(",")[0]) for line in (lines[-60], lines[-1]))
+            self.assertLess(last, first / 2)
+
+
+if __name__ == "__main__":
+    unittest.main(argv=[sys.argv[0], *sys.argv[3:]])
