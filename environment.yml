@@ -22,3 +22,4 @@ dependencies:
   - zlib 1.*
   - libcurl 8.*
   - libhwloc 2.*
+  - metis 5.1.0

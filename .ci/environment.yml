@@ -6,7 +6,6 @@ channels:
 dependencies:
   - clang-tools 22.*
   - clang-22 # the compiler's own headers, which clang-tidy reads
-  - python 3.12.* # mypy reads no newer syntax than its own
   - ruff 0.16.*
   - mypy 2.*
   - shellcheck 0.11.*

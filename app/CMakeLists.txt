@@ -3,14 +3,15 @@ add_compile_definitions(GNNSCOPE_VERSION="${PROJECT_VERSION}")
 # Both programs link these two, which know neither Qt nor libtorch.
 add_layer(protocol FOLDER protocol SOURCES messages.cpp request.cpp USES profiling)
 add_layer(views FOLDER views
-    SOURCES cache_views.cpp chart.cpp graph_views.cpp labels.cpp model_views.cpp resource_views.cpp
-        time_views.cpp views.cpp
+    SOURCES band_views.cpp batch_views.cpp cache_views.cpp chart.cpp distribution_views.cpp graph_views.cpp labels.cpp
+        model_views.cpp resource_views.cpp time_views.cpp views.cpp
     USES profiling
 )
 
 # gnnscope: libtorch and no Qt.
 add_layer(compare FOLDER compare
-    SOURCES cache_pass.cpp compare.cpp contestant.cpp rounds.cpp span_summary.cpp training.cpp workbench.cpp
+    SOURCES cache_pass.cpp compare.cpp contestant.cpp distribution.cpp payoff.cpp results.cpp rounds.cpp
+        span_summary.cpp training.cpp workbench.cpp
     USES frameworks protocol
 )
 target_compile_definitions(compare PRIVATE GNNSCOPE_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
@@ -35,7 +36,7 @@ if(GNNSCOPE_UI)
     add_layer(ui FOLDER ui
         SOURCES chart_canvas.cpp chart_card.cpp detail_panel.cpp dialogs.cpp explorer.cpp highlighter.cpp
             import_dialog.cpp main_window.cpp model_editor.cpp sample_table.cpp
-            table_view.cpp variant_panel.cpp variant_strip.cpp worker_client.cpp workload_bar.cpp
+            table_view.cpp variant_panel.cpp variant_strip.cpp what_if_bars.cpp worker_client.cpp workload_bar.cpp
         USES codegen optimizations protocol report storage
         HIDES resources
     )

@@ -19,6 +19,7 @@ function(add_found_library target header)
 endfunction()
 
 add_found_library(Hwloc hwloc.h hwloc)
+add_found_library(Metis metis.h metis)
 
 # libtorch's own package looks for CUDA, MKL and protobuf, none of which a caller needs.
 add_found_library(Libtorch ATen/ATen.h torch_cpu c10)

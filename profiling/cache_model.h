@@ -28,11 +28,16 @@ public:
         return miss;
     }
 
+    /// After touch() gave that age: notes that these 64ths of the line are used. Returns those that are new since the
+    /// line came in.
+    std::uint64_t use(std::uint64_t line, int age, std::uint64_t parts);
+
 private:
     std::uint64_t m_sets;
     bool m_setsArePowerOfTwo;
     int m_ways;
     std::vector<std::uint64_t> m_lines; ///< set by set, the most recent first
+    std::vector<std::uint64_t> m_used;  ///< likewise, once use() is called
 };
 
 struct MissCurvePoint {

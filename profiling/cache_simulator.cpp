@@ -1,5 +1,7 @@
 #include "profiling/cache_simulator.h"
 
+#include "profiling/access_patterns.h"
+
 #include <algorithm>
 #include <bit>
 #include <stdexcept>
@@ -16,6 +18,26 @@ std::int64_t setCount(const CacheLevel& level)
 }
 
 } // namespace
+
+void CacheCounts::add(std::size_t level)
+{
+    std::for_each_n(reached.begin(), level + 1, [](std::int64_t& count) { ++count; });
+}
+
+void noteHitRates(const CacheCounts& counts, std::size_t levels, Readings& readings)
+{
+    for (std::size_t level = 0; level < hitRateMetrics().size(); ++level) {
+        const Metric& hitRate = *hitRateMetrics()[level];
+        if (level >= levels) {
+            readings.setUnavailable(hitRate, "There is no such cache.");
+        } else if (counts.reached[level] == 0) {
+            readings.setUnavailable(hitRate, "No access got this far.");
+        } else {
+            readings.set(hitRate, 1 - (static_cast<double>(counts.reached[level + 1]) /
+                                       static_cast<double>(counts.reached[level])));
+        }
+    }
+}
 
 CacheCounts& CacheCounts::operator+=(const CacheCounts& other)
 {
@@ -56,39 +78,53 @@ void CacheSimulator::switchToCore(int core)
     }
 }
 
-void CacheSimulator::countInto(CacheCounts& counts, MissCurve* curve)
+void CacheSimulator::countInto(CacheCounts& counts, AccessPatterns* patterns)
 {
     m_counts = &counts;
-    m_curve = curve;
+    m_patterns = patterns;
 }
 
-void CacheSimulator::touch(const void* address, std::size_t bytes)
+void CacheSimulator::follow(std::int64_t source, std::int64_t target)
+{
+    if (m_patterns != nullptr) {
+        m_patterns->follow(source, target);
+    }
+}
+
+void CacheSimulator::touch(const void* address, std::size_t bytes, Traffic traffic)
 {
     if (bytes == 0) {
         return;
     }
+    constexpr int partBits = 6;
+    constexpr std::uint64_t lastPart = (1 << partBits) - 1;
+    constexpr std::uint64_t allParts = ~std::uint64_t{0};
+    // Positions count in 64ths of a line.
     const auto start = reinterpret_cast<std::uintptr_t>(address);
-    const std::uint64_t last = (start + bytes - 1) >> m_lineShift;
+    const std::uint64_t from = start << partBits >> m_lineShift;
+    const std::uint64_t to = (((start + bytes) << partBits) - 1) >> m_lineShift;
     const auto nextSampled = [this](std::uint64_t line) {
         return line + std::countr_zero(std::rotr(m_sampledLines, static_cast<int>(line % samplingPeriod)));
     };
-    for (std::uint64_t line = nextSampled(start >> m_lineShift); line <= last; line = nextSampled(line + 1)) {
-        touchLine(line);
+    for (std::uint64_t line = nextSampled(from >> partBits); line <= to >> partBits; line = nextSampled(line + 1)) {
+        const std::uint64_t head = line == from >> partBits ? allParts << (from & lastPart) : allParts;
+        const std::uint64_t tail = line == to >> partBits ? allParts >> (lastPart - (to & lastPart)) : allParts;
+        touchLine(line, head & tail, traffic);
     }
 }
 
-void CacheSimulator::touchLine(std::uint64_t line)
+void CacheSimulator::touchLine(std::uint64_t line, std::uint64_t parts, Traffic traffic)
 {
-    if (m_curve != nullptr) {
-        m_curve->touch(line);
+    int age = m_path[0]->touch(line);
+    const std::uint64_t fresh = m_path[0]->use(line, age, parts);
+    std::size_t level = 0;
+    while (age == CacheModel::miss && ++level < m_levelCount) {
+        age = m_path[level]->touch(line);
     }
-    for (std::size_t level = 0; level < m_levelCount; ++level) {
-        ++m_counts->reached[level];
-        if (m_path[level]->touch(line) != CacheModel::miss) {
-            return;
-        }
+    m_counts->add(level);
+    if (m_patterns != nullptr) {
+        m_patterns->touch(line, traffic, level, std::popcount(fresh) * lineBytes() / 64);
     }
-    ++m_counts->reached[m_levelCount];
 }
 
 } // namespace gnnscope

@@ -2,6 +2,7 @@
 
 #include "profiling/cache_model.h"
 #include "profiling/machine.h"
+#include "profiling/metric.h"
 
 #include <array>
 #include <cstddef>
@@ -10,14 +11,23 @@
 
 namespace gnnscope {
 
+class AccessPatterns;
+
+/// What an access is for.
+enum class Traffic : std::uint8_t { Features, Indices, Output };
+
 struct CacheCounts {
     static constexpr std::size_t mostLevels = 3;
 
     /// reached[i] accesses got as far as level i. Those past the last level went to memory.
     std::array<std::int64_t, mostLevels + 1> reached{};
 
+    /// One access that this level served.
+    void add(std::size_t level);
     CacheCounts& operator+=(const CacheCounts& other);
 };
+
+void noteHitRates(const CacheCounts& counts, std::size_t levels, Readings& readings);
 
 /// A hierarchy of set-associative caches, private to a core or shared as on the machine. An access is one line touched
 /// by one read or write of a row or tile; a write allocates, and a miss fills every level on its way.
@@ -35,12 +45,14 @@ public:
     int lineBytes() const { return 1 << m_lineShift; }
 
     void switchToCore(int core);
-    /// Later accesses add to `counts`, and also go to `curve` if there is one. Both must outlive them.
-    void countInto(CacheCounts& counts, MissCurve* curve);
-    void touch(const void* address, std::size_t bytes);
+    /// Later accesses add to `counts`, and also go to `patterns` if given. Both must outlive them.
+    void countInto(CacheCounts& counts, AccessPatterns* patterns);
+    void touch(const void* address, std::size_t bytes, Traffic traffic = Traffic::Features);
+    /// The accesses from here on are for this edge.
+    void follow(std::int64_t source, std::int64_t target);
 
 private:
-    void touchLine(std::uint64_t line);
+    void touchLine(std::uint64_t line, std::uint64_t parts, Traffic traffic);
 
     std::size_t m_levelCount;
     int m_lineShift;
@@ -48,7 +60,7 @@ private:
     std::vector<std::vector<CacheModel>> m_levels; ///< one cache for each core, or one for all
     std::array<CacheModel*, CacheCounts::mostLevels> m_path{};
     CacheCounts* m_counts = nullptr;
-    MissCurve* m_curve = nullptr;
+    AccessPatterns* m_patterns = nullptr;
 };
 
 } // namespace gnnscope

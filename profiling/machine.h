@@ -11,6 +11,8 @@ struct CacheLevel {
     int lineBytes = 0;
     int ways = 0;
     bool shared = false; ///< between cores
+
+    bool operator==(const CacheLevel&) const = default;
 };
 
 struct Machine {

@@ -11,12 +11,64 @@ namespace gnnscope {
 std::span<const Metric* const> allMetrics()
 {
     using namespace metric;
-    static constexpr std::array all{
-        &medianTime,   &noise,          &warmUpTime,  &prepareTime,        &breakEven,   &peakMemory,  &pageFaults,
-        &operatorTime, &flops,          &leastBytes,  &arithmeticRate,     &imbalance,   &l1HitRate,   &l2HitRate,
-        &l3HitRate,    &memoryTraffic,  &sampledSets, &edgeSpan,           &livePeak,    &utilization, &firstLoss,
-        &finalLoss,    &testAccuracy,   &testSpread,  &validationAccuracy, &testAuc,     &testError,   &errorSpread,
-        &epochTime,    &timeToAccuracy, &kernelTime,  &busyTime,           &kernelCount, &calls,       &unusedEvents};
+    static constexpr std::array all{&medianTime,
+                                    &noise,
+                                    &warmUpTime,
+                                    &prepareTime,
+                                    &breakEven,
+                                    &peakMemory,
+                                    &pageFaults,
+                                    &operatorTime,
+                                    &flops,
+                                    &leastBytes,
+                                    &arithmeticRate,
+                                    &imbalance,
+                                    &l1HitRate,
+                                    &l2HitRate,
+                                    &l3HitRate,
+                                    &memoryTraffic,
+                                    &lineUse,
+                                    &sampledSets,
+                                    &countedL1HitRate,
+                                    &countedLastHitRate,
+                                    &instructionsPerCycle,
+                                    &energy,
+                                    &resultError,
+                                    &agreement,
+                                    &resultAccuracy,
+                                    &featureDensity,
+                                    &edgeTiles,
+                                    &sampleTime,
+                                    &gatherTime,
+                                    &transferTime,
+                                    &computeTime,
+                                    &batches,
+                                    &batchNodes,
+                                    &featureHitRate,
+                                    &slowBytes,
+                                    &cutShare,
+                                    &haloNodes,
+                                    &partImbalance,
+                                    &exchangedBytes,
+                                    &distributedTime,
+                                    &edgeSpan,
+                                    &livePeak,
+                                    &utilization,
+                                    &firstLoss,
+                                    &finalLoss,
+                                    &testAccuracy,
+                                    &testSpread,
+                                    &validationAccuracy,
+                                    &testAuc,
+                                    &testError,
+                                    &errorSpread,
+                                    &epochTime,
+                                    &timeToAccuracy,
+                                    &kernelTime,
+                                    &busyTime,
+                                    &kernelCount,
+                                    &calls,
+                                    &unusedEvents};
     return all;
 }
 
@@ -40,7 +92,8 @@ std::string_view nameOf(Source source)
 
 std::string_view nameOf(Unit unit)
 {
-    static constexpr std::array names{"ms", "bytes", "share", "ratio", "count", "FLOP", "GFLOP/s", "runs", "number"};
+    static constexpr std::array names{"ms",   "bytes",   "share", "ratio", "count",
+                                      "FLOP", "GFLOP/s", "runs",  "J",     "number"};
     return names.at(static_cast<std::size_t>(unit));
 }
 
@@ -63,6 +116,8 @@ std::string formatValue(Unit unit, double value)
         return formatSignificant(value) + " GFLOP/s";
     case Unit::Runs:
         return formatCount(std::llround(value), "run");
+    case Unit::Joules:
+        return formatSignificant(value) + " J";
     case Unit::Number:
         break;
     }

@@ -16,7 +16,18 @@ enum class Source : std::uint8_t {
     Estimated,
 };
 
-enum class Unit : std::uint8_t { Milliseconds, Bytes, Share, Ratio, Count, Flops, GigaflopsPerSecond, Runs, Number };
+enum class Unit : std::uint8_t {
+    Milliseconds,
+    Bytes,
+    Share,
+    Ratio,
+    Count,
+    Flops,
+    GigaflopsPerSecond,
+    Runs,
+    Joules,
+    Number
+};
 
 /// The one description of a kind of number. Tables, charts, JSON and reports all read it.
 struct Metric {
@@ -29,8 +40,9 @@ struct Metric {
 
 namespace metric {
 
-inline constexpr Metric medianTime{"time.median_ms", "Time", Unit::Milliseconds, Source::Measured,
-                                   "The median time of one forward pass or one training step, with nothing recorded."};
+inline constexpr Metric medianTime{
+    "time.median_ms", "Time", Unit::Milliseconds, Source::Measured,
+    "The median time of one forward pass, training step or epoch, with nothing recorded."};
 inline constexpr Metric noise{"time.noise", "Noise", Unit::Share, Source::Measured,
                               "Half the distance between the quartiles of the samples, over their median."};
 inline constexpr Metric warmUpTime{"time.warmup_ms", "First pass", Unit::Milliseconds, Source::Measured,
@@ -107,6 +119,67 @@ inline constexpr Metric kernelCount{"gpu.kernels", "GPU kernels", Unit::Count, S
 inline constexpr Metric calls{"operator.calls", "Calls", Unit::Count, Source::Counted, "How often the trace has it."};
 inline constexpr Metric unusedEvents{"trace.unused_events", "Events not used", Unit::Count, Source::Counted,
                                      "Flows, instants, counters and damaged events of the trace."};
+
+inline constexpr Metric lineUse{
+    "cache.line_use", "Line use", Unit::Share, Source::Simulated,
+    "How much of each line that an aggregation fetches into L1 is used before it leaves; of a run, for its features."};
+inline constexpr Metric countedL1HitRate{"counters.l1.hit_rate", "L1 hits, counter", Unit::Share, Source::Measured,
+                                         "The processor's own count. It is over load instructions, and prefetches help "
+                                         "it, so it lies above the simulation."};
+inline constexpr Metric countedLastHitRate{
+    "counters.last_level.hit_rate", "Last-level hits, counter", Unit::Share, Source::Measured,
+    "The processor's own count of cache references and misses. On AMD it counts L2."};
+inline constexpr Metric instructionsPerCycle{
+    "counters.instructions_per_cycle", "Instructions a cycle", Unit::Number, Source::Measured,
+    "Over all threads, in user space. Threads that wait for memory bring it down."};
+inline constexpr Metric energy{"energy.joules", "Energy", Unit::Joules, Source::Measured,
+                               "What the processor packages took for one pass, by RAPL. Other programs count too."};
+
+inline constexpr Metric resultError{
+    "result.relative_error", "Change of output", Unit::Number, Source::Measured,
+    "The distance from the output of the same variant without the switches that change results, in relative L2 norm."};
+inline constexpr Metric agreement{"result.agreement", "Same class", Unit::Share, Source::Measured,
+                                  "The rows whose best class is the same as without the switches that change results."};
+inline constexpr Metric resultAccuracy{"result.test_accuracy", "Accuracy as loaded", Unit::Share, Source::Measured,
+                                       "On the test part, with the weights that were loaded."};
+inline constexpr Metric featureDensity{"features.density", "Features not zero", Unit::Share, Source::Counted,
+                                       "The share of the features that a sparse product reads."};
+inline constexpr Metric edgeTiles{"tiling.tiles", "Edge tiles", Unit::Count, Source::Counted,
+                                  "The most ranges of sources that an aggregation is cut into."};
+
+inline constexpr Metric sampleTime{"minibatch.sample_ms", "Sample", Unit::Milliseconds, Source::Measured,
+                                   "Drawing the batches and arranging their edges, in the median pass."};
+inline constexpr Metric gatherTime{
+    "minibatch.gather_ms", "Gather", Unit::Milliseconds, Source::Measured,
+    "Collecting the batches' features from memory or the feature cache, and keeping that cache, in the median pass."};
+inline constexpr Metric transferTime{
+    "minibatch.transfer_ms", "Transfer", Unit::Milliseconds, Source::Measured,
+    "Bringing features from the slower tier, in the median pass. Without a feature cache a CPU has no such tier."};
+inline constexpr Metric computeTime{"minibatch.compute_ms", "Compute", Unit::Milliseconds, Source::Measured,
+                                    "The batches' training steps, in the median pass."};
+inline constexpr Metric batches{"minibatch.batches", "Batches", Unit::Count, Source::Counted, "In one pass."};
+inline constexpr Metric batchNodes{"minibatch.nodes", "Nodes in a batch", Unit::Count, Source::Counted,
+                                   "The mean, with the sampled neighbours."};
+inline constexpr Metric featureHitRate{
+    "feature_cache.hit_rate", "Feature cache hits", Unit::Share, Source::Counted,
+    "The rows that the cache held when a batch asked. It starts each pass empty, so every fill is a miss."};
+inline constexpr Metric slowBytes{"feature_cache.miss_bytes", "Bytes from the slow tier", Unit::Bytes, Source::Counted,
+                                  "The rows that the feature cache missed in one pass."};
+
+inline constexpr Metric cutShare{"distributed.edge_cut", "Edge cut", Unit::Share, Source::Counted,
+                                 "The edges whose ends would lie on different machines."};
+inline constexpr Metric haloNodes{
+    "distributed.halo_nodes", "Halo nodes", Unit::Count, Source::Counted,
+    "The other machines' nodes whose rows a machine would read, summed over the machines."};
+inline constexpr Metric partImbalance{"distributed.imbalance", "Load imbalance", Unit::Ratio, Source::Counted,
+                                      "The edges of the busiest machine over the mean."};
+inline constexpr Metric exchangedBytes{
+    "distributed.bytes", "Bytes exchanged", Unit::Bytes, Source::Counted,
+    "The halo's rows, or their gradients, that would cross the network in one pass."};
+inline constexpr Metric distributedTime{"distributed.step_ms", "Time if distributed", Unit::Milliseconds,
+                                        Source::Estimated,
+                                        "The busiest machine's share of the measured time, plus the largest halo and "
+                                        "the weights' gradients over the link."};
 
 } // namespace metric
 

@@ -3,9 +3,11 @@
 #include "profiling/cache_model.h"
 #include "profiling/machine.h"
 #include "profiling/metric.h"
+#include "profiling/picture.h"
 #include "profiling/span_recorder.h"
 #include "profiling/statistics.h"
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -63,7 +65,32 @@ struct Workload {
     int seeds = 1;
     double targetAccuracy = 0; ///< on validation; 0 for a little below the baseline's best
 
+    int batchSize = 1024;
+    std::vector<int> fanouts{15, 10}; ///< from the seeds outward; -1 takes every neighbour
+
     bool operator==(const Workload&) const = default;
+};
+
+inline constexpr std::array<std::string_view, 3> partitionMethods{"metis", "hash", "range"};
+
+/// Questions about other hardware. They change no measurement.
+struct WhatIf {
+    std::string caches; ///< as parseCaches() takes them; empty for this machine's
+    int parts = 0;      ///< machines to spread the graph over; 0 not to ask
+    std::string partition = "metis";
+    double linkGigabits = 25; ///< a second, into each machine
+
+    bool operator==(const WhatIf&) const = default;
+};
+
+/// A part's halo is the other parts' nodes whose rows it reads.
+struct Partitioning {
+    std::string method;
+    std::int64_t cutEdges = 0;
+    std::int64_t haloNodes = 0; ///< of all parts together
+    std::int64_t largestHalo = 0;
+    std::int64_t mostNodes = 0; ///< in one part
+    std::int64_t mostEdges = 0;
 };
 
 /// The nodes whose in-degree is at least `lowest` and at most `highest`.
@@ -107,15 +134,6 @@ struct GraphSummary {
     int features() const { return events > 0 && edgeFeatures > 0 ? edgeFeatures : nodeFeatures; }
 };
 
-/// The adjacency matrix on a square grid: targets down, sources across.
-struct AdjacencyPicture {
-    static constexpr int darkest = 15;
-
-    int side = 0;
-    std::string
-        shades; ///< a hexadecimal digit for each cell, row by row; 0 is empty, and density rises logarithmically
-};
-
 struct Check {
     bool passed = false;
     std::optional<double> maxError; ///< absent if a value was not finite
@@ -124,7 +142,7 @@ struct Check {
     std::string method; ///< what was compared with what
 };
 
-enum class OperatorGroup : std::uint8_t { Aggregate, Transform, Other };
+enum class OperatorGroup : std::uint8_t { Aggregate, Transform, Other, Loading };
 
 struct OperatorRecord {
     std::string name; ///< the same in every run of a workload
@@ -156,6 +174,28 @@ struct Epoch {
     std::optional<double> testScore;
 };
 
+inline constexpr std::array<std::string_view, 3> arrayNames{"features", "indices", "output"};
+
+/// The share of the reads of features that came back to a line after this many distinct bytes, or more than half as
+/// many. First reads are in no bin.
+struct ReuseBin {
+    std::int64_t bytes = 0;
+    double share = 0;
+};
+
+/// What the nodes of one DegreeBand got.
+struct BandFigures {
+    std::optional<double> hitRate;        ///< of the rows read for them, before the last cache level
+    std::optional<double> featureHitRate; ///< of their own rows, in a feature cache
+    std::optional<double> accuracy;       ///< on the test part
+    std::int64_t messages = 0;            ///< edges into them, in the graph or in one pass's batches
+};
+
+struct PolicyCurve {
+    std::string policy;
+    std::vector<std::pair<double, double>> points; ///< the share of the rows that the cache holds, and its hit rate
+};
+
 struct Run {
     std::int64_t id = 0; ///< given by the workspace
     std::string variant;
@@ -172,6 +212,12 @@ struct Run {
     std::vector<OperatorRecord> operators;
     std::vector<Span> spans;
     std::vector<MissCurvePoint> missCurve;
+    std::vector<Readings> arrays; ///< of the aggregations, as in arrayNames
+    std::vector<ReuseBin> reuses;
+    AdjacencyPicture accesses; ///< the first aggregation's sources down, and time across
+    std::vector<BandFigures> bands;
+    std::string sampler;
+    std::vector<PolicyCurve> policies; ///< held by one of the runs that share a sampler
     AdjacencyPicture adjacency;
     std::vector<ResourcePoint> resources;
     std::vector<Epoch> epochs; ///< of the first seed
@@ -199,6 +245,9 @@ struct Comparison {
     GraphSummary graph;
     Machine machine;
     Build build;
+    WhatIf whatIf;
+    std::vector<CacheLevel> simulatedCaches;
+    std::vector<Partitioning> partitionings;
     int requestedRounds = 0; ///< 0 if left to the stopping rule
     int rounds = 0;
     std::string stopReason;

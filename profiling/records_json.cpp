@@ -99,7 +99,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Verdict, {{Verdict::Inconclusive, "inconclusive"},
                                        {Verdict::Same, "same"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(OperatorGroup, {{OperatorGroup::Other, "other"},
                                              {OperatorGroup::Aggregate, "aggregate"},
-                                             {OperatorGroup::Transform, "transform"}})
+                                             {OperatorGroup::Transform, "transform"},
+                                             {OperatorGroup::Loading, "loading"}})
 
 // Spans are many, so each is an array without names.
 void to_json(nlohmann::json& json, const Span& span) // NOLINT(readability-identifier-naming)
@@ -131,7 +132,12 @@ void from_json(const nlohmann::json& json, Readings& readings) // NOLINT(readabi
 GNNSCOPE_JSON_RECORD(GraphChoice, name, undirected, features, classes, unweighted, format, columns, headerRows,
                      namedIds, featureFile, labelFile, edgeFeatureFile)
 GNNSCOPE_JSON_RECORD(Workload, graph, model, settings, task, threads, seed, weightsFile, predict, readout, learningRate,
-                     weightDecay, epochs, seeds, targetAccuracy)
+                     weightDecay, epochs, seeds, targetAccuracy, batchSize, fanouts)
+GNNSCOPE_JSON_RECORD(WhatIf, caches, parts, partition, linkGigabits)
+GNNSCOPE_JSON_RECORD(Partitioning, method, cutEdges, haloNodes, largestHalo, mostNodes, mostEdges)
+GNNSCOPE_JSON_RECORD(ReuseBin, bytes, share)
+GNNSCOPE_JSON_RECORD(BandFigures, hitRate, featureHitRate, accuracy, messages)
+GNNSCOPE_JSON_RECORD(PolicyCurve, policy, points)
 GNNSCOPE_JSON_RECORD(DegreeBand, lowest, highest, nodes, edges)
 GNNSCOPE_JSON_RECORD(GraphSummary, title, format, nodes, edges, distinctEdges, selfLoops, isolatedNodes,
                      largestInDegree, graphs, events, firstTime, lastTime, nodeFeatures, edgeFeatures, classes, targets,
@@ -147,12 +153,12 @@ GNNSCOPE_JSON_RECORD(Epoch, elapsedMs, loss, trainingScore, validationScore, tes
 GNNSCOPE_JSON_RECORD(MissCurvePoint, cacheBytes, missRate)
 GNNSCOPE_JSON_RECORD(Run, id, variant, slot, failure, check, speedup, metrics, samplesMs, passesPerSample,
                      instructionSet, notes, operators, spans, missCurve, adjacency, resources, epochs, imported,
-                     rowNames)
+                     rowNames, arrays, reuses, accesses, bands, sampler, policies)
 GNNSCOPE_JSON_RECORD(CacheLevel, bytes, lineBytes, ways, shared)
 GNNSCOPE_JSON_RECORD(Machine, processor, system, cores, memoryBytes, caches)
 GNNSCOPE_JSON_RECORD(Build, version, compiler, libtorch, highway)
 GNNSCOPE_JSON_RECORD(Comparison, id, uuid, created, workload, modelName, modelSource, graph, machine, build,
-                     requestedRounds, rounds, stopReason, notes, runs)
+                     requestedRounds, rounds, stopReason, notes, runs, whatIf, simulatedCaches, partitionings)
 
 std::string jsonText(const nlohmann::json& json, int indent)
 {

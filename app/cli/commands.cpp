@@ -125,8 +125,13 @@ int runCommand(const Options& options)
             requireOutput(file, extension);
         }
     }
-    if (!options.gradientsOutput.empty() && options.request.workload.task == "infer") {
+    if (!options.gradientsOutput.empty() && options.request.workload.task != "train") {
         throw InputError("--save-gradients needs --task train");
+    }
+    if (const std::vector<VariantChoice>& variants = options.request.variants;
+        !options.weightsOutput.empty() && !variants.empty() &&
+        Variant(variants.back().text).tuning().sampler == SamplerKind::Sign) {
+        throw InputError("--save-weights: SIGN trains an MLP of its own, whose weights do not fit the model");
     }
     // A workspace that cannot be used is refused before the run, but a bad request leaves no new one behind.
     const fs::path path = options.workspacePath();

@@ -56,6 +56,33 @@ json checkJson(const std::optional<Check>& check)
             {"method", check->method}};
 }
 
+void addCacheFigures(const Comparison& comparison, const Run& run, json& result)
+{
+    for (std::size_t index = 0; index < std::min(run.arrays.size(), arrayNames.size()); ++index) {
+        result["arrays"][arrayNames.at(index)] = metricsJson(run.arrays[index]);
+    }
+    for (const ReuseBin& bin : run.reuses) {
+        result["reuse_distances"].push_back({{"bytes", bin.bytes}, {"share", bin.share}});
+    }
+    for (const MissCurvePoint& point : run.missCurve) {
+        result["miss_curve"].push_back({{"cache_bytes", point.cacheBytes}, {"miss_rate", point.missRate}});
+    }
+    for (const PolicyCurve& curve : run.policies) {
+        result["feature_cache_curves"][curve.policy] = curve.points;
+    }
+    for (std::size_t index = 0; index < std::min(run.bands.size(), comparison.graph.degrees.size()); ++index) {
+        const DegreeBand& band = comparison.graph.degrees[index];
+        const BandFigures& figures = run.bands[index];
+        result["degree_bands"].push_back({{"lowest", band.lowest},
+                                          {"highest", band.highest},
+                                          {"nodes", band.nodes},
+                                          {"messages", figures.messages},
+                                          {"hit_rate", orNull(figures.hitRate)},
+                                          {"feature_cache_hit_rate", orNull(figures.featureHitRate)},
+                                          {"accuracy", orNull(figures.accuracy)}});
+    }
+}
+
 } // namespace
 
 json inspectJson(const GraphSummary& graph)
@@ -107,6 +134,7 @@ json runJson(const Comparison& comparison, const Run& run)
                                     {"validation", orNull(epoch.validationScore)},
                                     {"test", orNull(epoch.testScore)}});
     }
+    addCacheFigures(comparison, run, result);
     for (const OperatorRecord& op : run.operators) {
         result["operators"].push_back({{"name", op.name},
                                        {"fused_into", op.fusedInto.empty() ? json() : json(op.fusedInto)},
@@ -121,6 +149,13 @@ json comparisonJson(const Comparison& comparison)
                 {"findings", json::array()},           {"graph", inspectJson(comparison.graph)},
                 {"rounds", comparison.rounds},         {"notes", notesOf(comparison)},
                 {"command", repeatCommand(comparison)}};
+    for (const Partitioning& each : comparison.partitionings) {
+        result["partitions"][each.method] = {{"cut_edges", each.cutEdges},
+                                             {"halo_nodes", each.haloNodes},
+                                             {"largest_halo", each.largestHalo},
+                                             {"most_nodes", each.mostNodes},
+                                             {"most_edges", each.mostEdges}};
+    }
     for (const Run& run : comparison.runs) {
         result["runs"].push_back(runJson(comparison, run));
     }

@@ -6,6 +6,7 @@
 #include "engine/graph/generators.h"
 #include "engine/model/model_file.h"
 #include "engine/optimizations/optimization.h"
+#include "profiling/cache_geometry.h"
 #include "storage/workspace.h"
 #include "support/errors.h"
 #include "support/text.h"
@@ -43,11 +44,24 @@ struct Listing {
     }
 };
 
+Listing listCaches(const Options& /*options*/)
+{
+    Listing listing{"Name", "Of", "Sizes, ways and line"};
+    for (const CachePreset& preset : cachePresets()) {
+        listing.add({{"name", preset.name}, {"label", preset.label}, {"geometry", preset.geometry}},
+                    {preset.name, preset.label, preset.geometry});
+    }
+    return listing;
+}
+
 Listing listOptimizations(const Options& /*options*/)
 {
     Listing listing{"Name", "Values", "On in", "What it does"};
     for (const Optimization& optimization : allOptimizations()) {
         std::vector<std::string> values{std::string(switchedOff)};
+        if (optimization.offValue != switchedOff) {
+            values.emplace_back(optimization.offValue);
+        }
         for (const Optimization::Choice& choice : optimization.choices) {
             values.emplace_back(choice.value);
         }
@@ -55,8 +69,13 @@ Listing listOptimizations(const Options& /*options*/)
                   {"label", optimization.label},
                   {"explanation", optimization.explanation},
                   {"values", values},
+                  {"tasks", split(optimization.tasks, ' ')},
                   {"changes_results", optimization.changesResults},
                   {"not_applicable", json::object()}};
+        if (const auto [least, most] = optimization.numbers; least <= most) {
+            item["numbers"] = {least, most};
+            values.emplace_back("N");
+        }
         std::vector<std::string> onIn;
         for (const Backend& backend : allBackends()) {
             if (const std::string_view reason = optimization.whyNot(backend); !reason.empty()) {
@@ -146,6 +165,7 @@ int listCommand(const Options& options)
                                                       {"models", listModels},
                                                       {"backends", listBackends},
                                                       {"datasets", listDatasets},
+                                                      {"caches", listCaches},
                                                       {"runs", listRuns}});
     const auto* subject = std::ranges::find(subjects, options.subject, &Subject::name);
     if (subject == subjects.end()) {

@@ -118,7 +118,22 @@ void addRunFlags(CLI::App& command, Options& options)
     command.add_option("--model", request.workload.model, "A .gnn file or a built-in model (gcn)");
     addModelFlags(command, request.workload);
     addTrainingFlags(command, options);
-    command.add_option("--task", request.workload.task, "infer or train (train with --epochs, and otherwise infer)");
+    command.add_option("--task", request.workload.task,
+                       "infer, train or minibatch (train with --epochs, and otherwise infer)");
+    command.add_option("--batch-size", request.workload.batchSize, "Seeds in a mini-batch (1024)")
+        ->check(CLI::Range(1, INT32_MAX));
+    command
+        .add_option("--fanouts", request.workload.fanouts, "Neighbours to sample in each hop, or -1 for all (15,10)")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command.add_option("--caches", request.whatIf.caches,
+                       "Simulate a preset, or levels such as 32K/8,1M/16,line=64 (this machine's)");
+    command.add_option("--parts", request.whatIf.parts, "What if the graph were spread over this many machines?")
+        ->check(CLI::Range(1, mostParts));
+    command.add_option("--partition", request.whatIf.partition, "metis, hash or range (metis)")
+        ->transform(CLI::IsMember({"metis", "hash", "range"}, CLI::ignore_case));
+    command.add_option("--link-speed", request.whatIf.linkGigabits, "Gbit/s into each of those machines (25)")
+        ->check(CLI::Range(1e-6, 1e9));
     command
         .add_option_function<Texts>(
             "--variant",
@@ -176,7 +191,7 @@ int parseAndRun(int argc, char** argv)
     addGraphFlags(*run, workload);
     addRunFlags(*run, options);
     CLI::App* list = app.add_subcommand("list", "List what there is");
-    list->add_option("WHAT", options.subject, "optimizations, models, backends, datasets or runs")->required();
+    list->add_option("WHAT", options.subject, "optimizations, models, backends, datasets, caches or runs")->required();
     CLI::App* report = app.add_subcommand("report", "Write a stored comparison as one HTML file");
     report->add_option("COMPARISON", options.comparison, "Its number (the newest)");
     report->add_option("-o,--output", options.reportFile, "The .html file")->required();

@@ -83,7 +83,10 @@ std::string comparisonText(const Comparison& comparison)
             operators.table.rows.resize(longestImported);
             operators.note = "These are the first. The window, a report and --json have all.";
         }
-        text += chartText(operators) + chartText(view::metrics(comparison, last));
+        text += chartText(operators);
+        for (const Describe describe : {view::policies, view::partitionings, view::exchanges, view::metrics}) {
+            text += chartText(describe(comparison, last));
+        }
     }
     return printable(text);
 }

@@ -1,6 +1,9 @@
 #include "app/compare/cache_pass.h"
 
-#include "profiling/cache_simulator.h"
+#include "engine/graph/summary.h"
+#include "profiling/access_patterns.h"
+
+#include <algorithm>
 
 namespace gnnscope {
 namespace {
@@ -23,27 +26,23 @@ int chooseSampling(const std::vector<CacheLevel>& levels, const Run& run)
     return oneIn;
 }
 
-void noteCounts(const CacheCounts& counts, const CacheSimulator& simulator, int oneIn, Readings& readings)
+/// Of an epoch, only the first batches are simulated.
+void noteCounts(const CacheCounts& counts, const CacheSimulator& simulator, int oneIn, bool wholePass,
+                Readings& readings)
 {
-    for (std::size_t level = 0; level < hitRateMetrics().size(); ++level) {
-        const Metric& hitRate = *hitRateMetrics()[level];
-        if (level >= simulator.levelCount()) {
-            readings.setUnavailable(hitRate, "This machine has no such cache.");
-        } else if (counts.reached[level] == 0) {
-            readings.setUnavailable(hitRate, "No access got this far.");
-        } else {
-            readings.set(hitRate, 1 - (static_cast<double>(counts.reached[level + 1]) /
-                                       static_cast<double>(counts.reached[level])));
-        }
+    noteHitRates(counts, simulator.levelCount(), readings);
+    if (wholePass) {
+        readings.set(metric::memoryTraffic,
+                     static_cast<double>(counts.reached[simulator.levelCount()] * simulator.lineBytes() * oneIn));
+    } else {
+        readings.setUnavailable(metric::memoryTraffic, "Only the first batches are simulated.");
     }
-    readings.set(metric::memoryTraffic,
-                 static_cast<double>(counts.reached[simulator.levelCount()] * simulator.lineBytes() * oneIn));
 }
 
 } // namespace
 
-void runCachePass(Program& program, const std::vector<CacheLevel>& levels, int cores, const Cancellation& cancellation,
-                  Run& run)
+void runCachePass(Program& program, const Graph& graph, const std::vector<CacheLevel>& levels, int cores,
+                  const Cancellation& cancellation, Run& run)
 {
     if (levels.empty()) {
         markCachesUnavailable(run, "The system does not tell the sizes of its caches.");
@@ -59,24 +58,27 @@ void runCachePass(Program& program, const std::vector<CacheLevel>& levels, int c
     program.runPass({.cancellation = &cancellation, .simulator = &simulator});
 
     std::vector<CacheCounts> byOperator(run.operators.size());
-    MissCurve curve(simulator.lineBytes());
+    std::vector<std::uint8_t> bandOfRow;
+    std::ranges::transform(program.nodeOrder(), std::back_inserter(bandOfRow),
+                           [&](NodeId node) { return bandOf(graph.inDegree(node)); });
+    AccessPatterns patterns(simulator.lineBytes(), simulator.levelCount(), oneIn);
     const auto beginOperator = [&](int index) {
-        curve.flush();
-        simulator.countInto(byOperator[index],
-                            run.operators[index].group == OperatorGroup::Aggregate ? &curve : nullptr);
+        const OperatorRecord& op = run.operators[index];
+        patterns.beginOperator(op.shape.starts_with("nodes") ? bandOfRow : std::span<const std::uint8_t>());
+        simulator.countInto(byOperator[index], op.group == OperatorGroup::Aggregate ? &patterns : nullptr);
     };
     program.runPass({.cancellation = &cancellation, .onOperator = beginOperator, .simulator = &simulator});
 
     CacheCounts total;
     for (std::size_t index = 0; index < byOperator.size(); ++index) {
         if (byOperator[index].reached.front() > 0) {
-            noteCounts(byOperator[index], simulator, oneIn, run.operators[index].metrics);
+            noteCounts(byOperator[index], simulator, oneIn, run.sampler.empty(), run.operators[index].metrics);
             total += byOperator[index];
         }
     }
-    noteCounts(total, simulator, oneIn, run.metrics);
+    noteCounts(total, simulator, oneIn, run.sampler.empty(), run.metrics);
     run.metrics.set(metric::sampledSets, 1.0 / oneIn);
-    run.missCurve = curve.points();
+    patterns.writeTo(run);
 }
 
 void markCachesUnavailable(Run& run, const std::string& reason)

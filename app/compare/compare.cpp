@@ -1,16 +1,21 @@
 #include "app/compare/compare.h"
 
+#include "app/compare/distribution.h"
+#include "app/compare/payoff.h"
 #include "app/compare/rounds.h"
 #include "app/compare/training.h"
 #include "engine/backends/cost.h"
+#include "profiling/cache_geometry.h"
 #include "support/errors.h"
 #include "support/quantities.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <format>
 #include <random>
+#include <set>
 
 namespace gnnscope {
 namespace {
@@ -32,15 +37,33 @@ std::string newUuid()
                        bits(16), bits(32));
 }
 
-void noteBreakEven(const Run& baseline, Run& run)
+void requireSensible(const Request& request)
 {
-    const double extraMs =
-        run.metrics.value(metric::prepareTime).value_or(0) - baseline.metrics.value(metric::prepareTime).value_or(0);
-    const double savedMs = median(baseline.samplesMs) - median(run.samplesMs);
-    if (!run.speedup || run.speedup->verdict != Verdict::Faster || savedMs <= 0) {
-        run.metrics.setUnavailable(metric::breakEven, "It is not known to be faster than the baseline.");
-    } else {
-        run.metrics.set(metric::breakEven, std::ceil(std::max(0.0, extraMs) / savedMs));
+    if (std::ssize(request.variants) > mostVariants || request.rounds < 0 || request.rounds > mostRounds) {
+        throw InputError(
+            std::format("a comparison has at most {} variants and {} rounds", mostVariants, formatCount(mostRounds)));
+    }
+    const Workload& workload = request.workload;
+    if (workload.epochs < 0 || workload.epochs > mostEpochs || workload.seeds < 1 || workload.seeds > mostSeeds) {
+        throw InputError(std::format("training has at most {} epochs and {} seeds", formatCount(mostEpochs),
+                                     formatCount(mostSeeds)));
+    }
+    if ((workload.epochs > 0 && parseTask(workload.task) != Task::Train) ||
+        (workload.seeds > 1 && workload.epochs == 0)) {
+        throw InputError("--epochs needs --task train or minibatch, and --seeds needs --epochs");
+    }
+    const WhatIf& whatIf = request.whatIf;
+    if (whatIf.parts < 0 || whatIf.parts > mostParts || !(whatIf.linkGigabits > 0) ||
+        std::ranges::count(partitionMethods, whatIf.partition) == 0) {
+        throw InputError(
+            std::format("a graph is cut into at most {} parts, by metis, hash or range, with a link speed above zero",
+                        formatCount(mostParts)));
+    }
+    if (whatIf.parts > 0 && !isOneOf(workload.task, "infer train")) {
+        throw InputError("--parts is for the whole graph: --task infer or train");
+    }
+    if (!whatIf.caches.empty()) {
+        parseCaches(whatIf.caches);
     }
 }
 
@@ -59,6 +82,10 @@ public:
         profileOperators();
         simulateCaches();
         Comparison comparison = assemble();
+        judgeReordering(comparison.runs);
+        if (m_request.whatIf.parts > 0) {
+            distribute(comparison);
+        }
         if (m_request.workload.epochs > 0) {
             trainAll(comparison);
         }
@@ -77,24 +104,15 @@ private:
         std::vector<Variant> variants;
         for (const VariantChoice& choice : m_choices) {
             findInstructionSet(variants.emplace_back(choice.text).tuning().instructionSet);
+            variants.back().requireFits(m_request.workload.task);
         }
         return variants;
     }
 
     void load()
     {
-        if (std::ssize(m_choices) > mostVariants || m_request.rounds < 0 || m_request.rounds > mostRounds) {
-            throw InputError(std::format("a comparison has at most {} variants and {} rounds", mostVariants,
-                                         formatCount(mostRounds)));
-        }
-        const Workload& workload = m_request.workload;
-        if (workload.epochs < 0 || workload.epochs > mostEpochs || workload.seeds < 1 || workload.seeds > mostSeeds) {
-            throw InputError(std::format("training has at most {} epochs and {} seeds", formatCount(mostEpochs),
-                                         formatCount(mostSeeds)));
-        }
-        if ((workload.epochs > 0 && workload.task != "train") || (workload.seeds > 1 && workload.epochs == 0)) {
-            throw InputError("--epochs needs --task train, and --seeds needs --epochs");
-        }
+        requireSensible(m_request);
+        parseTask(m_request.workload.task);
         parseVariants();
         m_workbench.load(m_request.workload, m_listener.onProgress);
         describeWorkload();
@@ -127,6 +145,9 @@ private:
         m_outline.graph = m_workbench.summary();
         m_outline.graph.outputWidth = problem.model.sizes.outputs;
         m_outline.machine = thisMachine();
+        m_outline.whatIf = m_request.whatIf;
+        m_outline.simulatedCaches =
+            m_request.whatIf.caches.empty() ? thisMachine().caches : parseCaches(m_request.whatIf.caches);
         m_outline.requestedRounds = m_request.rounds;
         m_outline.notes = m_workbench.notes();
         m_outline.workload.threads = problem.threads;
@@ -166,6 +187,7 @@ private:
 
     void timeRounds()
     {
+        std::ranges::for_each(m_running, &Contestant::forgetPasses);
 
         std::vector<std::function<double()>> samplers;
         samplers.reserve(m_running.size());
@@ -199,22 +221,44 @@ private:
         constexpr int mostPasses = 15;
         const double enoughMs = m_request.timeLimitSeconds * 1e3 / 4;
         report("Timing each operator", timedShare, profiledShare, 0);
-        std::ranges::for_each(m_running, &Contestant::forgetSpans);
+
         const int fewestPasses = std::min(3, m_rounds.count());
         const Stopwatch elapsed;
         for (int pass = 0; pass < fewestPasses || (pass < mostPasses && elapsed.milliseconds() < enoughMs); ++pass) {
             std::ranges::for_each(m_running, &Contestant::recordSpans);
         }
         std::ranges::for_each(m_running, &Contestant::recordResources);
+        std::ranges::for_each(m_running, &Contestant::readCounters);
+        if (!m_request.workload.weightsFile.empty()) {
+            std::ranges::for_each(m_running, &Contestant::scoreLoadedWeights);
+        }
         m_listener.onPartial(assemble());
     }
 
     void simulateCaches()
     {
+        std::set<std::string> samplers;
         for (std::size_t index = 0; index < m_running.size(); ++index) {
             report("Simulating caches", profiledShare, 1,
                    static_cast<double>(index) / static_cast<double>(m_running.size()));
-            m_running[index]->simulateCaches();
+            m_running[index]->simulateCaches(m_outline.simulatedCaches);
+            if (samplers.insert(m_running[index]->record().sampler).second) {
+                m_running[index]->replayFeatureCaches();
+            }
+        }
+    }
+
+    void distribute(Comparison& comparison) const
+    {
+        const WhatIf& whatIf = m_request.whatIf;
+        report("Partitioning", profiledShare, 1, 1);
+        comparison.partitionings = m_workbench.partitionings(whatIf.parts);
+        const Partitioning& chosen =
+            *std::ranges::find(comparison.partitionings, whatIf.partition, &Partitioning::method);
+        for (Run& run : comparison.runs) {
+            if (run.succeeded()) {
+                noteDistribution(m_workbench.problem(), whatIf, chosen, run);
+            }
         }
     }
 

@@ -1,9 +1,10 @@
 #include "app/compare/contestant.h"
 
 #include "app/compare/cache_pass.h"
+#include "app/compare/results.h"
 #include "app/compare/span_summary.h"
 #include "engine/backends/cost.h"
-#include "engine/graph/summary.h"
+#include "profiling/counters.h"
 #include "support/errors.h"
 #include "support/quantities.h"
 #include "support/text.h"
@@ -11,6 +12,7 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
+#include <numeric>
 #include <set>
 
 namespace gnnscope {
@@ -19,6 +21,19 @@ namespace {
 /// Below this, the caches that the variant before left cold would be a visible part of the time.
 constexpr double shortPassMs = 100;
 constexpr double shortestSampleMs = 5;
+
+/// The pass of median time, or the mean of the two in the middle, so that its stages still add up.
+PassResult medianPass(std::vector<PassResult> passes)
+{
+    std::ranges::sort(passes, {}, &PassResult::milliseconds);
+    PassResult middle = passes[(passes.size() - 1) / 2];
+    const PassResult& other = passes[passes.size() / 2];
+    middle.milliseconds = std::midpoint(middle.milliseconds, other.milliseconds);
+    for (const auto stage : {&Stages::sampleMs, &Stages::gatherMs, &Stages::transferMs, &Stages::computeMs}) {
+        middle.stages.*stage = std::midpoint(middle.stages.*stage, other.stages.*stage);
+    }
+    return middle;
+}
 
 } // namespace
 
@@ -34,7 +49,6 @@ Contestant::Contestant(const Problem& problem, const Variant& variant, const Pyt
     }
     try {
         prepare(pythons, checker);
-        describeWork();
         warmUp();
     } catch (const Cancelled&) {
         throw;
@@ -53,42 +67,29 @@ void Contestant::prepare(const Pythons& pythons, Checker& checker)
     constexpr EdgeIndex mostEdgesToRepeat = 2'000'000;
     if (!m_variant.backend().isFramework() && met.insert(m_variant.backend().implementation).second &&
         m_problem.dataset->graph.edgeCount() <= mostEdgesToRepeat) {
-        prepareProgram(m_problem, m_variant);
+        prepareProgram(m_problem, Variant(m_variant.backend().name));
     }
     Prepared prepared = prepareAnywhere(m_problem, m_variant, pythons, m_cancellation);
     m_program = std::move(prepared.program);
-    m_record.operators = std::move(prepared.operators);
+    m_program->describe(m_record, m_cancellation);
     m_record.metrics.set(metric::prepareTime, prepared.milliseconds);
 
     const Evidence evidence = m_program->gatherEvidence(m_cancellation);
     m_record.check = checker.check(evidence);
-    if (m_problem.task == Task::Train && std::isfinite(evidence.loss)) {
+    if (m_problem.task == Task::Train && !m_problem.batching && std::isfinite(evidence.loss)) {
         m_record.metrics.set(metric::firstLoss, evidence.loss);
     }
-    m_record.adjacency = pictureOf(m_problem.dataset->graph, evidence.nodePositions());
-    m_record.metrics.set(metric::edgeSpan, meanEdgeSpan(m_problem.dataset->graph, evidence.nodePositions()));
-    if (m_variant.backend().implementation == Implementation::OwnKernels) {
-        m_record.instructionSet = findInstructionSet(m_variant.tuning().instructionSet).name;
+    if (m_variant.changesResults()) {
+        noteChangeOfResult(outputOf(*m_program), outputOf(*prepareProgram(m_problem, m_variant.exact())), m_record);
+        m_record.metrics.setUnavailable(metric::resultAccuracy,
+                                        "The weights are untrained. Train to the end, or load weights.");
     }
 }
 
-void Contestant::describeWork()
+FloatTable Contestant::outputOf(Program& program) const
 {
-    if (m_variant.backend().isFramework()) {
-        m_record.metrics.setUnavailable(metric::flops, "A framework orders its arithmetic in its own way.");
-        return;
-    }
-    const Plan plan = makePlan(m_problem.model, m_problem.task, m_variant);
-    const auto note = [](Readings& readings, const Work& work) {
-        readings.set(metric::flops, work.flops);
-        readings.set(metric::leastBytes, work.leastBytes);
-    };
-    Work total;
-    for (const auto& [index, work] : workByOperator(m_problem, plan)) {
-        note(m_record.operators[index].metrics, work);
-        total = total + work;
-    }
-    note(m_record.metrics, total);
+    program.rewind();
+    return {m_problem.model.operators.back().width, program.predict(m_cancellation)};
 }
 
 void Contestant::warmUp()
@@ -98,9 +99,8 @@ void Contestant::warmUp()
     m_record.metrics.set(metric::warmUpTime, timePass());
     recordSpans();
     // A framework's recorded pass is slowed by the recording, or is not made at all.
-    double passMs = m_variant.backend().isFramework()
-                        ? timePass()
-                        : static_cast<double>(m_record.spans.empty() ? 0 : endOfPass(m_record.spans)) / 1e6;
+    double passMs =
+        m_variant.backend().isFramework() ? timePass() : static_cast<double>(endOfPass(m_spanPasses.back())) / 1e6;
     if (passMs < shortPassMs) {
         passMs = median({timePass(), timePass(), timePass()});
     }
@@ -109,9 +109,15 @@ void Contestant::warmUp()
     m_record.metrics.set(metric::peakMemory, static_cast<double>(m_program->peakBytes()));
 }
 
-double Contestant::timePass()
+PassResult Contestant::runPass()
 {
-    return m_program->runPass({.cancellation = &m_cancellation}).milliseconds;
+    return m_program->runPass({.cancellation = &m_cancellation});
+}
+
+void Contestant::forgetPasses()
+{
+    m_samples.clear();
+    m_spanPasses.clear();
 }
 
 double Contestant::sample()
@@ -120,9 +126,17 @@ double Contestant::sample()
     if (m_record.metrics.value(metric::medianTime) < shortPassMs) {
         timePass();
     }
-    std::vector<double> passes(m_record.passesPerSample);
-    std::ranges::generate(passes, [this] { return timePass(); });
-    return median(passes);
+    std::vector<PassResult> passes(m_record.passesPerSample);
+    std::ranges::generate(passes, [this] { return runPass(); });
+    m_samples.push_back(medianPass(passes));
+    if (m_problem.batching) {
+        const Stages stages = medianPass(m_samples).stages;
+        m_record.metrics.set(metric::sampleTime, stages.sampleMs);
+        m_record.metrics.set(metric::gatherTime, stages.gatherMs);
+        m_record.metrics.set(metric::transferTime, stages.transferMs);
+        m_record.metrics.set(metric::computeTime, stages.computeMs);
+    }
+    return m_samples.back().milliseconds;
 }
 
 void Contestant::recordSpans()
@@ -155,25 +169,51 @@ void Contestant::recordResources()
     } else {
         readings.setUnavailable(metric::utilization, "The pass is too short for the system's clock.");
     }
+    // Of a long epoch, the chart keeps the start.
+    constexpr std::size_t mostPoints = 10'000;
+    use.points.resize(std::min(use.points.size(), mostPoints));
     m_record.resources = std::move(use.points);
 }
 
-void Contestant::simulateCaches()
+void Contestant::readCounters()
 {
-    if (m_record.metrics.find(metric::l1HitRate) != nullptr) {
+    if (m_variant.backend().isFramework()) {
+        markHardwareUnavailable("A framework runs in a process of its own.", m_record.metrics);
+    } else {
+        measureHardware([this] { runPass(); }, m_record.metrics);
+    }
+}
+
+void Contestant::simulateCaches(const std::vector<CacheLevel>& levels)
+{
+    if (m_simulated == levels) {
         return;
     }
     if (m_variant.backend().implementation == Implementation::OwnKernels) {
-        runCachePass(*m_program, thisMachine().caches, m_problem.threads, m_cancellation, m_record);
+        runCachePass(*m_program, m_problem.dataset->graph, levels, m_problem.threads, m_cancellation, m_record);
     } else {
         markCachesUnavailable(m_record, "The kernels of a library cannot be simulated.");
+    }
+    m_simulated = levels;
+}
+
+void Contestant::replayFeatureCaches()
+{
+    if (m_record.policies.empty()) {
+        m_record.policies = m_program->replayCaches(m_cancellation);
+    }
+}
+
+void Contestant::scoreLoadedWeights()
+{
+    if (!m_record.metrics.value(metric::resultAccuracy) && m_variant.tuning().sampler != SamplerKind::Sign) {
+        noteAccuracy(m_problem, outputOf(*m_program), m_record);
     }
 }
 
 std::vector<float> Contestant::output()
 {
-    m_program->rewind();
-    return m_program->predict(m_cancellation);
+    return outputOf(*m_program).values;
 }
 
 Weights Contestant::gradients()

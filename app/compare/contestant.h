@@ -22,13 +22,18 @@ public:
     /// One round's sample in milliseconds. A short pass is repeated, and the median taken.
     double sample();
 
-    /// One pass that records spans. The operators' times become the medians of all since forgetSpans().
+    /// One pass that records spans. The operators' times become the medians of all since forgetPasses().
     void recordSpans();
-    void forgetSpans() { m_spanPasses.clear(); }
+    /// Before a new comparison.
+    void forgetPasses();
     /// One pass that follows memory, page faults and processor time.
     void recordResources();
-    /// Does nothing the second time, since the result would be the same.
-    void simulateCaches();
+    /// Passes under the hardware's counters, where there are any.
+    void readCounters();
+    // These do nothing where the result would be the same as before.
+    void simulateCaches(const std::vector<CacheLevel>& levels);
+    void replayFeatureCaches();
+    void scoreLoadedWeights();
 
     /// The model's output at the first weights, in the file's node order.
     std::vector<float> output();
@@ -37,15 +42,18 @@ public:
 
 private:
     void prepare(const Pythons& pythons, Checker& checker);
-    void describeWork();
+    FloatTable outputOf(Program& program) const;
     void warmUp();
-    double timePass();
+    PassResult runPass();
+    double timePass() { return runPass().milliseconds; }
 
     const Problem& m_problem;
     Variant m_variant;
     const Cancellation& m_cancellation;
     std::unique_ptr<Program> m_program;
     std::vector<std::vector<Span>> m_spanPasses;
+    std::vector<PassResult> m_samples;
+    std::optional<std::vector<CacheLevel>> m_simulated;
     Run m_record;
 };
 

@@ -66,8 +66,15 @@ void summariseSpans(const std::vector<std::vector<Span>>& passes, int threads, R
     std::ranges::sort(byLength, {}, [](const std::vector<Span>* pass) { return endOfPass(*pass); });
     run.spans = *byLength[(byLength.size() - 1) / 2];
     noteImbalance(threads, run);
+    // Of a long epoch, the timeline keeps the start.
+    constexpr std::size_t mostSpans = 20'000;
+    if (run.spans.size() > mostSpans) {
+        std::ranges::stable_sort(run.spans, {}, &Span::startNs);
+        run.spans.resize(mostSpans);
+    }
     if (run.spans.empty()) {
-        run.metrics.setUnavailable(metric::operatorTime, "A compiled model's operators cannot be told apart.");
+        run.metrics.setUnavailable(metric::operatorTime,
+                                   "A framework's operators cannot be told apart when it is compiled, or in batches.");
     }
 }
 

@@ -1,5 +1,6 @@
 #include "app/compare/training.h"
 
+#include "app/compare/results.h"
 #include "engine/plan/scores.h"
 #include "support/quantities.h"
 #include "support/random.h"
@@ -72,6 +73,7 @@ Training train(Program& program, const Problem& problem, int epochs, const Cance
             training.best = index;
             training.testAuc = areaUnderCurve(objective, output, Part::Test);
             training.weights = program.weights();
+            training.accuracyByBand = accuracyByBand(objective, output, problem.dataset->graph);
         }
     }
     return training;
@@ -80,6 +82,7 @@ Training train(Program& program, const Problem& problem, int epochs, const Cance
 void summariseTrainings(const std::vector<Training>& trainings, const Objective& objective, Run& run)
 {
     run.epochs = trainings.front().epochs;
+    noteAccuracyByBand(trainings.front().accuracyByBand, run);
     Readings& readings = run.metrics;
     const auto testScore = [](const Training& training) { return training.epochs[training.best].testScore; };
     if (objective.kind == Objective::Kind::Numbers) {

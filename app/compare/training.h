@@ -10,6 +10,7 @@ struct Training {
     std::size_t best = 0; ///< the epoch that validates best, or without validation the last
     std::optional<double> testAuc;
     Weights weights; ///< of that epoch
+    std::vector<std::optional<double>> accuracyByBand;
 };
 
 /// Each epoch is one timed step, and then an evaluation that is not timed.

@@ -1,5 +1,6 @@
 #include "app/compare/workbench.h"
 
+#include "app/compare/distribution.h"
 #include "engine/formats/open_graph.h"
 #include "engine/graph/completion.h"
 #include "engine/graph/summary.h"
@@ -119,6 +120,14 @@ Problem Workbench::problemFor(std::uint64_t seed)
     return problem;
 }
 
+const std::vector<Partitioning>& Workbench::partitionings(int parts)
+{
+    if (m_partitionings.first != parts) {
+        m_partitionings = {parts, partitionEveryWay(*m_problem, parts)};
+    }
+    return m_partitionings.second;
+}
+
 void Workbench::keepOnly(const std::vector<Variant>& variants, const Pythons& pythons)
 {
     if (std::exchange(m_pythons, pythons) != pythons) {
@@ -151,6 +160,7 @@ void Workbench::dropProblem()
 {
     m_contestants.clear();
     m_checker.reset();
+    m_partitionings = {};
     m_problem.reset();
 }
 

@@ -36,6 +36,9 @@ public:
     const Dataset& dataset() const { return *m_dataset; }
     const ModelFile& modelFile() const { return m_modelFile; }
 
+    /// Kept while the number of parts stays.
+    const std::vector<Partitioning>& partitionings(int parts);
+
     /// Frees the contestants that these variants do not need.
     void keepOnly(const std::vector<Variant>& variants, const Pythons& pythons);
     /// Whether any is prepared, and so known to fit.
@@ -64,6 +67,7 @@ private:
     Pythons m_pythons;
     std::unique_ptr<Problem> m_problem;
     std::unique_ptr<Checker> m_checker;
+    std::pair<int, std::vector<Partitioning>> m_partitionings;
     std::vector<std::pair<Variant, std::unique_ptr<Contestant>>> m_contestants;
 };
 

@@ -7,12 +7,12 @@ namespace gnnscope {
 Request exampleRequest()
 {
     return {.workload = {.graph = {.name = "communities:nodes=60000,size=250,degree=8,inside=0.99"}},
-            .variants = {{"torch-sparse", 0}, {"cpu", 1}, {"cpu,reorder=rcm", 2}}};
+            .variants = {{"torch-sparse", 0}, {"cpu", 1}, {"cpu,reorder=community", 2}}};
 }
 
 Request requestOf(const Comparison& comparison)
 {
-    Request request{.workload = comparison.workload, .rounds = comparison.requestedRounds};
+    Request request{.workload = comparison.workload, .rounds = comparison.requestedRounds, .whatIf = comparison.whatIf};
     for (const Run& run : comparison.runs) {
         request.variants.push_back({.text = run.variant, .slot = run.slot});
     }

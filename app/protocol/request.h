@@ -12,6 +12,7 @@ inline constexpr int mostRounds = 100'000;
 inline constexpr int mostEpochs = 100'000;
 inline constexpr int mostSeeds = 1000;
 inline constexpr int mostThreads = 1024;
+inline constexpr int mostParts = 4096;
 inline constexpr int mostHeaderRows = 50;
 
 struct VariantChoice {
@@ -28,6 +29,8 @@ struct Request {
     int rounds = 0;                             ///< 0 leaves it to the stopping rule
     double timeLimitSeconds = 5;                ///< for the rounds beyond the first six
     std::map<std::string, std::string> pythons; ///< by back end; an empty name stands for both
+
+    WhatIf whatIf;
 
     bool operator==(const Request&) const = default;
 };

@@ -118,7 +118,8 @@ std::string htmlReport(const Comparison& comparison)
     html += sectionHtml(summary) + listHtml(notesOf(comparison));
     std::string_view tab;
     for (const Placement& placement : allPlacements()) {
-        if (!tabApplies(placement.tab, comparison)) {
+        if (!tabApplies(placement.tab, comparison) ||
+            (placement.tab == "Distributed" && comparison.whatIf.parts == 0)) {
             continue;
         }
         if (std::exchange(tab, placement.tab) != placement.tab) {

@@ -1,6 +1,7 @@
 #include "app/report/method.h"
 
 #include "app/views/labels.h"
+#include "profiling/cache_geometry.h"
 #include "support/quantities.h"
 #include "support/text.h"
 
@@ -41,8 +42,10 @@ std::vector<std::string> methodOf(const Comparison& comparison)
         "otherwise inconclusive.",
         "Preparation is timed apart. Operator times, page faults and the cache simulation come from passes of their "
         "own.",
-        "Simulated caches have this machine's sizes and evict the least recently used line. The kernels' own loops "
-        "feed them, without prefetches."};
+        std::format("Simulated caches have {} sizes ({}) and evict the least recently used line. The kernels' own "
+                    "loops feed them, without prefetches.",
+                    comparison.whatIf.caches.empty() ? "this machine's" : "chosen",
+                    cachesText(comparison.simulatedCaches))};
     for (const Run& run : comparison.runs) {
         paragraphs.push_back(std::format("{}{}. {}", titleOf(run),
                                          run.instructionSet.empty() ? "" : ", on " + run.instructionSet,

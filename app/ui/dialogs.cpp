@@ -219,13 +219,32 @@ void askForTrainingSettings(QWidget* parent, Explorer& explorer)
     form->addRow(makeLabel("note", "With 0 epochs, only the step is timed."));
     openDialog(parent, "Train to the end", form, [=, &explorer] {
         Workload chosen = workload;
-        chosen.task = "train";
+        chosen.task = workload.task == "infer" ? "train" : workload.task;
         chosen.epochs = epochs->text().toInt();
         chosen.seeds = chosen.epochs > 0 ? std::max(1, seeds->text().toInt()) : 1;
         chosen.learningRate = rate->text().toDouble();
         chosen.weightDecay = decay->text().toDouble();
         chosen.predict = predict->currentIndex() > 0 ? predict->currentText().toStdString() : "";
         chosen.readout = readout->currentText().toStdString();
+        explorer.setWorkload(chosen);
+    });
+}
+
+void askForBatchSettings(QWidget* parent, Explorer& explorer)
+{
+    const Workload workload = explorer.request().workload;
+    auto* form = new QFormLayout;
+    const QLineEdit* size = addField(form, "Batch size", std::to_string(workload.batchSize), "\\d{0,9}");
+    const QLineEdit* fanouts = addField(form, "Fan-outs", fanoutsText(workload), R"((-?\d{0,9}[, ]+)*-?\d{0,9})");
+    form->addRow(makeLabel("note", "One fan-out for each hop, from the seeds outward. -1 takes every neighbour."));
+    openDialog(parent, "Mini-batches", form, [=, &explorer] {
+        Workload chosen = workload;
+        chosen.task = "minibatch";
+        chosen.batchSize = size->text().toInt();
+        chosen.fanouts.clear();
+        for (const QString& number : fanouts->text().replace(u',', u' ').split(u' ', Qt::SkipEmptyParts)) {
+            chosen.fanouts.push_back(number.toInt());
+        }
         explorer.setWorkload(chosen);
     });
 }

@@ -25,6 +25,7 @@ void askToSave(QWidget* parent, Explorer& explorer, std::string_view title, std:
                const std::string& bytes);
 
 void askForTrainingSettings(QWidget* parent, Explorer& explorer);
+void askForBatchSettings(QWidget* parent, Explorer& explorer);
 void askForGraphSettings(QWidget* parent, Explorer& explorer);
 void askForModelSettings(QWidget* parent, Explorer& explorer);
 void showHistory(QWidget* parent, Explorer& explorer);

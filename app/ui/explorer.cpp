@@ -2,6 +2,7 @@
 
 #include "app/report/html_report.h"
 #include "app/views/labels.h"
+#include "engine/optimizations/variant.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -59,6 +60,13 @@ void Explorer::setWorkload(const Workload& workload)
 {
     Request request = m_request;
     request.workload = workload;
+    if (workload.task != m_request.workload.task) {
+        // What the new task cannot take is dropped.
+        request.whatIf.parts = tabApplies("Distributed", {.workload = workload}) ? request.whatIf.parts : 0;
+        for (VariantChoice& variant : request.variants) {
+            attempt([&] { variant.text = Variant(variant.text).forTask(workload.task).text(); });
+        }
+    }
     setRequest(request);
 }
 

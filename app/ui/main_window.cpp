@@ -6,6 +6,7 @@
 #include "app/ui/model_editor.h"
 #include "app/ui/variant_panel.h"
 #include "app/ui/variant_strip.h"
+#include "app/ui/what_if_bars.h"
 #include "app/ui/widgets.h"
 #include "app/ui/workload_bar.h"
 #include "app/views/labels.h"
@@ -204,6 +205,9 @@ QWidget* MainWindow::makeTabs()
             rows->setContentsMargins(0, 8, 0, 0);
             rows->setSpacing(8);
             tabs->addTab(scrolling(page), toQt(placement.tab));
+            if (placement.tab == "Cache" || placement.tab == "Distributed") {
+                rows->addWidget(placement.tab == "Cache" ? makeCacheBar(m_explorer) : makeDistributionBar(m_explorer));
+            }
         }
         if (newTab || previous->row != placement.row) {
             row = new QHBoxLayout;

@@ -9,6 +9,7 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QEvent>
+#include <QInputDialog>
 #include <QStandardItemModel>
 
 #include <algorithm>
@@ -94,11 +95,18 @@ void VariantPanel::addControl(const Optimization& optimization, QBoxLayout* colu
         control.choice->setObjectName(toQt(optimization.name));
         control.choice->setAccessibleName(toQt(optimization.label));
         for (const Optimization::Choice& choice : optimization.choices) {
-            control.choice->addItem(toQt(choice.label));
+            control.choice->addItem(toQt(choice.label), toQt(choice.value));
+        }
+        if (optimization.numbers.first <= optimization.numbers.second) {
+            control.choice->addItem(toQt("Other…"));
         }
         connect(control.choice, &QComboBox::activated, this, [this, control] {
-            control.check->setChecked(true);
-            apply(control);
+            if (control.choice->currentData().isValid()) {
+                control.check->setChecked(true);
+                apply(control);
+            } else {
+                askForNumber(*control.optimization);
+            }
         });
         row->addWidget(control.choice);
     }
@@ -120,11 +128,29 @@ void VariantPanel::apply(const Control& control)
 {
     if (std::optional<Variant> variant = selected()) {
         const Optimization& optimization = *control.optimization;
-        const int choice = control.choice != nullptr ? control.choice->currentIndex() : 0;
-        variant->set(optimization, control.check->isChecked() ? optimization.choices[choice].value : switchedOff);
+        const bool chosen = control.choice != nullptr && control.choice->currentData().isValid();
+        const std::string value = chosen ? control.choice->currentData().toString().toStdString() : "on";
+        variant->set(optimization, control.check->isChecked() ? value : switchedOff);
         explain(optimization);
         m_explorer.changeVariant(variant->text());
     }
+}
+
+void VariantPanel::askForNumber(const Optimization& optimization)
+{
+    auto* dialog = new QInputDialog(this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle(toQt(optimization.label));
+    dialog->setLabelText(toQt(std::format("{} =", optimization.name)));
+    dialog->setIntRange(optimization.numbers.first, optimization.numbers.second);
+    connect(dialog, &QInputDialog::intValueSelected, this, [this, &optimization](int number) {
+        if (std::optional<Variant> variant = selected()) {
+            variant->set(optimization, std::to_string(number));
+            m_explorer.changeVariant(variant->text());
+        }
+    });
+    connect(dialog, &QDialog::rejected, this, [this] { refresh(); });
+    dialog->open();
 }
 
 bool VariantPanel::eventFilter(QObject* watched, QEvent* event)
@@ -167,13 +193,16 @@ void VariantPanel::refresh()
 void VariantPanel::refresh(const Control& control, const Variant& variant) const
 {
     const Optimization& optimization = *control.optimization;
-    const std::string_view whyNot = optimization.whyNot(variant.backend());
+    const auto reasonAgainst = [&](const Optimization& each) {
+        const std::string_view ofTask = each.whyNotFor(m_explorer.request().workload.task);
+        return ofTask.empty() ? each.whyNot(variant.backend()) : ofTask;
+    };
+    const std::string_view whyNot = reasonAgainst(optimization);
     const std::string_view value = variant.value(optimization);
-    control.check->setChecked(value != switchedOff);
+    control.check->setChecked(value != switchedOff && whyNot.empty());
     enableUnless(control.check, whyNot);
     // A reason that was just given is not repeated.
-    const bool repeats =
-        &control != m_controls.data() && (&control - 1)->optimization->whyNot(variant.backend()) == whyNot;
+    const bool repeats = &control != m_controls.data() && reasonAgainst(*(&control - 1)->optimization) == whyNot;
     control.reason->setText(toQt(whyNot));
     control.reason->setVisible(!whyNot.empty() && !repeats);
     if (control.choice == nullptr) {
@@ -181,16 +210,19 @@ void VariantPanel::refresh(const Control& control, const Variant& variant) const
     }
     enableUnless(control.choice, whyNot);
     const std::vector<std::string>& available = m_explorer.machine().instructionSets;
-    for (int index = 0; index < control.choice->count(); ++index) {
+    for (int index = 0; index < std::ssize(optimization.choices); ++index) {
         Tuning tuning;
         optimization.apply(tuning, optimization.choices[index].value);
         const bool lacking = !available.empty() && tuning.instructionSet != "best" &&
                              std::ranges::count(available, tuning.instructionSet) == 0;
         enableUnless(qobject_cast<QStandardItemModel*>(control.choice->model())->item(index),
                      lacking ? "This processor lacks it." : "");
-        if (optimization.choices[index].value == value) {
-            control.choice->setCurrentIndex(index);
+    }
+    if (value != switchedOff) {
+        if (control.choice->findData(toQt(value)) < 0) {
+            control.choice->insertItem(control.choice->count() - 1, toQt(value), toQt(value));
         }
+        control.choice->setCurrentIndex(control.choice->findData(toQt(value)));
     }
 }
 

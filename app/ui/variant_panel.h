@@ -34,6 +34,7 @@ private:
     void addControl(const Optimization& optimization, QBoxLayout* column);
     void addButtons(QBoxLayout* column);
     void apply(const Control& control);
+    void askForNumber(const Optimization& optimization);
     void explain(const Optimization& optimization);
     void refresh();
     void refresh(const Control& control, const Variant& variant) const;

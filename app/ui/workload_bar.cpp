@@ -133,6 +133,9 @@ void WorkloadBar::fillTaskMenu(QMenu& menu)
         workload.seeds = 1;
     });
     addChoice(menu, "Training", [](Workload& workload) { workload.task = "train"; });
+    addChoice(menu, "Mini-batches", [](Workload& workload) { workload.task = "minibatch"; });
+    menu.addSeparator();
+    menu.addAction(toQt("Batch size and fan-outs…"), this, [this] { askForBatchSettings(window(), m_explorer); });
     menu.addAction(toQt("Train to the end…"), this, [this] { askForTrainingSettings(window(), m_explorer); });
 }
 
@@ -165,7 +168,7 @@ void WorkloadBar::refresh()
                                  ? std::format(" {} × {}", settings.at("layers"), settings.at("hidden"))
                                  : "";
     setChoiceText(m_model, "Model: " + shortName(workload.model) + size, known ? workloadText(comparison) : "");
-    setChoiceText(m_task, workload.task == "train" ? "Task: training" : "Task: inference", "");
+    setChoiceText(m_task, std::format("Task: {}", taskLabel(workload.task)), "");
     const int threads = workload.threads > 0 ? workload.threads : m_explorer.machine().cores;
     setChoiceText(m_threads, threads > 0 ? formatCount(threads, "thread") : "Threads",
                   known ? machineText(comparison) : "");

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
+#include <set>
 
 namespace gnnscope {
 namespace {
@@ -35,6 +36,9 @@ Chart cacheChart(const Comparison& comparison, std::string title, const std::str
             reason = reading->reason;
         }
     }
+    if (!comparison.whatIf.caches.empty()) {
+        chart.note += std::format(" In caches of {}.", comparison.whatIf.caches);
+    }
     if (sampled < 1) {
         chart.note += std::format(" Sampled: one cache set in {:.0f}.", 1 / sampled);
     }
@@ -58,6 +62,16 @@ const Readings& readingsOf(const Run& run, std::string_view operatorName)
     return op != nullptr ? op->metrics : run.metrics;
 }
 
+/// On an axis of the logarithm of bytes.
+std::vector<Tick> markersOf(const Comparison& comparison)
+{
+    std::vector<Tick> markers;
+    for (const CacheLevel& level : comparison.simulatedCaches) {
+        markers.push_back({std::log2(level.bytes), std::format("L{}", markers.size() + 1)});
+    }
+    return markers;
+}
+
 } // namespace
 
 Chart view::hitRates(const Comparison& comparison, const Focus& focus)
@@ -65,12 +79,12 @@ Chart view::hitRates(const Comparison& comparison, const Focus& focus)
     Chart chart = cacheChart(comparison, "Hit rates" + (focus.operatorName.empty() ? "" : " of " + focus.operatorName),
                              "Of the accesses that reach each level.");
     Bars bars{.axis = shareAxis("Hit rate")};
-    bars.axis.high = 1.22;
+    bars.axis.high = labelRoom;
     chart.table.columns = {{"Variant", false}};
     for (const Run* run : simulatedRuns(comparison)) {
         chart.table.rows.push_back({{{titleOf(*run)}}});
     }
-    for (std::size_t level = 0; level < std::min(comparison.machine.caches.size(), hitRateMetrics().size()); ++level) {
+    for (std::size_t level = 0; level < std::min(comparison.simulatedCaches.size(), hitRateMetrics().size()); ++level) {
         const Metric& hitRate = *hitRateMetrics()[level];
         chart.table.columns.push_back(metricColumn(hitRate));
         auto row = chart.table.rows.begin();
@@ -116,14 +130,107 @@ Chart view::missCurve(const Comparison& comparison, const Focus& /*focus*/)
         lines.across.low = line.points.front().first;
         lines.across.high = line.points.back().first;
     }
-    for (const CacheLevel& level : comparison.machine.caches) {
-        lines.markers.push_back(
-            {std::log2(static_cast<double>(level.bytes)), std::format("L{}", lines.markers.size() + 1)});
-    }
+    lines.markers = markersOf(comparison);
     if (lines.lines.empty() && chart.whyEmpty.empty()) {
         chart.whyEmpty = "The model has no aggregation.";
     }
     chart.drawing = lines;
+    return chart;
+}
+
+Chart view::reuses(const Comparison& comparison, const Focus& /*focus*/)
+{
+    Chart chart = cacheChart(comparison, "Reuse distances",
+                             "Of the features that aggregations read. A reuse hits in a cache larger than its "
+                             "distance. First reads have none.");
+    std::map<std::int64_t, std::vector<Cell>> rows;
+    Lines lines{.across = {.title = "Bytes touched in between", .low = HUGE_VAL, .high = 0}};
+    double highest = 0;
+    chart.table.columns = {{"Up to"}};
+    for (const Run* run : simulatedRuns(comparison)) {
+        chart.legend.push_back({letterOf(run->slot), colourOf(run->slot)});
+        chart.table.columns.push_back({titleOf(*run)});
+        Lines::Line& line = lines.lines.emplace_back(Lines::Line{.colour = colourOf(run->slot)});
+        for (const ReuseBin& bin : run->reuses) {
+            line.points.emplace_back(std::log2(bin.bytes), bin.share);
+            rows[bin.bytes].resize(lines.lines.size());
+            rows[bin.bytes].back() = {formatShare(bin.share)};
+            highest = std::max(highest, bin.share);
+        }
+    }
+    for (auto& [bytes, cells] : rows) {
+        cells.resize(lines.lines.size());
+        cells.insert(cells.begin(), {formatBytes(static_cast<double>(bytes))});
+        if (chart.table.rows.size() % 4 == 0) {
+            lines.across.ticks.push_back({std::log2(bytes), cells.front().text});
+        }
+        chart.table.rows.push_back({cells});
+        lines.across.low = std::min(lines.across.low, std::log2(bytes) - 1);
+        lines.across.high = std::log2(bytes) + 1;
+    }
+    lines.markers = markersOf(comparison);
+    std::erase_if(lines.markers, [&](const Tick& level) { return level.value > lines.across.high; });
+    lines.up = linearAxis("Share of reads", 0, highest * 1.1, "%", 100);
+    chart.whyEmpty = rows.empty() && chart.whyEmpty.empty() ? "No aggregation reads a row twice." : chart.whyEmpty;
+    chart.drawing = lines;
+    return chart;
+}
+
+Chart view::arrays(const Comparison& comparison, const Focus& /*focus*/)
+{
+    Chart chart = cacheChart(comparison, "Caches by array", "In aggregations. Indices include the edges' weights.");
+    const std::array shown{&metric::l1HitRate, &metric::l2HitRate, &metric::l3HitRate, &metric::lineUse};
+    chart.table.columns = {{"Array", false},
+                           metricColumn(*shown[0], "L1"),
+                           metricColumn(*shown[1], "L2"),
+                           metricColumn(*shown[2], "L3"),
+                           metricColumn(*shown[3])};
+    for (std::size_t array = 0; array < arrayNames.size(); ++array) {
+        for (const Run* run : simulatedRuns(comparison)) {
+            Table::Row& row = chart.table.rows.emplace_back(
+                Table::Row{.cells = {{std::format("{} · {}", arrayNames.at(array), letterOf(run->slot))}}});
+            for (const Metric* column : shown) {
+                row.cells.push_back(array < run->arrays.size() ? metricCell(run->arrays[array], *column) : Cell());
+            }
+        }
+    }
+    return chart;
+}
+
+Chart view::accesses(const Comparison& comparison, const Focus& /*focus*/)
+{
+    Chart chart = cacheChart(
+        comparison, "Accesses over time",
+        "The rows that the first aggregation reads: time runs across, and rows down. A narrow band stays in cache.");
+    Pictures pictures;
+    for (const Run* run : simulatedRuns(comparison)) {
+        if (run->accesses.side > 0) {
+            pictures.pictures.push_back({titleOf(*run), colourOf(run->slot), run->accesses});
+        }
+    }
+    chart.table = tableByRun(comparison, {&metric::edgeSpan, &metric::edgeTiles, &metric::lineUse});
+    chart.whyEmpty =
+        pictures.pictures.empty() && chart.whyEmpty.empty() ? "No aggregation reads neighbours." : chart.whyEmpty;
+    chart.drawing = pictures;
+    return chart;
+}
+
+Chart view::counters(const Comparison& comparison, const Focus& /*focus*/)
+{
+    Chart chart{
+        .title = "Hardware counters, beside the simulation",
+        .sources = {Source::Measured, Source::Simulated},
+        .table = tableByRun(comparison, {&metric::l1HitRate, &metric::countedL1HitRate, &metric::l3HitRate,
+                                         &metric::countedLastHitRate, &metric::instructionsPerCycle, &metric::energy})};
+    std::set<std::string> remedies;
+    for (const Run& run : comparison.runs) {
+        for (const Metric* hardware : {&metric::countedL1HitRate, &metric::energy}) {
+            if (const Reading* reading = run.metrics.find(*hardware); reading != nullptr && !reading->value) {
+                remedies.insert(reading->reason);
+            }
+        }
+    }
+    chart.note = joined({remedies.begin(), remedies.end()}, " ");
     return chart;
 }
 

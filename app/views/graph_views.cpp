@@ -22,7 +22,7 @@ Chart view::adjacency(const Comparison& comparison, const Focus& /*focus*/)
             .note = "Targets run down and sources across. Edges near the diagonal read rows that lie close together.",
             .drawing = pictures,
             .table = table,
-            .whyEmpty = pictures.pictures.empty() ? "No variant has run." : ""};
+            .whyEmpty = pictures.pictures.empty() ? "No variant has run on the whole graph." : ""};
 }
 
 Chart view::degrees(const Comparison& comparison, const Focus& /*focus*/)
@@ -33,28 +33,21 @@ Chart view::degrees(const Comparison& comparison, const Focus& /*focus*/)
     const auto share = [](std::int64_t part, std::int64_t whole) {
         return static_cast<double>(part) / static_cast<double>(std::max<std::int64_t>(whole, 1));
     };
-    Lines lines{.across = {.title = "In-degree (edges), in bands that double",
-                           .low = -0.5,
-                           .high = static_cast<double>(graph.degrees.size()) - 0.5},
-                .lines = {{.colour = nodeColour}, {.colour = edgeColour}}};
+    Lines lines{.across = degreeAxis(graph), .lines = {{.colour = nodeColour}, {.colour = edgeColour}}};
     Table table{.columns = {{"In-degree"}, {"Nodes"}, {"Share of nodes"}, {"Edges"}, {"Share of edges"}}};
     double highest = 0;
     for (const DegreeBand& band : graph.degrees) {
         const auto position = static_cast<double>(table.rows.size());
         const double nodes = share(band.nodes, graph.nodes);
         const double edges = share(band.edges, graph.edges);
-        if (graph.degrees.size() <= 12 || table.rows.size() % 2 == 1) {
-            lines.across.ticks.push_back({position, formatCount(band.lowest)});
-        }
         lines.lines[0].points.emplace_back(position, nodes);
         lines.lines[1].points.emplace_back(position, edges);
         highest = std::max({highest, nodes, edges});
-        table.rows.push_back(
-            {{{formatCount(band.lowest) + (band.highest > band.lowest ? " to " + formatCount(band.highest) : "")},
-              {formatCount(band.nodes)},
-              {formatShare(nodes)},
-              {formatCount(band.edges)},
-              {formatShare(edges)}}});
+        table.rows.push_back({{{bandText(band)},
+                               {formatCount(band.nodes)},
+                               {formatShare(nodes)},
+                               {formatCount(band.edges)},
+                               {formatShare(edges)}}});
     }
     lines.up = linearAxis("Share", 0, highest * 1.1, "%", 100);
     return {.title = "Degree distribution",

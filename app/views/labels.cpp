@@ -24,15 +24,55 @@ Colour colourOf(int slot)
 
 Colour colourOf(OperatorGroup group)
 {
-    constexpr std::array<Colour, 3> colours{0xe69f00, 0x5b4a9b, 0xb8bfcc};
+    constexpr std::array<Colour, 4> colours{0xe69f00, 0x5b4a9b, 0xb8bfcc, 0x8c6d31};
     return colours.at(static_cast<std::size_t>(group));
 }
 
-std::vector<LegendEntry> operatorLegend()
+std::vector<LegendEntry> operatorLegend(const Comparison& comparison)
 {
-    return {{"Aggregate", colourOf(OperatorGroup::Aggregate)},
-            {"Transform", colourOf(OperatorGroup::Transform)},
-            {"Other", colourOf(OperatorGroup::Other)}};
+    std::vector<LegendEntry> legend{{"Aggregate", colourOf(OperatorGroup::Aggregate)},
+                                    {"Transform", colourOf(OperatorGroup::Transform)},
+                                    {"Other", colourOf(OperatorGroup::Other)}};
+    if (comparison.workload.task == "minibatch") {
+        legend.push_back({"Sample and gather", colourOf(OperatorGroup::Loading)});
+    }
+    return legend;
+}
+
+std::string_view taskLabel(std::string_view task)
+{
+    return task == "infer" ? "inference" : (task == "train" ? "training step" : "epoch of mini-batches");
+}
+
+Table tableByRun(const Comparison& comparison, std::initializer_list<const Metric*> metrics)
+{
+    Table table{.columns = {{"Variant", false}}};
+    std::ranges::transform(metrics, std::back_inserter(table.columns),
+                           [](const Metric* shown) { return metricColumn(*shown); });
+    for (const Run& run : comparison.runs) {
+        Table::Row& row = table.rows.emplace_back(Table::Row{.cells = {{titleOf(run)}}});
+        std::ranges::transform(metrics, std::back_inserter(row.cells),
+                               [&](const Metric* shown) { return metricCell(run.metrics, *shown); });
+    }
+    return table;
+}
+
+Axis degreeAxis(const GraphSummary& graph)
+{
+    Axis axis{.title = "In-degree (edges), in bands that double",
+              .low = -0.5,
+              .high = static_cast<double>(graph.degrees.size()) - 0.5};
+    for (std::size_t band = 0; band < graph.degrees.size(); ++band) {
+        if (graph.degrees.size() <= 10 || band % 2 == 1) {
+            axis.ticks.push_back({static_cast<double>(band), formatCount(graph.degrees[band].lowest)});
+        }
+    }
+    return axis;
+}
+
+std::string bandText(const DegreeBand& band)
+{
+    return formatCount(band.lowest) + (band.highest > band.lowest ? " to " + formatCount(band.highest) : "");
 }
 
 std::string titleOf(const Run& run)
@@ -121,7 +161,15 @@ std::string workloadText(const Comparison& comparison)
         }
     }
     return std::format("{}{}, {}", comparison.modelName, settings.empty() ? "" : " (" + joined(settings, ", ") + ")",
-                       comparison.workload.task == "train" ? "training step" : "inference");
+                       taskLabel(comparison.workload.task));
+}
+
+std::string fanoutsText(const Workload& workload)
+{
+    std::vector<std::string> numbers;
+    std::ranges::transform(workload.fanouts, std::back_inserter(numbers),
+                           [](int fanout) { return std::to_string(fanout); });
+    return joined(numbers, ",");
 }
 
 std::string graphText(const GraphSummary& graph)
@@ -153,6 +201,10 @@ std::vector<std::string> notesOf(const Comparison& comparison)
         if (const Cell check = checkCell(run); check.tone == Tone::Bad) {
             notes.push_back(std::format("{} {}. {}", titleOf(run),
                                         run.failure.empty() ? "failed its check" : "did not run", check.tip));
+        }
+        if (const std::optional<double> change = run.metrics.value(metric::resultError)) {
+            notes.push_back(std::format("{} changes results: its output lies {} from the exact one.", titleOf(run),
+                                        formatShare(*change)));
         }
         std::ranges::transform(run.notes, std::back_inserter(notes),
                                [&](const std::string& note) { return titleOf(run) + ". " + note; });
@@ -215,6 +267,19 @@ std::string repeatCommand(const Comparison& comparison)
     addIfChanged("--epochs", &Workload::epochs);
     addIfChanged("--seeds", &Workload::seeds);
     addIfChanged("--target-accuracy", &Workload::targetAccuracy);
+    addIfChanged("--batch-size", &Workload::batchSize);
+    if (workload.fanouts != usual.fanouts) {
+        words.push_back("--fanouts=" + fanoutsText(workload));
+    }
+    const WhatIf& whatIf = comparison.whatIf;
+    if (!whatIf.caches.empty()) {
+        add("--caches", whatIf.caches);
+    }
+    if (whatIf.parts > 0) {
+        add("--parts", whatIf.parts);
+        add("--partition", whatIf.partition);
+        add("--link-speed", whatIf.linkGigabits);
+    }
     for (const Run& run : comparison.runs) {
         add("--variant", run.variant);
     }

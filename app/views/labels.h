@@ -11,7 +11,10 @@ inline constexpr int distinctColours = 8;
 std::string letterOf(int slot);
 Colour colourOf(int slot);
 Colour colourOf(OperatorGroup group);
-std::vector<LegendEntry> operatorLegend();
+std::vector<LegendEntry> operatorLegend(const Comparison& comparison);
+
+/// An axis reaches this far beyond the longest bar, for the label at its end.
+inline constexpr double labelRoom = 1.22;
 
 /// "B · cpu,fuse=off"
 std::string titleOf(const Run& run);
@@ -27,6 +30,18 @@ Cell metricCell(const Readings& readings, const Metric& metric);
 /// Its tip names the source and explains the metric.
 Table::Column metricColumn(const Metric& metric, std::string title = "");
 
+/// A row for each run.
+Table tableByRun(const Comparison& comparison, std::initializer_list<const Metric*> metrics);
+
+/// Band i lies at i.
+Axis degreeAxis(const GraphSummary& graph);
+/// "4 to 7"
+std::string bandText(const DegreeBand& band);
+
+/// What one pass is, such as "training step".
+std::string_view taskLabel(std::string_view task);
+/// "15,10"
+std::string fanoutsText(const Workload& workload);
 /// "gcn (hidden 64, layers 2), inference"
 std::string workloadText(const Comparison& comparison);
 /// "cora: 2,708 nodes, 10,556 edges"

@@ -11,9 +11,6 @@
 namespace gnnscope {
 namespace {
 
-/// Leaves room for the label at the end of the longest bar.
-constexpr double labelRoom = 1.22;
-
 Cell operatorTimeCell(const OperatorRecord* op)
 {
     if (op == nullptr) {
@@ -24,7 +21,7 @@ Cell operatorTimeCell(const OperatorRecord* op)
     }
     return op->metrics.find(metric::operatorTime) != nullptr
                ? metricCell(op->metrics, metric::operatorTime)
-               : Cell{"no time", Tone::Quiet, "No weight depends on it, or the model is compiled as a whole."};
+               : Cell{"no time", Tone::Quiet, "It had nothing to do, or a framework's operators cannot be told apart."};
 }
 
 Cell differenceCell(const OperatorRecord* op, const OperatorRecord* against)
@@ -152,7 +149,7 @@ Chart view::timeByOperator(const Comparison& comparison, const Focus& /*focus*/)
     return {.title = "Where the time goes",
             .sources = {Source::Measured},
             .note = "Operators are timed in passes of their own, so their sum can differ from the time of the rounds.",
-            .legend = operatorLegend(),
+            .legend = operatorLegend(comparison),
             .drawing = bars,
             .table = operatorTimes(comparison)};
 }
@@ -230,7 +227,7 @@ Chart view::timeline(const Comparison& comparison, const Focus& /*focus*/)
     return {.title = "One pass, by thread",
             .sources = {Source::Measured},
             .note = "Each variant's pass of median length. A gap in a thread's row is time spent waiting.",
-            .legend = operatorLegend(),
+            .legend = operatorLegend(comparison),
             .drawing = timeline,
             .table = table};
 }

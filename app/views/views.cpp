@@ -17,7 +17,20 @@ std::span<const Placement> allPlacements()
         {"Timeline", 0, view::timeline},
         {"Cache", 0, view::hitRates},
         {"Cache", 0, view::missCurve},
-        {"Cache", 1, view::cacheTable},
+        {"Cache", 1, view::reuses},
+        {"Cache", 1, view::arrays},
+        {"Cache", 2, view::accesses},
+        {"Cache", 3, view::cacheTable},
+        {"Cache", 4, view::counters},
+        {"Batches", 0, view::stages},
+        {"Batches", 0, view::policies},
+        {"Batches", 1, view::batchFacts},
+        {"Who gains", 0, view::hitsByBand},
+        {"Who gains", 1, view::workByBand},
+        {"Who gains", 1, view::accuracyByBand},
+        {"Distributed", 0, view::partitionings},
+        {"Distributed", 1, view::distributedTime},
+        {"Distributed", 1, view::exchanges},
         {"Graph", 0, view::adjacency},
         {"Graph", 1, view::degrees, 3},
         {"Graph", 1, view::graphFacts, 2},
@@ -36,8 +49,10 @@ std::span<const Placement> allPlacements()
 
 bool tabApplies(std::string_view tab, const Comparison& comparison)
 {
+    static const std::map<std::string_view, std::string_view> tasksOf{
+        {"Batches", "minibatch"}, {"Distributed", "infer train"}, {"Training", "train minibatch"}};
     return comparison.imported() ? isOneOf(tab, "Compare Timeline Metrics")
-                                 : tab != "Training" || comparison.workload.task == "train";
+                                 : !tasksOf.contains(tab) || isOneOf(comparison.workload.task, tasksOf.at(tab));
 }
 
 const OperatorRecord* findOperator(const Run& run, std::string_view name)

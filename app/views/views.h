@@ -43,7 +43,26 @@ Chart metrics(const Comparison& comparison, const Focus& focus);
 // cache_views.cpp
 Chart hitRates(const Comparison& comparison, const Focus& focus);
 Chart missCurve(const Comparison& comparison, const Focus& focus);
+Chart reuses(const Comparison& comparison, const Focus& focus);
+Chart arrays(const Comparison& comparison, const Focus& focus);
+Chart accesses(const Comparison& comparison, const Focus& focus);
+Chart counters(const Comparison& comparison, const Focus& focus);
 Chart cacheTable(const Comparison& comparison, const Focus& focus);
+
+// band_views.cpp
+Chart hitsByBand(const Comparison& comparison, const Focus& focus);
+Chart workByBand(const Comparison& comparison, const Focus& focus);
+Chart accuracyByBand(const Comparison& comparison, const Focus& focus);
+
+// batch_views.cpp
+Chart stages(const Comparison& comparison, const Focus& focus);
+Chart policies(const Comparison& comparison, const Focus& focus);
+Chart batchFacts(const Comparison& comparison, const Focus& focus);
+
+// distribution_views.cpp
+Chart partitionings(const Comparison& comparison, const Focus& focus);
+Chart exchanges(const Comparison& comparison, const Focus& focus);
+Chart distributedTime(const Comparison& comparison, const Focus& focus);
 
 // resource_views.cpp
 Chart liveBytes(const Comparison& comparison, const Focus& focus);

@@ -6,9 +6,11 @@
 #include "engine/kernels/cpu/max_backward.h"
 #include "engine/kernels/cpu/pointwise.h"
 #include "engine/kernels/cpu/training.h"
+#include "engine/plan/batch_problem.h"
 #include "engine/plan/operator_index.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace gnnscope {
 namespace {
@@ -44,11 +46,17 @@ public:
     }
 
 private:
-    std::int64_t rowsOf(const Step& step) const { return m_problem.rowsIn(step.domain); }
+    std::int64_t rowsOf(const Step& step) const { return m_problem.rowsOf(step); }
     int widthOf(int value) const { return value == 0 ? m_problem.model.sizes.features : m_plan.steps[value - 1].width; }
 
     Work core(const Step& step, bool backward) const
     {
+        if (step.sparseInput) {
+            const std::int64_t stored =
+                std::llround(m_problem.featureDensity * static_cast<double>(rowsOf(step) * step.inputWidth));
+            return aggregateWork(rowsOf(step), stored, step.width, true) +
+                   pointwiseWork(step.inputWidth - rowsOf(step), step.width, 0, 1);
+        }
         if (step.kind == OperatorKind::Transform) {
             return transformWork(rowsOf(step), step.inputWidth, step.width);
         }
@@ -57,9 +65,10 @@ private:
         }
         // Operations for each number of the wider side, where a function such as exp counts as one.
         static const std::map<OperatorKind, std::pair<int, int>> forwardAndBackward{
-            {OperatorKind::Dropout, {1, 1}},   {OperatorKind::Map, {1, 2}},        {OperatorKind::Multiply, {1, 2}},
-            {OperatorKind::HeadScore, {2, 3}}, {OperatorKind::HeadSum, {1, 0}},    {OperatorKind::HeadMean, {1, 1}},
-            {OperatorKind::Softmax, {5, 4}},   {OperatorKind::LayerNorm, {6, 10}}, {OperatorKind::BatchNorm, {6, 10}}};
+            {OperatorKind::Dropout, {1, 1}},   {OperatorKind::Map, {1, 2}},     {OperatorKind::Multiply, {1, 2}},
+            {OperatorKind::HeadScore, {2, 3}}, {OperatorKind::HeadSum, {1, 0}}, {OperatorKind::HeadMean, {1, 1}},
+            {OperatorKind::MaxK, {1, 1}},      {OperatorKind::Softmax, {5, 4}}, {OperatorKind::LayerNorm, {6, 10}},
+            {OperatorKind::BatchNorm, {6, 10}}};
         const auto counts = forwardAndBackward.contains(step.kind)
                                 ? forwardAndBackward.at(step.kind)
                                 : std::pair(countOf({step.kind == OperatorKind::Add && step.other != none}), 0);
@@ -87,6 +96,7 @@ private:
         // Those assume a row for each node on both sides. An edge's copy of a row takes no arithmetic.
         work = work + pointwiseWork(m_problem.rowsIn(step.inputDomain) + rowsOf(step) - (2 * nodes), step.width, 0, 1);
         work.flops = isEdges(backward ? step.inputDomain : step.domain) && !weighted ? 0 : work.flops;
+        work.flops *= step.inputKeep > 0 ? 1.0 * step.inputKeep / step.width : 1;
         return work;
     }
 
@@ -94,10 +104,9 @@ private:
     const Plan& m_plan;
 };
 
-Work lossWork(const Problem& problem)
+Work lossWork(const Problem& problem, const Step& output)
 {
     const Objective& objective = problem.objective;
-    const Operator& output = problem.model.operators.back();
     const std::int64_t rows = problem.rowsIn(output.domain);
     if (objective.kind == Objective::Kind::Classes) {
         return crossEntropyWork(rows, objective.trainingCount(), output.width);
@@ -119,22 +128,49 @@ std::int64_t parameterCount(const Problem& problem)
     return count;
 }
 
-std::map<int, Work> workByOperator(const Problem& problem, const Plan& plan)
+std::map<int, Work> workByOperator(const Problem& problem, const Plan& plan, std::span<const Problem> levels,
+                                   std::span<const int> levelOf)
 {
-    const OperatorIndex index(problem.model, problem.task);
-    const StepWork counter(problem, plan);
+    const OperatorIndex index(problem);
     std::map<int, Work> work;
     for (const Step& step : plan.steps) {
+        const StepWork counter(levels.empty() ? problem : levels[levelOf[&step - plan.steps.data()]], plan);
         work[index.forward(step)] = counter.forward(step);
         if (step.needsBackward) {
             work[index.backward(step)] = counter.backward(step);
         }
     }
     if (problem.task == Task::Train) {
-        work[index.loss()] = lossWork(problem);
+        work[index.loss()] = lossWork(levels.empty() ? problem : levels.front(), plan.steps.back());
         work[index.update()] = adamWork(parameterCount(problem));
     }
+    if (!levels.empty()) {
+        work[OperatorIndex::Gather] =
+            pointwiseWork(gatheredRows(plan, levels, levelOf), problem.model.sizes.features, 0, 2);
+    }
     return work;
+}
+
+std::int64_t blockColumnsFor(const Walk& walk, std::int64_t width)
+{
+    constexpr std::int64_t usualBlock = 32;
+    if (walk.layout == Layout::ColumnMajor) {
+        return 1;
+    }
+    return std::min(width,
+                    walk.blockColumns > 0 ? walk.blockColumns : (walk.layout == Layout::Blocked ? usualBlock : width));
+}
+
+std::int64_t tileRowsFor(const Walk& walk, std::int64_t width)
+{
+    constexpr std::int64_t usualCacheBytes = 8 << 20;
+    std::int64_t rows = walk.tileRows > 0 ? walk.tileRows : mostNodes;
+    if (walk.tileRows == Walk::sizedByCache) {
+        const std::vector<CacheLevel>& caches = thisMachine().caches;
+        const std::int64_t rowBytes = blockColumnsFor(walk, width) * (walk.bfloat16 ? 2 : 4);
+        rows = std::max<std::int64_t>(1, (caches.empty() ? usualCacheBytes : caches.back().bytes) / 2 / rowBytes);
+    }
+    return walk.indexBytes == 2 ? std::min<std::int64_t>(rows, 1 << 16) : rows;
 }
 
 double estimatedBytes(const Problem& problem, const Variant& variant)
@@ -143,6 +179,10 @@ double estimatedBytes(const Problem& problem, const Variant& variant)
     const double nodes = problem.dataset->graph.nodeCount();
     const double edges = static_cast<double>(problem.dataset->graph.edgeCount()) + nodes;
     const bool training = problem.task == Task::Train;
+    if (problem.batching && !variant.backend().isFramework()) {
+        // A batch is small beside the features and the samplers' tables.
+        return (nodes * problem.dataset->features.width * sizeof(float)) + (edges * bytesPerEdge);
+    }
     const Implementation implementation = variant.backend().implementation;
     const bool storesMessages = implementation == Implementation::TorchScatter ||
                                 (implementation == Implementation::Pyg && !variant.tuning().csrInput);

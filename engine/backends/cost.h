@@ -8,7 +8,14 @@
 namespace gnnscope {
 
 /// The counted work of each operator that the plan runs, by its number in the OperatorIndex.
-std::map<int, Work> workByOperator(const Problem& problem, const Plan& plan);
+/// For a batch, `levels` are its problems and `levelOf` gives each step's.
+std::map<int, Work> workByOperator(const Problem& problem, const Plan& plan, std::span<const Problem> levels = {},
+                                   std::span<const int> levelOf = {});
+
+/// The columns that a sum of that width takes in one pass over the edges.
+std::int64_t blockColumnsFor(const Walk& walk, std::int64_t width);
+/// The sources in one edge tile; mostNodes without tiles.
+std::int64_t tileRowsFor(const Walk& walk, std::int64_t width);
 
 std::int64_t parameterCount(const Problem& problem);
 

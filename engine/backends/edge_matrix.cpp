@@ -5,33 +5,29 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace gnnscope {
 namespace {
 
-std::vector<double> inverseRootDegrees(const Graph& graph)
+std::vector<double> inverseRoots(std::vector<double> degrees)
 {
-    std::vector<double> factors(graph.nodeCount());
-    for (NodeId node = 0; node < graph.nodeCount(); ++node) {
-        double degree = 0;
-        for (EdgeIndex edge = graph.offsets[node]; edge < graph.offsets[node + 1]; ++edge) {
-            degree += graph.weight(edge);
-        }
+    for (double& degree : degrees) {
         if (degree < 0) {
             throw InputError("the weights of the edges into a node add up to less than zero, so edge_norm cannot take "
                              "their root. Use a model that ignores weights, such as sage, or pass --unweighted");
         }
-        factors[node] = degree == 0 ? 0 : 1 / std::sqrt(degree);
+        degree = degree == 0 ? 0 : 1 / std::sqrt(degree);
     }
-    return factors;
+    return degrees;
 }
 
-Graph patternOf(const Graph& graph, const Aggregation& aggregation, const Graph& members)
+Graph patternOf(const Graph& graph, const Aggregation& aggregation, const Sampling& sampling, const Graph& members)
 {
     if (aggregation.relation == Relation::Members) {
         return members;
     }
-    Graph matrix = aggregation.selfLoops ? withSelfLoops(graph) : graph;
+    Graph matrix = aggregation.selfLoops ? withSelfLoops(graph, sampling.targets) : graph;
     if (aggregation.relation == Relation::Neighbours) {
         return matrix;
     }
@@ -52,14 +48,15 @@ Graph patternOf(const Graph& graph, const Aggregation& aggregation, const Graph&
 
 } // namespace
 
-FloatTable edgeValues(const Graph& graph, const Aggregation& aggregation, const FloatTable& edgeFeatures)
+FloatTable edgeValues(const Graph& graph, const Aggregation& aggregation, const Dataset& dataset)
 {
+    const FloatTable& edgeFeatures = dataset.edgeFeatures;
     if (aggregation.factor != EdgeFactor::Features) {
-        Graph matrix = edgeMatrix(graph, aggregation);
+        Graph matrix = edgeMatrix(graph, aggregation, dataset.sampling);
         matrix.weights.resize(matrix.edgeCount(), 1);
         return {.width = 1, .values = std::move(matrix.weights)};
     }
-    const Graph matrix = patternOf(graph, aggregation, {});
+    const Graph matrix = patternOf(graph, aggregation, dataset.sampling, {});
     FloatTable table{.width = edgeFeatures.width,
                      .values = std::vector<float>(matrix.edgeCount() * edgeFeatures.width)};
     for (EdgeIndex edge = 0; edge < matrix.edgeCount(); ++edge) {
@@ -78,26 +75,31 @@ std::vector<NodeId> edgePositions(const Graph& graph, std::span<const NodeId> or
     return inverted(reordered(numbered, order).rows);
 }
 
-Graph edgeMatrix(const Graph& graph, const Aggregation& aggregation, const Graph& members)
+Graph edgeMatrix(const Graph& graph, const Aggregation& aggregation, const Sampling& sampling, const Graph& members,
+                 bool weighsSamples)
 {
-    Graph matrix = patternOf(graph, aggregation, members);
-    matrix.rows = {};
+    Graph matrix = patternOf(graph, aggregation, sampling, members);
+    const std::vector<EdgeRow> rows = std::exchange(matrix.rows, {});
     if (aggregation.factor == EdgeFactor::One) {
         matrix.weights.clear();
     }
     const bool normalized = aggregation.factor == EdgeFactor::Norm;
     const bool averaged = aggregation.reduction == Reduction::Mean;
-    if (!normalized && !averaged) {
+    const bool sampled = weighsSamples && !sampling.multiplicities.empty();
+    if (!normalized && !averaged && !sampled) {
         return matrix;
     }
+    const std::vector<double>& ofWhole = sampling.degrees.at(aggregation.selfLoops ? 1 : 0);
     const std::vector<double> factors =
-        normalized ? inverseRootDegrees(matrix) : std::vector<double>(matrix.nodeCount(), 1);
+        normalized ? inverseRoots(ofWhole.empty() ? weightedDegrees(matrix) : ofWhole) : std::vector<double>();
     matrix.weights.resize(matrix.edgeCount(), 1);
-    for (NodeId target = 0; target < matrix.nodeCount(); ++target) {
-        const double divisor = averaged ? static_cast<double>(matrix.inDegree(target)) : 1;
+    for (NodeId target = 0; target < std::min(matrix.nodeCount(), sampling.targets); ++target) {
+        const double ofTarget =
+            (normalized ? factors[target] : 1) / (averaged ? static_cast<double>(matrix.inDegree(target)) : 1);
         for (EdgeIndex edge = matrix.offsets[target]; edge < matrix.offsets[target + 1]; ++edge) {
             matrix.weights[edge] =
-                static_cast<float>(matrix.weights[edge] * factors[matrix.sources[edge]] * factors[target] / divisor);
+                static_cast<float>(matrix.weights[edge] * ofTarget * (normalized ? factors[matrix.sources[edge]] : 1) *
+                                   (sampled && rows[edge] != noRow ? sampling.multiplicities[rows[edge]] : 1));
         }
     }
     return matrix;

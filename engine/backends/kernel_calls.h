@@ -34,6 +34,14 @@ inline at::Tensor newLike(const at::Tensor& tensor)
     return tensor.defined() ? at::empty(tensor.sizes(), at::kFloat) : at::Tensor();
 }
 
+inline KernelContext contextFor(const Tuning& tuning, int threads)
+{
+    return {.instructions = findInstructionSet(tuning.instructionSet),
+            .threads = threads,
+            .balance = tuning.balance,
+            .prefetchLines = tuning.prefetchLines};
+}
+
 /// The elementwise kernels, each into a new tensor.
 struct KernelCalls {
     const KernelContext& context;
@@ -82,7 +90,7 @@ struct Saved {
     at::Tensor other;
     at::Tensor third;
     at::Tensor weight;
-    at::Tensor extra; ///< attention's shares, or a norm's factors
+    at::Tensor extra; ///< attention's shares, a norm's factors, or the columns of kept numbers
 };
 
 /// Undefined where none is needed.

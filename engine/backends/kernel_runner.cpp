@@ -1,10 +1,10 @@
 // Binds our own kernels to tensors and autograd.
-#include "engine/backends/edge_matrix.h"
-#include "engine/backends/kernel_calls.h"
+#include "engine/backends/kernel_graphs.h"
 #include "engine/kernels/cpu/aggregate.h"
 #include "engine/kernels/cpu/attention.h"
 #include "engine/kernels/cpu/dense.h"
 #include "engine/kernels/cpu/max_backward.h"
+#include "engine/kernels/cpu/maxk.h"
 #include "engine/kernels/cpu/pointwise.h"
 #include "engine/kernels/cpu/training.h"
 #include "support/random.h"
@@ -16,62 +16,23 @@
 namespace gnnscope {
 namespace {
 
-/// A graph's arrays in the arena.
-class StoredGraph {
-public:
-    StoredGraph() = default;
-
-    explicit StoredGraph(const Graph& graph)
-        : m_offsets(toTensor<EdgeIndex>(graph.offsets)),
-          m_sources(toTensor<NodeId>(graph.sources)),
-          m_weights(graph.weights.empty() ? at::Tensor() : toTensor<float>(graph.weights)),
-          m_rows(toTensor<EdgeRow>(graph.rows))
-    {
-    }
-
-    Adjacency view() const
-    {
-        return {m_offsets.data_ptr<EdgeIndex>(), m_sources.data_ptr<NodeId>(), numbersOf(m_weights)};
-    }
-    const EdgeRow* rows() const { return m_rows.data_ptr<EdgeRow>(); }
-    EdgeIndex edgeCount() const { return m_sources.numel(); }
-
-private:
-    at::Tensor m_offsets;
-    at::Tensor m_sources;
-    at::Tensor m_weights;
-    at::Tensor m_rows;
-};
+KeptRows keptRowsOf(const Saved& saved)
+{
+    return {out(saved.input), saved.extra.data_ptr<std::uint8_t>()};
+}
 
 class KernelRunner final : public StepRunner {
 public:
     explicit KernelRunner(const PreparedInputs& inputs)
         : m_problem(inputs.problem),
-          m_context{.instructions = findInstructionSet(inputs.tuning.instructionSet),
-                    .threads = inputs.problem.threads,
-                    .balance = inputs.tuning.balance,
-                    .prefetchLines = inputs.tuning.prefetchLines},
+          m_context(contextFor(inputs.tuning, inputs.problem.threads)),
+          m_graphs(inputs),
+          m_edgeInputs(inputs.edgeInputs()),
           m_classes(toTensor<int>(inputs.trainingClasses)),
           m_targets(toTensor<float>(inputs.trainingTargets.values)),
           m_lossTerms(inputs.problem.objective.trainingCount()),
-          m_dropoutSeeds(inputs.problem.seed, "dropout")
+          m_dropoutSeeds(inputs.dropoutSeed, "dropout")
     {
-        for (const auto& [aggregation, needsTranspose] : aggregationsOf(inputs.plan)) {
-            const Graph matrix = edgeMatrix(inputs.graph, aggregation, inputs.members);
-            const StoredGraph& stored = m_graphs.emplace(aggregation, matrix).first->second;
-            if (needsTranspose) {
-                const Graph transpose = transposed(matrix, m_problem.threads);
-                m_transposes.emplace(aggregation, transpose == matrix ? stored : StoredGraph(transpose));
-            }
-        }
-        for (const Step& step : inputs.plan.steps) {
-            if (step.attention && step.needsBackward && !m_outgoing.contains(step.aggregation)) {
-                EdgeList edges = edgesOf(edgeMatrix(inputs.graph, step.aggregation));
-                edges.numberRows();
-                edges.sources.swap(edges.targets);
-                m_outgoing.emplace(step.aggregation, buildGraph(edges, m_problem.threads));
-            }
-        }
     }
 
     void beginPass(const PassTools& tools, Mode mode) override
@@ -83,6 +44,9 @@ public:
 
     at::Tensor run(const Step& step, const StepInputs& inputs) override
     {
+        if (step.kind == OperatorKind::EdgeInput) {
+            return m_edgeInputs.at(step.aggregation);
+        }
         const auto seed = static_cast<std::uint32_t>(m_mode == Mode::Learn ? m_dropoutSeeds.next() : 0);
         Saved kept;
         if (!step.needsBackward || m_mode == Mode::Predict) {
@@ -93,7 +57,8 @@ public:
              .forward =
                  [&](Tensors& saved) {
                      at::Tensor output = forward(step, inputs, seed, kept);
-                     const bool needsOutput = step.relu || step.takesMaximum() || step.kind == OperatorKind::Softmax;
+                     const bool needsOutput = step.relu || step.takesMaximum() || step.kind == OperatorKind::MaxK ||
+                                              step.kind == OperatorKind::Softmax;
                      saved = {kept.input,  kept.other, kept.third,
                               kept.weight, kept.extra, needsOutput ? output : at::Tensor()};
                      return output;
@@ -120,9 +85,10 @@ public:
     {
         const at::Tensor gradient = newLike(output);
         const Objective::Kind kind = m_problem.objective.kind;
+        const float* weights = m_problem.objective.rowWeights.empty() ? nullptr : m_problem.objective.rowWeights.data();
         double value = 0;
         if (kind == Objective::Kind::Classes) {
-            value = crossEntropy(m_context, in(output), m_classes.data_ptr<int>(), m_lossTerms, out(gradient));
+            value = crossEntropy(m_context, in(output), m_classes.data_ptr<int>(), m_lossTerms, out(gradient), weights);
         } else if (kind == Objective::Kind::Links) {
             Adjacency pairs = m_pairs.view();
             const at::Tensor scores = newMatrix(m_pairs.edgeCount(), 1);
@@ -132,7 +98,7 @@ public:
             aggregateSum(m_context, pairs, in(output), {}, out(gradient));
         } else {
             value = targetLoss(m_context, kind == Objective::Kind::Flags ? TargetLoss::Binary : TargetLoss::Squared,
-                               in(output), numbersOf(m_targets), m_lossTerms, out(gradient));
+                               in(output), numbersOf(m_targets), m_lossTerms, out(gradient), weights);
         }
         return {.value = at::scalar_tensor(value, at::kDouble), .root = output, .rootGradient = gradient};
     }
@@ -152,10 +118,10 @@ private:
     {
         return !step.isEpilogueAlone() && step.kind != OperatorKind::Transform &&
                step.kind != OperatorKind::Aggregate && step.kind != OperatorKind::Softmax &&
-               step.kind != OperatorKind::Dropout;
+               step.kind != OperatorKind::Dropout && step.kind != OperatorKind::MaxK;
     }
 
-    Adjacency graphOf(const Step& step) const { return m_graphs.at(step.aggregation).view(); }
+    Adjacency graphOf(const Step& step) const { return m_graphs.of(step).view(); }
     NodeId nodeCount() const { return m_problem.dataset->graph.nodeCount(); }
 
     AttentionInputs attentionOf(const Step& step, const Saved& saved, std::uint32_t seed) const
@@ -176,15 +142,31 @@ private:
         if (worksOnRowsAlone(step)) {
             return rowStepForward({m_context}, step, inputs, epilogue, m_mode, saved);
         }
-        at::Tensor output = newMatrix(m_problem.rowsIn(step.domain), step.width);
-        if (step.kind == OperatorKind::Transform) {
+        at::Tensor output = newMatrix(m_problem.rowsOf(step), step.width);
+        if (step.sparseInput) {
+            saved.weight = inputs.weight;
+            aggregateSum(m_context, m_graphs.features(), in(inputs.weight), epilogue, out(output));
+        } else if (step.readsInPlace) {
+            aggregateSum(m_context, m_graphs.inPlaceOf(step), in(inputs.input), epilogue, out(output));
+        } else if (step.inputKeep > 0) {
+            saved.input = newMatrix(inputs.input.size(0), step.inputKeep);
+            saved.extra = at::empty(saved.input.sizes(), at::kByte);
+            compressRows(m_context, in(inputs.input), keptRowsOf(saved));
+            aggregateKept(m_context, graphOf(step), keptRowsOf(saved), out(output));
+            if (!epilogue.empty()) {
+                pointwise(m_context, in(output), epilogue, out(output));
+            }
+        } else if (step.sumsNeighbours()) {
+            m_graphs.sumOf(step).run(m_context, in(inputs.input), epilogue, out(output));
+        } else if (step.kind == OperatorKind::MaxK) {
+            keepLargest(m_context, in(inputs.input), step.keep, out(output));
+        } else if (step.kind == OperatorKind::Transform) {
             saved = {.input = inputs.input, .weight = inputs.weight};
             transform(m_context, in(inputs.input), in(inputs.weight), epilogue, out(output));
         } else if (step.attention) {
             const bool keepsShares = step.needsBackward && m_mode != Mode::Predict;
             saved = {inputs.input, inputs.other, inputs.third, inputs.weight,
-                     keepsShares ? newMatrix(m_graphs.at(step.aggregation).edgeCount(), step.attention->heads)
-                                 : at::Tensor()};
+                     keepsShares ? newMatrix(m_graphs.of(step).edgeCount(), step.attention->heads) : at::Tensor()};
             attend(m_context, attentionOf(step, saved, seed), epilogue, numbersOf(saved.extra), out(output));
         } else if (step.takesMaximum()) {
             saved.input = inputs.input;
@@ -221,7 +203,8 @@ private:
         }
         if (step.kind == OperatorKind::Transform) {
             result.weight = newLike(saved.weight);
-            weightGradient(m_context, in(saved.input), in(gradient), out(result.weight));
+            step.sparseInput ? aggregateSum(m_context, m_graphs.featureColumns(), in(gradient), {}, out(result.weight))
+                             : weightGradient(m_context, in(saved.input), in(gradient), out(result.weight));
         }
         return {result.input, result.other, result.third, result.weight, ofBias, gradient};
     }
@@ -232,7 +215,7 @@ private:
         const StepGradients result{newLike(saved.input), newLike(saved.other), newLike(saved.third),
                                    newLike(saved.weight)};
         const at::Tensor ofEdges = saved.third.defined() ? newLike(saved.extra) : result.other;
-        const StoredGraph& outgoing = m_outgoing.at(step.aggregation);
+        const StoredGraph& outgoing = m_graphs.outgoingOf(step);
         attendBackward(
             m_context, attentionOf(step, saved, seed), numbersOf(saved.extra), in(gradient), outgoing.view(),
             outgoing.rows(),
@@ -246,12 +229,19 @@ private:
         at::Tensor result = newMatrix(m_problem.rowsIn(step.inputDomain), step.inputWidth);
         if (step.kind == OperatorKind::Transform) {
             transformBackward(m_context, in(gradient), in(saved.weight), out(result));
+        } else if (step.inputKeep > 0) {
+            aggregateKeptBackward(m_context, m_graphs.transposeOf(step).view(), keptRowsOf(saved), in(gradient),
+                                  out(result));
+        } else if (step.sumsNeighbours()) {
+            m_graphs.transposedSumOf(step).run(m_context, in(gradient), {}, out(result));
+        } else if (step.kind == OperatorKind::MaxK) {
+            epilogueBackward(m_context, in(gradient), numbersOf(output), numbersOf(result), nullptr);
         } else if (step.takesMaximum()) {
             const at::Tensor shares = newLike(gradient);
-            maxBackward(m_context, graphOf(step), m_transposes.at(step.aggregation).view(), in(saved.input), in(output),
+            maxBackward(m_context, graphOf(step), m_graphs.transposeOf(step).view(), in(saved.input), in(output),
                         in(gradient), out(shares), out(result));
         } else if (step.kind == OperatorKind::Aggregate) {
-            aggregateSum(m_context, m_transposes.at(step.aggregation).view(), in(gradient), {}, out(result));
+            aggregateSum(m_context, m_graphs.transposeOf(step).view(), in(gradient), {}, out(result));
         } else if (step.kind == OperatorKind::Softmax) {
             edgeSoftmaxBackward(m_context, graphOf(step), nodeCount(), in(output), in(gradient), out(result));
         } else {
@@ -263,9 +253,8 @@ private:
     const Problem& m_problem;
     KernelContext m_context;
     Mode m_mode = Mode::Predict;
-    std::map<Aggregation, StoredGraph> m_graphs;
-    std::map<Aggregation, StoredGraph> m_transposes;
-    std::map<Aggregation, StoredGraph> m_outgoing; ///< transposes that know their edges' numbers
+    KernelGraphs m_graphs;
+    std::map<Aggregation, at::Tensor> m_edgeInputs;
     at::Tensor m_classes;
     at::Tensor m_targets;
     StoredGraph m_pairs;

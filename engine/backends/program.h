@@ -20,9 +20,18 @@ struct PassTools {
     CacheSimulator* simulator = nullptr; ///< likewise their accesses
 };
 
+/// Of an epoch of mini-batches. They add up to its time, unless sampling overlaps the rest.
+struct Stages {
+    double sampleMs = 0;
+    double gatherMs = 0;
+    double transferMs = 0;
+    double computeMs = 0;
+};
+
 struct PassResult {
     double milliseconds = 0;
-    double loss = 0; ///< of a training step, before its update
+    double loss = 0; ///< of a training step, before its update; of an epoch, the mean over the batches
+    Stages stages;
 };
 
 /// Of one pass.
@@ -37,7 +46,14 @@ class Program {
 public:
     virtual ~Program() = default;
 
-    /// One forward pass, or one training step: forward, loss, backward and update.
+    /// Sets the run's operators, and what can be counted without running.
+    virtual void describe(Run& run, const Cancellation& cancellation) = 0;
+    /// The node in each row that the kernels see; empty if that differs from batch to batch.
+    virtual std::span<const NodeId> nodeOrder() const { return {}; }
+    /// Every feature cache on the batches of a pass; empty without batches of our own.
+    virtual std::vector<PolicyCurve> replayCaches(const Cancellation& /*cancellation*/) { return {}; }
+
+    /// One forward pass; one training step, with loss, backward pass and update; or one epoch of such steps.
     virtual PassResult runPass(const PassTools& tools) = 0;
     /// A pass from the first weights, without dropout or update, that keeps all that it computes.
     virtual Evidence gatherEvidence(const Cancellation& cancellation) = 0;

@@ -56,6 +56,13 @@ struct PreparedInputs {
     const Graph& members; ///< as membersOf() gives them; empty unless the plan has a readout
     std::span<const int> trainingClasses;
     const FloatTable& trainingTargets;
+    std::span<const NodeId> order; ///< the file's node in each row
+    std::uint64_t dropoutSeed = 0;
+
+    /// As edgeMatrix() gives it. Without `dividing`, a mean is left to the caller to divide.
+    Graph matrixOf(Aggregation aggregation, bool dividing = true) const;
+    /// The result of each EdgeInput step.
+    std::map<Aggregation, at::Tensor> edgeInputs() const;
 };
 
 /// What back ends differ in: how they carry out a step, the loss and the update. Autograd joins the steps.
@@ -71,6 +78,7 @@ public:
     virtual void update(const TrainingState& state, const Tensors& gradients) = 0;
 };
 
+std::unique_ptr<StepRunner> makeRunner(const Backend& backend, const PreparedInputs& inputs);
 std::unique_ptr<StepRunner> makeKernelRunner(const PreparedInputs& inputs);
 std::unique_ptr<StepRunner> makeTorchRunner(const PreparedInputs& inputs, bool sparse);
 

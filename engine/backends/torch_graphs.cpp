@@ -1,6 +1,5 @@
 #include "engine/backends/torch_graphs.h"
 
-#include "engine/backends/edge_matrix.h"
 #include "engine/backends/tensors.h"
 
 #include <ATen/ops/_sparse_csr_tensor_unsafe.h>
@@ -12,7 +11,8 @@
 namespace gnnscope {
 namespace {
 
-at::Tensor toCsr(const Graph& graph)
+/// Of the first rows, which hold every edge.
+at::Tensor toCsr(const Graph& graph, NodeId rows, NodeId columns)
 {
     // Keeps libtorch's notice that CSR is in beta off the user's terminal.
     struct : c10::WarningHandler {
@@ -20,9 +20,9 @@ at::Tensor toCsr(const Graph& graph)
     } silence;
     const c10::WarningUtils::WarningHandlerGuard guard(&silence);
     return at::_sparse_csr_tensor_unsafe(
-        toTensor<std::int32_t>(graph.offsets), toTensor<std::int32_t>(graph.sources),
+        toTensor<std::int32_t>(std::span(graph.offsets).first(rows + 1)), toTensor<std::int32_t>(graph.sources),
         graph.weights.empty() ? at::ones({graph.edgeCount()}, at::kFloat) : toTensor<float>(graph.weights),
-        {graph.nodeCount(), graph.nodeCount()}, at::TensorOptions(at::kFloat).layout(at::kSparseCsr));
+        {rows, columns}, at::TensorOptions(at::kFloat).layout(at::kSparseCsr));
 }
 
 at::Tensor scattered(const at::Tensor& messages, const at::Tensor& targets, std::int64_t rows, bool maximum)
@@ -42,11 +42,15 @@ TorchGraphs::TorchGraphs(const PreparedInputs& inputs, bool sparse) : m_problem(
             addIndices(inputs, aggregation);
             continue;
         }
-        const Graph matrix = edgeMatrix(inputs.graph, aggregation);
-        const at::Tensor stored = m_matrices[aggregation] = toCsr(matrix);
+        const Graph matrix = inputs.matrixOf(aggregation);
+        const NodeId nodes = matrix.nodeCount();
+        const auto targets =
+            static_cast<NodeId>(m_problem.rowsOf({.kind = OperatorKind::Aggregate, .aggregation = aggregation}));
+        const at::Tensor stored = m_matrices[aggregation] = toCsr(matrix, targets, nodes);
         if (needsTranspose && aggregation.reduction != Reduction::Max) {
             const Graph transpose = transposed(matrix, m_problem.threads);
-            m_transposes[aggregation] = transpose == matrix ? stored : toCsr(transpose);
+            m_transposes[aggregation] =
+                targets == nodes && transpose == matrix ? stored : toCsr(transpose, nodes, targets);
         }
     }
     for (const Step& step : inputs.plan.steps) {
@@ -59,12 +63,12 @@ TorchGraphs::TorchGraphs(const PreparedInputs& inputs, bool sparse) : m_problem(
 void TorchGraphs::addIndices(const PreparedInputs& inputs, const Aggregation& aggregation)
 {
     // A mean divides each node's sum, as PyG does, which is cheaper than weighting each message.
-    Aggregation summed = aggregation;
-    summed.reduction = Reduction::Sum;
-    const Graph matrix = edgeMatrix(inputs.graph, summed, inputs.members);
+    const Graph matrix = inputs.matrixOf(aggregation, false);
     const bool toEdges = aggregation.relation == Relation::SourceOf || aggregation.relation == Relation::TargetOf;
     std::vector<EdgeIndex> divisors(
-        m_problem.rowsIn(aggregation.relation == Relation::Members ? Domain::Graphs : Domain::Nodes));
+        m_problem.rowsOf({.kind = OperatorKind::Aggregate,
+                          .domain = aggregation.relation == Relation::Members ? Domain::Graphs : Domain::Nodes,
+                          .aggregation = aggregation}));
     for (NodeId row = 0; row < std::ssize(divisors); ++row) {
         divisors[row] = std::max<EdgeIndex>(matrix.inDegree(row), 1);
     }
@@ -100,7 +104,7 @@ at::Tensor TorchGraphs::aggregate(const Step& step, const at::Tensor& input) con
         rows = rows.mul(indices.weights);
     }
     if (indices.targets.defined()) {
-        rows = scattered(rows, indices.targets, m_problem.rowsIn(step.domain), step.takesMaximum());
+        rows = scattered(rows, indices.targets, m_problem.rowsOf(step), step.takesMaximum());
     }
     return indices.divisors.defined() ? rows.div(indices.divisors) : rows;
 }

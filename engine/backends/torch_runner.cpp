@@ -4,6 +4,7 @@
 #include "engine/kernels/cpu/training.h"
 
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/Parallel.h>
 #include <ATen/ops/_fused_adam.h>
 #include <ATen/ops/addmm.h>
 #include <ATen/ops/batch_norm.h>
@@ -52,9 +53,10 @@ at::Tensor mapped(const Mapping& mapping, const at::Tensor& input)
 
 class TorchRunner final : public StepRunner {
 public:
-    TorchRunner(const PreparedInputs& inputs, bool sparse) : m_problem(inputs.problem), m_graphs(inputs, sparse)
+    TorchRunner(const PreparedInputs& inputs, bool sparse)
+        : m_problem(inputs.problem), m_graphs(inputs, sparse), m_edgeInputs(inputs.edgeInputs())
     {
-        at::Generator(at::detail::getDefaultCPUGenerator()).set_current_seed(m_problem.seed);
+        at::Generator(at::detail::getDefaultCPUGenerator()).set_current_seed(inputs.dropoutSeed);
         // The rows that have a class, or else the numbers that have a target.
         std::vector<std::int64_t> known;
         for (std::int64_t index = 0; index < std::ssize(inputs.trainingClasses); ++index) {
@@ -67,9 +69,21 @@ public:
         m_targets = (inputs.trainingClasses.empty() ? toTensor<float>(inputs.trainingTargets.values)
                                                     : toTensor<std::int64_t>(inputs.trainingClasses))
                         .index_select(0, m_known);
+        if (const std::vector<float>& weights = m_problem.objective.rowWeights; !weights.empty()) {
+            std::ranges::transform(known, known.begin(), [&](std::int64_t index) {
+                return index / std::max(1, inputs.trainingTargets.width);
+            });
+            m_weights = toTensor<float>(weights).index_select(0, toTensor<std::int64_t>(known));
+        }
     }
 
-    void beginPass(const PassTools& /*tools*/, Mode mode) override { m_mode = mode; }
+    void beginPass(const PassTools& /*tools*/, Mode mode) override
+    {
+        m_mode = mode;
+        if (at::get_num_threads() != m_problem.threads) {
+            at::set_num_threads(m_problem.threads);
+        }
+    }
 
     at::Tensor run(const Step& step, const StepInputs& inputs) override
     {
@@ -78,6 +92,8 @@ public:
             return step.relu ? input.relu() : input.add(step.bias != none ? inputs.bias : inputs.addend);
         }
         switch (step.kind) {
+        case OperatorKind::EdgeInput:
+            return m_edgeInputs.at(step.aggregation);
         case OperatorKind::Transform:
             return step.bias != none ? at::addmm(inputs.bias, input, inputs.weight) : input.mm(inputs.weight);
         case OperatorKind::Aggregate:
@@ -121,17 +137,20 @@ public:
     Loss loss(const at::Tensor& output) override
     {
         const Objective::Kind kind = m_problem.objective.kind;
+        const std::int64_t reduction = m_weights.defined() ? at::Reduction::None : at::Reduction::Mean;
         at::Tensor value;
         if (kind == Objective::Kind::Classes) {
-            value = at::cross_entropy_loss(output.index_select(0, m_known), m_targets);
+            value = at::cross_entropy_loss(output.index_select(0, m_known), m_targets, {}, reduction);
         } else {
             const at::Tensor scores =
                 kind == Objective::Kind::Links
                     ? output.index_select(0, m_firsts).mul(output.index_select(0, m_seconds)).sum(1)
                     : output.flatten().index_select(0, m_known);
-            value = kind == Objective::Kind::Numbers ? at::mse_loss(scores, m_targets)
-                                                     : at::binary_cross_entropy_with_logits(scores, m_targets);
+            value = kind == Objective::Kind::Numbers
+                        ? at::mse_loss(scores, m_targets, reduction)
+                        : at::binary_cross_entropy_with_logits(scores, m_targets, {}, {}, reduction);
         }
+        value = m_weights.defined() ? value.mul(m_weights).mean() : value;
         return {.value = value, .root = value};
     }
 
@@ -149,9 +168,11 @@ public:
 private:
     const Problem& m_problem;
     TorchGraphs m_graphs;
+    std::map<Aggregation, at::Tensor> m_edgeInputs;
     Mode m_mode = Mode::Predict;
     at::Tensor m_known;
     at::Tensor m_targets;
+    at::Tensor m_weights;
     at::Tensor m_firsts;
     at::Tensor m_seconds;
 };

@@ -14,6 +14,9 @@
 #include <csignal>
 #include <system_error>
 
+// Declared here because the header belongs to one compiler, and clang-tidy is another.
+extern "C" int omp_pause_resource_all(int kind); // NOLINT(readability-identifier-naming)
+
 namespace gnnscope {
 namespace {
 
@@ -80,6 +83,9 @@ ChildProcess::~ChildProcess()
 
 std::optional<std::string> ChildProcess::ask(const std::string& line, const Cancellation* cancellation)
 {
+    // Our own idle threads would otherwise spin for a while beside the child's.
+    constexpr int softPause = 1;
+    omp_pause_resource_all(softPause);
     const std::string message = line + '\n';
     send(m_socket, message.data(), message.size(), MSG_NOSIGNAL);
     kill(-m_process, SIGCONT);

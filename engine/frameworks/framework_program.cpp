@@ -5,6 +5,7 @@
 #include "engine/codegen/script.h"
 #include "engine/formats/save_npz.h"
 #include "engine/frameworks/child_process.h"
+#include "engine/graph/summary.h"
 #include "engine/plan/operator_index.h"
 #include "engine/weights/weights_file.h"
 #include "resources/resources.h"
@@ -13,50 +14,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include <cstdlib>
 #include <cstring>
 #include <format>
-
-// Declared here because the header belongs to one compiler, and clang-tidy is another.
-extern "C" int omp_pause_resource_all(int kind); // NOLINT(readability-identifier-naming)
 
 namespace gnnscope {
 namespace {
 
 namespace fs = std::filesystem;
 using nlohmann::json;
-
-std::string pythonFor(const std::string& name, const Pythons& pythons)
-{
-    for (const std::string& key : {name, std::string()}) {
-        if (pythons.contains(key)) {
-            return pythons.at(key);
-        }
-    }
-    if (const char* chosen = std::getenv(name == "pyg" ? "GNNSCOPE_PYG_PYTHON" : "GNNSCOPE_DGL_PYTHON");
-        chosen != nullptr && *chosen != 0) {
-        return chosen;
-    }
-    const fs::path installed = cacheFolder() / "frameworks" / name;
-    return fs::exists(installed) ? (fs::canonical(installed) / "bin/python").string() : "python3";
-}
-
-std::map<std::string, std::string> variablesFor(const Problem& problem, const Tuning& tuning, const fs::path& python)
-{
-    const char* path = std::getenv("PATH");
-    // torch.compile looks for the compiler of the same environment.
-    std::map<std::string, std::string> variables{
-        {"OMP_NUM_THREADS", std::to_string(problem.threads)},
-        {"MKL_NUM_THREADS", std::to_string(problem.threads)},
-        {"DGLBACKEND", "pytorch"},
-        {"PATH", (python.has_parent_path() ? python.parent_path().string() + ":" : "") +
-                     (path != nullptr ? path : "/usr/bin")}};
-    if (tuning.reuseBuffers) {
-        variables["GLIBC_TUNABLES"] =
-            "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1099511627776:glibc.malloc.hugetlb=1";
-    }
-    return variables;
-}
 
 template <class Number>
 std::string_view bytesOf(const std::vector<Number>& numbers)
@@ -86,6 +51,8 @@ json jobJson(const Problem& problem, const Tuning& tuning, const Script& script,
              {"train", problem.task == Task::Train},
              {"learningRate", problem.learningRate},
              {"weightDecay", problem.weightDecay},
+             {"batchSize", problem.batching ? problem.batching->size : 0},
+             {"fanouts", problem.batching ? problem.batching->fanouts : std::vector<int>()},
              {"csr", tuning.csrInput},
              {"compile", tuning.compile},
              {"gpu", tuning.gpu},
@@ -110,19 +77,37 @@ json jobJson(const Problem& problem, const Tuning& tuning, const Script& script,
     return job;
 }
 
+/// A plan that only says which operators are timed together.
+Plan timedTogether(const Script& script, const Problem& problem, const OperatorIndex& index)
+{
+    std::map<int, Step> steps;
+    for (int op = 1; op <= problem.model.output(); ++op) {
+        if (const int timedAs = script.timedAs[op];
+            timedAs != op && index.forward(op) != none && index.forward(timedAs) != none) {
+            steps.try_emplace(timedAs, Step{.operators = {timedAs}, .needsBackward = problem.task == Task::Train})
+                .first->second.operators.push_back(op);
+        }
+    }
+    Plan plan;
+    std::ranges::transform(steps, std::back_inserter(plan.steps), &std::pair<const int, Step>::second);
+    return plan;
+}
+
 class FrameworkProgram final : public Program {
 public:
     FrameworkProgram(const Problem& problem, const Variant& variant, const Script& script, const Pythons& pythons)
         : m_problem(problem), m_name(variant.backend().name), m_python(pythonFor(m_name, pythons))
     {
+        const OperatorIndex index(problem);
+        m_operators = index.records(timedTogether(script, problem, index));
         writeFileWhole(m_folder.path() / "script.py", script.text);
         writeFileWhole(m_folder.path() / "driver.py", embeddedResources().at("frameworks/driver.py"));
-        writeFileWhole(m_folder.path() / "job.json",
-                       jobJson(problem, variant.tuning(), script, {problem.model, problem.task}).dump());
+        writeFileWhole(m_folder.path() / "job.json", jobJson(problem, variant.tuning(), script, index).dump());
         writeFileWhole(m_folder.path() / "weights.bin", bytesOf(toSavedLayout(problem.model, problem.weights)));
         saveNpz(m_folder.path() / "graph.npz", *problem.dataset, problem.objective.labels);
         m_child.emplace(std::vector<std::string>{m_python, "driver.py"}, m_folder.path(),
-                        variablesFor(problem, variant.tuning(), m_python), m_folder.path() / "log");
+                        variablesFor(m_python, problem.threads, variant.tuning().reuseBuffers),
+                        m_folder.path() / "log");
     }
 
     /// Returns the time of the preparation.
@@ -136,11 +121,27 @@ public:
         return milliseconds;
     }
 
+    void describe(Run& run, const Cancellation& /*cancellation*/) override
+    {
+        run.operators = m_operators;
+        run.metrics.setUnavailable(metric::flops, "A framework orders its arithmetic in its own way.");
+        if (m_problem.batching) {
+            run.notes.emplace_back(
+                "It draws its own batches with its neighbour loader, and runs every layer on all of a "
+                "batch. Blocks or trimmed layers would do less. Its check is on the whole graph.");
+        } else {
+            describeOrder(m_problem.dataset->graph, orderNodes(m_problem.dataset->graph, NodeOrder::File, 0), run);
+        }
+    }
+
     PassResult runPass(const PassTools& tools) override
     {
         m_changed = m_problem.task == Task::Train;
         const json reply = ask("run", tools.cancellation);
-        return {reply.at("milliseconds"), reply.at("loss").is_null() ? NAN : reply.at("loss").get<double>()};
+        return {reply.at("milliseconds"),
+                reply.at("loss").is_null() ? NAN : reply.at("loss").get<double>(),
+                {reply.value("sample", 0.0), reply.value("gather", 0.0), reply.value("transfer", 0.0),
+                 reply.value("compute", 0.0)}};
     }
 
     Evidence gatherEvidence(const Cancellation& cancellation) override
@@ -151,9 +152,8 @@ public:
         const bool training = m_problem.task == Task::Train;
         const auto held = std::make_shared<std::pair<std::vector<float>, Weights>>();
         held->first = result(outputCount() + (training ? 1 + parameterCount(m_problem) : 0));
-        Evidence evidence{.positions = {orderNodes(m_problem.dataset->graph, NodeOrder::File, 0)},
-                          .values = std::vector<const float*>(model.operators.size()),
-                          .outputAlone = true,
+        Evidence evidence{.values = std::vector<const float*>(model.operators.size()),
+                          .outputRows = m_problem.rowsIn(model.operators.back().domain),
                           .owner = held};
         evidence.values.back() = held->first.data();
         if (training) {
@@ -238,9 +238,6 @@ private:
 
     json ask(const std::string& command, const Cancellation* cancellation = nullptr)
     {
-        // Our own idle threads would otherwise spin for a while beside the child's.
-        constexpr int softPause = 1;
-        omp_pause_resource_all(softPause);
         const std::optional<std::string> answer = m_child ? m_child->ask(command, cancellation) : std::nullopt;
         if (const json reply = json::parse(answer.value_or(""), nullptr, false); reply.is_object()) {
             return reply;
@@ -276,38 +273,21 @@ private:
     const Problem& m_problem;
     std::string m_name;
     std::string m_python;
+    std::vector<OperatorRecord> m_operators;
     TemporaryFolder m_folder;
     std::optional<ChildProcess> m_child;
     bool m_changed = false; ///< since the first weights
 };
-
-/// A plan that only says which operators are timed together.
-Plan timedTogether(const Script& script, const Problem& problem, const OperatorIndex& index)
-{
-    std::map<int, Step> steps;
-    for (int op = 1; op <= problem.model.output(); ++op) {
-        if (const int timedAs = script.timedAs[op];
-            timedAs != op && index.forward(op) != none && index.forward(timedAs) != none) {
-            steps.try_emplace(timedAs, Step{.operators = {timedAs}, .needsBackward = problem.task == Task::Train})
-                .first->second.operators.push_back(op);
-        }
-    }
-    Plan plan;
-    std::ranges::transform(steps, std::back_inserter(plan.steps), &std::pair<const int, Step>::second);
-    return plan;
-}
 
 } // namespace
 
 Prepared prepareAnywhere(const Problem& problem, const Variant& variant, const Pythons& pythons,
                          const Cancellation& cancellation)
 {
-    const OperatorIndex index(problem.model, problem.task);
     if (!variant.backend().isFramework()) {
         const Stopwatch stopwatch;
         std::unique_ptr<Program> program = prepareProgram(problem, variant);
-        return {std::move(program), stopwatch.milliseconds(),
-                index.records(makePlan(problem.model, problem.task, variant))};
+        return {std::move(program), stopwatch.milliseconds()};
     }
     // Degrees that cannot be normalized get our message, and not a framework's NaN.
     for (const Operator& op : problem.model.operators) {
@@ -319,7 +299,7 @@ Prepared prepareAnywhere(const Problem& problem, const Variant& variant, const P
         problem.model, variant.backend().implementation == Implementation::Pyg ? Framework::Pyg : Framework::Dgl);
     auto program = std::make_unique<FrameworkProgram>(problem, variant, script, pythons);
     const double milliseconds = program->waitUntilReady(cancellation);
-    return {std::move(program), milliseconds, index.records(timedTogether(script, problem, index))};
+    return {std::move(program), milliseconds};
 }
 
 } // namespace gnnscope

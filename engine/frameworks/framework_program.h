@@ -1,16 +1,13 @@
 #pragma once
 
 #include "engine/backends/program.h"
+#include "engine/frameworks/python.h"
 
 namespace gnnscope {
 
-/// The Python that the user named for each back end, by its name. An empty name stands for both.
-using Pythons = std::map<std::string, std::string>;
-
 struct Prepared {
     std::unique_ptr<Program> program;
-    double milliseconds = 0;               ///< of a framework, without starting Python and handing the data over
-    std::vector<OperatorRecord> operators; ///< without figures
+    double milliseconds = 0; ///< of a framework, without starting Python and handing the data over
 };
 
 /// For any back end. PyG and DGL run the model's generated script in a child process. Throws std::runtime_error if that

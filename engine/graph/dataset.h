@@ -2,6 +2,7 @@
 
 #include "engine/graph/graph.h"
 
+#include <array>
 #include <compare>
 #include <filesystem>
 #include <string>
@@ -66,6 +67,14 @@ struct NodeIds {
     std::string text(NodeId node) const { return names.empty() ? std::to_string(number(node)) : names[node]; }
 };
 
+/// What a sampled batch knows of the graph that it came from. For a whole graph it stays as it is here.
+struct Sampling {
+    NodeId targets = mostNodes;        ///< only the nodes before this one have edges into them
+    std::vector<float> multiplicities; ///< by the graph's `rows`: how many edges each stands for in a sum
+    /// The whole graph's weighted in-degrees, without and with loops. The batch's own would change `edge_norm`.
+    std::array<std::vector<double>, 2> degrees;
+};
+
 /// A graph, a collection of graphs or a stream of events, with what a model needs beside it.
 struct Dataset {
     std::string title;
@@ -77,6 +86,7 @@ struct Dataset {
     FloatTable edgeFeatures; ///< by the graph's `rows`
     Labels edgeLabels;       ///< likewise
     Events events;
+    Sampling sampling;
 
     int graphs = 1;
     std::vector<int> graphOf; ///< for each node of a collection

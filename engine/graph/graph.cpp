@@ -90,27 +90,41 @@ Graph symmetrised(const Graph& graph)
     return result;
 }
 
-Graph withSelfLoops(const Graph& graph)
+Graph withSelfLoops(const Graph& graph, NodeId upTo)
 {
     Graph result;
     result.sources.reserve(graph.edgeCount() + graph.nodeCount());
-    for (NodeId target = 0; target < graph.nodeCount(); ++target) {
+    for (NodeId target = 0; target < std::min(upTo, graph.nodeCount()); ++target) {
         const EdgeIndex end = graph.offsets[target + 1];
+        float loopWeight = 1;
+        for (EdgeIndex edge = graph.offsets[target]; edge < end && !graph.weights.empty(); ++edge) {
+            loopWeight = graph.sources[edge] == target ? graph.weights[edge] : loopWeight;
+        }
         EdgeIndex edge = graph.offsets[target];
         for (; edge < end && graph.sources[edge] < target; ++edge) {
             copyEdge(result, graph, edge);
         }
-        float loopWeight = 1;
-        for (; edge < end && graph.sources[edge] == target; ++edge) {
-            loopWeight = graph.weight(edge);
-        }
         append(result, graph, target, loopWeight, noRow);
         for (; edge < end; ++edge) {
-            copyEdge(result, graph, edge);
+            if (graph.sources[edge] != target) {
+                copyEdge(result, graph, edge);
+            }
         }
         result.offsets.push_back(std::ssize(result.sources));
     }
+    result.offsets.resize(graph.offsets.size(), std::ssize(result.sources));
     return result;
+}
+
+std::vector<double> weightedDegrees(const Graph& graph)
+{
+    std::vector<double> degrees(graph.nodeCount());
+    for (NodeId node = 0; node < graph.nodeCount(); ++node) {
+        for (EdgeIndex edge = graph.offsets[node]; edge < graph.offsets[node + 1]; ++edge) {
+            degrees[node] += graph.weight(edge);
+        }
+    }
+    return degrees;
 }
 
 Graph withoutRepeats(const Graph& graph)

@@ -38,7 +38,8 @@ struct EdgeList {
     void mirror(float sign = 1);
 };
 
-/// Compressed sparse rows, one for each target. A row's sources ascend, and a repeated edge stands there repeatedly.
+/// Compressed sparse rows, one for each target. A repeated edge stands there repeatedly. A row's sources ascend, except
+/// in a sampled batch.
 struct Graph {
     std::vector<EdgeIndex> offsets{0};
     std::vector<NodeId> sources;
@@ -69,8 +70,11 @@ Graph transposed(const Graph& graph, int threads = 1);
 Graph symmetrised(const Graph& graph);
 
 /// Exactly one loop on each node. An existing loop keeps its weight (the last one's, as in PyG); a new one weighs 1.
-/// No loop has a row.
-Graph withSelfLoops(const Graph& graph);
+/// No loop has a row. Nodes from `upTo` on get no edges at all.
+Graph withSelfLoops(const Graph& graph, NodeId upTo = mostNodes);
+
+/// The sum of the weights into each node.
+std::vector<double> weightedDegrees(const Graph& graph);
 
 /// Keeps the first of each repeated edge.
 Graph withoutRepeats(const Graph& graph);

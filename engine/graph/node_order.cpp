@@ -1,5 +1,6 @@
 #include "engine/graph/node_order.h"
 
+#include "engine/graph/partition.h"
 #include "support/random.h"
 
 #include <algorithm>
@@ -15,15 +16,27 @@ std::vector<NodeId> fileOrder(const Graph& graph)
     return nodes;
 }
 
-std::vector<NodeId> byFallingOutDegree(const Graph& graph)
+/// Nodes with equal keys keep the file's order.
+template <class Key>
+std::vector<NodeId> byFalling(const Graph& graph, const std::vector<Key>& keys)
 {
-    std::vector<EdgeIndex> reads(graph.nodeCount());
-    for (const NodeId source : graph.sources) {
-        ++reads[source];
-    }
     std::vector<NodeId> nodes = fileOrder(graph);
-    std::ranges::stable_sort(nodes, std::greater(), [&](NodeId node) { return reads[node]; });
+    std::ranges::stable_sort(nodes, std::greater(), [&](NodeId node) { return keys[node]; });
     return nodes;
+}
+
+/// Degree-based grouping (Faldu and others, 2019): the groups end at a half, 1, 2 and so on to 32 times the mean.
+std::vector<int> hubGroups(const Graph& graph)
+{
+    constexpr int lastGroup = 7;
+    std::vector<int> groups;
+    for (const EdgeIndex degree : outDegrees(graph)) {
+        int& group = groups.emplace_back(0);
+        while (group < lastGroup && 2 * degree * graph.nodeCount() >= graph.edgeCount() << group) {
+            ++group;
+        }
+    }
+    return groups;
 }
 
 std::vector<NodeId> reverseCuthillMcKee(const Graph& undirected)
@@ -54,11 +67,30 @@ std::vector<NodeId> reverseCuthillMcKee(const Graph& undirected)
 
 } // namespace
 
+std::vector<EdgeIndex> outDegrees(const Graph& graph)
+{
+    std::vector<EdgeIndex> reads(graph.nodeCount());
+    for (const NodeId source : graph.sources) {
+        ++reads[source];
+    }
+    return reads;
+}
+
 std::vector<NodeId> orderNodes(const Graph& graph, NodeOrder order, std::uint64_t seed)
 {
     switch (order) {
     case NodeOrder::Degree:
-        return byFallingOutDegree(graph);
+        return byFalling(graph, outDegrees(graph));
+    case NodeOrder::HubGroups:
+        return byFalling(graph, hubGroups(graph));
+    case NodeOrder::Community:
+        return communityOrder(graph, seed);
+    case NodeOrder::Gorder:
+        return gorder(graph);
+    case NodeOrder::Metis: {
+        constexpr NodeId nodesInPart = 1024;
+        return byFalling(graph, partition(graph, "metis", 1 + (graph.nodeCount() / nodesInPart), seed));
+    }
     case NodeOrder::Rcm:
         return reverseCuthillMcKee(symmetrised(graph));
     case NodeOrder::Shuffle:

@@ -4,17 +4,15 @@
 #include "support/quantities.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <format>
 
 namespace gnnscope {
 namespace {
 
-/// Degree 0, 1, 2 to 3, 4 to 7, and so on.
 void countIntoBand(std::vector<DegreeBand>& bands, EdgeIndex degree)
 {
-    const std::size_t band = std::bit_width(static_cast<std::uint64_t>(degree));
+    const std::size_t band = bandOf(degree);
     while (bands.size() <= band) {
         const std::int64_t limit = std::int64_t{1} << bands.size();
         bands.push_back({.lowest = limit / 2, .highest = limit - 1});
@@ -96,16 +94,19 @@ AdjacencyPicture pictureOf(const Graph& graph, std::span<const NodeId> position)
     }
     // The scale depends on the edge count alone, so that the pictures of different orders can be compared. The darkest
     // shade is that of a diagonal which holds every edge.
-    const double darkestCount =
-        std::max(1.0, static_cast<double>(graph.edgeCount()) / static_cast<double>(std::max<std::int64_t>(side, 1)));
-    AdjacencyPicture picture{.side = static_cast<int>(side)};
-    for (const EdgeIndex count : cells) {
-        const double density = side == nodes ? static_cast<double>(count)
-                                             : std::log1p(static_cast<double>(count)) / std::log1p(darkestCount);
-        picture.shades +=
-            std::format("{:x}", static_cast<int>(std::ceil(std::min(density, 1.0) * AdjacencyPicture::darkest)));
+    return shadedPicture(cells, static_cast<int>(side),
+                         side == nodes ? 1 : static_cast<double>(graph.edgeCount()) / static_cast<double>(side));
+}
+
+void describeOrder(const Graph& graph, std::span<const NodeId> position, Run& run)
+{
+    run.adjacency = pictureOf(graph, position);
+    run.metrics.set(metric::edgeSpan, meanEdgeSpan(graph, position));
+    for (NodeId node = 0; node < graph.nodeCount(); ++node) {
+        const std::size_t band = bandOf(graph.inDegree(node));
+        run.bands.resize(std::max(run.bands.size(), band + 1));
+        run.bands[band].messages += graph.inDegree(node);
     }
-    return picture;
 }
 
 double meanEdgeSpan(const Graph& graph, std::span<const NodeId> position)

@@ -76,6 +76,7 @@ enum class OperatorKind : std::uint8_t {
     Add,
     Multiply,
     Relu,
+    MaxK, ///< each row's `keep` largest numbers, the earlier of equals, and zeros; only `maxk` makes one
     Map,
     Dropout,
     Concatenate,
@@ -102,6 +103,7 @@ struct Operator {
     Aggregation aggregation;
     Mapping mapping;
     double dropRate = 0;
+    int keep = 0;
 
     std::array<int, 2> inputs() const { return {input, other}; }
     bool is(Relation relation) const { return kind == OperatorKind::Aggregate && aggregation.relation == relation; }

@@ -23,6 +23,8 @@ struct Optimization {
     std::string_view section; ///< the heading in the panel
     std::string_view explanation;
     std::vector<Choice> choices{{"on", "On"}}; ///< besides "off"; a bare name means the first
+    std::pair<int, int> numbers{1, 0};         ///< the whole numbers that are values too, from the first to the second
+    std::string_view offValue = switchedOff;   ///< another name for "off", which says what holds then
     bool onWhenTuned = true;
     bool onInTorch = false;
     // Each is empty if those back ends can take it.
@@ -30,12 +32,15 @@ struct Optimization {
     std::string_view whyNotInTorch;
     std::string_view whyNotInPyg = "A framework runs the code that it has.";
     std::string_view whyNotInDgl = whyNotInPyg;
+    std::string_view tasks = "infer train minibatch";
+    std::string_view whyNotInOtherTasks;
     bool changesResults = false; ///< beyond rounding
     /// Not called for "off".
     void (*apply)(Tuning& tuning, std::string_view value) = nullptr;
 
     /// Empty if it applies.
     std::string_view whyNot(const Backend& backend) const;
+    std::string_view whyNotFor(std::string_view task) const;
     std::string_view usualValue(const Backend& backend) const;
 };
 
@@ -43,6 +48,12 @@ struct Optimization {
 std::span<const Optimization> allOptimizations();
 
 namespace optimization {
+
+inline constexpr std::string_view loopsAreFixed = "The loops of libtorch cannot be changed.";
+inline constexpr std::string_view needsBatches = "This is for the task minibatch.";
+
+/// Of a value that is known to be a number.
+int numberIn(std::string_view value);
 
 // Each is defined in the file of its name, and listed in allOptimizations().
 Optimization simd();
@@ -53,6 +64,18 @@ Optimization transformFirst();
 Optimization reorder();
 Optimization prefetch();
 Optimization reuseBuffers();
+Optimization edgeTiling();
+Optimization featureBlocking();
+Optimization layout();
+Optimization indexWidth();
+Optimization sparseFeatures();
+Optimization precision();
+Optimization maxK();
+Optimization sampler();
+Optimization fuseGather();
+Optimization pipeline();
+Optimization featureCache();
+Optimization cachePercent();
 Optimization csr();
 Optimization compile();
 Optimization gpu();

@@ -13,8 +13,8 @@ Optimization optimization::prefetch()
             "many cache lines ahead. It helps when the features outgrow the caches. Simulated hit rates leave it out.",
         .choices =
             {{"64", "64 lines"}, {"16", "16 lines"}, {"32", "32 lines"}, {"128", "128 lines"}, {"256", "256 lines"}},
-        .whyNotInTorch = "The loops of libtorch cannot be changed.",
-        .apply = [](Tuning& tuning, std::string_view value) { tuning.prefetchLines = std::stoi(std::string(value)); },
+        .whyNotInTorch = loopsAreFixed,
+        .apply = [](Tuning& tuning, std::string_view value) { tuning.prefetchLines = numberIn(value); },
     };
 }
 

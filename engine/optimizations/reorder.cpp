@@ -10,15 +10,26 @@ Optimization optimization::reorder()
         .name = "reorder",
         .label = "Reorder nodes",
         .section = "Memory and cache",
-        .explanation = "Renumbers the nodes once, so that a row is still in cache when it is next needed. RCM gives "
-                       "neighbours nearby ids, and Degree puts the hubs together. Shuffle destroys the order of the "
-                       "file, to show what it was worth.",
-        .choices = {{"rcm", "RCM"}, {"degree", "Degree"}, {"shuffle", "Shuffle"}},
+        .explanation = "Renumbers the nodes once, so that a row is still in cache when it is next needed. Community, "
+                       "METIS, Gorder and RCM give neighbours nearby ids. Degree and Hub groups put the hubs together. "
+                       "Shuffle destroys the order of the file, to show what it was worth.",
+        .choices = {{"community", "Community"},
+                    {"degree", "Degree"},
+                    {"hub-groups", "Hub groups"},
+                    {"rcm", "RCM"},
+                    {"gorder", "Gorder"},
+                    {"metis", "METIS"},
+                    {"shuffle", "Shuffle"}},
         .onWhenTuned = false,
+        .tasks = "infer train",
+        .whyNotInOtherTasks = "A batch numbers its own nodes.",
         .apply =
             [](Tuning& tuning, std::string_view value) {
                 static const std::map<std::string_view, NodeOrder> orders{
-                    {"rcm", NodeOrder::Rcm}, {"degree", NodeOrder::Degree}, {"shuffle", NodeOrder::Shuffle}};
+                    {"community", NodeOrder::Community},  {"degree", NodeOrder::Degree},
+                    {"hub-groups", NodeOrder::HubGroups}, {"rcm", NodeOrder::Rcm},
+                    {"gorder", NodeOrder::Gorder},        {"metis", NodeOrder::Metis},
+                    {"shuffle", NodeOrder::Shuffle}};
                 tuning.order = orders.at(value);
             },
     };

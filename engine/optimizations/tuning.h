@@ -2,9 +2,33 @@
 
 #include "engine/graph/node_order.h"
 
+#include <array>
+#include <optional>
 #include <string>
 
 namespace gnnscope {
+
+enum class Layout : std::uint8_t { RowMajor, ColumnMajor, Blocked };
+enum class SamplerKind : std::uint8_t { Neighbour, Cluster, Saint, Sign };
+enum class CachePolicy : std::uint8_t { Random, Lru, Degree, Presample, BestStatic, Belady };
+
+// By the enumerations' values.
+inline constexpr std::array<std::string_view, 4> samplerNames{"neighbour", "cluster", "saint", "sign"};
+inline constexpr std::array<std::string_view, 6> policyNames{"random",    "lru",         "degree",
+                                                             "presample", "best-static", "belady"};
+
+/// How a sum or mean over neighbours walks through memory.
+struct Walk {
+    static constexpr int sizedByCache = -1;
+
+    int tileRows = 0;     ///< the sources in one edge tile; 0 for no tiles
+    int blockColumns = 0; ///< the columns in one pass over the edges; 0 for all
+    Layout layout = Layout::RowMajor;
+    int indexBytes = 4;
+    bool bfloat16 = false;
+
+    bool operator==(const Walk&) const = default;
+};
 
 /// What the optimizations of a variant add up to. The planner, the back ends and the kernels read it; with these
 /// defaults, everything is off.
@@ -17,6 +41,16 @@ struct Tuning {
     bool transformFirst = false;
     bool reuseBuffers = false;
     NodeOrder order = NodeOrder::File;
+    Walk walk;
+    double sparseUpTo = -1; ///< features with at most this share of numbers that are not zero are stored sparse
+    int maxK = 0;
+
+    SamplerKind sampler = SamplerKind::Neighbour;
+    bool fuseGather = false;
+    bool pipeline = false;
+    std::optional<CachePolicy> featureCache;
+    int cachePercent = 10;
+
     bool csrInput = false;
     bool compile = false;
     bool gpu = false;

@@ -21,24 +21,32 @@ const Item* findNamed(std::span<const Item> items, std::string_view kind, std::s
     return &*found;
 }
 
-/// The result lives as long as the declaration.
-std::string_view declaredValue(const Optimization& optimization, std::string_view value)
+std::string declaredValue(const Optimization& optimization, std::string value)
 {
+    static const std::map<std::string_view, std::string_view> otherSpellings{
+        {"neighbor", "neighbour"}, {"graphsaint", "saint"}, {"bfloat16", "bf16"}, {"float32", "fp32"}};
+    std::ranges::replace(value, '_', '-');
+    value = otherSpellings.contains(value) ? otherSpellings.at(value) : value;
     if (value == "on" || value == "true") {
-        return optimization.choices.front().value;
+        return std::string(optimization.choices.front().value);
     }
-    if (value == switchedOff || value == "false" || value == "none") {
-        return switchedOff;
+    if (isOneOf(value, "off false none") || value == optimization.offValue) {
+        return std::string(switchedOff);
     }
-    std::vector<std::string> known{std::string(switchedOff)};
+    std::vector<std::string> known{std::string(optimization.offValue)};
     for (const Optimization::Choice& choice : optimization.choices) {
         if (choice.value == value) {
-            return choice.value;
+            return value;
         }
         known.emplace_back(choice.value);
     }
-    throw InputError(
-        std::format("{} cannot be {}; choose from {}", optimization.name, inQuotes(value), joined(known, ", ")));
+    const auto [least, most] = optimization.numbers;
+    if (const std::optional<int> number = parseNumber<int>(value); number && *number >= least && *number <= most) {
+        return std::to_string(*number);
+    }
+    throw InputError(std::format("{} cannot be {}; choose from {}{}", optimization.name, inQuotes(value),
+                                 joined(known, ", "),
+                                 least <= most ? std::format(", or any number from {} to {}", least, most) : ""));
 }
 
 } // namespace
@@ -63,7 +71,7 @@ try {
 std::string_view Variant::value(const Optimization& optimization) const
 {
     const auto changed = m_changes.find(&optimization);
-    return changed != m_changes.end() ? changed->second : optimization.usualValue(*m_backend);
+    return changed != m_changes.end() ? std::string_view(changed->second) : optimization.usualValue(*m_backend);
 }
 
 void Variant::set(const Optimization& optimization, std::string_view value)
@@ -71,7 +79,7 @@ void Variant::set(const Optimization& optimization, std::string_view value)
     if (const std::string_view reason = optimization.whyNot(*m_backend); !reason.empty()) {
         throw InputError(std::format("{} does not apply to {}: {}", optimization.name, m_backend->name, reason));
     }
-    const std::string_view declared = declaredValue(optimization, value);
+    const std::string declared = declaredValue(optimization, std::string(value));
     if (declared == optimization.usualValue(*m_backend)) {
         m_changes.erase(&optimization);
     } else {
@@ -88,6 +96,30 @@ Variant Variant::withBackend(const Backend& backend) const
         }
     }
     return moved;
+}
+
+Variant Variant::forTask(std::string_view task) const
+{
+    Variant fitting = *this;
+    std::erase_if(fitting.m_changes, [&](const auto& change) { return !change.first->whyNotFor(task).empty(); });
+    return fitting;
+}
+
+void Variant::requireFits(std::string_view task) const
+{
+    for (const auto& [optimization, value] : m_changes) {
+        if (const std::string_view reason = optimization->whyNotFor(task); !reason.empty() && value != switchedOff) {
+            throw InputError(std::format("variant {}: {} does not apply to the task {}: {}", inQuotes(text()),
+                                         optimization->name, task, reason));
+        }
+    }
+}
+
+Variant Variant::exact() const
+{
+    Variant kept = *this;
+    std::erase_if(kept.m_changes, [](const auto& change) { return change.first->changesResults; });
+    return kept;
 }
 
 std::string Variant::text() const

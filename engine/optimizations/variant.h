@@ -19,6 +19,12 @@ public:
     void set(const Optimization& optimization, std::string_view value);
     /// Keeps the choices that were made and that still apply.
     Variant withBackend(const Backend& backend) const;
+    Variant forTask(std::string_view task) const;
+    /// Throws InputError if something was switched on that the task cannot take.
+    void requireFits(std::string_view task) const;
+    /// Without the optimizations that change results.
+    Variant exact() const;
+    bool changesResults() const { return exact().m_changes != m_changes; }
 
     /// The shortest text for it: only what differs from the back end's defaults.
     std::string text() const;
@@ -26,7 +32,7 @@ public:
 
 private:
     const Backend* m_backend = nullptr;
-    std::map<const Optimization*, std::string_view> m_changes;
+    std::map<const Optimization*, std::string> m_changes;
 };
 
 } // namespace gnnscope

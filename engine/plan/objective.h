@@ -26,6 +26,7 @@ struct Objective {
     Labels labels;                    ///< with a split
     std::vector<int> trainingClasses; ///< noLabel outside the training part
     FloatTable trainingTargets;       ///< NaN there
+    std::vector<float> rowWeights;    ///< in the loss; empty if each is 1
     Pairs trainingPairs;
     Pairs validationPairs;
     Pairs testPairs;

@@ -15,13 +15,18 @@ OperatorGroup groupOf(OperatorKind kind)
 
 } // namespace
 
-OperatorIndex::OperatorIndex(const Model& model, Task task)
+OperatorIndex::OperatorIndex(const Model& model, Task task, bool batches)
     : m_forward(model.operators.size(), none), m_backward(m_forward)
 {
     const auto add = [this](std::string name, OperatorGroup group) {
         m_records.push_back({.name = std::move(name), .group = group});
         return static_cast<int>(m_records.size()) - 1;
     };
+    if (batches) {
+        for (const char* stage : {"sample", "gather", "transfer"}) {
+            add(stage, OperatorGroup::Loading);
+        }
+    }
     for (int index = 1; index <= model.output(); ++index) {
         const Operator& op = model.operators[index];
         if (task == Task::Train || op.kind != OperatorKind::Dropout) {

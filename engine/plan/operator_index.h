@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/plan/plan.h"
-#include "profiling/records.h"
+#include "engine/plan/problem.h"
 
 #include <vector>
 
@@ -11,7 +10,14 @@ namespace gnnscope {
 /// own, and in training the loss, the model's backwards, and the update.
 class OperatorIndex {
 public:
-    OperatorIndex(const Model& model, Task task);
+    /// With mini-batches, these come before the model's.
+    enum Stage : std::uint8_t { Sample, Gather, Transfer };
+
+    OperatorIndex(const Model& model, Task task, bool batches = false);
+    explicit OperatorIndex(const Problem& problem)
+        : OperatorIndex(problem.model, problem.task, problem.batching.has_value())
+    {
+    }
 
     int forward(const Step& step) const { return m_forward[step.operators.front()]; }
     int backward(const Step& step) const { return m_backward[step.operators.front()]; }

@@ -11,8 +11,10 @@ namespace {
 
 class Planner {
 public:
-    Planner(const Model& model, Task task, const Variant& variant)
+    Planner(const Model& model, Task task, const Variant& variant, const DataFacts& facts)
         : m_model(model),
+          m_fewerTargets(facts.fewerTargets),
+          m_sparse(facts.featureDensity && *facts.featureDensity <= variant.tuning().sparseUpTo),
           m_tuning(variant.tuning()),
           m_ownKernels(variant.backend().implementation == Implementation::OwnKernels),
           m_consumers(consumersOf(model)),
@@ -38,6 +40,7 @@ public:
 
 private:
     bool hasGradient(int value) const { return value > 0 && m_plan.steps[value - 1].needsBackward; }
+    int keptIn(int value) const { return value > 0 ? m_plan.steps[value - 1].keep : 0; }
     int valueOf(int op) const { return op == none ? none : m_valueOf[op]; }
 
     void place(int index)
@@ -62,6 +65,7 @@ private:
         });
         step.aggregation.relation = Relation::Neighbours;
         step.inputDomain = Domain::Nodes;
+        step.readsInPlace = false;
         step.attention = match.attention;
         step.other = valueOf(match.other);
         step.third = valueOf(match.third);
@@ -83,6 +87,14 @@ private:
         const Operator& last = m_model.operators[chain.back()];
         if (!m_tuning.transformFirst || chain.size() == 1 || last.kind != OperatorKind::Transform) {
             return {};
+        }
+        // In a batch the transform would have many times the rows, and after MaxK the sum reads few numbers already.
+        const int kept = keptIn(m_valueOf[first.input]);
+        if (m_fewerTargets || (kept > 0 && kept < last.width)) {
+            return {};
+        }
+        if (m_sparse && m_valueOf[first.input] == 0 && last.width < first.width) {
+            return chain;
         }
         // Aggregating the features themselves has no backward pass, but aggregating their transform has.
         const int passesAfter = m_plan.task == Task::Train && !hasGradient(m_valueOf[first.input]) ? 2 : 1;
@@ -117,7 +129,14 @@ private:
                   .width = op.width,
                   .aggregation = op.aggregation,
                   .mapping = op.mapping,
-                  .dropRate = op.dropRate};
+                  .dropRate = op.dropRate,
+                  .keep = op.kind == OperatorKind::Dropout ? keptIn(input) : op.keep,
+                  .sparseInput = m_sparse && input == 0 && op.kind == OperatorKind::Transform};
+        // A kept number's column is one byte.
+        constexpr int widestKept = 256;
+        step.inputKeep = step.sumsNeighbours() && step.width <= widestKept ? keptIn(input) : 0;
+        step.readsInPlace = m_fewerTargets && m_tuning.fuseGather && !m_tuning.featureCache &&
+                            m_tuning.walk == Walk() && input == 0 && step.sumsNeighbours();
         if (fitsEpilogue(op)) {
             addToEpilogue(step, op, op.other);
         } else {
@@ -195,6 +214,8 @@ private:
     }
 
     const Model& m_model;
+    bool m_fewerTargets;
+    bool m_sparse;
     Tuning m_tuning;
     bool m_ownKernels;
     std::vector<std::vector<int>> m_consumers;
@@ -208,15 +229,15 @@ private:
 
 Task parseTask(std::string_view name)
 {
-    if (name != "infer" && name != "train") {
-        throw InputError(unknownName("task", name, {"infer", "train"}));
+    if (!isOneOf(name, "infer train minibatch")) {
+        throw InputError(unknownName("task", name, {"infer", "train", "minibatch"}));
     }
-    return name == "train" ? Task::Train : Task::Infer;
+    return name == "infer" ? Task::Infer : Task::Train;
 }
 
-Plan makePlan(const Model& model, Task task, const Variant& variant)
+Plan makePlan(const Model& model, Task task, const Variant& variant, const DataFacts& facts)
 {
-    return Planner(model, task, variant).plan();
+    return Planner(model, task, variant, facts).plan();
 }
 
 std::map<Aggregation, bool> aggregationsOf(const Plan& plan)

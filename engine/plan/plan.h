@@ -13,7 +13,7 @@ namespace gnnscope {
 
 enum class Task : std::uint8_t { Infer, Train };
 
-/// Throws InputError.
+/// Mini-batches are training too. Throws InputError.
 Task parseTask(std::string_view name);
 
 /// One kernel call, or a few. It carries out an operator of that kind, or attention if it has that. The result passes
@@ -39,11 +39,21 @@ struct Step {
     int addend = none; ///< a value
     bool relu = false;
 
+    int keep = 0;              ///< at most this many numbers of a row of the result are not zero; 0 if any may be
+    int inputKeep = 0;         ///< likewise of the input, where a sum reads only those
+    bool sparseInput = false;  ///< a transform reads the features as a sparse matrix
+    bool readsInPlace = false; ///< a sum in a batch reads the whole graph's features
+
     bool inputNeedsGradient = false;
     bool needsBackward = false;
 
     std::array<int, 4> reads() const { return {input, other, third, addend}; }
     bool takesMaximum() const { return kind == OperatorKind::Aggregate && aggregation.reduction == Reduction::Max; }
+    bool sumsNeighbours() const
+    {
+        return kind == OperatorKind::Aggregate && aggregation.relation == Relation::Neighbours && !attention &&
+               !takesMaximum();
+    }
     bool isEpilogueAlone() const
     {
         return kind == OperatorKind::Bias || kind == OperatorKind::Relu || (kind == OperatorKind::Add && other == none);
@@ -56,7 +66,13 @@ struct Plan {
     std::vector<Step> steps;
 };
 
-Plan makePlan(const Model& model, Task task, const Variant& variant);
+/// What the planner knows of the data.
+struct DataFacts {
+    std::optional<double> featureDensity; ///< absent where the features cannot be stored sparse
+    bool fewerTargets = false;            ///< than sources, as in a batch of sampled neighbours
+};
+
+Plan makePlan(const Model& model, Task task, const Variant& variant, const DataFacts& facts = {});
 
 /// Each distinct aggregation, and whether a backward pass goes through it. Attention and a softmax need the plain sum
 /// over neighbours, for its edges.

@@ -51,6 +51,22 @@ void requireRoomForReference(const Problem& problem)
                   "Make it narrower, as with --set hidden=64");
 }
 
+Batching batchingOf(const Workload& workload, const Model& model, Level level)
+{
+    constexpr std::size_t mostHops = 16;
+    if (level != Level::Nodes || std::ranges::count(model.operators, Domain::Graphs, &Operator::domain) > 0) {
+        throw InputError("the task minibatch predicts nodes. For graphs or links, use --task train");
+    }
+    Batching batching{workload.batchSize, workload.fanouts, workload.graph.featureFile};
+    if (batching.size < 1 || batching.fanouts.empty() || batching.fanouts.size() > mostHops ||
+        std::ranges::any_of(batching.fanouts, [](int fanout) { return fanout < 1 && fanout != -1; })) {
+        throw InputError(std::format(
+            "a batch needs a size above zero, and 1 to {} fan-outs, each above zero or -1 for all", mostHops));
+    }
+    batching.fanouts.resize(std::min<std::size_t>(batching.fanouts.size(), hopsOf(model)));
+    return batching;
+}
+
 } // namespace
 
 Reduction parseReadout(std::string_view name)
@@ -66,6 +82,49 @@ std::int64_t Problem::rowsIn(Domain domain) const
     const std::array<std::int64_t, 4> counts{dataset->graph.nodeCount(), dataset->graph.edgeCount(), loopedEdges,
                                              dataset->graphs};
     return counts.at(static_cast<std::size_t>(domain));
+}
+
+std::int64_t Problem::rowsOf(const Step& step) const
+{
+    return std::min<std::int64_t>(rowsIn(step.domain), step.sumsNeighbours() ? dataset->sampling.targets : INT64_MAX);
+}
+
+Plan makePlan(const Problem& problem, const Variant& variant)
+{
+    return makePlan(problem.model, problem.task, variant,
+                    problem.batching ? DataFacts{.fewerTargets = variant.tuning().sampler == SamplerKind::Neighbour}
+                                     : DataFacts{.featureDensity = problem.featureDensity});
+}
+
+EdgeIndex loopedEdgeCount(const Dataset& dataset)
+{
+    const Graph& graph = dataset.graph;
+    EdgeIndex count = graph.edgeCount();
+    for (NodeId node = 0; node < std::min(graph.nodeCount(), dataset.sampling.targets); ++node) {
+        count += 1 - std::ranges::count(graph.sourcesOf(node), node);
+    }
+    return count;
+}
+
+int hopsOf(const Model& model)
+{
+    std::vector<int> hops;
+    for (const Operator& op : model.operators) {
+        const int before = std::max(op.input != none ? hops[op.input] : 0, op.other != none ? hops[op.other] : 0);
+        hops.push_back(before + (op.kind == OperatorKind::Aggregate && op.domain == Domain::Nodes ? 1 : 0));
+    }
+    return hops.back();
+}
+
+Problem withMaxK(Problem problem, int keep)
+{
+    for (Operator& op : problem.model.operators) {
+        if (op.kind == OperatorKind::Relu && op.domain == Domain::Nodes) {
+            op.kind = OperatorKind::MaxK;
+            op.keep = std::clamp(op.width / 2, 1, keep);
+        }
+    }
+    return problem;
 }
 
 Problem makeProblem(std::shared_ptr<const Dataset> dataset, const ModelFile& file, const Workload& workload)
@@ -91,10 +150,12 @@ Problem makeProblem(std::shared_ptr<const Dataset> dataset, const ModelFile& fil
         problem.objective = labelObjective(*dataset, level, workload.seed);
     }
     problem.dataset = std::move(dataset);
-    const Graph& graph = problem.dataset->graph;
-    problem.loopedEdges = graph.edgeCount() + graph.nodeCount();
-    for (NodeId node = 0; node < graph.nodeCount(); ++node) {
-        problem.loopedEdges -= std::ssize(std::ranges::equal_range(graph.sourcesOf(node), node));
+    problem.loopedEdges = loopedEdgeCount(*problem.dataset);
+    const std::vector<float>& features = problem.dataset->features.values;
+    problem.featureDensity = 1 - (static_cast<double>(std::ranges::count(features, 0.0F)) /
+                                  static_cast<double>(std::max<std::size_t>(features.size(), 1)));
+    if (workload.task == "minibatch") {
+        problem.batching = batchingOf(workload, problem.model, level);
     }
     if (training) {
         requireTrainable(problem);

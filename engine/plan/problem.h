@@ -9,6 +9,13 @@
 
 namespace gnnscope {
 
+/// How the task `minibatch` cuts up an epoch.
+struct Batching {
+    int size = 1;
+    std::vector<int> fanouts; ///< no more than the model has hops
+    std::string featureFile;  ///< the user's, if there is one
+};
+
 /// A workload, loaded and checked. All its variants get the same data and weights.
 struct Problem {
     std::shared_ptr<const Dataset> dataset;
@@ -22,8 +29,23 @@ struct Problem {
     double weightDecay = 0;
     EdgeIndex loopedEdges = 0; ///< once every node has exactly one loop
 
+    double featureDensity = 1;
+    std::optional<Batching> batching;
+
     std::int64_t rowsIn(Domain domain) const;
+    /// Of its result. In a batch, a sum gives rows only for the nodes that have edges into them.
+    std::int64_t rowsOf(const Step& step) const;
 };
+
+Plan makePlan(const Problem& problem, const Variant& variant);
+
+EdgeIndex loopedEdgeCount(const Dataset& dataset);
+
+/// How many edges away the farthest input of an output row lies.
+int hopsOf(const Model& model);
+
+/// The problem with MaxK in place of each ReLU on nodes.
+Problem withMaxK(Problem problem, int keep);
 
 /// Throws InputError.
 Reduction parseReadout(std::string_view name);

@@ -1,5 +1,7 @@
 #include "engine/plan/scores.h"
 
+#include "engine/graph/summary.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -82,6 +84,31 @@ std::optional<double> scoreOf(const Objective& objective, const FloatTable& outp
         }
     }
     return count > 0 && std::isfinite(sum) ? std::optional(sum / count) : std::nullopt;
+}
+
+std::vector<std::optional<double>> accuracyByBand(const Objective& objective, const FloatTable& output,
+                                                  const Graph& graph)
+{
+    const Labels& labels = objective.labels;
+    if (objective.kind != Objective::Kind::Classes || objective.ofGraphs || labels.seeded) {
+        return {};
+    }
+    std::vector<std::pair<double, double>> rightAndAll;
+    for (NodeId node = 0; node < graph.nodeCount(); ++node) {
+        if (labels.split[node] == Part::Test && labels.values[node] != noLabel) {
+            const std::size_t band = bandOf(graph.inDegree(node));
+            const std::span<const float> row = output.row(node);
+            rightAndAll.resize(std::max(rightAndAll.size(), band + 1));
+            rightAndAll[band].first += std::ranges::max_element(row) - row.begin() == labels.values[node] ? 1 : 0;
+            ++rightAndAll[band].second;
+        }
+    }
+    std::vector<std::optional<double>> accuracies;
+    accuracies.reserve(rightAndAll.size());
+    for (const auto& [right, all] : rightAndAll) {
+        accuracies.push_back(all > 0 ? std::optional(right / all) : std::nullopt);
+    }
+    return accuracies;
 }
 
 std::optional<double> areaUnderCurve(const Objective& objective, const FloatTable& output, Part part)

@@ -11,6 +11,10 @@ namespace gnnscope {
 /// The share of right answers, or for numbers the mean absolute error.
 std::optional<double> scoreOf(const Objective& objective, const FloatTable& output, Part part);
 
+/// The accuracy on the test part's nodes of each degree band. Empty unless nodes have classes of their own.
+std::vector<std::optional<double>> accuracyByBand(const Objective& objective, const FloatTable& output,
+                                                  const Graph& graph);
+
 /// For links and flags, and for two classes: how often a true case scores above a false one. Of flags, the mean over
 /// the columns that have both.
 std::optional<double> areaUnderCurve(const Objective& objective, const FloatTable& output, Part part);

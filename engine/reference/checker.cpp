@@ -13,8 +13,8 @@ namespace {
 
 constexpr int sampledRows = 256;
 constexpr int sampledWeightRows = 16;
-/// Rounding tips a few of a framework's ReLUs the other way, and each moves the gradients by one node's share.
-constexpr double frameworkGradientTolerance = 1e-2;
+/// Where activations are not seen, rounding tips a few ReLUs unnoticed. Each moves the gradients by one node's share.
+constexpr double unseenGradientTolerance = 1e-2;
 
 /// Where inputs tie for a maximum, any division of its gradient is right.
 bool feedsMaximum(const Model& model, int op)
@@ -107,17 +107,27 @@ Checker::Checker(const Problem& problem, const Cancellation& cancellation, EdgeI
 
 Check Checker::check(const Evidence& evidence)
 {
+    if (!evidence.problem) {
+        return checkOwn(evidence);
+    }
+    Check check = Checker(*evidence.problem, m_cancellation).checkOwn(evidence);
+    check.method = std::format("for {}, {}", evidence.subject, check.method);
+    return check;
+}
+
+Check Checker::checkOwn(const Evidence& evidence)
+{
     Errors errors;
     const bool training = m_problem.task == Task::Train;
     std::string method = "the whole output against float64";
     double distance = 0;
-    if (m_sampled && !evidence.outputAlone) {
+    if ((m_sampled || evidence.stepByStep) && !evidence.outputRows) {
         checkSamples(evidence, errors);
         method = std::format("{} seeded rows of each operator and the largest hub{} against float64", sampledRows,
                              training ? ", their gradients, the loss and sample rows of the weights' gradients" : "");
     } else {
         checkOutput(evidence, errors);
-        if (training && evidence.outputAlone) {
+        if (training && evidence.outputRows) {
             distance = distanceOfGradients(evidence);
             method = std::format("the whole output and the loss against float64, and the weights' gradients, which lie "
                                  "{:.1e} from it in relative L2 norm",
@@ -132,10 +142,12 @@ Check Checker::check(const Evidence& evidence)
         }
     }
     // Adding a hub's messages one after another in float32 can lose half a unit in the last place with each.
-    double tolerance = 1e-4 + (0x1p-25 * static_cast<double>(m_problem.dataset->graph.inDegree(m_hub)));
+    double tolerance =
+        1e-4 + evidence.allowance + (0x1p-25 * static_cast<double>(m_problem.dataset->graph.inDegree(m_hub)));
     auto [error, where] = errors.largest();
-    if (error <= tolerance && !(distance <= frameworkGradientTolerance)) {
-        std::tie(error, where, tolerance) = std::tuple(distance, "the weights' gradients", frameworkGradientTolerance);
+    if (const double allowed = unseenGradientTolerance + (4 * evidence.allowance);
+        error <= tolerance && !(distance <= allowed)) {
+        std::tie(error, where, tolerance) = std::tuple(distance, "the weights' gradients", allowed);
     }
     return {.passed = error <= tolerance,
             .maxError = std::isfinite(error) ? std::optional(error) : std::nullopt,
@@ -155,7 +167,7 @@ void Checker::checkOutput(const Evidence& evidence, Errors& errors)
     const int output = m_problem.model.output();
     const Operator& op = m_problem.model.operators[output];
     errors.compare(
-        "the output", Errors::Family::None, m_problem.rowsIn(op.domain),
+        "the output", Errors::Family::None, evidence.outputRows.value_or(m_problem.rowsIn(op.domain)),
         [&](std::int64_t row) { return whole.value(output, row); },
         [&](std::int64_t row) { return evidence.rowIn(evidence.values[output], op, row); });
     if (m_problem.task == Task::Train) {

@@ -20,6 +20,7 @@ public:
 private:
     class Errors;
 
+    Check checkOwn(const Evidence& evidence);
     void checkOutput(const Evidence& evidence, Errors& errors);
     void checkSamples(const Evidence& evidence, Errors& errors) const;
     void checkParameterGradients(const Evaluator& evaluator, const Evidence& evidence, int mostRows,

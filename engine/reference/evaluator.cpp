@@ -19,6 +19,11 @@ double binaryCrossEntropy(double score, double target)
     return logSumExp({0, score}) - (target * score);
 }
 
+double weightOf(const Objective& objective, std::int64_t row)
+{
+    return objective.rowWeights.empty() ? 1 : objective.rowWeights[row];
+}
+
 } // namespace
 
 Evaluator::Evaluator(const Problem& problem, const Topology& topology, const Cancellation& cancellation,
@@ -168,6 +173,13 @@ Row Evaluator::combine(int op, std::int64_t row) const
         return rowOf(width, [&](std::size_t column) { return input[column] * ofHead(other, column, width); });
     case OperatorKind::Relu:
         return rowOf(width, [&](std::size_t column) { return input[column] < 0 ? 0 : input[column]; });
+    case OperatorKind::MaxK:
+        return rowOf(width, [&](std::size_t column) {
+            const auto own = input.begin() + static_cast<std::ptrdiff_t>(column);
+            const auto ahead = std::count_if(input.begin(), own, [&](double each) { return each >= *own; }) +
+                               std::count_if(own, input.end(), [&](double each) { return each > *own; });
+            return ahead < self.keep ? *own : 0;
+        });
     case OperatorKind::Map:
         return rowOf(width, [&](std::size_t column) { return apply(self.mapping, input[column]).first; });
     case OperatorKind::Concatenate:
@@ -286,15 +298,16 @@ double Evaluator::loss() const
     for (std::int64_t row = 0; row < std::ssize(objective.trainingClasses); ++row) {
         if (const int target = objective.trainingClasses[row]; target != noLabel) {
             const Row scores = value(output, row);
-            sum += logSumExp(scores) - scores[target];
+            sum += weightOf(objective, row) * (logSumExp(scores) - scores[target]);
         }
     }
     for (std::int64_t row = 0; row < objective.trainingTargets.rowCount(); ++row) {
         const Row scores = value(output, row);
         for (std::size_t column = 0; column < scores.size(); ++column) {
             if (const double target = objective.trainingTargets.row(row)[column]; !std::isnan(target)) {
-                sum += objective.kind == Objective::Kind::Flags ? binaryCrossEntropy(scores[column], target)
-                                                                : std::pow(scores[column] - target, 2);
+                sum += weightOf(objective, row) * (objective.kind == Objective::Kind::Flags
+                                                       ? binaryCrossEntropy(scores[column], target)
+                                                       : std::pow(scores[column] - target, 2));
             }
         }
     }
@@ -320,15 +333,15 @@ Row Evaluator::lossGradient(std::int64_t row) const
         return rowOf(scores.size(), [&, normalizer = logSumExp(scores)](std::size_t column) {
             return target == noLabel
                        ? 0
-                       : (std::exp(scores[column] - normalizer) - (std::cmp_equal(column, target) ? 1 : 0)) /
-                             m_lossTerms;
+                       : (std::exp(scores[column] - normalizer) - (std::cmp_equal(column, target) ? 1 : 0)) *
+                             weightOf(objective, row) / m_lossTerms;
         });
     }
     return rowOf(scores.size(), [&](std::size_t column) {
         const double target = objective.trainingTargets.row(row)[column];
         const double slope =
             objective.kind == Objective::Kind::Flags ? sigmoid(scores[column]) - target : 2 * (scores[column] - target);
-        return std::isnan(target) ? 0 : slope / m_lossTerms;
+        return std::isnan(target) ? 0 : slope * weightOf(objective, row) / m_lossTerms;
     });
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/graph/graph.h"
-#include "engine/model/model.h"
+#include "engine/plan/problem.h"
 
 #include <memory>
 #include <vector>
@@ -10,11 +9,16 @@ namespace gnnscope {
 
 /// What a variant computed in one pass with dropout off, for the check.
 struct Evidence {
-    /// The variant's row for each of the file's, by Domain. Only that of the nodes is never empty; an empty one means
-    /// the same order.
+    /// The variant's row for each of the file's, by Domain. An empty one means the same order.
     std::array<std::vector<NodeId>, 4> positions;
     std::vector<const float*> values; ///< by operator; null where the variant never holds that value
-    bool outputAlone = false;         ///< as from a framework, whose inner values cannot be seen
+    /// With this, only that many rows of the output are held, as from a framework or for a batch's seeds.
+    std::optional<std::int64_t> outputRows;
+
+    std::shared_ptr<const Problem> problem; ///< what it answers, if not the workload: a batch, or a changed model
+    std::string subject;                    ///< that problem in words
+    bool stepByStep = false;                ///< whether rounding could change a choice that later operators build on
+    double allowance = 0;                   ///< of error, declared for a lower precision
 
     // Only in training.
     std::vector<const float*> gradients; ///< likewise

@@ -74,8 +74,9 @@ Row Evaluator::gradientThrough(int consumer, bool asOther, std::int64_t row) con
                               }),
                         width);
     case OperatorKind::Relu:
+    case OperatorKind::MaxK:
         return rowOf(width, [&, output = value(consumer, row)](std::size_t column) {
-            return output[column] > 0 ? arriving[column] : 0;
+            return output[column] != 0 ? arriving[column] : 0;
         });
     case OperatorKind::Map:
         return rowOf(width, [&, input = value(op.input, row)](std::size_t column) {

@@ -34,6 +34,9 @@ const Topology::Edges& Topology::edges(bool selfLoops) const
         for (EdgeIndex edge = 0; edge < list.count(); ++edge) {
             made.weightedDegrees[list.targets[edge]] += made.graph.weight(edge);
         }
+        if (const std::vector<double>& ofWhole = m_dataset.sampling.degrees.at(selfLoops ? 1 : 0); !ofWhole.empty()) {
+            made.weightedDegrees = ofWhole;
+        }
         list.numberRows();
         list.weights = {};
         list.sources.swap(list.targets);

@@ -43,7 +43,8 @@ public:
         for (EdgeIndex edge = all.graph.offsets[row]; edge < all.graph.offsets[row + 1]; ++edge) {
             const NodeId source = all.graph.sources[edge];
             visit(how.relation == Relation::Incoming ? edge : source,
-                  all.factor(how.factor, edge, source, static_cast<NodeId>(row)) * shareIn(how, all.graph, row));
+                  all.factor(how.factor, edge, source, static_cast<NodeId>(row)) * shareIn(how, all.graph, row) *
+                      multiplicity(how, all.graph, edge));
         }
     }
 
@@ -66,7 +67,7 @@ public:
             const NodeId target = around.sources[place];
             if (how.relation == Relation::Neighbours) {
                 visit(target, all.factor(how.factor, around.rows[place], static_cast<NodeId>(row), target) *
-                                  shareIn(how, all.graph, target));
+                                  shareIn(how, all.graph, target) * multiplicity(how, all.graph, around.rows[place]));
             } else {
                 visit(how.relation == Relation::TargetOf ? place : around.rows[place], 1.0);
             }
@@ -77,6 +78,13 @@ private:
     static double shareIn(const Aggregation& how, const Graph& rows, std::int64_t row)
     {
         return how.reduction == Reduction::Mean ? 1 / static_cast<double>(rows.inDegree(static_cast<NodeId>(row))) : 1;
+    }
+
+    double multiplicity(const Aggregation& how, const Graph& graph, EdgeIndex edge) const
+    {
+        const std::vector<float>& sampled = m_dataset.sampling.multiplicities;
+        const bool counts = how.relation == Relation::Neighbours && how.reduction == Reduction::Sum;
+        return counts && !sampled.empty() && graph.row(edge) != noRow ? sampled[graph.row(edge)] : 1;
     }
 
     /// A row for each graph, with its nodes as sources.

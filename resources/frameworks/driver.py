@@ -103,6 +103,7 @@ class Driver:
     def __init__(self, script: Any, job: Reply) -> None:
         self.script = script
         self.job = job
+        self.traceable = not job["compile"] and job["batchSize"] == 0
         torch.set_num_threads(job["threads"])
         torch.manual_seed(job["seed"])
         if job["gpu"] and not torch.cuda.is_available():
@@ -114,7 +115,7 @@ class Driver:
         self.data = script.load_graph("graph.npz", self.device)
 
         start = time.perf_counter()
-        self.graph = script.Graph(self.data, csr=True) if job["csr"] else script.Graph(self.data)
+        self.graph = self.graph_of(self.data)
         for edges, form in re.findall(r"graph\.(plain|looped)\.?(\w*)", Path("script.py").read_text()):
             # DGL's normalized layers take the edges whole.
             for name in [form] if form else ["graph", "root"]:
@@ -126,6 +127,9 @@ class Driver:
             self.targets = script.known_targets(self.data["y"], self.data["train_mask"])
         self.flags = "y" in self.data and script.are_flags(self.data["y"])
         self.rewind()
+
+    def graph_of(self, data: dict[str, Tensor]) -> Any:
+        return self.script.Graph(data, csr=True) if self.job["csr"] else self.script.Graph(data)
 
     def now(self) -> float:
         if self.job["gpu"]:
@@ -157,7 +161,33 @@ class Driver:
         loss: Tensor = self.script.loss_of(output, *self.targets, self.flags)
         return loss
 
+    def epoch(self) -> Reply:
+        stages = dict.fromkeys(("sample", "gather", "compute"), 0.0)
+        losses, last = [], self.now()
+
+        def end(stage: str) -> None:
+            nonlocal last
+            before, last = last, self.now()
+            stages[stage] += 1e3 * (last - before)
+
+        for seeds, *batch in self.script.neighbourhoods(self.data, self.job["batchSize"], self.job["fanouts"]):
+            end("sample")
+            part = self.script.subgraph_of(self.data, *batch)
+            end("gather")
+            output = self.runnable(part["x"], self.graph_of(part))[: len(seeds)]
+            targets = self.script.known_targets(self.data["y"][seeds], self.data["train_mask"][seeds])
+            loss = self.script.loss_of(output, *targets, self.flags)
+            loss.backward()
+            self.optimizer.step()
+            self.optimizer.zero_grad()
+            losses.append(loss.item())
+            end("compute")
+        mean = float(np.mean(losses))
+        return {"milliseconds": sum(stages.values()), "loss": mean if np.isfinite(mean) else None, **stages}
+
     def run(self) -> Reply:
+        if self.job["batchSize"] > 0:
+            return self.epoch()
         start, value = self.now(), 0.0
         with torch.set_grad_enabled(self.job["train"]):
             output = self.forward()
@@ -253,7 +283,7 @@ class Driver:
 
     def spans(self) -> Reply:
         marks: list[tuple[int, float]] = []
-        if not self.job["compile"]:
+        if self.traceable:
             self.marked_pass(lambda operator: marks.append((operator, self.now())))
         return {"marks": [(operator, round(1e9 * (when - marks[0][1]))) for operator, when in marks]}
 
@@ -280,7 +310,7 @@ class Driver:
         reader = threading.Thread(target=keep_reading, daemon=True)
         reader.start()
         read()
-        self.run() if self.job["compile"] else self.marked_pass(mark)
+        self.marked_pass(mark) if self.traceable else self.run()
         done.set()
         reader.join()
         read()

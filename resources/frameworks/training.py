@@ -74,6 +74,12 @@ def score_of(output: Tensor, targets: Tensor, mask: Tensor) -> str:
     return f"error {(output.flatten()[places] - known).abs().mean():.3f}"
 
 
+def subgraph_of(data: dict[str, Tensor], nodes: Tensor, edges: Tensor, index: Tensor) -> dict[str, Tensor]:
+    part = {"x": data["x"][nodes], "batch": data["batch"][nodes], "num_graphs": data["num_graphs"]}
+    part |= {name: data[name][edges] for name in ("edge_weight", "edge_attr") if name in data}
+    return part | {"edge_index": index.to(data["x"].device)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("graph", help="a .npz file with edge_index, x and y")
@@ -108,9 +114,8 @@ def main() -> None:
         return loss.item()
 
     def batch_step(seeds: Tensor, nodes: Tensor, edges: Tensor, index: Tensor) -> float:
-        part = {"x": x[nodes], "batch": data["batch"][nodes], "num_graphs": data["num_graphs"]}
-        part |= {name: data[name][edges] for name in ("edge_weight", "edge_attr") if name in data}
-        output = model(part["x"], Graph(part | {"edge_index": index.to(x.device)}))
+        part = subgraph_of(data, nodes, edges, index)
+        output = model(part["x"], Graph(part))
         # Only the seeds count: the other nodes lack some of their neighbours.
         return step(output[: len(seeds)], *known_targets(y[seeds], data["train_mask"][seeds]))
 

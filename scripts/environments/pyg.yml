@@ -4,6 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - python 3.11.* # CI's mypy reads no newer syntax
   - pytorch 2.7.* cpu_mkl* # the newest that pyg-lib is built for
   - pytorch_geometric 2.*
   - pyg-lib 0.4.* cpu* # for the neighbour loader

@@ -211,7 +211,7 @@ private Q_SLOTS:
         const Terminal terminal;
         const Outcome outcome = terminal.run({});
         QCOMPARE(outcome.status, 0);
-        VERIFY_CONTAINS(outcome.output, "cpu,reorder=rcm");
+        VERIFY_CONTAINS(outcome.output, "cpu,reorder=community");
         QCOMPARE_GE(drawingsIn(contentOf(terminal.path("gnnscope-report.html"))), 9);
     }
 

@@ -1,174 +1,7 @@
 // The real window with a real worker, driven by clicks and keys.
-#include "app/ui/chart_canvas.h"
-#include "app/ui/chart_card.h"
-#include "app/ui/main_window.h"
-#include "app/ui/table_view.h"
-#include "app/ui/widgets.h"
-#include "app/views/labels.h"
-#include "support/text.h"
-#include "tests/support/process.h"
-#include "tests/support/testing.h"
-
-#include <QApplication>
-#include <QCheckBox>
-#include <QClipboard>
-#include <QComboBox>
-#include <QDialog>
-#include <QLineEdit>
-#include <QMenu>
-#include <QMimeData>
-#include <QPlainTextEdit>
-#include <QTabBar>
-
-#include <csignal>
-#include <format>
+#include "tests/support/user.h"
 
 namespace gnnscope {
-namespace {
-
-constexpr int patienceMs = 60'000;
-
-void await(const std::function<bool()>& condition, const char* what)
-{
-    if (!QTest::qWaitFor(condition, patienceMs)) {
-        throw std::runtime_error(std::format("waited in vain for {}", what));
-    }
-}
-
-/// The visible one of that name.
-template <class Widget>
-Widget& find(const QWidget& parent, std::string_view name, int index = 0)
-{
-    QList<Widget*> found = name.empty() ? parent.findChildren<Widget*>() : parent.findChildren<Widget*>(toQt(name));
-    found.removeIf([](const Widget* widget) { return !widget->isVisible(); });
-    if (index >= found.size()) {
-        throw std::runtime_error(std::format("nothing named '{}' is visible", name));
-    }
-    return *found[index];
-}
-
-class User {
-public:
-    User()
-    {
-        window.show();
-        activate();
-        start(6);
-        waitForEnd();
-    }
-
-    void activate()
-    {
-        window.activateWindow();
-        await([this] { return window.isActiveWindow(); }, "the window");
-    }
-
-    void start(int rounds)
-    {
-        explorer.setRequest({.workload = {.graph = {.name = "karate"}, .threads = 2},
-                             .variants = {{"torch-sparse", 0}, {"cpu", 1}},
-                             .rounds = rounds});
-    }
-
-    void startEndlessRun()
-    {
-        start(mostRounds);
-        await([this] { return explorer.progress().stage.starts_with("Timing"); }, "the rounds");
-    }
-
-    void waitForEnd()
-    {
-        await([this] { return !explorer.running(); }, "the comparison");
-        QCoreApplication::processEvents();
-    }
-
-    void click(std::string_view name, int index = 0) const
-    {
-        auto& button = find<QAbstractButton>(window, name, index);
-        QTest::mouseClick(&button, Qt::LeftButton, {}, {10, button.height() / 2});
-    }
-
-    void choose(std::string_view button, std::string_view entry) const
-    {
-        click(button);
-        auto& menu = find<QMenu>(window, "");
-        for (QAction* action : menu.actions()) {
-            if (action->text() == toQt(entry)) {
-                QTest::mouseClick(&menu, Qt::LeftButton, {}, menu.actionGeometry(action).center());
-            }
-        }
-    }
-
-    void type(std::string_view field, const std::string& text)
-    {
-        auto& edit = find<QLineEdit>(window, field);
-        edit.activateWindow();
-        await([&] { return edit.isActiveWindow(); }, "the dialog");
-        QTest::mouseClick(&edit, Qt::LeftButton);
-        QTest::keyClick(&edit, Qt::Key_A, Qt::ControlModifier);
-        QTest::keyClicks(&edit, toQt(text));
-        QTest::keyClick(&edit, Qt::Key_Return);
-        activate();
-    }
-
-    /// In the import dialog.
-    void waitForPreview() const
-    {
-        await([this] { return !find<QLabel>(find<QDialog>(window, ""), "note").text().startsWith(toQt("Reading")); },
-              "the preview");
-    }
-
-    void drop(const std::string& file)
-    {
-        QMimeData data;
-        data.setUrls({QUrl::fromLocalFile(toQt(file))});
-        QDragEnterEvent enter({500, 400}, Qt::CopyAction, &data, Qt::LeftButton, {});
-        QDropEvent dropped({500, 400}, Qt::CopyAction, &data, Qt::LeftButton, {});
-        QCoreApplication::sendEvent(&window, &enter);
-        QCoreApplication::sendEvent(&window, &dropped);
-        waitForPreview();
-    }
-
-    void openTab(int index) const
-    {
-        auto& tabs = find<QTabBar>(window, "");
-        QTest::mouseClick(&tabs, Qt::LeftButton, {}, tabs.tabRect(index).center());
-        QCoreApplication::processEvents();
-    }
-
-    ChartCard& card(Describe view) const
-    {
-        for (int index = 0;; ++index) {
-            if (auto& found = find<ChartCard>(window, "", index); found.view() == view) {
-                return found;
-            }
-        }
-    }
-
-    /// As the cards show them.
-    std::string variants() const
-    {
-        std::vector<std::string> titles;
-        for (const QAbstractButton* button : window.findChildren<QAbstractButton*>(toQt("variantCard"))) {
-            titles.push_back(button->accessibleName().section(toQt(", "), 0, 0).toStdString());
-        }
-        return joined(titles, " | ");
-    }
-
-    std::string label(std::string_view name) const { return find<QLabel>(window, name).text().toStdString(); }
-    std::size_t storedCount() const { return explorer.workspace()->list().size(); }
-    void signalWorker(int signal) const
-    {
-        await([this] { return explorer.worker().processId() > 0; }, "the worker");
-        kill(static_cast<pid_t>(explorer.worker().processId()), signal);
-    }
-
-    Sandbox sandbox;
-    Explorer explorer{toQt(builtProgram("gnnscope")), sandbox.path("test.gnnscope")};
-    MainWindow window{explorer};
-};
-
-} // namespace
 
 class WindowTest : public QObject {
     Q_OBJECT
@@ -231,7 +64,7 @@ private Q_SLOTS:
     {
         User user;
         const auto reluCell = [&] {
-            return find<TableView>(user.card(view::operatorTable), "").item(3, 2)->text().toStdString();
+            return find<TableView>(user.card(view::operatorTable), "").item(2, 2)->text().toStdString();
         };
         QCOMPARE(reluCell(), "fused");
         user.click("fuse");
@@ -241,7 +74,7 @@ private Q_SLOTS:
 
         QTest::keyClick(&find<QComboBox>(user.window, "reorder"), Qt::Key_Down);
         user.waitForEnd();
-        user.openTab(3);
+        user.openTab("Graph");
         const auto& pictures = std::get<Pictures>(user.card(view::adjacency).chart().drawing).pictures;
         QCOMPARE(pictures.at(1).caption, "B · cpu,fuse=off,reorder=degree");
         QVERIFY(pictures[0].cells.shades != pictures[1].cells.shades);
@@ -281,7 +114,7 @@ private Q_SLOTS:
     void aModelIsCheckedAsItIsTypedAndThenRun()
     {
         User user;
-        user.openTab(5);
+        user.openTab("Model");
         auto& editor = find<QPlainTextEdit>(user.window, "modelText");
         QTest::keyClick(&editor, Qt::Key_A, Qt::ControlModifier);
         QTest::keyClicks(&editor, toQt("model mine():"));
@@ -303,11 +136,11 @@ private Q_SLOTS:
     void trainingToTheEndDrawsItsCurves()
     {
         User user;
-        QVERIFY(!find<QTabBar>(user.window, "").isTabVisible(6));
+        QCOMPARE(std::ranges::count(user.tabs(), "Training"), 0);
         user.choose("task", "Train to the end…");
         user.type("Epochs", "12");
         user.waitForEnd();
-        user.openTab(6);
+        user.openTab("Training");
         QCOMPARE(std::get<Lines>(user.card(view::scoreByTime).chart().drawing).lines.at(1).points.size(), 12);
     }
 
@@ -402,19 +235,50 @@ private Q_SLOTS:
             std::ranges::max(canvas.hotspots(), {}, [](const Hotspot& spot) { return spot.area.width(); });
         QTest::mouseClick(&canvas, Qt::LeftButton, {}, widest.area.center().toPoint());
         auto& table = find<TableView>(user.card(view::operatorTable), "");
-        QCOMPARE(table.selectedItems().value(0, table.item(3, 1))->text().toStdString(), widest.operatorName);
+        QCOMPARE(table.selectedItems().value(0, table.item(2, 1))->text().toStdString(), widest.operatorName);
 
-        QTest::mouseClick(table.viewport(), Qt::LeftButton, {}, table.visualItemRect(table.item(3, 0)).center());
-        user.openTab(1);
+        QTest::mouseClick(table.viewport(), Qt::LeftButton, {}, table.visualItemRect(table.item(2, 0)).center());
+        user.openTab("Timeline");
         QCOMPARE(find<ChartCanvas>(user.window, "").options().selectedOperator, "layer 1 · relu");
-        user.openTab(2);
+        user.openTab("Cache");
         QCOMPARE(user.card(view::hitRates).chart().title, "Hit rates of layer 1 · relu");
+    }
+
+    void otherHardwareIsTriedFromItsTab()
+    {
+        User user;
+        user.openTab("Cache");
+        user.type("cacheGeometry", "4K/2,line=32");
+        user.waitForEnd();
+        QCOMPARE(user.explorer.comparison().simulatedCaches.at(0).lineBytes, 32);
+        user.type("cacheGeometry", "4K/0");
+        VERIFY_CONTAINS(user.label("error"), "SIZE/WAYS");
+
+        user.openTab("Distributed");
+        QVERIFY(!user.card(view::partitionings).chart().whyEmpty.empty());
+        QTest::keyClick(&find<QWidget>(user.window, "parts"), Qt::Key_Up);
+        user.waitForEnd();
+        QCOMPARE(user.card(view::partitionings).chart().table.rows.size(), 3);
+    }
+
+    void theTaskDecidesTheTabsAndTheSwitches()
+    {
+        User user;
+        QVERIFY(!find<QComboBox>(user.window, "feature-cache").isEnabled());
+        QTest::keyClick(&find<QComboBox>(user.window, "reorder"), Qt::Key_Down);
+        user.choose("task", "Mini-batches");
+        QTest::keyClick(&find<QComboBox>(user.window, "feature-cache"), Qt::Key_Down);
+        user.waitForEnd();
+        QCOMPARE(user.variants(), "A · torch-sparse | B · cpu,feature-cache=degree");
+        QCOMPARE(std::ranges::count(user.tabs(), "Distributed"), 0);
+        user.openTab("Batches");
+        QCOMPARE(std::get<Lines>(user.card(view::policies).chart().drawing).lines.size(), 6);
     }
 
     void theTimelineZoomsAndPans()
     {
         User user;
-        user.openTab(1);
+        user.openTab("Timeline");
         auto& canvas = find<ChartCanvas>(user.window, "");
         const double whole = wholeTime(std::get<Timeline>(user.card(view::timeline).chart().drawing)).high;
         const auto window = [&] { return canvas.options().timeWindow.value_or(Interval{0, whole}); };
@@ -430,10 +294,7 @@ private Q_SLOTS:
     {
         User user;
         int charts = 0;
-        for (int tab = 0; tab < find<QTabBar>(user.window, "").count(); ++tab) {
-            if (!find<QTabBar>(user.window, "").isTabVisible(tab)) {
-                continue;
-            }
+        for (const std::string& tab : user.tabs()) {
             user.openTab(tab);
             for (const ChartCard* card : user.window.findChildren<ChartCard*>()) {
                 if (!card->isVisible() || !card->chart().whyEmpty.empty() ||

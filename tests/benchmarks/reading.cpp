@@ -1,4 +1,4 @@
-#include "tests/benchmarks/reading.h"
+#include "tests/benchmarks/benchmarks.h"
 
 #include "engine/formats/open_graph.h"
 #include "support/quantities.h"
@@ -11,7 +11,7 @@
 #include <fstream>
 #include <iostream>
 
-namespace gnnscope {
+namespace gnnscope::benchmark {
 namespace {
 
 namespace fs = std::filesystem;
@@ -73,7 +73,7 @@ Cost costOfReading(int edges)
 
 } // namespace
 
-bool readingBenchmark()
+bool reading(const std::string& /*file*/)
 {
     constexpr double leastRate = 0.150;
     constexpr double mostGrowth = 13;
@@ -87,4 +87,4 @@ bool readingBenchmark()
            std::max(time, memory) <= mostGrowth;
 }
 
-} // namespace gnnscope
+} // namespace gnnscope::benchmark

@@ -166,7 +166,7 @@ private Q_SLOTS:
     void variantsHaveOneShortestText()
     {
         QCOMPARE(Variant(" CPU, reorder , fuse=OFF,balance=on,transform_first=true").text(),
-                 "cpu,fuse=off,reorder=rcm");
+                 "cpu,fuse=off,reorder=community");
         QCOMPARE(Variant("cpu,fuse=off,reorder=degree").withBackend(Variant("torch-sparse").backend()).text(),
                  "torch-sparse,reorder=degree");
         for (const Optimization& optimization : allOptimizations()) {
@@ -183,7 +183,7 @@ private Q_SLOTS:
     {
         const auto errorOf = [](const char* text) { return inputErrorOf([&] { return Variant(text); }); };
         VERIFY_CONTAINS(errorOf("torch-spars"), "did you mean 'torch-sparse'");
-        VERIFY_CONTAINS(errorOf("cpu,reorder=best"), "choose from off, rcm, degree, shuffle");
+        VERIFY_CONTAINS(errorOf("cpu,reorder=best"), "choose from off, community, degree,");
         VERIFY_CONTAINS(errorOf("torch-sparse,fuse"),
                         "does not apply to torch-sparse: libtorch runs one operator at a time");
         VERIFY_CONTAINS(errorOf("cpu,fuse,fuse=off"), "given twice");

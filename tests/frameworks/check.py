@@ -174,6 +174,12 @@ class GeneratedCode(Case):
             ours, theirs = (torch.tensor([epoch["loss"] for epoch in run["epochs"]]) for run in runs)
             self.assertLess(distance(theirs, ours), 1e-3, graph)
 
+    def test_an_epoch_goes_through_the_frameworks_loader(self):
+        run = self.compare("sage", "--task", "minibatch", "--batch-size", 16, "--epochs", 30, "--variant", FRAMEWORK)[0]
+        self.assertLess(run["epochs"][-1]["loss"], run["epochs"][0]["loss"] / 2)
+        stages = (run["metrics"][f"minibatch.{stage}_ms"]["value"] for stage in ("sample", "gather", "compute"))
+        self.assertAlmostEqual(sum(stages), run["median_ms"])
+
     def test_a_script_trains_on_its_own(self):
         python = os.environ[f"GNNSCOPE_{FRAMEWORK.upper()}_PYTHON"]
         self.call(PROGRAM, "codegen", OWN_MODEL, "--to", FRAMEWORK, "-o", "own.py")

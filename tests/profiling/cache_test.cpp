@@ -1,4 +1,5 @@
-#include "profiling/cache_simulator.h"
+#include "profiling/access_patterns.h"
+#include "profiling/cache_geometry.h"
 #include "support/random.h"
 #include "tests/support/testing.h"
 
@@ -19,6 +20,20 @@ std::vector<CacheLevel> twoLevels()
 const void* addressOf(std::uintptr_t line)
 {
     return reinterpret_cast<const void*>(line * lineBytes); // NOLINT(performance-no-int-to-ptr): never read
+}
+
+/// What the patterns say once `walk` has gone through the two levels.
+Run patternsOf(const std::function<void(CacheSimulator&)>& walk, std::span<const std::uint8_t> bandOfRow = {})
+{
+    CacheSimulator simulator(twoLevels(), 1, 1);
+    CacheCounts counts;
+    AccessPatterns patterns(lineBytes, 2, 1);
+    patterns.beginOperator(bandOfRow);
+    simulator.countInto(counts, &patterns);
+    walk(simulator);
+    Run run;
+    patterns.writeTo(run);
+    return run;
 }
 
 } // namespace
@@ -80,6 +95,94 @@ private Q_SLOTS:
         // Half of the rows fit.
         QCOMPARE_LT(std::abs(missRate(1) - 0.51), 0.02);
         QCOMPARE_LT(std::abs(missRate(16) - missRate(1)), 0.02);
+    }
+
+    void oneLineTooManyForASetMissesEveryTime()
+    {
+        constexpr std::uintptr_t sets = 64;
+        for (const auto& [lines, misses] : {std::pair(8, 8), std::pair(9, 90)}) {
+            CacheSimulator simulator(twoLevels(), 1, 1);
+            CacheCounts counts;
+            simulator.countInto(counts, nullptr);
+            for (int access = 0; access < 10 * lines; ++access) {
+                simulator.touch(addressOf(sets * (access % lines)), 4);
+            }
+            QCOMPARE(counts.reached[1], misses);
+        }
+    }
+
+    void reuseDistancesAreThePlacesInAStack()
+    {
+        Random random(3, "lines");
+        ReuseDistances distances;
+        std::vector<int> stack;
+        for (int access = 0; access < 30'000; ++access) {
+            const int line = random.below(1 + random.below(300));
+            const auto found = std::ranges::find(stack, line);
+            QCOMPARE(distances.touch(line), found == stack.end() ? ReuseDistances::firstUse : found - stack.begin());
+            std::erase(stack, line);
+            stack.insert(stack.begin(), line);
+        }
+    }
+
+    void aRepeatedScanIsReusedAtItsOwnLength()
+    {
+        const Run run = patternsOf([](CacheSimulator& simulator) {
+            for (int pass = 0; pass < 4; ++pass) {
+                simulator.touch(addressOf(0), 100 << 10);
+            }
+        });
+        for (const ReuseBin& bin : run.reuses) {
+            QCOMPARE(bin.share, bin.bytes == 128 << 10 ? 0.75 : 0.0);
+        }
+        QCOMPARE(run.reuses.back().bytes, 128 << 10);
+    }
+
+    void eachArrayHasItsOwnHitRateAndUseOfLines()
+    {
+        const Run run = patternsOf([](CacheSimulator& simulator) {
+            for (std::uintptr_t line = 0; line < 1000; ++line) {
+                simulator.touch(addressOf(line), 4, Traffic::Features);
+                for (std::size_t quarter = 0; quarter < 4; ++quarter) {
+                    simulator.touch(static_cast<const char*>(addressOf(5000 + line)) + (16 * quarter), 16,
+                                    Traffic::Indices);
+                }
+            }
+        });
+        QCOMPARE(run.arrays.at(0).value(metric::l1HitRate), 0.0);
+        QCOMPARE(run.arrays.at(0).value(metric::lineUse), 1.0 / 16);
+        QCOMPARE(run.arrays.at(1).value(metric::l1HitRate), 0.75);
+        QCOMPARE(run.arrays.at(1).value(metric::lineUse), 1.0);
+        QVERIFY(!run.arrays.at(2).value(metric::l1HitRate));
+    }
+
+    void aHitCountsForTheBandOfTheTarget()
+    {
+        // Node 0 reads new rows, and node 1 the same one again and again.
+        const Run run = patternsOf(
+            [](CacheSimulator& simulator) {
+                for (int edge = 0; edge < 20; ++edge) {
+                    simulator.follow(std::min(edge, 9), edge / 10);
+                    simulator.touch(addressOf(std::min(edge, 9)), 4);
+                }
+            },
+            std::array<std::uint8_t, 2>{1, 3});
+        QCOMPARE(run.bands.at(1).hitRate, 0.0);
+        QVERIFY(!run.bands.at(2).hitRate);
+        QCOMPARE(run.bands.at(3).hitRate, 1.0);
+    }
+
+    void aGeometryIsReadOrRefused()
+    {
+        QCOMPARE(parseCaches(" 32 KiB, 1m/16 ,LINE=64"), twoLevels());
+        for (const CachePreset& preset : cachePresets()) {
+            QCOMPARE(cachesText(parseCaches(preset.name)), preset.geometry);
+        }
+        for (const auto& [text, cause] : {std::pair("zen", "zen3"), std::pair("32K/0", "SIZE/WAYS"),
+                                          std::pair("2G", "at most 1G"), std::pair("32K,line=48", "a line has"),
+                                          std::pair("1K,2K,4K,8K", "one to three"), std::pair("64/8", "do not hold")}) {
+            VERIFY_CONTAINS(inputErrorOf([&] { parseCaches(text); }), cause);
+        }
     }
 
     void theCurveFallsWhereTheDataFits()

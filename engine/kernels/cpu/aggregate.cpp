@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+#include <cstring>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/kernels/cpu/aggregate.cpp"
@@ -23,21 +25,30 @@ namespace {
 /// A block of this many vectors of a row's result stays in registers while its neighbours go by.
 constexpr int blockVectors = 8;
 
-enum class Combine : std::uint8_t { Sum, WeightedSum, Max };
+enum class Combine : std::uint8_t { Sum, WeightedSum, RoundedSum, Max };
 
 struct AggregateJob {
     Combine combine;
-    Adjacency graph;
-    ConstMatrix input;
+    EdgeTile tile;
+    ColumnBlock block;
     Epilogue epilogue;
     Matrix output;
     std::int64_t edgesAhead = 0; ///< 0 for no prefetch
     bool streamOutput = false;
+
+    /// Reads 32 bits whatever the width, and keeps those of the id, so that one build of the loops serves all widths.
+    std::int64_t sourceAt(EdgeIndex edge) const
+    {
+        static_assert(std::endian::native == std::endian::little);
+        std::uint32_t bits = 0;
+        std::memcpy(&bits, static_cast<const char*>(tile.sources) + (edge * tile.indexBytes), sizeof bits);
+        return bits & (tile.indexBytes == 2 ? 0xffffU : ~0U);
+    }
 };
 
 /// Some consecutive edges of one row.
 struct Segment {
-    std::int64_t row;
+    std::int64_t target;
     EdgeIndex begin;
     EdgeIndex end;
     bool first;
@@ -62,14 +73,23 @@ HWY_INLINE Vector merge(Vector held, Vector arriving)
     return combine == Combine::Max ? hn::Max(held, arriving) : hn::Add(held, arriving);
 }
 
-template <int vectors>
-HWY_INLINE void prefetchBlock(const float* block)
+template <int vectors, class Item>
+HWY_INLINE void prefetchBlock(const Item* block, std::int64_t count, bool alignedToLines)
 {
-
+    constexpr std::int64_t itemsPerLine = floatsPerLine * sizeof(float) / sizeof(Item);
     HWY_UNROLL(8)
-    for (std::int64_t offset = 0; offset < vectors * lanes; offset += floatsPerLine) {
+    for (std::int64_t offset = 0; offset < vectors * lanes; offset += itemsPerLine) {
         hwy::Prefetch(block + offset);
     }
+    if (!alignedToLines) {
+        hwy::Prefetch(block + count - 1);
+    }
+}
+
+/// Adds to the output, in all lanes but the first `repeated`.
+HWY_INLINE void addTo(float* output, Vector total, std::int64_t count, std::int64_t repeated)
+{
+    storeUpTo(hn::Add(loadUpTo(output, count), hn::IfThenZeroElse(hn::FirstN(floats, repeated), total)), output, count);
 }
 
 /// One block of columns over one segment. `narrow` rows are shorter than a vector. In other rows the last vector is
@@ -78,11 +98,14 @@ template <Combine combine, int vectors, bool narrow, class Probe>
 HWY_INLINE void aggregateBlock(const AggregateJob& job, const Segment& segment, std::int64_t column, EdgeIndex lastEdge,
                                float* partial, Probe probe)
 {
-    const std::int64_t width = job.input.columns;
-    const std::int64_t count = std::min(vectors * lanes, width - column);
+    using Item = std::conditional_t<combine == Combine::RoundedSum, hwy::bfloat16_t, float>;
+    const std::int64_t stride = job.block.stride;
+    const std::int64_t count = std::min(vectors * lanes, job.block.count - column);
     const std::int64_t lastOffset = narrow ? 0 : count - lanes;
-    const std::int64_t loaded = narrow ? width : lanes;
-    const float* input = job.input.data + column;
+    const std::int64_t loaded = narrow ? count : lanes;
+    const Item* input = static_cast<const Item*>(job.block.input) + (job.tile.firstSource * stride) + column;
+    const bool weighted =
+        combine == Combine::WeightedSum || (combine == Combine::RoundedSum && job.tile.weights != nullptr);
 
     std::array<Vector, vectors> held;
     const bool startsLowest = combine == Combine::Max && segment.begin < segment.end;
@@ -92,42 +115,41 @@ HWY_INLINE void aggregateBlock(const AggregateJob& job, const Segment& segment, 
     }
     for (EdgeIndex edge = segment.begin; edge < segment.end; ++edge) {
         if (job.edgesAhead > 0) {
-            const float* ahead = input + (job.graph.sources[std::min(edge + job.edgesAhead, lastEdge)] * width);
-            prefetchBlock<vectors>(ahead);
-            if (width % floatsPerLine != 0) {
-                hwy::Prefetch(ahead + count - 1);
-            }
+            prefetchBlock<vectors>(input + (job.sourceAt(std::min(edge + job.edgesAhead, lastEdge)) * stride), count,
+                                   stride * sizeof(Item) % 64 == 0);
         }
-        const float* source = input + (job.graph.sources[edge] * width);
+        const Item* source = input + (job.sourceAt(edge) * stride);
+        probe.follow(job.tile.firstSource + job.sourceAt(edge), segment.target);
         probe.touch(source, count);
-        const Vector weight = hn::Set(floats, combine == Combine::WeightedSum ? job.graph.weights[edge] : 1.0F);
+        const Vector weight = hn::Set(floats, weighted ? job.tile.weights[edge] : 1.0F);
         HWY_UNROLL(8)
         for (int index = 0; index < vectors; ++index) {
             const Vector value = loadUpTo(source + (index + 1 < vectors ? index * lanes : lastOffset), loaded);
-            held[index] = combine == Combine::WeightedSum ? hn::MulAdd(weight, value, held[index])
-                                                          : merge<combine>(held[index], value);
+            held[index] = combine == Combine::Sum || combine == Combine::Max ? merge<combine>(held[index], value)
+                                                                             : hn::MulAdd(weight, value, held[index]);
         }
     }
 
-    const std::int64_t rowStart = segment.row * width;
+    const std::int64_t rowStart = segment.target * job.output.columns;
     HWY_UNROLL(8)
     for (int index = 0; index < vectors; ++index) {
         float* saved = partial + column + (index * lanes);
         const Vector total = segment.first ? held[index] : merge<combine>(hn::Load(floats, saved), held[index]);
+        const std::int64_t offset = index + 1 < vectors ? index * lanes : lastOffset;
+        const std::int64_t at = job.block.first + column + offset;
         if (!segment.last) {
             hn::Store(total, floats, saved);
-            continue;
-        }
-        const std::int64_t at = column + (index + 1 < vectors ? index * lanes : lastOffset);
-        const Vector result = applyEpilogue(job.epilogue, total, rowStart, at, loaded);
-        if (job.streamOutput && lanes > 1) {
+        } else if (job.tile.targets != nullptr) {
+            addTo(job.output.data + rowStart + at, total, loaded, (index * lanes) - offset);
+        } else if (const Vector result = applyEpilogue(job.epilogue, total, rowStart, at, loaded);
+                   job.streamOutput && lanes > 1) {
             hn::Stream(result, floats, job.output.data + rowStart + at);
         } else {
             storeUpTo(result, job.output.data + rowStart + at, loaded);
         }
     }
     if (segment.last) {
-        touchResult(probe, job.epilogue, job.output.data, rowStart, column, count);
+        touchResult(probe, job.epilogue, job.output.data, rowStart, job.block.first + column, count);
     }
 }
 
@@ -135,19 +157,24 @@ template <Combine combine, int tailVectors, bool narrow, class Probe>
 HWY_NOINLINE void aggregateRows(const AggregateJob job, const TaskRange& rows, Probe probe)
 {
     thread_local Scratch scratch;
-    float* partial = scratch.reserve(job.input.columns + lanes);
-    const std::int64_t tailColumn = (job.input.columns - 1) / (blockVectors * lanes) * (blockVectors * lanes);
-    const EdgeIndex lastEdge = job.graph.offsets[job.output.rows] - 1;
+    const EdgeTile& tile = job.tile;
+    float* partial = scratch.reserve(job.block.count + lanes);
+    const std::int64_t tailColumn = (job.block.count - 1) / (blockVectors * lanes) * (blockVectors * lanes);
+    const EdgeIndex lastEdge = tile.offsets[tile.rows] - 1;
     for (std::int64_t row = rows.begin; row < rows.end; ++row) {
-        probe.touch(job.graph.offsets + row, 2);
-        const EdgeIndex rowEnd = job.graph.offsets[row + 1];
-        for (Segment segment{.row = row, .begin = job.graph.offsets[row], .end = 0, .first = true, .last = false};
+        probe.touch(tile.offsets + row, 2);
+        if (tile.targets != nullptr) {
+            probe.touch(tile.targets + row, 1);
+        }
+        const EdgeIndex rowEnd = tile.offsets[row + 1];
+        for (Segment segment{tile.targets != nullptr ? tile.targets[row] : row, tile.offsets[row], 0, true, false};
              !segment.last; segment.begin = segment.end, segment.first = false) {
             segment.end = std::min(segment.begin + segmentEdges, rowEnd);
             segment.last = segment.end == rowEnd;
-            probe.touch(job.graph.sources + segment.begin, segment.end - segment.begin);
-            if (combine == Combine::WeightedSum) {
-                probe.touch(job.graph.weights + segment.begin, segment.end - segment.begin);
+            probe.touch(static_cast<const char*>(tile.sources) + (segment.begin * tile.indexBytes),
+                        (segment.end - segment.begin) * tile.indexBytes);
+            if (tile.weights != nullptr) {
+                probe.touch(tile.weights + segment.begin, segment.end - segment.begin, Traffic::Indices);
             }
             for (std::int64_t column = 0; !narrow && column < tailColumn; column += blockVectors * lanes) {
                 aggregateBlock<combine, blockVectors, false>(job, segment, column, lastEdge, partial, probe);
@@ -162,7 +189,7 @@ HWY_NOINLINE void aggregateRows(const AggregateJob job, const TaskRange& rows, P
 template <Combine combine, int tailVectors = blockVectors, class Probe>
 void aggregateAnyWidth(const AggregateJob& job, const TaskRange& rows, Probe probe)
 {
-    const std::int64_t width = job.input.columns;
+    const std::int64_t width = job.block.count;
     if constexpr (tailVectors == 0) {
         aggregateRows<combine, 1, true>(job, rows, probe);
     } else if (width >= lanes && (width - 1) / lanes % blockVectors + 1 == tailVectors) {
@@ -181,6 +208,9 @@ void aggregateLoops(const AggregateJob& job, const TaskRange& rows, Probe probe)
         break;
     case Combine::WeightedSum:
         aggregateAnyWidth<Combine::WeightedSum>(job, rows, probe);
+        break;
+    case Combine::RoundedSum:
+        aggregateAnyWidth<Combine::RoundedSum>(job, rows, probe);
         break;
     case Combine::Max:
         aggregateAnyWidth<Combine::Max>(job, rows, probe);
@@ -206,27 +236,47 @@ void run(const KernelContext& context, AggregateJob job)
     // cache to the input. That works on whole lines only.
     constexpr std::int64_t largeOutput = 4 << 20;
     const Matrix& output = job.output;
-    job.streamOutput = output.rows * output.columns >= largeOutput && output.columns == paddedToLine(output.columns) &&
+    const ColumnBlock& block = job.block;
+    job.streamOutput = output.rows * output.columns >= largeOutput &&
+                       (output.columns | block.first | block.count) % floatsPerLine == 0 &&
                        reinterpret_cast<std::uintptr_t>(output.data) % 64 == 0;
     // What memory can have under way is a number of lines, so narrow rows are asked for further ahead.
-    const std::int64_t blockLines =
-        paddedToLine(std::min(output.columns, blockVectors * context.instructions.lanes)) / floatsPerLine;
+    const std::int64_t blockFloats = std::min(block.count, blockVectors * context.instructions.lanes);
+    const std::int64_t blockLines = paddedToLine(block.bfloat16 ? (blockFloats + 1) / 2 : blockFloats) / floatsPerLine;
     job.edgesAhead = (context.prefetchLines + blockLines - 1) / blockLines;
-    runTasks(context, splitGraph(context, job.graph, output.rows, output.columns),
+    runTasks(context, splitGraph(context, {.offsets = job.tile.offsets}, job.tile.rows, block.count),
              GNNSCOPE_ENTRY_FOR(context, aggregateTask), job);
+}
+
+ColumnBlock allOf(ConstMatrix input)
+{
+    return {.input = input.data, .stride = input.columns, .count = input.columns};
 }
 
 } // namespace
 
+void aggregateTile(const KernelContext& context, const EdgeTile& tile, const ColumnBlock& block,
+                   const Epilogue& epilogue, Matrix output)
+{
+    const Combine exact = tile.weights != nullptr ? Combine::WeightedSum : Combine::Sum;
+    run(context, {block.bfloat16 ? Combine::RoundedSum : exact, tile, block, epilogue, output});
+}
+
 void aggregateSum(const KernelContext& context, const Adjacency& graph, ConstMatrix input, const Epilogue& epilogue,
                   Matrix output)
 {
-    run(context, {graph.weights != nullptr ? Combine::WeightedSum : Combine::Sum, graph, input, epilogue, output});
+    aggregateTile(context,
+                  {.offsets = graph.offsets, .sources = graph.sources, .weights = graph.weights, .rows = output.rows},
+                  allOf(input), epilogue, output);
 }
 
 void aggregateMax(const KernelContext& context, const Adjacency& graph, ConstMatrix input, Matrix output)
 {
-    run(context, {Combine::Max, graph, input, {}, output});
+    run(context, {Combine::Max,
+                  {.offsets = graph.offsets, .sources = graph.sources, .rows = output.rows},
+                  allOf(input),
+                  {},
+                  output});
 }
 
 Work aggregateWork(std::int64_t nodes, std::int64_t edges, std::int64_t width, bool weighted)

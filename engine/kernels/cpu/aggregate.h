@@ -9,6 +9,30 @@ namespace gnnscope {
 void aggregateSum(const KernelContext& context, const Adjacency& graph, ConstMatrix input, const Epilogue& epilogue,
                   Matrix output);
 
+/// Some of a graph's edges, in rows.
+struct EdgeTile {
+    const EdgeIndex* offsets = nullptr;
+    const void* sources = nullptr; ///< with two bytes to spare behind them, if they are that narrow
+    int indexBytes = sizeof(NodeId);
+    NodeId firstSource = 0; ///< what the sources count from
+    const float* weights = nullptr;
+    const NodeId* targets = nullptr; ///< the output's rows that it adds to; if null, its row i becomes row i
+    std::int64_t rows = 0;
+};
+
+/// Some columns of a sum, and where their input lies.
+struct ColumnBlock {
+    const void* input = nullptr; ///< row 0 of these columns
+    std::int64_t stride = 0;     ///< numbers from one row to the next
+    bool bfloat16 = false;
+    std::int64_t first = 0;
+    std::int64_t count = 0;
+};
+
+/// One part of an aggregateSum(). A tile with targets takes no epilogue.
+void aggregateTile(const KernelContext& context, const EdgeTile& tile, const ColumnBlock& block,
+                   const Epilogue& epilogue, Matrix output);
+
 /// The largest in each column, or zero for a row without sources. Weights play no part.
 void aggregateMax(const KernelContext& context, const Adjacency& graph, ConstMatrix input, Matrix output);
 

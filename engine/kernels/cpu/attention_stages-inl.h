@@ -274,6 +274,7 @@ HWY_INLINE void weighSlots(const Chunk& chunk, const WeightedSum& sum, std::int6
             prefetcher.from(edge);
         }
         const float* source = sum.input.row(chunk.graph.sources[edge]);
+        probe.follow(chunk.graph.sources[edge], row);
         probe.touch(source + slots.front().column, span);
         // A part-filled slot reads on into the next head, and those lanes are dropped when it is stored. Only the last
         // rows of the input have nothing behind them to read.

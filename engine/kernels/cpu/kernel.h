@@ -45,6 +45,8 @@ struct Epilogue {
     const float* bias = nullptr;   ///< one row
     const float* addend = nullptr; ///< shaped like the result, and apart from it
     bool relu = false;
+
+    bool empty() const { return bias == nullptr && addend == nullptr && !relu; }
 };
 
 /// What an operator needs, however it is carried out.

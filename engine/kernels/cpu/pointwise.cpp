@@ -84,7 +84,7 @@ void epilogueBackwardLoops(const EpilogueBackwardJob job, const TaskRange& rows,
             const std::int64_t left = width - column;
             Vector value = loadUpTo(job.gradient.data + start + column, left);
             if (job.reluOutput != nullptr) {
-                value = hn::IfThenElseZero(hn::Gt(loadUpTo(job.reluOutput + start + column, left), hn::Zero(floats)),
+                value = hn::IfThenElseZero(hn::Ne(loadUpTo(job.reluOutput + start + column, left), hn::Zero(floats)),
                                            value);
                 storeUpTo(value, job.masked + start + column, left);
             }

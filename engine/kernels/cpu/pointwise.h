@@ -7,7 +7,7 @@ namespace gnnscope {
 /// An epilogue as a kernel of its own.
 void pointwise(const KernelContext& context, ConstMatrix input, const Epilogue& epilogue, Matrix output);
 
-/// Both halves are optional. With `reluOutput`, `masked` gets the gradient where that output is positive and zero
+/// Both halves are optional. With `reluOutput`, `masked` gets the gradient where that output is not zero, and zero
 /// elsewhere. With `biasGradient`, that gets the column sums of the gradient after any masking.
 void epilogueBackward(const KernelContext& context, ConstMatrix gradient, const float* reluOutput, float* masked,
                       float* biasGradient);

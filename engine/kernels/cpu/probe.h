@@ -9,21 +9,28 @@ namespace gnnscope {
 // A loop nest is a template over its probe, and tells it what it reads and writes. So the simulator sees the accesses
 // of the very code that is timed, and the timed code pays nothing for that.
 
+/// Unless a kernel says otherwise: whole numbers are indices, what it may write is output, and the rest is features.
+template <class Item>
+inline constexpr Traffic usualTraffic =
+    std::is_integral_v<Item> ? Traffic::Indices : (std::is_const_v<Item> ? Traffic::Features : Traffic::Output);
+
 struct NoProbe {
     template <class Item>
-    void touch(const Item* /*first*/, std::int64_t /*count*/) const
+    void touch(Item* /*first*/, std::int64_t /*count*/, Traffic /*traffic*/ = {}) const
     {
     }
+    void follow(std::int64_t /*source*/, std::int64_t /*target*/) const {}
 };
 
 struct CacheProbe {
     CacheSimulator* simulator;
 
     template <class Item>
-    void touch(const Item* first, std::int64_t count) const
+    void touch(Item* first, std::int64_t count, Traffic traffic = usualTraffic<Item>) const
     {
-        simulator->touch(first, count * sizeof(Item));
+        simulator->touch(first, count * sizeof(Item), traffic);
     }
+    void follow(std::int64_t source, std::int64_t target) const { simulator->follow(source, target); }
 };
 
 } // namespace gnnscope

@@ -26,6 +26,7 @@ struct LossJob {
     float share; ///< of one row in the mean
     Matrix gradient;
     double* losses; ///< one for each task
+    const float* rowWeights;
 };
 
 struct AdamJob {
@@ -43,6 +44,7 @@ struct TargetJob {
     float share;
     Matrix gradient;
     double* losses;
+    const float* rowWeights;
 };
 
 } // namespace
@@ -84,13 +86,14 @@ void lossLoops(const LossJob job, const TaskRange& rows, Probe probe)
             storeUpTo(power, gradient + column, left);
         }
         const float sum = hn::ReduceSum(floats, sums);
-        const Vector scale = hn::Set(floats, job.share / sum);
+        const float weight = job.rowWeights != nullptr ? job.rowWeights[row] : 1;
+        const Vector scale = hn::Set(floats, weight * job.share / sum);
         for (std::int64_t column = 0; column < classes; column += lanes) {
             storeUpTo(hn::Mul(loadUpTo(gradient + column, classes - column), scale), gradient + column,
                       classes - column);
         }
-        gradient[job.targets[row]] -= job.share;
-        loss += std::log(sum) + (hn::GetLane(largest) - scores[job.targets[row]]);
+        gradient[job.targets[row]] -= weight * job.share;
+        loss += weight * (std::log(sum) + (hn::GetLane(largest) - scores[job.targets[row]]));
     }
     job.losses[rows.task] = loss;
 }
@@ -105,8 +108,11 @@ void targetLoops(const TargetJob job, const TaskRange& rows, Probe probe)
 {
     const std::int64_t end = rows.end * job.scores.columns;
     double loss = 0;
-    for (std::int64_t at = rows.begin * job.scores.columns; at < end; at += lanes) {
-        const std::int64_t left = std::min(lanes, end - at);
+    for (std::int64_t at = rows.begin * job.scores.columns, left = 0; at < end; at += left) {
+        // With weights, a vector stays within its row.
+        const bool weighted = job.rowWeights != nullptr;
+        left = std::min(lanes, weighted ? job.scores.columns - (at % job.scores.columns) : end - at);
+        const float weight = weighted ? job.rowWeights[at / job.scores.columns] : 1;
         for (const float* array :
              std::initializer_list<const float*>{job.scores.data, job.targets, job.gradient.data}) {
             probe.touch(array + at, left);
@@ -122,8 +128,9 @@ void targetLoops(const TargetJob job, const TaskRange& rows, Probe probe)
             term = hn::Add(hn::NegMulAdd(score, target, hn::ZeroIfNegative(score)), hn::Log1p(floats, power));
         }
         const auto known = hn::AndNot(hn::IsNaN(target), hn::FirstN(floats, left));
-        loss += hn::ReduceSum(floats, hn::IfThenElseZero(known, term));
-        storeUpTo(hn::IfThenElseZero(known, hn::Mul(slope, constant(job.share))), job.gradient.data + at, left);
+        loss += weight * hn::ReduceSum(floats, hn::IfThenElseZero(known, term));
+        storeUpTo(hn::IfThenElseZero(known, hn::Mul(slope, constant(weight * job.share))), job.gradient.data + at,
+                  left);
     }
     job.losses[rows.task] = loss;
 }
@@ -167,26 +174,26 @@ HWY_EXPORT(targetTask);
 HWY_EXPORT(adamTask);
 
 double crossEntropy(const KernelContext& context, ConstMatrix scores, const int* targets, std::int64_t targetCount,
-                    Matrix gradient)
+                    Matrix gradient, const float* rowWeights)
 {
     constexpr std::int64_t costOfLogarithm = 64;
     const TaskBounds bounds = splitEvenly(context, scores.rows, scores.columns + costOfLogarithm, 4);
     std::vector<double> losses(bounds.size() - 1);
     const double share = 1 / static_cast<double>(std::max<std::int64_t>(targetCount, 1));
     runTasks(context, bounds, GNNSCOPE_ENTRY_FOR(context, lossTask),
-             {scores, targets, static_cast<float>(share), gradient, losses.data()});
+             {scores, targets, static_cast<float>(share), gradient, losses.data(), rowWeights});
     return std::accumulate(losses.begin(), losses.end(), 0.0) * share;
 }
 
 double targetLoss(const KernelContext& context, TargetLoss kind, ConstMatrix scores, const float* targets,
-                  std::int64_t targetCount, Matrix gradient)
+                  std::int64_t targetCount, Matrix gradient, const float* rowWeights)
 {
     constexpr std::int64_t costOfLogarithm = 8;
     const TaskBounds bounds = splitEvenly(context, scores.rows, scores.columns * costOfLogarithm);
     std::vector<double> losses(bounds.size() - 1);
     const double share = 1 / static_cast<double>(std::max<std::int64_t>(targetCount, 1));
     runTasks(context, bounds, GNNSCOPE_ENTRY_FOR(context, targetTask),
-             {kind, scores, targets, static_cast<float>(share), gradient, losses.data()});
+             {kind, scores, targets, static_cast<float>(share), gradient, losses.data(), rowWeights});
     return std::accumulate(losses.begin(), losses.end(), 0.0) * share;
 }
 

@@ -7,6 +7,7 @@
 #endif
 
 #include "engine/kernels/cpu/kernel.h"
+#include "engine/kernels/cpu/probe.h"
 
 #include <hwy/highway.h>
 
@@ -35,6 +36,20 @@ HWY_INLINE void storeUpTo(Vector value, float* to, std::int64_t count)
     }
 }
 
+inline constexpr hn::Rebind<hwy::bfloat16_t, Floats> halves;
+
+HWY_INLINE Vector loadUpTo(const hwy::bfloat16_t* from, std::int64_t count)
+{
+    return hn::PromoteTo(floats, count >= lanes ? hn::LoadU(halves, from) : hn::LoadN(halves, from, count));
+}
+
+/// Rounds to the nearest.
+HWY_INLINE void storeUpTo(Vector value, hwy::bfloat16_t* to, std::int64_t count)
+{
+    count >= lanes ? hn::StoreU(hn::DemoteTo(halves, value), halves, to)
+                   : hn::StoreN(hn::DemoteTo(halves, value), halves, to, count);
+}
+
 /// For the `count` numbers at `column` of the row that starts `rowStart` numbers into the result.
 HWY_INLINE Vector applyEpilogue(const Epilogue& epilogue, Vector value, std::int64_t rowStart, std::int64_t column,
                                 std::int64_t count)
@@ -54,11 +69,10 @@ template <class Probe>
 HWY_INLINE void touchResult(Probe probe, const Epilogue& epilogue, const float* result, std::int64_t rowStart,
                             std::int64_t column, std::int64_t count)
 {
-
     if (epilogue.addend != nullptr) {
-        probe.touch(epilogue.addend + rowStart + column, count);
+        probe.touch(epilogue.addend + rowStart + column, count, Traffic::Output);
     }
-    probe.touch(result + rowStart + column, count);
+    probe.touch(result + rowStart + column, count, Traffic::Output);
 }
 
 } // namespace gnnscope::HWY_NAMESPACE

@@ -1,0 +1,120 @@
+#include "app/ui/what_if_bars.h"
+
+#include "app/ui/widgets.h"
+#include "profiling/cache_geometry.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QSpinBox>
+
+namespace gnnscope {
+namespace {
+
+QWidget* barOf(std::initializer_list<QWidget*> controls)
+{
+    auto* bar = new QWidget;
+    auto* row = new QHBoxLayout(bar);
+    row->setContentsMargins(4, 0, 4, 0);
+    for (QWidget* control : controls) {
+        row->addWidget(control);
+    }
+    row->addStretch();
+    return bar;
+}
+
+template <class Control>
+Control* named(std::string_view name, std::string_view accessibleName)
+{
+    auto* control = new Control;
+    control->setObjectName(toQt(name));
+    control->setAccessibleName(toQt(accessibleName));
+    return control;
+}
+
+void ask(Explorer& explorer, const std::function<void(WhatIf&)>& change)
+{
+    Request request = explorer.request();
+    change(request.whatIf);
+    if (request != explorer.request()) {
+        explorer.setRequest(request);
+    }
+}
+
+} // namespace
+
+QWidget* makeCacheBar(Explorer& explorer)
+{
+    auto* presets = named<QComboBox>("cachePreset", "Simulated caches");
+    presets->setPlaceholderText(toQt("Your own"));
+    presets->addItem(toQt("This machine"), QString());
+    for (const CachePreset& preset : cachePresets()) {
+        presets->addItem(toQt(preset.label), toQt(preset.name));
+    }
+    auto* geometry = named<QLineEdit>("cacheGeometry", "Sizes, ways and line length");
+    geometry->setMinimumWidth(260);
+    geometry->setToolTip(plainTip("SIZE/WAYS for each level, and the line's bytes. Edit it and press Enter."));
+    QWidget* bar = barOf({makeLabel("", "Simulate"), presets, geometry});
+
+    QObject::connect(presets, &QComboBox::activated, bar, [presets, &explorer] {
+        ask(explorer, [&](WhatIf& whatIf) { whatIf.caches = presets->currentData().toString().toStdString(); });
+    });
+    QObject::connect(geometry, &QLineEdit::returnPressed, bar, [geometry, &explorer] {
+        const std::string text = geometry->text().trimmed().toStdString();
+        if (text.empty() || explorer.attempt([&] { parseCaches(text); })) {
+            geometry->setModified(false);
+            ask(explorer, [&](WhatIf& whatIf) { whatIf.caches = text; });
+        }
+    });
+    QObject::connect(&explorer, &Explorer::changed, bar, [presets, geometry, &explorer] {
+        presets->setCurrentIndex(presets->findData(toQt(explorer.request().whatIf.caches)));
+        if (!geometry->hasFocus() || !geometry->isModified()) {
+            geometry->setText(toQt(cachesText(explorer.comparison().simulatedCaches)));
+        }
+    });
+    return bar;
+}
+
+QWidget* makeDistributionBar(Explorer& explorer)
+{
+    auto* parts = named<QSpinBox>("parts", "Machines");
+    parts->setRange(1, mostParts);
+    parts->setKeyboardTracking(false);
+    auto* method = named<QComboBox>("partition", "Partition");
+    for (const std::string_view name : partitionMethods) {
+        method->addItem(toQt(name));
+    }
+    auto* link = named<QDoubleSpinBox>("linkSpeed", "Link speed");
+    link->setRange(0.01, 100'000);
+    link->setSuffix(toQt(" Gbit/s"));
+    link->setKeyboardTracking(false);
+    QWidget* bar =
+        barOf({makeLabel("", "Machines"), parts, makeLabel("", "Partition"), method, makeLabel("", "Link"), link});
+
+    const auto apply = [=, &explorer] {
+        ask(explorer, [&](WhatIf& whatIf) {
+            whatIf.parts = parts->value() > 1 ? parts->value() : 0;
+            whatIf.partition = method->currentText().toStdString();
+            whatIf.linkGigabits = link->value();
+        });
+    };
+    const auto refresh = [=, &explorer] {
+        const WhatIf& whatIf = explorer.request().whatIf;
+        const QSignalBlocker quietParts(parts);
+        const QSignalBlocker quietLink(link);
+        // What is being typed stays.
+        if (parts->value() != std::max(1, whatIf.parts) || link->value() != whatIf.linkGigabits) {
+            parts->setValue(whatIf.parts);
+            link->setValue(whatIf.linkGigabits);
+        }
+        method->setCurrentText(toQt(whatIf.partition));
+    };
+    refresh();
+    QObject::connect(parts, &QSpinBox::valueChanged, bar, apply);
+    QObject::connect(link, &QDoubleSpinBox::valueChanged, bar, apply);
+    QObject::connect(method, &QComboBox::activated, bar, apply);
+    QObject::connect(&explorer, &Explorer::changed, bar, refresh);
+    return bar;
+}
+
+} // namespace gnnscope

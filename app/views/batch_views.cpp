@@ -1,0 +1,90 @@
+#include "app/views/labels.h"
+#include "app/views/views.h"
+#include "support/quantities.h"
+
+#include <algorithm>
+#include <array>
+#include <format>
+
+namespace gnnscope {
+namespace {
+
+/// Apart from the variants' colours, since these lines and parts are not variants.
+constexpr std::array<Colour, 6> otherColours{0x8c6d31, 0xe69f00, 0xb8bfcc, 0x5b4a9b, 0xa6123a, 0x000000};
+
+} // namespace
+
+Chart view::stages(const Comparison& comparison, const Focus& /*focus*/)
+{
+    constexpr std::array stages{&metric::sampleTime, &metric::gatherTime, &metric::transferTime, &metric::computeTime};
+    Chart chart{
+        .title = "An epoch, by stage",
+        .sources = {Source::Measured},
+        .note = "The stages add up to the epoch. With a pipeline, sampling overlaps the rest, so they add up to more.",
+        .table = {.columns = {{"Variant", false}, metricColumn(metric::medianTime, "Epoch")}}};
+    for (std::size_t stage = 0; stage < stages.size(); ++stage) {
+        chart.legend.push_back({std::string(stages.at(stage)->label), otherColours.at(stage)});
+        chart.table.columns.push_back(metricColumn(*stages.at(stage)));
+    }
+    Bars bars;
+    double longest = 0;
+    for (const Run& run : comparison.runs) {
+        Bars::Bar& bar = bars.bars.emplace_back(
+            Bars::Bar{.label = letterOf(run.slot), .endLabel = run.metrics.text(metric::medianTime)});
+        chart.table.rows.push_back({{{titleOf(run)}, metricCell(run.metrics, metric::medianTime)}});
+        double total = 0;
+        for (std::size_t stage = 0; stage < stages.size(); ++stage) {
+            const Metric& time = *stages.at(stage);
+            bar.segments.push_back({run.metrics.value(time).value_or(0), otherColours.at(stage),
+                                    std::format("{}: {}", time.label, run.metrics.text(time))});
+            total += bar.segments.back().length;
+            chart.table.rows.back().cells.push_back(metricCell(run.metrics, time));
+        }
+        longest = std::max(longest, total);
+    }
+    bars.axis = timeAxis(0, longest * labelRoom);
+    chart.drawing = bars;
+    chart.whyEmpty = longest > 0 ? "" : "The stages are timed in the rounds.";
+    return chart;
+}
+
+Chart view::policies(const Comparison& comparison, const Focus& focus)
+{
+    const Run& selected = comparison.runs[focus.run];
+    Chart chart{.title = "Feature cache hits against capacity", .sources = {Source::Counted}};
+    const auto holder = std::ranges::find_if(comparison.runs, [&](const Run& run) {
+        return !run.policies.empty() && (selected.sampler.empty() || run.sampler == selected.sampler);
+    });
+    if (holder == comparison.runs.end()) {
+        chart.whyEmpty = "The policies are replayed after the rounds, on the batches of our own samplers.";
+        return chart;
+    }
+    chart.note =
+        std::format("On one epoch of the {} sampler. Each policy starts empty, so a row's first use always misses.",
+                    holder->sampler);
+    Lines lines{.across = shareAxis("Capacity, of all rows"), .up = shareAxis("Hit rate")};
+    chart.table.columns = {{"Capacity"}};
+    for (const PolicyCurve& curve : holder->policies) {
+        lines.lines.push_back({otherColours.at(lines.lines.size() % otherColours.size()), curve.points});
+        chart.legend.push_back({curve.policy, lines.lines.back().colour});
+        chart.table.columns.push_back({curve.policy});
+        for (std::size_t index = 0; index < curve.points.size(); ++index) {
+            if (index == chart.table.rows.size()) {
+                chart.table.rows.push_back({{{formatShare(curve.points[index].first)}}});
+            }
+            chart.table.rows[index].cells.push_back({formatShare(curve.points[index].second)});
+        }
+    }
+    chart.drawing = lines;
+    return chart;
+}
+
+Chart view::batchFacts(const Comparison& comparison, const Focus& /*focus*/)
+{
+    return {.title = "Batches and feature caches",
+            .sources = {Source::Counted},
+            .table = tableByRun(comparison,
+                                {&metric::batches, &metric::batchNodes, &metric::featureHitRate, &metric::slowBytes})};
+}
+
+} // namespace gnnscope

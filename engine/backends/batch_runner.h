@@ -1,0 +1,49 @@
+#pragma once
+
+#include "engine/backends/step_runner.h"
+#include "engine/plan/batch_problem.h"
+
+namespace gnnscope {
+
+/// A plan, with its steps dealt to the levels of a batch.
+struct LevelledPlan {
+    LevelledPlan(const Plan& plan, int hops);
+
+    const Plan& whole;
+    std::vector<int> levelOf; ///< for each step
+    std::vector<Plan> parts;  ///< for each level that is used, and those below
+};
+
+/// Runs each step on its level of one batch, with a runner for each level. A level's nodes and edges are the first of
+/// the next one's, so a step takes the first rows of its inputs.
+class BatchRunner final : public StepRunner {
+public:
+    /// `nodes` are the batch's rows in `allFeatures`, and `seed` is that of its dropout.
+    BatchRunner(const LevelledPlan& plan, std::vector<Problem> levels, std::span<const NodeId> nodes,
+                at::Tensor allFeatures, const Variant& variant, std::uint64_t seed);
+
+    /// The first of the nodes, whose features the steps expect as their value 0.
+    std::span<const NodeId> gathered() const
+    {
+        return m_nodes.first(gatheredRows(m_plan.whole, m_levels, m_plan.levelOf));
+    }
+
+    void beginPass(const PassTools& tools, Mode mode) override;
+    at::Tensor run(const Step& step, const StepInputs& inputs) override;
+    void setPairs(const Pairs& /*pairs*/) override { throw std::logic_error("a batch has no links to predict"); }
+    Loss loss(const at::Tensor& output) override;
+    void update(const TrainingState& state, const Tensors& gradients) override
+    {
+        m_runners.front()->update(state, gradients);
+    }
+
+private:
+    const LevelledPlan& m_plan;
+    std::vector<Problem> m_levels;
+    std::span<const NodeId> m_nodes;
+    at::Tensor m_allFeatures;
+    Tuning m_tuning;
+    std::vector<std::unique_ptr<StepRunner>> m_runners;
+};
+
+} // namespace gnnscope

@@ -1,0 +1,92 @@
+#include "engine/backends/kernel_graphs.h"
+
+#include "engine/backends/cost.h"
+
+namespace gnnscope {
+
+namespace {
+
+/// Without the rows after the last target.
+Graph withSourcesAmong(const Graph& matrix, std::span<const NodeId> nodes, NodeId targets)
+{
+    Graph moved{.offsets = {matrix.offsets.begin(), matrix.offsets.begin() + std::min(targets, matrix.nodeCount()) + 1},
+                .sources = matrix.sources,
+                .weights = matrix.weights};
+    std::ranges::transform(moved.sources, moved.sources.begin(), [&](NodeId source) { return nodes[source]; });
+    return moved;
+}
+
+} // namespace
+
+KernelGraphs::KernelGraphs(const PreparedInputs& inputs) : m_walk(inputs.tuning.walk)
+{
+    for (const auto& [aggregation, needsTranspose] : aggregationsOf(inputs.plan)) {
+        store(inputs, aggregation, needsTranspose);
+    }
+    if (std::ranges::any_of(inputs.plan.steps, &Step::sparseInput)) {
+        storeFeatures(inputs);
+    }
+}
+
+void KernelGraphs::store(const PreparedInputs& inputs, const Aggregation& aggregation, bool needsTranspose)
+{
+    const int threads = inputs.problem.threads;
+    const Graph matrix = inputs.matrixOf(aggregation);
+    const Graph transpose = needsTranspose ? transposed(matrix, threads) : Graph();
+    const bool symmetric = transpose == matrix;
+    const auto storeBoth = [&](auto& forward, auto& backward, const auto& key, const auto&... settings) {
+        const auto& stored = forward.try_emplace(key, matrix, settings...).first->second;
+        if (needsTranspose) {
+            symmetric ? backward.try_emplace(key, stored) : backward.try_emplace(key, transpose, settings...);
+        }
+    };
+    for (const Step& step : inputs.plan.steps) {
+        if (step.aggregation != aggregation ||
+            (step.kind != OperatorKind::Aggregate && step.kind != OperatorKind::Softmax)) {
+            continue;
+        }
+        if (step.readsInPlace) {
+            m_inPlace.try_emplace(aggregation,
+                                  withSourcesAmong(matrix, inputs.order, inputs.problem.dataset->sampling.targets));
+        } else if (step.sumsNeighbours() && step.inputKeep == 0) {
+            storeBoth(m_sums, m_transposedSums, keyOf(step), m_walk, keyOf(step).second);
+        } else {
+            storeBoth(m_graphs, m_transposes, aggregation);
+        }
+        if (step.attention && step.needsBackward && !m_outgoing.contains(aggregation)) {
+            EdgeList edges = edgesOf(matrix);
+            edges.numberRows();
+            edges.sources.swap(edges.targets);
+            m_outgoing.emplace(aggregation, buildGraph(edges, threads));
+        }
+    }
+}
+
+KernelGraphs::SumKey KernelGraphs::keyOf(const Step& step) const
+{
+    return {step.aggregation, tileRowsFor(m_walk, step.width)};
+}
+
+void KernelGraphs::storeFeatures(const PreparedInputs& inputs)
+{
+    const FloatTable& features = inputs.problem.dataset->features;
+    Graph matrix;
+    for (const NodeId node : inputs.order) {
+        const std::span<const float> row = features.row(node);
+        for (NodeId column = 0; column < features.width; ++column) {
+            if (row[column] != 0) {
+                matrix.sources.push_back(column);
+                matrix.weights.push_back(row[column]);
+            }
+        }
+        matrix.offsets.push_back(std::ssize(matrix.sources));
+    }
+    m_features = StoredGraph(matrix);
+    if (inputs.plan.task == Task::Train) {
+        // A Graph is square.
+        matrix.offsets.resize(std::max(matrix.nodeCount(), features.width) + 1, matrix.edgeCount());
+        m_featureColumns = StoredGraph(transposed(matrix, inputs.problem.threads));
+    }
+}
+
+} // namespace gnnscope

@@ -1,0 +1,304 @@
+#include "engine/backends/batch_runner.h"
+#include "engine/backends/cost.h"
+#include "engine/backends/kernel_calls.h"
+#include "engine/backends/programs.h"
+#include "engine/backends/tensor_program.h"
+#include "engine/graph/summary.h"
+#include "engine/kernels/cpu/row_moves.h"
+#include "engine/sampling/feature_cache.h"
+#include "engine/sampling/mapped_features.h"
+#include "support/quantities.h"
+#include "support/random.h"
+
+#include <format>
+
+namespace gnnscope {
+namespace {
+
+/// Gives every moment of a pass to one stage.
+class StageClock {
+public:
+    void enter(double Stages::* stage)
+    {
+        const double now = m_clock.milliseconds();
+        stages.*std::exchange(m_current, stage) += now - std::exchange(m_enteredMs, now);
+    }
+
+    double milliseconds() const { return m_enteredMs; }
+
+    Stages stages;
+
+private:
+    Stopwatch m_clock;
+    double m_enteredMs = 0;
+    double Stages::* m_current = &Stages::sampleMs;
+};
+
+int samplingThreads(const Problem& problem, const Tuning& tuning)
+{
+    return tuning.pipeline ? std::max(1, problem.threads / 4) : problem.threads;
+}
+
+Problem withoutSamplingThreads(Problem problem, const Tuning& tuning)
+{
+    problem.threads = std::max(1, problem.threads - (tuning.pipeline ? samplingThreads(problem, tuning) : 0));
+    return problem;
+}
+
+/// A pass is an epoch. The first after a rewind is always the same.
+class MinibatchProgram final : public TensorProgram {
+public:
+    MinibatchProgram(std::shared_ptr<const Problem> shared, const Variant& chosen)
+        : TensorProgram(std::move(shared), chosen),
+          m_batching(problem().batching.value_or(Batching())),
+          m_computing(withoutSamplingThreads(problem(), tuning())),
+          m_problems(m_computing),
+          m_levelled(plan(),
+                     tuning().sampler == SamplerKind::Neighbour ? static_cast<int>(m_batching.fanouts.size()) : 0),
+          m_sampler(makeSampler(tuning().sampler, graph(),
+                                {m_problems.trainingNodes(), m_batching.size, m_batching.fanouts, problem().seed})),
+          m_epochSeeds(problem().seed, "epochs")
+    {
+        const Arena::Scope scope(arena());
+        const FloatTable& features = problem().dataset->features;
+        const std::optional<CachePolicy> policy = tuning().featureCache;
+        if (!policy) {
+            m_held = toTensor<float>(features.values).view({features.rowCount(), features.width});
+            return;
+        }
+        m_mapped.emplace(features, m_batching.featureFile);
+        m_held = newMatrix(capacityFor(graph().nodeCount(), tuning().cachePercent), features.width);
+        if (!looksAhead(*policy)) {
+            m_ranking = rankNodes(*policy, graph(), policy == CachePolicy::Presample ? trialEpoch(nullptr) : Trace(),
+                                  problem().seed);
+        }
+    }
+
+    void describe(Run& run, const Cancellation& cancellation) override
+    {
+        const std::uint64_t seed = firstEpochSeed();
+        std::optional<FeatureCache> cache = emptyCache(seed, &cancellation);
+        BatchStream stream(*m_sampler, seed, problem().threads, false);
+        std::map<int, Work> work;
+        std::vector<std::pair<double, double>> hitsAndReads(bandOf(graph().edgeCount()) + 1);
+        run.bands.resize(hitsAndReads.size());
+        const auto bandAt = [&](const Batch& batch, std::size_t place) {
+            return bandOf(graph().inDegree(batch.nodes[place]));
+        };
+        for (int index = 0; index < m_sampler->batchCount(); ++index) {
+            cancellation.throwIfRequested();
+            const Batch batch = stream.next();
+            for (const auto& [op, part] : workByOperator(problem(), plan(), levelsOf(batch), m_levelled.levelOf)) {
+                work[op] = work[op] + part;
+            }
+            for (std::size_t place = 0; place < batch.nodes.size(); ++place) {
+                ++hitsAndReads[bandAt(batch, place)].second;
+                run.bands[bandAt(batch, place)].messages +=
+                    place + 1 < batch.offsets.size() ? batch.offsets[place + 1] - batch.offsets[place] : 0;
+            }
+            for (const NodeId place : cache ? cache->serve(batch.nodes).hits.to : std::vector<NodeId>()) {
+                ++hitsAndReads[bandAt(batch, place)].first;
+            }
+        }
+        describeOperators(work, run);
+        describeReads(hitsAndReads, run);
+    }
+
+    std::vector<PolicyCurve> replayCaches(const Cancellation& cancellation) override
+    {
+        return replayPolicies(graph(), traceOf(*m_sampler, firstEpochSeed(), problem().threads, &cancellation),
+                              trialEpoch(&cancellation), problem().seed, problem().threads, cancellation);
+    }
+
+    PassResult runPass(const PassTools& tools) override
+    {
+        constexpr int simulatedBatches = 3;
+        const Arena::Scope scope(arena());
+        StageClock clock;
+        begin(tools, OperatorIndex::Sample);
+        const std::uint64_t seed = m_epochSeeds.next();
+        std::optional<FeatureCache> cache = emptyCache(seed, tools.cancellation);
+        BatchStream stream(*m_sampler, seed, samplingThreads(problem(), tuning()), tuning().pipeline);
+        const int count = std::min(m_sampler->batchCount(), tools.simulator != nullptr ? simulatedBatches : INT32_MAX);
+        double lossSum = 0;
+        double waitedMs = 0;
+        for (int index = 0; index < count; ++index) {
+            clock.enter(&Stages::sampleMs);
+            begin(tools, OperatorIndex::Sample);
+            const Stopwatch waiting;
+            const Batch batch = stream.next();
+            waitedMs += waiting.milliseconds();
+            BatchRunner runner(m_levelled, levelsOf(batch), batch.nodes, m_held, variant(), seed + index);
+            // A cache was told of whole batches.
+            const at::Tensor features = gather(cache ? batch.nodes : runner.gathered(), cache, tools, clock);
+            clock.enter(&Stages::computeMs);
+            lossSum += run(runner, features, tools);
+        }
+        clock.enter(&Stages::computeMs);
+        clock.stages.sampleMs += tuning().pipeline ? stream.busyMs() - waitedMs : 0;
+        return {clock.milliseconds(), lossSum / count, clock.stages};
+    }
+
+    /// Of a small batch, since the reference holds all its values.
+    Evidence gatherEvidence(const Cancellation& cancellation) override
+    {
+        constexpr std::size_t mostSeeds = 128;
+        const Arena::Scope scope(arena());
+        Sampler::Epoch epoch = m_sampler->shuffled(firstEpochSeed());
+        epoch.order.resize(std::min(epoch.order.size(), mostSeeds));
+        Places places;
+        const Batch batch = m_sampler->sample(epoch, 0, places);
+        std::optional<FeatureCache> cache;
+        StageClock clock;
+        if (m_mapped) {
+            // The second reading goes through the cache's rows.
+            gather(batch.nodes,
+                   cache =
+                       FeatureCache(CachePolicy::Lru, graph().nodeCount(), static_cast<NodeId>(m_held.size(0)), {}, {}),
+                   {}, clock);
+        }
+        BatchRunner runner(m_levelled, levelsOf(batch), batch.nodes, m_held, variant(), 0);
+        Evidence evidence =
+            evidenceOf(runner, gather(runner.gathered(), cache, {}, clock), cancellation, std::make_shared<Kept>());
+        evidence.outputRows = batch.nodesWithin.front();
+        evidence.problem = std::make_shared<const Problem>(m_problems.whole(batch));
+        evidence.subject =
+            std::format("{} batch of {}", tuning().sampler == SamplerKind::Sign ? "SIGN's MLP on a" : "a",
+                        formatCount(std::ssize(batch.nodes), "node"));
+        return evidence;
+    }
+
+    void rewind() override
+    {
+        TensorProgram::rewind();
+        m_epochSeeds = {problem().seed, "epochs"};
+    }
+
+    /// On the whole graph, with our own kernels.
+    std::vector<float> predict(const Cancellation& cancellation) override
+    {
+        Problem whole = problem();
+        whole.task = Task::Infer;
+        whole.batching.reset();
+        whole.weights = weights();
+        return makeFullGraphProgram(std::make_shared<const Problem>(std::move(whole)),
+                                    variant().withBackend(Variant("cpu").backend()))
+            ->predict(cancellation);
+    }
+
+    void setTrainingPairs(const Pairs& /*pairs*/) override
+    {
+        throw std::logic_error("a batch has no links to predict");
+    }
+
+private:
+    const Graph& graph() const { return problem().dataset->graph; }
+    std::uint64_t firstEpochSeed() const { return Random(problem().seed, "epochs").next(); }
+
+    Trace trialEpoch(const Cancellation* cancellation) const
+    {
+        return traceOf(*m_sampler, Random(problem().seed, "trial epoch").next(), problem().threads, cancellation);
+    }
+
+    /// A policy that looks ahead samples the epoch twice, and pays for that.
+    std::optional<FeatureCache> emptyCache(std::uint64_t epochSeed, const Cancellation* cancellation) const
+    {
+        const std::optional<CachePolicy> policy = tuning().featureCache;
+        if (!policy) {
+            return std::nullopt;
+        }
+        const Trace future =
+            looksAhead(*policy) ? traceOf(*m_sampler, epochSeed, problem().threads, cancellation) : Trace();
+        return FeatureCache(*policy, graph().nodeCount(), static_cast<NodeId>(m_held.size(0)),
+                            looksAhead(*policy) ? rankNodes(*policy, graph(), future, 0) : m_ranking, future);
+    }
+
+    std::vector<Problem> levelsOf(const Batch& batch) const
+    {
+        std::vector<Problem> levels;
+        while (levels.size() < m_levelled.parts.size()) {
+            levels.push_back(m_problems.level(batch, static_cast<int>(levels.size())));
+        }
+        return levels;
+    }
+
+    at::Tensor gather(std::span<const NodeId> nodes, std::optional<FeatureCache>& cache, const PassTools& tools,
+                      StageClock& clock) const
+    {
+        clock.enter(&Stages::gatherMs);
+        begin(tools, OperatorIndex::Gather);
+        const bool ownKernels = variant().backend().implementation == Implementation::OwnKernels;
+        if (!cache && !ownKernels) {
+            return m_held.index_select(0, toTensor<NodeId>(nodes));
+        }
+        KernelContext context = contextFor(ownKernels ? tuning() : Variant("cpu").tuning(), m_computing.threads);
+        context.spans = ownKernels ? tools.spans : nullptr;
+        context.simulator = tools.simulator;
+        at::Tensor features = newMatrix(std::ssize(nodes), m_held.size(1));
+        if (!cache || !m_mapped) {
+            copyRows(context, numbersOf(m_held), nodes, out(features));
+            return features;
+        }
+        const FeatureCache::Service service = cache->serve(nodes);
+        copyRows(context, numbersOf(m_held), service.hits.from, out(features), service.hits.to);
+        clock.enter(&Stages::transferMs);
+        begin(tools, OperatorIndex::Transfer);
+        copyRows(context, m_mapped->rows(), service.misses.from, out(features), service.misses.to);
+        m_mapped->release();
+        clock.enter(&Stages::gatherMs);
+        begin(tools, OperatorIndex::Gather);
+        copyRows(context, numbersOf(features), service.fills.from, out(m_held), service.fills.to);
+        return features;
+    }
+
+    void describeReads(const std::vector<std::pair<double, double>>& hitsAndReadsByBand, Run& run) const
+    {
+        double allHits = 0;
+        double allReads = 0;
+        for (std::size_t band = 0; band < hitsAndReadsByBand.size(); ++band) {
+            const auto [hits, reads] = hitsAndReadsByBand[band];
+            run.bands[band].featureHitRate = m_mapped && reads > 0 ? std::optional(hits / reads) : std::nullopt;
+            allHits += hits;
+            allReads += reads;
+        }
+        run.sampler = samplerNames.at(static_cast<std::size_t>(tuning().sampler));
+        run.metrics.set(metric::batches, m_sampler->batchCount());
+        run.metrics.set(metric::batchNodes, allReads / m_sampler->batchCount());
+        if (m_mapped) {
+            run.metrics.set(metric::featureHitRate, allHits / allReads);
+            run.metrics.set(metric::slowBytes,
+                            (allReads - allHits) * static_cast<double>(m_held.size(1) * sizeof(float)));
+            run.notes.push_back(std::format("Its cache holds {}, in front of {}.", formatCount(m_held.size(0), "row"),
+                                            m_mapped->isOwnFile() ? "the features' own file" : "a temporary file"));
+        }
+        if (const int hops = hopsOf(problem().model);
+            tuning().sampler == SamplerKind::Neighbour && hops > std::ssize(m_batching.fanouts)) {
+            run.notes.push_back(
+                std::format("The model looks {} hops far, and a batch reaches {}. Give --fanouts one for each hop.",
+                            hops, m_batching.fanouts.size()));
+        }
+        if (tuning().sampler == SamplerKind::Sign) {
+            run.notes.emplace_back(
+                "SIGN trains an MLP of its own from seeded weights. Its preparation includes the propagation.");
+        }
+    }
+
+    Batching m_batching;
+    Problem m_computing; ///< with the threads that the pipeline leaves
+    BatchProblems m_problems;
+    LevelledPlan m_levelled;
+    std::unique_ptr<Sampler> m_sampler;
+    Random m_epochSeeds;
+    at::Tensor m_held; ///< all the features, or the feature cache's rows
+    std::optional<MappedFeatures> m_mapped;
+    std::vector<NodeId> m_ranking;
+};
+
+} // namespace
+
+std::unique_ptr<Program> makeMinibatchProgram(std::shared_ptr<const Problem> problem, const Variant& variant)
+{
+    return std::make_unique<MinibatchProgram>(std::move(problem), variant);
+}
+
+} // namespace gnnscope

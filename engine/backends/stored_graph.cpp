@@ -1,0 +1,94 @@
+#include "engine/backends/stored_graph.h"
+
+#include "engine/backends/cost.h"
+#include "engine/kernels/cpu/aggregate.h"
+#include "engine/kernels/cpu/pointwise.h"
+#include "engine/kernels/cpu/row_moves.h"
+
+namespace gnnscope {
+
+Summation::Summation(const Graph& matrix, const Walk& walk, std::int64_t tileRows) : m_walk(walk)
+{
+    if (matrix.nodeCount() <= tileRows) {
+        addTile(matrix, {}, 0);
+        return;
+    }
+    std::vector<Graph> tiles((matrix.nodeCount() + tileRows - 1) / tileRows);
+    std::vector<std::vector<NodeId>> targets(tiles.size());
+    for (NodeId target = 0; target < matrix.nodeCount(); ++target) {
+        tiles.front().offsets.push_back(tiles.front().edgeCount());
+        for (EdgeIndex edge = matrix.offsets[target]; edge < matrix.offsets[target + 1]; ++edge) {
+            const std::size_t index = matrix.sources[edge] / tileRows;
+            Graph& tile = tiles[index];
+            if (index > 0 && (targets[index].empty() || targets[index].back() != target)) {
+                targets[index].push_back(target);
+                tile.offsets.push_back(tile.edgeCount());
+            }
+            ++tile.offsets.back();
+            tile.sources.push_back(static_cast<NodeId>(matrix.sources[edge] % tileRows));
+            tile.weights.resize(matrix.weights.empty() ? 0 : tile.sources.size(), matrix.weight(edge));
+        }
+    }
+    for (std::int64_t index = 0; index < std::ssize(tiles); ++index) {
+        if (index == 0 || !targets[index].empty()) {
+            addTile(std::exchange(tiles[index], {}), targets[index], static_cast<NodeId>(index * tileRows));
+        }
+    }
+}
+
+void Summation::addTile(const Graph& edges, std::span<const NodeId> targets, NodeId firstSource)
+{
+    Tile& tile =
+        m_tiles.emplace_back(Tile{.offsets = toTensor<EdgeIndex>(edges.offsets),
+                                  .weights = edges.weights.empty() ? at::Tensor() : toTensor<float>(edges.weights),
+                                  .targets = targets.empty() ? at::Tensor() : toTensor<NodeId>(targets),
+                                  .firstSource = firstSource});
+    if (m_walk.indexBytes == 2) {
+        std::vector<NodeId> padded = edges.sources;
+        padded.push_back(0);
+        tile.sources = toTensor<std::int16_t>(padded);
+    } else {
+        tile.sources = m_walk.indexBytes == 4 ? toTensor<NodeId>(edges.sources) : toTensor<std::int64_t>(edges.sources);
+    }
+}
+
+void Summation::run(const KernelContext& context, ConstMatrix input, const Epilogue& epilogue, Matrix output) const
+{
+    const std::int64_t width = input.columns;
+    const std::int64_t blockColumns = blockColumnsFor(m_walk, width);
+    const bool apart = m_walk.layout != Layout::RowMajor;
+    const std::int64_t itemBytes = m_walk.bfloat16 ? 2 : 4;
+    at::Tensor packed;
+    if (apart || m_walk.bfloat16) {
+        packed = at::empty({input.rows * width * itemBytes}, at::kByte);
+        packBlocks(context, input, apart ? blockColumns : width, m_walk.bfloat16, packed.data_ptr());
+    }
+    const auto* start =
+        static_cast<const std::byte*>(packed.defined() ? packed.data_ptr() : static_cast<const void*>(input.data));
+    const bool whole = m_tiles.size() == 1;
+    for (std::int64_t first = 0; first < width; first += blockColumns) {
+        const std::int64_t count = std::min(blockColumns, width - first);
+        const ColumnBlock block{.input = start + (first * (apart ? input.rows : 1) * itemBytes),
+                                .stride = apart ? count : width,
+                                .bfloat16 = m_walk.bfloat16,
+                                .first = first,
+                                .count = count};
+        for (const Tile& tile : m_tiles) {
+            const bool adds = tile.targets.defined();
+            aggregateTile(context,
+                          {.offsets = tile.offsets.data_ptr<EdgeIndex>(),
+                           .sources = tile.sources.data_ptr(),
+                           .indexBytes = m_walk.indexBytes,
+                           .firstSource = tile.firstSource,
+                           .weights = numbersOf(tile.weights),
+                           .targets = adds ? tile.targets.data_ptr<NodeId>() : nullptr,
+                           .rows = adds ? tile.targets.numel() : output.rows},
+                          block, whole ? epilogue : Epilogue(), output);
+        }
+    }
+    if (!whole && !epilogue.empty()) {
+        pointwise(context, {output.data, output.rows, width}, epilogue, output);
+    }
+}
+
+} // namespace gnnscope

@@ -1,0 +1,164 @@
+#include "engine/plan/batch_problem.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace gnnscope {
+
+std::vector<int> levelsOf(const Plan& plan, int hops)
+{
+    // Batch norm's statistics must not depend on what is left out.
+    const bool needsAll = std::ranges::count(plan.steps, OperatorKind::BatchNorm, &Step::kind) > 0;
+    std::vector<int> needed(plan.steps.size() + 1, needsAll ? hops + 1 : 0);
+    std::vector<int> levels(plan.steps.size());
+    for (std::size_t value = plan.steps.size(); value > 0; --value) {
+        const Step& step = plan.steps[value - 1];
+        const bool gathers = step.kind == OperatorKind::Aggregate && step.domain == Domain::Nodes;
+        const int level = levels[value - 1] = std::min(needed[value] + (gathers ? 1 : 0), hops + 1);
+        for (const int read : {step.input, step.other, step.third}) {
+            if (read != none) {
+                needed[read] = std::max(needed[read], level);
+            }
+        }
+        if (step.addend != none) {
+            needed[step.addend] = std::max(needed[step.addend], step.sumsNeighbours() ? needed[value] : level);
+        }
+    }
+    return levels;
+}
+
+std::int64_t gatheredRows(const Plan& plan, std::span<const Problem> levels, std::span<const int> levelOf)
+{
+    std::int64_t rows = 0;
+    for (std::size_t index = 0; index < levelOf.size(); ++index) {
+        const Step& step = plan.steps[index];
+        if (std::ranges::count(step.reads(), 0) > (step.readsInPlace ? 1 : 0)) {
+            rows = std::max(rows, levels[levelOf[index]].rowsIn(Domain::Nodes));
+        }
+    }
+    return rows;
+}
+
+BatchProblems::BatchProblems(const Problem& whole) : m_whole(whole)
+{
+    const Graph& graph = whole.dataset->graph;
+    for (const Operator& op : whole.model.operators) {
+        const Aggregation& how = op.aggregation;
+        m_readsEdgeFeatures = m_readsEdgeFeatures || how.factor == EdgeFactor::Features;
+        if (std::vector<double>& degrees = m_degrees.at(how.selfLoops ? 1 : 0);
+            how.factor == EdgeFactor::Norm && degrees.empty()) {
+            degrees = how.selfLoops ? weightedDegrees(withSelfLoops(graph)) : weightedDegrees(graph);
+        }
+    }
+}
+
+std::vector<NodeId> BatchProblems::trainingNodes() const
+{
+    const Objective& objective = m_whole.objective;
+    std::vector<NodeId> nodes;
+    for (NodeId node = 0; node < m_whole.dataset->graph.nodeCount(); ++node) {
+        if (objective.kind == Objective::Kind::Classes
+                ? objective.trainingClasses[node] != noLabel
+                : std::ranges::any_of(objective.trainingTargets.row(node),
+                                      [](float target) { return !std::isnan(target); })) {
+            nodes.push_back(node);
+        }
+    }
+    return nodes;
+}
+
+Dataset BatchProblems::datasetOf(const Batch& batch, NodeId nodes, NodeId targets) const
+{
+    const Dataset& all = *m_whole.dataset;
+    Dataset part{.sampling = {.targets = targets}};
+    Graph& graph = part.graph;
+    graph.offsets.assign(batch.offsets.begin(),
+                         batch.offsets.begin() + std::min<std::int64_t>(targets + 1, std::ssize(batch.offsets)));
+    const EdgeIndex count = graph.offsets.back();
+    graph.offsets.resize(nodes + 1, count);
+    graph.sources.assign(batch.sources.begin(), batch.sources.begin() + count);
+    graph.rows.resize(count);
+    std::iota(graph.rows.begin(), graph.rows.end(), 0);
+    part.sampling.multiplicities.assign(batch.multiplicities.begin(), batch.multiplicities.begin() + count);
+    const std::span<const EdgeIndex> edges = std::span(batch.edges).first(count);
+    if (!all.graph.weights.empty()) {
+        std::ranges::transform(edges, std::back_inserter(graph.weights),
+                               [&](EdgeIndex edge) { return all.graph.weights[edge]; });
+    }
+    if (m_readsEdgeFeatures) {
+        FloatTable& table = part.edgeFeatures = {.width = all.edgeFeatures.width};
+        for (const EdgeIndex edge : edges) {
+            std::ranges::copy(all.edgeFeatures.row(all.graph.row(edge)), std::back_inserter(table.values));
+        }
+    }
+    for (std::size_t kind = 0; kind < m_degrees.size(); ++kind) {
+        std::ranges::transform(std::span(batch.nodes).first(m_degrees.at(kind).empty() ? 0 : nodes),
+                               std::back_inserter(part.sampling.degrees.at(kind)),
+                               [&](NodeId node) { return m_degrees.at(kind)[node]; });
+    }
+    return part;
+}
+
+Objective BatchProblems::objectiveOf(const Batch& batch, NodeId rows) const
+{
+    const Objective& all = m_whole.objective;
+    Objective part{.kind = all.kind, .width = all.width, .trainingTargets = {.width = all.trainingTargets.width}};
+    // Only the seeds count: the other nodes lack some of their neighbours.
+    for (const NodeId seed : std::span(batch.nodes).first(batch.nodesWithin.front())) {
+        if (all.kind == Objective::Kind::Classes) {
+            part.trainingClasses.push_back(all.trainingClasses[seed]);
+        }
+        std::ranges::copy(all.trainingTargets.row(seed), std::back_inserter(part.trainingTargets.values));
+    }
+    part.trainingClasses.resize(all.kind == Objective::Kind::Classes ? rows : 0, noLabel);
+    part.trainingTargets.values.resize(static_cast<std::size_t>(rows) * part.trainingTargets.width, NAN);
+    // The batch's weights are those of a sum over its nodes, and the loss is a mean.
+    const auto labelledRows =
+        static_cast<float>(part.trainingCount()) / static_cast<float>(std::max(1, part.trainingTargets.width));
+    std::ranges::transform(batch.lossWeights, std::back_inserter(part.rowWeights),
+                           [&](float weight) { return weight * labelledRows; });
+    return part;
+}
+
+Problem BatchProblems::problemOf(Dataset dataset) const
+{
+    const EdgeIndex looped = loopedEdgeCount(dataset);
+    return {.dataset = std::make_shared<const Dataset>(std::move(dataset)),
+            .model = {.sizes = m_whole.model.sizes},
+            .task = Task::Train,
+            .threads = m_whole.threads,
+            .seed = m_whole.seed,
+            .learningRate = m_whole.learningRate,
+            .weightDecay = m_whole.weightDecay,
+            .loopedEdges = looped};
+}
+
+Problem BatchProblems::level(const Batch& batch, int level) const
+{
+    const auto within = [&](int hops) {
+        return hops < 0 ? 0 : batch.nodesWithin[std::min<std::size_t>(hops, batch.nodesWithin.size() - 1)];
+    };
+    Problem problem = problemOf(datasetOf(batch, within(level), within(level - 1)));
+    if (level == 0) {
+        problem.objective = objectiveOf(batch, within(0));
+    }
+    return problem;
+}
+
+Problem BatchProblems::whole(const Batch& batch) const
+{
+    const NodeId nodes = batch.nodesWithin.back();
+    Dataset dataset = datasetOf(batch, nodes, nodes);
+    dataset.features.width = m_whole.dataset->features.width;
+    for (const NodeId node : batch.nodes) {
+        std::ranges::copy(m_whole.dataset->features.row(node), std::back_inserter(dataset.features.values));
+    }
+    Problem problem = problemOf(std::move(dataset));
+    problem.model = m_whole.model;
+    problem.weights = m_whole.weights;
+    problem.objective = objectiveOf(batch, nodes);
+    return problem;
+}
+
+} // namespace gnnscope

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "engine/plan/problem.h"
+#include "engine/sampling/sampler.h"
+
+namespace gnnscope {
+
+// A layer near the output needs only the nodes near the seeds. So a batch of H hops has levels: level j has the nodes
+// within j hops, and the edges into those within j - 1. Level H + 1 is the whole batch.
+
+/// The level that each step runs on. The loss runs on level 0.
+std::vector<int> levelsOf(const Plan& plan, int hops);
+
+/// How many of a batch's nodes, from the first, need their features copied.
+std::int64_t gatheredRows(const Plan& plan, std::span<const Problem> levels, std::span<const int> levelOf);
+
+/// Turns batches into problems of their own, which the back ends and the reference take like any other.
+class BatchProblems {
+public:
+    /// The whole problem must outlive this.
+    explicit BatchProblems(const Problem& whole);
+
+    std::vector<NodeId> trainingNodes() const;
+
+    /// Without features, weights or operators, which a runner does not read. Only level 0 has an objective.
+    Problem level(const Batch& batch, int level) const;
+    /// The whole batch, with all that the reference needs.
+    Problem whole(const Batch& batch) const;
+
+private:
+    Dataset datasetOf(const Batch& batch, NodeId nodes, NodeId targets) const;
+    Objective objectiveOf(const Batch& batch, NodeId rows) const;
+    Problem problemOf(Dataset dataset) const;
+
+    const Problem& m_whole;
+    std::array<std::vector<double>, 2> m_degrees; ///< only those that the model needs
+    bool m_readsEdgeFeatures = false;
+};
+
+} // namespace gnnscope

@@ -1,0 +1,176 @@
+#include "profiling/counters.h"
+
+#include "profiling/span_recorder.h"
+
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <fstream>
+
+namespace gnnscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <class Value>
+std::optional<Value> valueIn(const fs::path& file)
+{
+    Value value{};
+    return std::ifstream(file) >> value ? std::optional(value) : std::nullopt;
+}
+
+constexpr std::uint64_t readsOfL1(std::uint64_t result)
+{
+    return PERF_COUNT_HW_CACHE_L1D | (PERF_COUNT_HW_CACHE_OP_READ << 8) | (result << 16);
+}
+
+/// Two events that are counted in the same pass.
+struct Quotient {
+    const Metric* metric;
+    std::uint32_t type;
+    std::uint64_t above;
+    std::uint64_t below;
+};
+
+// A share is one minus its quotient.
+constexpr auto quotients = std::to_array<Quotient>({
+    {&metric::countedL1HitRate, PERF_TYPE_HW_CACHE, readsOfL1(PERF_COUNT_HW_CACHE_RESULT_MISS),
+     readsOfL1(PERF_COUNT_HW_CACHE_RESULT_ACCESS)},
+    {&metric::countedLastHitRate, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, PERF_COUNT_HW_CACHE_REFERENCES},
+    {&metric::instructionsPerCycle, PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES},
+});
+
+void measure(const Quotient& quotient, const std::function<void()>& pass, Readings& readings)
+{
+    const EventCounter above(quotient.type, quotient.above);
+    const EventCounter below(quotient.type, quotient.below);
+    if (above.read().value && below.read().value) {
+        pass();
+    }
+    const Reading top = above.read();
+    const Reading bottom = below.read();
+    if (!top.value || !bottom.value) {
+        readings.setUnavailable(*quotient.metric, top.value ? bottom.reason : top.reason);
+    } else if (*bottom.value == 0) {
+        readings.setUnavailable(*quotient.metric, "The counter stayed at zero. Another profiler may hold it.");
+    } else {
+        const double ratio = *top.value / *bottom.value;
+        readings.set(*quotient.metric, quotient.metric->unit == Unit::Share ? std::max(0.0, 1 - ratio) : ratio);
+    }
+}
+
+} // namespace
+
+EventCounter::EventCounter(std::uint32_t type, std::uint64_t event)
+{
+    perf_event_attr attributes{};
+    attributes.size = sizeof attributes;
+    attributes.type = type;
+    attributes.config = event;
+    attributes.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    attributes.exclude_kernel = attributes.exclude_hv = 1;
+    for (const fs::directory_entry& thread : fs::directory_iterator("/proc/self/task")) {
+        const auto file = static_cast<int>(syscall(SYS_perf_event_open, &attributes,
+                                                   std::stoi(thread.path().filename()), -1, -1, PERF_FLAG_FD_CLOEXEC));
+        if (file >= 0) {
+            m_files.push_back(file);
+        } else if (errno != ESRCH) {
+            m_error = errno;
+        }
+    }
+}
+
+EventCounter::~EventCounter()
+{
+    std::ranges::for_each(m_files, close);
+}
+
+Reading EventCounter::read() const
+{
+    if (m_error == EACCES || m_error == EPERM) {
+        return {.reason = "The system forbids hardware counters. Allow them with: sudo sysctl "
+                          "kernel.perf_event_paranoid=2. A container also needs --cap-add PERFMON."};
+    }
+    if (m_error != 0) {
+        return {.reason = "This machine shows no such hardware counter. Run outside the virtual machine, or turn on "
+                          "its virtual performance counters."};
+    }
+    double total = 0;
+    for (const int file : m_files) {
+        struct {
+            std::uint64_t count, enabledNs, runningNs;
+        } state{};
+        if (::read(file, &state, sizeof state) == sizeof state && state.runningNs > 0) {
+            total += static_cast<double>(state.count) * static_cast<double>(state.enabledNs) /
+                     static_cast<double>(state.runningNs);
+        }
+    }
+    return {.value = total};
+}
+
+EnergyMeter::EnergyMeter(const fs::path& powercap)
+{
+    std::error_code absent;
+    for (const fs::directory_entry& zone : fs::directory_iterator(powercap, absent)) {
+        // Other zones are parts of a package, or the same package through another interface.
+        if (zone.path().filename().string().starts_with("intel-rapl:") &&
+            valueIn<std::string>(zone.path() / "name").value_or("").starts_with("package")) {
+            m_packages.emplace_back(zone.path(), valueIn<double>(zone.path() / "energy_uj"));
+        }
+    }
+}
+
+Reading EnergyMeter::read() const
+{
+    if (m_packages.empty()) {
+        return {.reason =
+                    "This machine shows no RAPL energy counter. Run outside the virtual machine, on Intel or AMD."};
+    }
+    double microjoules = 0;
+    for (const auto& [zone, first] : m_packages) {
+        const std::optional<double> now = valueIn<double>(zone / "energy_uj");
+        if (!first || !now) {
+            return {.reason = "Only root may read the energy counter. Allow it with: sudo chmod a+r " +
+                              (zone / "energy_uj").string()};
+        }
+        microjoules += *now - *first + (*now < *first ? valueIn<double>(zone / "max_energy_range_uj").value_or(0) : 0);
+    }
+    return {.value = microjoules / 1e6};
+}
+
+void measureHardware(const std::function<void()>& pass, Readings& readings)
+{
+    for (const Quotient& quotient : quotients) {
+        measure(quotient, pass, readings);
+    }
+    // The counter moves only about once a millisecond, and the power takes longer to settle.
+    constexpr double shortestMs = 1000;
+    const EnergyMeter meter;
+    if (const Reading first = meter.read(); !first.value) {
+        readings.setUnavailable(metric::energy, first.reason);
+        return;
+    }
+    int passes = 0;
+    for (const Stopwatch elapsed; elapsed.milliseconds() < shortestMs; ++passes) {
+        pass();
+    }
+    if (const double joules = meter.read().value.value_or(0); joules > 0) {
+        readings.set(metric::energy, joules / passes);
+    } else {
+        readings.setUnavailable(metric::energy, "The energy counter did not move. Run outside the virtual machine.");
+    }
+}
+
+void markHardwareUnavailable(const std::string& reason, Readings& readings)
+{
+    for (const Quotient& quotient : quotients) {
+        readings.setUnavailable(*quotient.metric, reason);
+    }
+    readings.setUnavailable(metric::energy, reason);
+}
+
+} // namespace gnnscope

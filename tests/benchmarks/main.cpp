@@ -1,0 +1,50 @@
+#include "support/text.h"
+#include "tests/benchmarks/benchmarks.h"
+
+#include <algorithm>
+#include <format>
+#include <iostream>
+
+namespace gnnscope::benchmark {
+namespace {
+
+int runAll(std::vector<std::string> chosen)
+{
+    struct Benchmark {
+        std::string_view name;
+        bool (*meetsTarget)(const std::string& file);
+    };
+    constexpr auto all = std::to_array<Benchmark>({{"aggregation", aggregation},
+                                                   {"models", models},
+                                                   {"self", self},
+                                                   {"reading", reading},
+                                                   {"cachegrind", cachegrind},
+                                                   {"reordering", reordering},
+                                                   {"feature-caches", featureCaches},
+                                                   {"sampled-epoch", sampledEpoch}});
+    int status = 0;
+    for (const std::string& word : chosen.empty() ? namesOf(all) : std::move(chosen)) {
+        const Assignment wanted = parseAssignment(word);
+        const auto* benchmark = std::ranges::find(all, wanted.name, &Benchmark::name);
+        if (benchmark == all.end()) {
+            throw std::runtime_error(unknownName("benchmark", wanted.name, namesOf(all)));
+        }
+        const bool met = benchmark->meetsTarget(absoluteIfFile(std::string(wanted.value.value_or(""))));
+        std::cout << std::format("{}: target {}\n\n", wanted.name, met ? "met" : "MISSED");
+        status = met ? status : 1;
+    }
+    return status;
+}
+
+} // namespace
+} // namespace gnnscope::benchmark
+
+int main(int argc, char** argv)
+{
+    try {
+        return gnnscope::benchmark::runAll({argv + 1, argv + argc});
+    } catch (const std::exception& error) {
+        std::cerr << error.what() << '\n';
+        return 1;
+    }
+}
