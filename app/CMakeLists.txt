@@ -3,14 +3,14 @@ add_compile_definitions(GNNSCOPE_VERSION="${PROJECT_VERSION}")
 # Both programs link these two, which know neither Qt nor libtorch.
 add_layer(protocol FOLDER protocol SOURCES messages.cpp request.cpp USES profiling)
 add_layer(views FOLDER views
-    SOURCES band_views.cpp batch_views.cpp cache_views.cpp chart.cpp distribution_views.cpp graph_views.cpp labels.cpp
-        model_views.cpp resource_views.cpp time_views.cpp views.cpp
+    SOURCES band_views.cpp batch_views.cpp cache_views.cpp chart.cpp distribution_views.cpp gpu_views.cpp
+        graph_views.cpp labels.cpp model_views.cpp resource_views.cpp tile_views.cpp time_views.cpp views.cpp
     USES profiling
 )
 
 # gnnscope: libtorch and no Qt.
 add_layer(compare FOLDER compare
-    SOURCES cache_pass.cpp compare.cpp contestant.cpp distribution.cpp payoff.cpp results.cpp rounds.cpp
+    SOURCES cache_pass.cpp compare.cpp contestant.cpp distribution.cpp gpu_pass.cpp payoff.cpp results.cpp rounds.cpp
         span_summary.cpp training.cpp workbench.cpp
     USES frameworks protocol
 )
@@ -23,12 +23,15 @@ add_layer(cli FOLDER cli
 )
 add_executable(gnnscope cli/main.cpp)
 target_link_libraries(gnnscope PRIVATE cli CLI11::CLI11)
+if(GNNSCOPE_HAS_CUDA)
+    add_dependencies(gnnscope gnnscope-cuda)
+endif()
 add_custom_target(programs DEPENDS gnnscope)
 
 # gnnscope-ui: Qt and no libtorch.
 if(GNNSCOPE_UI)
     add_layer(charts FOLDER charts
-        SOURCES paint.cpp paint_diagram.cpp paint_pictures.cpp paint_timeline.cpp qt_charts.cpp
+        SOURCES paint.cpp paint_diagram.cpp paint_pictures.cpp paint_tiles.cpp paint_timeline.cpp qt_charts.cpp
         USES views Qt6::Widgets
         HIDES Qt6::Charts
     )

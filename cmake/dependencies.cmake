@@ -25,6 +25,12 @@ add_found_library(Metis metis.h metis)
 add_found_library(Libtorch ATen/ATen.h torch_cpu c10)
 target_include_directories(Libtorch INTERFACE ${Libtorch_INCLUDE_DIR}/torch/csrc/api/include)
 
+# Nothing of ours names a symbol of it, but loading it gives the baselines their GPU kernels.
+find_library(torch_cuda_LIBRARY torch_cuda)
+if(torch_cuda_LIBRARY)
+    target_link_libraries(Libtorch INTERFACE -Wl,--push-state,--no-as-needed ${torch_cuda_LIBRARY} -Wl,--pop-state)
+endif()
+
 # Our kernels and libtorch must share one pool of threads, or one's idle threads spin during the other's round. So link
 # the OpenMP runtime that libtorch loads: LLVM's where it is installed, which also serves GCC's calls.
 add_library(SharedOpenMP INTERFACE IMPORTED)

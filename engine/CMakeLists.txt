@@ -1,8 +1,9 @@
 # The window links graph, model, codegen and optimizations. Only backends sees libtorch.
 
 add_layer(graph FOLDER graph
-    SOURCES build_graph.cpp catalogue.cpp community_order.cpp completion.cpp dataset.cpp generators.cpp gorder.cpp
-        graph.cpp karate.cpp node_order.cpp partition.cpp summary.cpp
+    SOURCES block_schedule.cpp build_graph.cpp catalogue.cpp community_order.cpp completion.cpp dataset.cpp
+        generators.cpp gorder.cpp graph.cpp hub_split.cpp karate.cpp node_order.cpp partition.cpp row_clusters.cpp
+        summary.cpp tile_figures.cpp tiles.cpp
     USES profiling Threads::Threads
     HIDES Metis
 )
@@ -27,9 +28,10 @@ add_layer(model FOLDER model
 )
 add_layer(optimizations FOLDER optimizations
     SOURCES backend.cpp optimization.cpp variant.cpp
-        balance.cpp compile.cpp csr.cpp edge_tiling.cpp feature_blocking.cpp feature_cache.cpp fuse.cpp
-        fuse_attention.cpp fuse_gather.cpp gpu.cpp index_width.cpp layout.cpp maxk.cpp pipeline.cpp precision.cpp prefetch.cpp
-        reorder.cpp reuse_buffers.cpp sampler.cpp simd.cpp sparse_features.cpp transform_first.cpp
+        balance.cpp balance_blocks.cpp compile.cpp csr.cpp cusparse.cpp edge_tiling.cpp feature_blocking.cpp
+        feature_cache.cpp fuse.cpp fuse_attention.cpp fuse_gather.cpp gpu.cpp index_width.cpp layout.cpp maxk.cpp
+        pipeline.cpp precision.cpp prefetch.cpp reorder.cpp reuse_buffers.cpp row_clusters.cpp sampler.cpp simd.cpp
+        skip_zero_warps.cpp sparse_features.cpp tiles.cpp transform_first.cpp
     USES graph
 )
 add_layer(codegen FOLDER codegen SOURCES body.cpp context.cpp module_writer.cpp script.cpp USES model HIDES resources)
@@ -49,10 +51,17 @@ add_layer(reference FOLDER reference
     HIDES SharedOpenMP
 )
 
+add_layer(kernel_interface FOLDER kernels/interface SOURCES gpu.cpp USES graph model HIDES ${CMAKE_DL_LIBS})
+if(GNNSCOPE_HAS_CUDA)
+    add_library(gnnscope-cuda MODULE kernels/cuda/module.cpp)
+    target_link_libraries(gnnscope-cuda PRIVATE cuda_kernels cupti_profiler support)
+    target_link_options(gnnscope-cuda PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
+    set_target_properties(gnnscope-cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endif()
 add_layer(cpu_kernels FOLDER kernels/cpu
-    SOURCES aggregate.cpp attention.cpp dense.cpp elementwise.cpp instruction_set.cpp max_backward.cpp maxk.cpp
-        pointwise.cpp row_moves.cpp tasks.cpp training.cpp
-    USES graph model
+    SOURCES aggregate.cpp attention.cpp cpu_kernels.cpp dense.cpp elementwise.cpp instruction_set.cpp max_backward.cpp
+        maxk.cpp pointwise.cpp row_moves.cpp tasks.cpp tiles.cpp training.cpp
+    USES kernel_interface
     HIDES hwy::hwy SharedOpenMP
 )
 # simd=off must be truly scalar: Highway's one-lane target instead of its emulated vectors, and no vectorizing by GCC.
@@ -64,9 +73,9 @@ target_compile_definitions(cpu_kernels PRIVATE
 target_compile_options(cpu_kernels PRIVATE -fno-tree-vectorize -Wno-psabi)
 
 add_layer(backends FOLDER backends
-    SOURCES arena.cpp batch_runner.cpp cost.cpp edge_matrix.cpp full_graph_program.cpp kernel_graphs.cpp
-        kernel_row_steps.cpp kernel_runner.cpp minibatch_program.cpp program.cpp step_runner.cpp stored_graph.cpp
-        tensor_program.cpp tensors.cpp torch_graphs.cpp torch_runner.cpp
+    SOURCES arena.cpp autograd.cpp batch_runner.cpp cost.cpp edge_matrix.cpp full_graph_program.cpp kernel_graphs.cpp
+        kernel_row_steps.cpp kernel_runner.cpp minibatch_program.cpp program.cpp step_runner.cpp summation.cpp
+        tensor_program.cpp tensors.cpp tiled_sum.cpp torch_device.cpp torch_graphs.cpp torch_runner.cpp walked_sum.cpp
     USES cpu_kernels reference
     HIDES Libtorch
 )

@@ -3,12 +3,9 @@
 #include "support/text.h"
 
 #include <hwloc.h>
-#include <sys/resource.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
-#include <ctime>
-#include <fstream>
 #include <memory>
 #include <stdexcept>
 
@@ -64,34 +61,6 @@ const Machine& thisMachine()
 {
     static const Machine machine = describeMachine();
     return machine;
-}
-
-std::int64_t availableMemoryBytes()
-{
-    std::int64_t available = thisMachine().memoryBytes;
-    std::ifstream memoryInfo("/proc/meminfo");
-    for (std::string word; memoryInfo >> word;) {
-        if (std::int64_t kibibytes = 0; word == "MemAvailable:" && memoryInfo >> kibibytes) {
-            available = kibibytes * 1024;
-            break;
-        }
-    }
-    if (std::int64_t limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) {
-        available = std::min(available, limit);
-    }
-    return available;
-}
-
-double processorMilliseconds()
-{
-    return 1e3 * static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
-}
-
-std::int64_t pageFaultCount()
-{
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_minflt + usage.ru_majflt;
 }
 
 } // namespace gnnscope

@@ -21,6 +21,7 @@ struct Machine {
     int cores = 0; ///< physical cores that this process may use
     std::int64_t memoryBytes = 0;
     std::vector<CacheLevel> caches; ///< data caches from L1 outward; empty if the system does not tell
+    std::string gpu;                ///< only if a variant ran on it
 };
 
 const Machine& thisMachine();

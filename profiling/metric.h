@@ -116,6 +116,50 @@ inline constexpr Metric busyTime{
     "The time in which at least one kernel ran. Streams overlap, so it can be less than their sum."};
 inline constexpr Metric kernelCount{"gpu.kernels", "GPU kernels", Unit::Count, Source::Counted,
                                     "How many kernels ran."};
+inline constexpr Metric idleTime{"gpu.idle_ms", "GPU idle time", Unit::Milliseconds, Source::Measured,
+                                 "The time of a traced pass in which the GPU neither computed nor copied."};
+inline constexpr Metric longestGap{"gpu.longest_gap_ms", "Longest idle gap", Unit::Milliseconds, Source::Measured,
+                                   "The longest stretch of that time."};
+inline constexpr Metric copyTime{"gpu.copy_ms", "GPU copy time", Unit::Milliseconds, Source::Measured,
+                                 "Of the copies and fills within a pass."};
+inline constexpr Metric copiedBytes{"gpu.copy_bytes", "Copied in a pass", Unit::Bytes, Source::Counted,
+                                    "To, from and within the GPU."};
+inline constexpr Metric droppedRecords{
+    "gpu.dropped_records", "Dropped GPU records", Unit::Count, Source::Counted,
+    "Those that CUPTI lost, or left without their times. Any at all makes the GPU's times too low."};
+inline constexpr Metric uploadTime{
+    "gpu.upload_ms", "Upload", Unit::Milliseconds, Source::Measured,
+    "The part of the preparation that copies the graph, the features and the weights to the GPU, where they stay."};
+inline constexpr Metric uploadedBytes{"gpu.upload_bytes", "Uploaded", Unit::Bytes, Source::Counted,
+                                      "What the preparation copies to the GPU."};
+inline constexpr Metric gpuL1HitRate{"gpu.l1.hit_rate", "GPU L1 hit rate", Unit::Share, Source::Measured,
+                                     "Of the 32-byte sectors that the multiprocessors asked for."};
+inline constexpr Metric gpuL2HitRate{"gpu.l2.hit_rate", "GPU L2 hit rate", Unit::Share, Source::Measured,
+                                     "Of the sectors that reached L2."};
+inline constexpr Metric gpuMemoryTraffic{"gpu.dram_bytes", "GPU memory traffic", Unit::Bytes, Source::Measured,
+                                         "Read from and written to the GPU's memory."};
+inline constexpr Metric gpuOccupancy{"gpu.occupancy", "Occupancy", Unit::Share, Source::Measured,
+                                     "The warps that a working multiprocessor held, of the most that it can."};
+inline constexpr Metric gpuTensorUse{
+    "gpu.tensor_use", "Tensor core use", Unit::Share, Source::Measured,
+    "The share of a working multiprocessor's cycles in which its tensor pipe was active."};
+inline constexpr Metric gpuImbalance{"gpu.imbalance", "Multiprocessor imbalance", Unit::Ratio, Source::Measured,
+                                     "The busiest multiprocessor's active cycles over the mean."};
+inline constexpr Metric gpuUtilization{
+    "gpu.utilization", "GPU utilization", Unit::Share, Source::Measured,
+    "The share of time in which any program's kernel ran, by NVML, while passes are repeated."};
+inline constexpr Metric gpuMemory{"gpu.used_bytes", "GPU memory in use", Unit::Bytes, Source::Measured,
+                                  "By NVML, so it includes CUDA's own, the other variants' and other programs'."};
+inline constexpr Metric gpuEnergy{"gpu.energy_joules", "GPU energy", Unit::Joules, Source::Measured,
+                                  "Of one pass, by NVML. It includes whatever else the GPU does."};
+inline constexpr Metric tileCount{"tiles.count", "Tiles", Unit::Count, Source::Counted,
+                                  "The tiles of 16 by 8 that are not empty, after the first sum's matrix is reshaped."};
+inline constexpr Metric tileCompression{"tiles.compression", "Tile compression", Unit::Share, Source::Counted,
+                                        "How many fewer they are than if the matrix were cut as it lies in the file."};
+inline constexpr Metric tileFill{"tiles.fill", "Tile fill", Unit::Share, Source::Counted,
+                                 "The share of those tiles' cells that are not zero."};
+inline constexpr Metric zeroWarps{"tiles.zero_warps", "Zero warps", Unit::Share, Source::Counted,
+                                  "The share of the tiles that warps meet which are all zeros, and can be skipped."};
 inline constexpr Metric calls{"operator.calls", "Calls", Unit::Count, Source::Counted, "How often the trace has it."};
 inline constexpr Metric unusedEvents{"trace.unused_events", "Events not used", Unit::Count, Source::Counted,
                                      "Flows, instants, counters and damaged events of the trace."};

@@ -79,6 +79,7 @@ struct WhatIf {
     int parts = 0;      ///< machines to spread the graph over; 0 not to ask
     std::string partition = "metis";
     double linkGigabits = 25; ///< a second, into each machine
+    std::string gpu = "h100"; ///< of gpuModels, which the tiles are dealt to
 
     bool operator==(const WhatIf&) const = default;
 };
@@ -196,6 +197,36 @@ struct PolicyCurve {
     std::vector<std::pair<double, double>> points; ///< the share of the rows that the cache holds, and its hit rate
 };
 
+/// The cells of a matrix that are not zero, as rows and columns.
+struct CellMap {
+    std::vector<std::pair<std::int32_t, std::int32_t>> cells;
+    bool whole = true; ///< or else its first rows
+};
+
+/// The first sum's matrix in tiles of 16 by 8. All is counted.
+struct TileFigures {
+    std::int64_t tilesBefore = 0; ///< that are not empty, in the file's order
+    std::int64_t tiles = 0;       ///< likewise after reshaping
+    std::int64_t emptyTiles = 0;  ///< that warps meet beside those
+    std::int64_t cells = 0;
+    int width = 0; ///< of the sum
+    CellMap before;
+    CellMap after;
+    // The steps of each multiprocessor.
+    std::vector<std::int64_t> plainLoads;
+    std::vector<std::int64_t> balancedLoads;
+    std::vector<std::int64_t> panelSteps; ///< which those come from; not stored
+
+    double fill() const { return tiles > 0 ? static_cast<double>(cells) / (128 * static_cast<double>(tiles)) : 0; }
+};
+
+/// What NVML said while passes ran.
+struct GpuSample {
+    double milliseconds = 0;
+    double utilization = 0;
+    std::int64_t usedBytes = 0;
+};
+
 struct Run {
     std::int64_t id = 0; ///< given by the workspace
     std::string variant;
@@ -221,9 +252,11 @@ struct Run {
     AdjacencyPicture adjacency;
     std::vector<ResourcePoint> resources;
     std::vector<Epoch> epochs; ///< of the first seed
+    std::optional<TileFigures> tiles;
+    std::vector<GpuSample> gpuSamples;
 
     bool imported = false;             ///< from a trace, so that it has no check and no rounds
-    std::vector<std::string> rowNames; ///< of its spans
+    std::vector<std::string> rowNames; ///< of its spans, unless they are threads
 
     bool succeeded() const { return imported || (failure.empty() && check && check->passed); }
 };

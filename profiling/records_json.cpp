@@ -133,7 +133,11 @@ GNNSCOPE_JSON_RECORD(GraphChoice, name, undirected, features, classes, unweighte
                      namedIds, featureFile, labelFile, edgeFeatureFile)
 GNNSCOPE_JSON_RECORD(Workload, graph, model, settings, task, threads, seed, weightsFile, predict, readout, learningRate,
                      weightDecay, epochs, seeds, targetAccuracy, batchSize, fanouts)
-GNNSCOPE_JSON_RECORD(WhatIf, caches, parts, partition, linkGigabits)
+GNNSCOPE_JSON_RECORD(WhatIf, caches, parts, partition, linkGigabits, gpu)
+GNNSCOPE_JSON_RECORD(CellMap, cells, whole)
+GNNSCOPE_JSON_RECORD(TileFigures, tilesBefore, tiles, emptyTiles, cells, width, before, after, plainLoads,
+                     balancedLoads)
+GNNSCOPE_JSON_RECORD(GpuSample, milliseconds, utilization, usedBytes)
 GNNSCOPE_JSON_RECORD(Partitioning, method, cutEdges, haloNodes, largestHalo, mostNodes, mostEdges)
 GNNSCOPE_JSON_RECORD(ReuseBin, bytes, share)
 GNNSCOPE_JSON_RECORD(BandFigures, hitRate, featureHitRate, accuracy, messages)
@@ -153,9 +157,9 @@ GNNSCOPE_JSON_RECORD(Epoch, elapsedMs, loss, trainingScore, validationScore, tes
 GNNSCOPE_JSON_RECORD(MissCurvePoint, cacheBytes, missRate)
 GNNSCOPE_JSON_RECORD(Run, id, variant, slot, failure, check, speedup, metrics, samplesMs, passesPerSample,
                      instructionSet, notes, operators, spans, missCurve, adjacency, resources, epochs, imported,
-                     rowNames, arrays, reuses, accesses, bands, sampler, policies)
+                     rowNames, arrays, reuses, accesses, bands, sampler, policies, tiles, gpuSamples)
 GNNSCOPE_JSON_RECORD(CacheLevel, bytes, lineBytes, ways, shared)
-GNNSCOPE_JSON_RECORD(Machine, processor, system, cores, memoryBytes, caches)
+GNNSCOPE_JSON_RECORD(Machine, processor, system, cores, memoryBytes, caches, gpu)
 GNNSCOPE_JSON_RECORD(Build, version, compiler, libtorch, highway)
 GNNSCOPE_JSON_RECORD(Comparison, id, uuid, created, workload, modelName, modelSource, graph, machine, build,
                      requestedRounds, rounds, stopReason, notes, runs, whatIf, simulatedCaches, partitionings)

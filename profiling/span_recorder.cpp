@@ -1,6 +1,17 @@
 #include "profiling/span_recorder.h"
 
+#include <algorithm>
+
 namespace gnnscope {
+
+void keepFirstSpans(std::vector<Span>& spans)
+{
+    constexpr std::size_t mostSpans = 20'000;
+    if (spans.size() > mostSpans) {
+        std::ranges::stable_sort(spans, {}, &Span::startNs);
+        spans.resize(mostSpans);
+    }
+}
 
 SpanRecorder::SpanRecorder(int threads) : m_threads(threads)
 {

@@ -26,6 +26,9 @@ struct Span {
     std::int64_t durationNs = 0;
 };
 
+/// Of a long pass, a timeline keeps the start.
+void keepFirstSpans(std::vector<Span>& spans);
+
 /// Records one pass. The calling thread marks where operators begin; each thread of a kernel adds its own tasks to
 /// its own list, so nothing is locked.
 class SpanRecorder {

@@ -87,13 +87,14 @@ build() (
     exec 9>"$build_dir/build.lock"
     flock 9
 
-    # CMake's cache holds absolute paths, so a moved checkout or a new environment starts from a fresh one.
-    configured_for="$project_root $prefix"
+    # CMake's cache holds absolute paths, so a moved checkout, a new environment or another nvcc starts from a fresh one.
+    configured_for="$project_root $prefix $(type -P nvcc || true)"
     if [[ ! -e $build_dir/build.ninja || $(cat "$build_dir/configured-for" 2>/dev/null) != "$configured_for" ]]; then
         say "configuring"
         cmake --fresh -Wno-author --log-level=WARNING -S "$project_root" -B "$build_dir" -G Ninja \
             -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_COMPILER="$prefix/bin/g++" \
-            -DCMAKE_CXX_COMPILER_LAUNCHER="$prefix/bin/ccache" >&2 || fail "configuring failed; the cause is above."
+            -DCMAKE_CXX_COMPILER_LAUNCHER="$prefix/bin/ccache" -DCMAKE_CUDA_COMPILER_LAUNCHER="$prefix/bin/ccache" \
+            >&2 || fail "configuring failed; the cause is above."
         printf '%s\n' "$configured_for" >"$build_dir/configured-for"
     fi
     if [[ $(ninja -C "$build_dir" -n "$@" 2>&1) != *"no work to do"* ]]; then

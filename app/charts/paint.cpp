@@ -58,7 +58,7 @@ int leastHeight(const Chart& chart)
     if (const auto* diagram = std::get_if<Diagram>(&chart.drawing)) {
         return std::max(usual, 8 + (diagramRowHeight * static_cast<int>(diagram->boxes.size())));
     }
-    return usual;
+    return std::holds_alternative<TileMaps>(chart.drawing) ? 280 : usual;
 }
 
 } // namespace gnnscope

@@ -13,9 +13,16 @@ namespace gnnscope {
 
 inline constexpr int diagramRowHeight = 27;
 
+/// What shows of tile maps.
+struct MapView {
+    double zoom = 1;
+    QPointF anchor; ///< from 0 at the first rows and columns to 1 at the last
+};
+
 struct PaintOptions {
     std::string selectedOperator;
     std::optional<Interval> timeWindow; ///< of a timeline; all of it if absent
+    MapView map;
 };
 
 /// A place that answers to the pointer.
@@ -40,11 +47,15 @@ int leastHeight(const Chart& chart);
 /// From 0 to the end of the last block.
 Interval wholeTime(const Timeline& timeline);
 
+/// At which one tile fills the largest of them.
+double closestZoom(const TileMaps& maps);
+
 // One for each kind of drawing. The first two are the only code that knows Qt Charts.
 Painted paintDrawing(QPainter& painter, const QRectF& area, const Bars& bars, const PaintOptions& options);
 Painted paintDrawing(QPainter& painter, const QRectF& area, const Lines& lines, const PaintOptions& options);
 Painted paintDrawing(QPainter& painter, const QRectF& area, const Timeline& timeline, const PaintOptions& options);
 Painted paintDrawing(QPainter& painter, const QRectF& area, const Pictures& pictures, const PaintOptions& options);
+Painted paintDrawing(QPainter& painter, const QRectF& area, const TileMaps& maps, const PaintOptions& options);
 Painted paintDrawing(QPainter& painter, const QRectF& area, const Diagram& diagram, const PaintOptions& options);
 
 } // namespace gnnscope

@@ -67,6 +67,10 @@ void addCacheFigures(const Comparison& comparison, const Run& run, json& result)
     for (const MissCurvePoint& point : run.missCurve) {
         result["miss_curve"].push_back({{"cache_bytes", point.cacheBytes}, {"miss_rate", point.missRate}});
     }
+    if (run.tiles) {
+        result["multiprocessor_loads"] = {{"unbalanced", run.tiles->plainLoads},
+                                          {"balanced", run.tiles->balancedLoads}};
+    }
     for (const PolicyCurve& curve : run.policies) {
         result["feature_cache_curves"][curve.policy] = curve.points;
     }

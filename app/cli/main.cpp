@@ -128,6 +128,10 @@ void addRunFlags(CLI::App& command, Options& options)
         ->allow_extra_args(false);
     command.add_option("--caches", request.whatIf.caches,
                        "Simulate a preset, or levels such as 32K/8,1M/16,line=64 (this machine's)");
+    command
+        .add_option("--gpu-model", request.whatIf.gpu,
+                    "The GPU that tiles are dealt to, which need not be at hand (h100)")
+        ->transform([](const std::string& name) { return lowercase(name); });
     command.add_option("--parts", request.whatIf.parts, "What if the graph were spread over this many machines?")
         ->check(CLI::Range(1, mostParts));
     command.add_option("--partition", request.whatIf.partition, "metis, hash or range (metis)")

@@ -5,7 +5,10 @@
 #include "app/compare/rounds.h"
 #include "app/compare/training.h"
 #include "engine/backends/cost.h"
+#include "engine/graph/tile_figures.h"
+#include "engine/kernels/interface/gpu.h"
 #include "profiling/cache_geometry.h"
+#include "profiling/gpu_models.h"
 #include "support/errors.h"
 #include "support/quantities.h"
 #include "support/text.h"
@@ -65,6 +68,9 @@ void requireSensible(const Request& request)
     if (!whatIf.caches.empty()) {
         parseCaches(whatIf.caches);
     }
+    if (std::ranges::count(gpuModels, whatIf.gpu, &GpuModel::name) == 0) {
+        throw InputError("--gpu-model: " + unknownName("GPU", whatIf.gpu, namesOf(gpuModels)));
+    }
 }
 
 class ComparisonJob {
@@ -105,6 +111,7 @@ private:
         for (const VariantChoice& choice : m_choices) {
             findInstructionSet(variants.emplace_back(choice.text).tuning().instructionSet);
             variants.back().requireFits(m_request.workload.task);
+            requireDevice(variants.back());
         }
         return variants;
     }
@@ -120,6 +127,9 @@ private:
             chooseDefaults();
         }
         const std::vector<Variant> variants = parseVariants();
+        if (std::ranges::any_of(variants, [](const Variant& variant) { return variant.backend().onGpu; })) {
+            m_outline.machine.gpu = gpuModule().gpu->facts().name;
+        }
         m_workbench.keepOnly(variants, m_request.pythons);
         if (!m_workbench.holdsContestants()) {
             requireRoomForOne(variants);
@@ -318,6 +328,8 @@ private:
                 comparison.runs.emplace_back(index < m_contestants.size() ? m_contestants[index]->record() : Run());
             run.variant = m_choices[index].text;
             run.slot = m_choices[index].slot;
+            dealToMultiprocessors(std::ranges::find(gpuModels, m_request.whatIf.gpu, &GpuModel::name)->multiprocessors,
+                                  run);
             if (m_rounds.count() > 0 && run.failure.empty()) {
                 addSamples(m_rounds.samples(timed++), comparison.runs.front(), run);
             }

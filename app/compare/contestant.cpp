@@ -1,6 +1,7 @@
 #include "app/compare/contestant.h"
 
 #include "app/compare/cache_pass.h"
+#include "app/compare/gpu_pass.h"
 #include "app/compare/results.h"
 #include "app/compare/span_summary.h"
 #include "engine/backends/cost.h"
@@ -63,9 +64,10 @@ Contestant::Contestant(const Problem& problem, const Variant& variant, const Pyt
 void Contestant::prepare(const Pythons& pythons, Checker& checker)
 {
     // A back end's first preparation also pages its code in, which is no cost of this variant.
-    static std::set<Implementation> met;
+    static std::set<std::pair<Implementation, bool>> met;
     constexpr EdgeIndex mostEdgesToRepeat = 2'000'000;
-    if (!m_variant.backend().isFramework() && met.insert(m_variant.backend().implementation).second &&
+    if (!m_variant.backend().isFramework() &&
+        met.emplace(m_variant.backend().implementation, m_variant.backend().onGpu).second &&
         m_problem.dataset->graph.edgeCount() <= mostEdgesToRepeat) {
         prepareProgram(m_problem, Variant(m_variant.backend().name));
     }
@@ -179,6 +181,8 @@ void Contestant::readCounters()
 {
     if (m_variant.backend().isFramework()) {
         markHardwareUnavailable("A framework runs in a process of its own.", m_record.metrics);
+    } else if (onGpu()) {
+        profileGpu(*m_program, m_cancellation, m_record);
     } else {
         measureHardware([this] { runPass(); }, m_record.metrics);
     }
@@ -189,7 +193,9 @@ void Contestant::simulateCaches(const std::vector<CacheLevel>& levels)
     if (m_simulated == levels) {
         return;
     }
-    if (m_variant.backend().implementation == Implementation::OwnKernels) {
+    if (onGpu()) {
+        markCachesUnavailable(m_record, "A GPU's caches are not simulated. Its own counters are in the GPU tab.");
+    } else if (m_variant.backend().implementation == Implementation::OwnKernels) {
         runCachePass(*m_program, m_problem.dataset->graph, levels, m_problem.threads, m_cancellation, m_record);
     } else {
         markCachesUnavailable(m_record, "The kernels of a library cannot be simulated.");

@@ -43,6 +43,7 @@ public:
 private:
     void prepare(const Pythons& pythons, Checker& checker);
     FloatTable outputOf(Program& program) const;
+    bool onGpu() const { return m_variant.backend().onGpu || m_variant.tuning().gpu; }
     void warmUp();
     PassResult runPass();
     double timePass() { return runPass().milliseconds; }

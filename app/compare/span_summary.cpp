@@ -25,7 +25,7 @@ void noteImbalance(int threads, Run& run)
     if (mean > 0) {
         run.metrics.set(metric::imbalance, busiest / mean);
     } else {
-        run.metrics.setUnavailable(metric::imbalance, "The threads of a library cannot be followed.");
+        run.metrics.setUnavailable(metric::imbalance, "Only the threads of our own CPU kernels can be followed.");
     }
 }
 
@@ -66,12 +66,7 @@ void summariseSpans(const std::vector<std::vector<Span>>& passes, int threads, R
     std::ranges::sort(byLength, {}, [](const std::vector<Span>* pass) { return endOfPass(*pass); });
     run.spans = *byLength[(byLength.size() - 1) / 2];
     noteImbalance(threads, run);
-    // Of a long epoch, the timeline keeps the start.
-    constexpr std::size_t mostSpans = 20'000;
-    if (run.spans.size() > mostSpans) {
-        std::ranges::stable_sort(run.spans, {}, &Span::startNs);
-        run.spans.resize(mostSpans);
-    }
+    keepFirstSpans(run.spans);
     if (run.spans.empty()) {
         run.metrics.setUnavailable(metric::operatorTime,
                                    "A framework's operators cannot be told apart when it is compiled, or in batches.");

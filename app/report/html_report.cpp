@@ -119,7 +119,8 @@ std::string htmlReport(const Comparison& comparison)
     std::string_view tab;
     for (const Placement& placement : allPlacements()) {
         if (!tabApplies(placement.tab, comparison) ||
-            (placement.tab == "Distributed" && comparison.whatIf.parts == 0)) {
+            (placement.tab == "Distributed" && comparison.whatIf.parts == 0) ||
+            (placement.tab == "GPU tiles" && !view::tileFacts(comparison, {}).whyEmpty.empty())) {
             continue;
         }
         if (std::exchange(tab, placement.tab) != placement.tab) {

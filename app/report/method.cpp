@@ -22,7 +22,8 @@ std::string machineParagraph(const Comparison& comparison)
     }
     return std::format("Machine: {}, {}, {} of memory, {}. Caches: {}.", machine.processor,
                        formatCount(machine.cores, "core"), formatBytes(static_cast<double>(machine.memoryBytes)),
-                       machine.system, caches.empty() ? "unknown" : joined(caches, ", "));
+                       machine.system + (machine.gpu.empty() ? "" : ". GPU: " + machine.gpu),
+                       caches.empty() ? "unknown" : joined(caches, ", "));
 }
 
 } // namespace

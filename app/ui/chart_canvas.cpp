@@ -23,7 +23,7 @@ void ChartCanvas::setChart(const Chart& chart, const std::string& selectedOperat
     setAccessibleName(toQt(chart.title));
     setMinimumHeight(leastHeight(chart));
     const std::optional<Interval> window = timeWindow();
-    setFocusPolicy(window ? Qt::StrongFocus : Qt::NoFocus);
+    setFocusPolicy(zooms() ? Qt::StrongFocus : Qt::NoFocus);
     if (window && m_options.timeWindow) {
         showTime(window->low, window->high - window->low);
     }
@@ -42,19 +42,48 @@ void ChartCanvas::zoom(double factor, double anchorShare)
         constexpr double shortestMs = 1e-4;
         const double length = std::max((window->high - window->low) / factor, shortestMs);
         showTime(std::lerp(window->low, window->high, anchorShare) - (anchorShare * length), length);
+    } else {
+        zoomMaps(factor, std::nullopt);
     }
 }
 
-void ChartCanvas::showWholeTime()
+void ChartCanvas::zoomMaps(double factor, std::optional<QPointF> position)
+{
+    const auto* maps = std::get_if<TileMaps>(&m_chart.drawing);
+    if (maps == nullptr) {
+        return;
+    }
+    MapView& view = m_options.map;
+    const double before = std::exchange(view.zoom, std::clamp(view.zoom * factor, 1.0, closestZoom(*maps)));
+    if (position && view.zoom > 1) {
+        const QRectF& plot = m_painted.plot;
+        const QPointF shares(
+            std::fmod((position->x() - plot.left()) / plot.width() * static_cast<double>(maps->maps.size()), 1),
+            (position->y() - plot.top()) / plot.height());
+        view.anchor =
+            ((view.anchor * (1 - (1 / before))) + (shares * ((1 / before) - (1 / view.zoom)))) / (1 - (1 / view.zoom));
+    }
+    pan({});
+}
+
+void ChartCanvas::showAll()
 {
     m_options.timeWindow.reset();
+    m_options.map = {};
     invalidate();
 }
 
-void ChartCanvas::pan(double share)
+void ChartCanvas::pan(QPointF shares)
 {
     if (const std::optional<Interval> window = timeWindow()) {
-        showTime(std::lerp(window->low, window->high, share), window->high - window->low);
+        showTime(std::lerp(window->low, window->high, shares.x()), window->high - window->low);
+    } else if (const auto* maps = std::get_if<TileMaps>(&m_chart.drawing)) {
+        MapView& view = m_options.map;
+        const QPointF step =
+            QPointF(shares.x() * static_cast<double>(maps->maps.size()), shares.y()) / std::max(view.zoom - 1, 1.0);
+        view.anchor = {std::clamp(view.anchor.x() + step.x(), 0.0, 1.0),
+                       std::clamp(view.anchor.y() + step.y(), 0.0, 1.0)};
+        invalidate();
     }
 }
 
@@ -121,11 +150,11 @@ void ChartCanvas::mousePressEvent(QMouseEvent* event)
 
 void ChartCanvas::mouseMoveEvent(QMouseEvent* event)
 {
-    const double moved = m_pointer.x() - event->position().x();
-    if (m_dragged || std::abs(moved) >= QApplication::startDragDistance()) {
+    const QPointF moved = m_pointer - event->position();
+    if (m_dragged || moved.manhattanLength() >= QApplication::startDragDistance()) {
         m_dragged = true;
         m_pointer = event->position();
-        pan(moved / m_painted.plot.width());
+        pan({moved.x() / m_painted.plot.width(), moved.y() / m_painted.plot.height()});
     }
 }
 
@@ -145,16 +174,18 @@ void ChartCanvas::mouseDoubleClickEvent(QMouseEvent* event)
     if (const std::optional<Interval> time = spot != nullptr ? spot->time : std::nullopt) {
         const double length = time->high - time->low;
         showTime(time->low - (length / 4), length * 1.5);
+    } else {
+        zoomMaps(8, event->position());
     }
 }
 
 void ChartCanvas::wheelEvent(QWheelEvent* event)
 {
-    const bool zooms = timeWindow() && m_painted.plot.contains(event->position());
-    event->setAccepted(zooms);
-    if (zooms) {
-        zoom(std::pow(1.3, event->angleDelta().y() / 120.0),
-             (event->position().x() - m_painted.plot.left()) / m_painted.plot.width());
+    event->setAccepted(zooms() && m_painted.plot.contains(event->position()));
+    const double factor = std::pow(1.3, event->angleDelta().y() / 120.0);
+    if (event->isAccepted()) {
+        showsMaps() ? zoomMaps(factor, event->position())
+                    : zoom(factor, (event->position().x() - m_painted.plot.left()) / m_painted.plot.width());
     }
 }
 
@@ -169,13 +200,17 @@ void ChartCanvas::keyPressEvent(QKeyEvent* event)
         zoom(0.5, 0);
         break;
     case Qt::Key_0:
-        showWholeTime();
+        showAll();
         break;
     case Qt::Key_Left:
-        pan(-0.2);
+        pan({-0.2, 0});
         break;
     case Qt::Key_Right:
-        pan(0.2);
+        pan({0.2, 0});
+        break;
+    case Qt::Key_Up:
+    case Qt::Key_Down:
+        pan({0, event->key() == Qt::Key_Up ? -0.2 : 0.2});
         break;
     default:
         QWidget::keyPressEvent(event);

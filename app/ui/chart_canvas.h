@@ -7,8 +7,8 @@
 
 namespace gnnscope {
 
-/// Shows a chart's drawing, with tips and selection. A timeline also zooms (wheel, + and -, double click) and pans
-/// (drag, arrow keys).
+/// Shows a chart's drawing, with tips and selection. A timeline or a tile map also zooms (wheel, + and -, double click)
+/// and pans (drag, arrow keys).
 class ChartCanvas : public QWidget {
     Q_OBJECT
 
@@ -21,7 +21,8 @@ public:
 
     /// Above 1 zooms in, keeping the time that lies this share of the way across.
     void zoom(double factor, double anchorShare = 0.5);
-    void showWholeTime();
+    void showAll();
+    bool zooms() const { return timeWindow() || showsMaps(); }
 
 Q_SIGNALS:
     void operatorPicked(const std::string& name);
@@ -42,7 +43,10 @@ private:
     const Hotspot* hotspotAt(QPointF position);
     std::optional<Interval> timeWindow() const;
     void showTime(double low, double length);
-    void pan(double share);
+    void pan(QPointF shares);
+    bool showsMaps() const { return std::holds_alternative<TileMaps>(m_chart.drawing); }
+    /// Keeps what lies under that point of the canvas where it is.
+    void zoomMaps(double factor, std::optional<QPointF> position);
 
     Chart m_chart;
     PaintOptions m_options;

@@ -24,10 +24,9 @@ QWidget* makeZoomButtons(ChartCanvas* canvas)
         QObject::connect(button, &QPushButton::clicked, canvas, action);
         row->addWidget(button);
     };
-    add("zoomIn", "Zoom in", "Or turn the wheel, or double-click a block. Drag to pan.",
-        [canvas] { canvas->zoom(2, 0); });
+    add("zoomIn", "Zoom in", "Or turn the wheel, or double-click. Drag to pan.", [canvas] { canvas->zoom(2, 0); });
     add("zoomOut", "Zoom out", "Or turn the wheel.", [canvas] { canvas->zoom(0.5, 0); });
-    add("zoomAll", "Show all", "Or press 0.", [canvas] { canvas->showWholeTime(); });
+    add("zoomAll", "Show all", "Or press 0.", [canvas] { canvas->showAll(); });
     return buttons;
 }
 
@@ -126,7 +125,6 @@ void ChartCard::refresh()
     m_note->setText(toQt(m_chart.note));
     m_note->setVisible(m_chart.whyEmpty.empty() && !m_chart.note.empty());
     m_tableButton->setVisible(!std::holds_alternative<std::monostate>(m_chart.drawing));
-    m_zoomButtons->setVisible(std::holds_alternative<Timeline>(m_chart.drawing) && !showsTable());
     m_copyButton->setText(toQt(showsTable() ? "Copy table" : "Copy as image"));
     enableUnless(m_tableButton, m_chart.whyEmpty, "The numbers behind the chart");
     enableUnless(m_copyButton, m_chart.whyEmpty);
@@ -137,6 +135,7 @@ void ChartCard::refresh()
         m_canvas->setChart(m_chart, m_explorer.focus().operatorName);
         m_stack->setCurrentWidget(m_canvas);
     }
+    m_zoomButtons->setVisible(m_canvas->zooms() && !showsTable());
 }
 
 void ChartCard::copy() const

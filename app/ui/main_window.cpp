@@ -205,8 +205,8 @@ QWidget* MainWindow::makeTabs()
             rows->setContentsMargins(0, 8, 0, 0);
             rows->setSpacing(8);
             tabs->addTab(scrolling(page), toQt(placement.tab));
-            if (placement.tab == "Cache" || placement.tab == "Distributed") {
-                rows->addWidget(placement.tab == "Cache" ? makeCacheBar(m_explorer) : makeDistributionBar(m_explorer));
+            if (QWidget* bar = makeWhatIfBar(placement.tab, m_explorer)) {
+                rows->addWidget(bar);
             }
         }
         if (newTab || previous->row != placement.row) {
@@ -225,8 +225,10 @@ QWidget* MainWindow::makeTabs()
     }
     const auto showFitting = [this, tabs] {
         // While a new workload starts, its comparison is still empty.
-        const Comparison outline{.workload = m_explorer.request().workload,
-                                 .runs = {{.imported = m_explorer.comparison().imported()}}};
+        Comparison outline{.workload = m_explorer.request().workload};
+        for (const Run& run : m_explorer.comparison().runs) {
+            outline.runs.push_back({.metrics = run.metrics, .imported = run.imported});
+        }
         for (int index = 0; index < tabs->count(); ++index) {
             tabs->setTabVisible(index, tabApplies(tabs->tabText(index).toStdString(), outline));
         }

@@ -2,11 +2,14 @@
 
 #include "app/ui/widgets.h"
 #include "profiling/cache_geometry.h"
+#include "profiling/gpu_models.h"
 
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QLineEdit>
 #include <QSpinBox>
+
+#include <format>
 
 namespace gnnscope {
 namespace {
@@ -40,8 +43,6 @@ void ask(Explorer& explorer, const std::function<void(WhatIf&)>& change)
         explorer.setRequest(request);
     }
 }
-
-} // namespace
 
 QWidget* makeCacheBar(Explorer& explorer)
 {
@@ -115,6 +116,32 @@ QWidget* makeDistributionBar(Explorer& explorer)
     QObject::connect(method, &QComboBox::activated, bar, apply);
     QObject::connect(&explorer, &Explorer::changed, bar, refresh);
     return bar;
+}
+
+QWidget* makeGpuBar(Explorer& explorer)
+{
+    auto* models = named<QComboBox>("gpuModel", "GPU");
+    for (const GpuModel& model : gpuModels) {
+        models->addItem(toQt(std::format("{}, {} multiprocessors", model.label, model.multiprocessors)),
+                        toQt(model.name));
+    }
+    QWidget* bar = barOf({makeLabel("", "Deal the tiles to"), models});
+    QObject::connect(models, &QComboBox::activated, bar, [models, &explorer] {
+        ask(explorer, [&](WhatIf& whatIf) { whatIf.gpu = models->currentData().toString().toStdString(); });
+    });
+    QObject::connect(&explorer, &Explorer::changed, bar, [models, &explorer] {
+        models->setCurrentIndex(models->findData(toQt(explorer.request().whatIf.gpu)));
+    });
+    return bar;
+}
+
+} // namespace
+
+QWidget* makeWhatIfBar(std::string_view tab, Explorer& explorer)
+{
+    static const std::map<std::string_view, QWidget* (*)(Explorer&)> makers{
+        {"Cache", makeCacheBar}, {"Distributed", makeDistributionBar}, {"GPU tiles", makeGpuBar}};
+    return makers.contains(tab) ? makers.at(tab)(explorer) : nullptr;
 }
 
 } // namespace gnnscope

@@ -6,9 +6,7 @@ class QWidget;
 
 namespace gnnscope {
 
-// Controls for hardware that is not here. A change runs the comparison again.
-
-QWidget* makeCacheBar(Explorer& explorer);
-QWidget* makeDistributionBar(Explorer& explorer);
+/// The controls for other hardware that stand on top of that tab; null if it has none.
+QWidget* makeWhatIfBar(std::string_view tab, Explorer& explorer);
 
 } // namespace gnnscope

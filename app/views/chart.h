@@ -116,6 +116,17 @@ struct Pictures {
     std::vector<Picture> pictures;
 };
 
+/// Sparse matrices side by side, cut into tiles of 16 by 8.
+struct TileMaps {
+    struct Map {
+        std::string caption;
+        Colour colour = 0;
+        std::vector<std::pair<std::int32_t, std::int32_t>> cells; ///< rows and columns
+    };
+
+    std::vector<Map> maps;
+};
+
 /// Boxes in a column, each below those that it reads.
 struct Diagram {
     struct Box {
@@ -140,7 +151,8 @@ struct Chart {
     std::vector<Source> sources;
     std::string note;
     std::vector<LegendEntry> legend;
-    std::variant<std::monostate, Bars, Lines, Timeline, Pictures, Diagram> drawing; ///< a table alone has none
+    std::variant<std::monostate, Bars, Lines, Timeline, Pictures, TileMaps, Diagram>
+        drawing; ///< a table alone has none
     Table table;
     std::string whyEmpty; ///< shown in place of both
 };

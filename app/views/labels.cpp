@@ -179,7 +179,8 @@ std::string graphText(const GraphSummary& graph)
 
 std::string machineText(const Comparison& comparison)
 {
-    return std::format("{} on {}", formatCount(comparison.workload.threads, "thread"), comparison.machine.processor);
+    return std::format("{} on {}{}", formatCount(comparison.workload.threads, "thread"), comparison.machine.processor,
+                       comparison.machine.gpu.empty() ? "" : ", and " + comparison.machine.gpu);
 }
 
 std::string roundsText(const Comparison& comparison)
@@ -274,6 +275,9 @@ std::string repeatCommand(const Comparison& comparison)
     const WhatIf& whatIf = comparison.whatIf;
     if (!whatIf.caches.empty()) {
         add("--caches", whatIf.caches);
+    }
+    if (whatIf.gpu != WhatIf().gpu) {
+        add("--gpu-model", whatIf.gpu);
     }
     if (whatIf.parts > 0) {
         add("--parts", whatIf.parts);

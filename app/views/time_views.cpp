@@ -71,7 +71,7 @@ void addTracks(const Run& run, int threads, Timeline& timeline, Table& table)
 {
     const std::size_t first = timeline.tracks.size();
     timeline.tracks.push_back({.label = titleOf(run), .heading = colourOf(run.slot), .whyEmpty = run.failure});
-    if (run.imported) {
+    if (!run.rowNames.empty()) {
         std::ranges::transform(run.rowNames, std::back_inserter(timeline.tracks),
                                [](const std::string& name) { return Timeline::Track{.label = name}; });
     } else if (const Reading* imbalance = run.metrics.find(metric::imbalance);

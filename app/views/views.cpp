@@ -31,6 +31,12 @@ std::span<const Placement> allPlacements()
         {"Distributed", 0, view::partitionings},
         {"Distributed", 1, view::distributedTime},
         {"Distributed", 1, view::exchanges},
+        {"GPU", 0, view::gpuTimes},
+        {"GPU", 1, view::gpuCounters},
+        {"GPU", 2, view::gpuUse},
+        {"GPU tiles", 0, view::tileMaps},
+        {"GPU tiles", 1, view::multiprocessorLoads},
+        {"GPU tiles", 2, view::tileFacts},
         {"Graph", 0, view::adjacency},
         {"Graph", 1, view::degrees, 3},
         {"Graph", 1, view::graphFacts, 2},
@@ -49,8 +55,14 @@ std::span<const Placement> allPlacements()
 
 bool tabApplies(std::string_view tab, const Comparison& comparison)
 {
-    static const std::map<std::string_view, std::string_view> tasksOf{
-        {"Batches", "minibatch"}, {"Distributed", "infer train"}, {"Training", "train minibatch"}};
+    static const std::map<std::string_view, std::string_view> tasksOf{{"Batches", "minibatch"},
+                                                                      {"Distributed", "infer train"},
+                                                                      {"GPU tiles", "infer train"},
+                                                                      {"Training", "train minibatch"}};
+    if (tab == "GPU") {
+        return std::ranges::any_of(comparison.runs,
+                                   [](const Run& run) { return run.metrics.find(metric::uploadTime) != nullptr; });
+    }
     return comparison.imported() ? isOneOf(tab, "Compare Timeline Metrics")
                                  : !tasksOf.contains(tab) || isOneOf(comparison.workload.task, tasksOf.at(tab));
 }

@@ -64,6 +64,16 @@ Chart partitionings(const Comparison& comparison, const Focus& focus);
 Chart exchanges(const Comparison& comparison, const Focus& focus);
 Chart distributedTime(const Comparison& comparison, const Focus& focus);
 
+// gpu_views.cpp
+Chart gpuTimes(const Comparison& comparison, const Focus& focus);
+Chart gpuCounters(const Comparison& comparison, const Focus& focus);
+Chart gpuUse(const Comparison& comparison, const Focus& focus);
+
+// tile_views.cpp
+Chart tileMaps(const Comparison& comparison, const Focus& focus);
+Chart tileFacts(const Comparison& comparison, const Focus& focus);
+Chart multiprocessorLoads(const Comparison& comparison, const Focus& focus);
+
 // resource_views.cpp
 Chart liveBytes(const Comparison& comparison, const Focus& focus);
 Chart memoryByOperator(const Comparison& comparison, const Focus& focus);

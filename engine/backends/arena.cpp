@@ -1,5 +1,7 @@
 #include "engine/backends/arena.h"
 
+#include "engine/backends/torch_device.h"
+
 #include <c10/core/CPUAllocator.h>
 #include <c10/core/impl/alloc_cpu.h>
 #include <sys/mman.h>
@@ -49,7 +51,7 @@ public:
     c10::DataPtr allocate(std::size_t bytes) override
     {
         Arena* arena = current;
-        if (arena == nullptr || bytes == 0) {
+        if (arena == nullptr || arena->place() == Place::TorchGpu || bytes == 0) {
             return c10::GetDefaultCPUAllocator()->allocate(bytes);
         }
         const Arena::Block block = arena->take(bytes);
@@ -60,6 +62,13 @@ public:
 
     c10::DeleterFnPtr raw_deleter() const override { return &deallocate; }
     void copy_data(void* to, const void* from, std::size_t bytes) const override { default_copy_data(to, from, bytes); }
+
+    bool isOnOwnGpu(const void* start)
+    {
+        const std::scoped_lock lock(m_mutex);
+        const auto loan = m_loans.find(start);
+        return loan != m_loans.end() && loan->second.arena->place() == Place::OwnGpu;
+    }
 
     std::atomic<Arena*> current = nullptr;
 
@@ -82,16 +91,74 @@ private:
     }
 
     std::mutex m_mutex;
-    std::unordered_map<void*, Loan> m_loans;
+    std::unordered_map<const void*, Loan> m_loans;
 };
 
 } // namespace
 
-Arena::Scope::Scope(Arena& arena) : m_before(ArenaAllocator::instance().current.exchange(&arena)) {}
+Arena::Scope::Scope(Arena* arena) : m_before(inScope())
+{
+    enter(arena);
+}
 
 Arena::Scope::~Scope()
 {
-    ArenaAllocator::instance().current = m_before;
+    enter(m_before);
+}
+
+void Arena::Scope::enter(Arena* arena)
+{
+    Arena* left = ArenaAllocator::instance().current.exchange(arena);
+    if (left != arena && left != nullptr) {
+        left->followTorch(true);
+    }
+    if (left != arena && arena != nullptr) {
+        arena->followTorch(false);
+    }
+}
+
+Arena* Arena::inScope()
+{
+    return ArenaAllocator::instance().current;
+}
+
+bool Arena::isOnOwnGpu(const void* start)
+{
+    return ArenaAllocator::instance().isOnOwnGpu(start);
+}
+
+void Arena::wait() const
+{
+    if (m_place != Place::Host) {
+        m_place == Place::OwnGpu ? gpuModule().gpu->wait() : torch_device::wait();
+    }
+}
+
+void Arena::followTorch(bool own)
+{
+    if (m_place != Place::TorchGpu) {
+        return;
+    }
+    const torch_device::Bytes held = torch_device::bytesHeld();
+    const std::int64_t before = std::exchange(m_torchBytes, held.now);
+    if (own) {
+        m_peakBytes = std::max<std::size_t>(m_peakBytes, m_liveBytes + held.peak - before);
+        m_heldBytes = m_liveBytes += held.now - before;
+    }
+}
+
+std::int64_t Arena::liveBytes()
+{
+    followTorch(inScope() == this);
+    return m_liveBytes;
+}
+
+void* Arena::obtain(std::size_t bytes)
+{
+    if (m_place == Place::OwnGpu) {
+        return gpuModule().gpu->allocate(bytes);
+    }
+    return m_reuse && bytes >= hugePage ? mapHugePages(bytes) : c10::alloc_cpu(bytes);
 }
 
 Arena::~Arena()
@@ -110,7 +177,7 @@ Arena::Block Arena::take(std::size_t bytes)
         noteChange(static_cast<std::int64_t>(unused.key()));
         return {.start = unused.mapped(), .bytes = unused.key()};
     }
-    const Block block{.start = huge ? mapHugePages(size) : c10::alloc_cpu(size), .bytes = size};
+    const Block block{.start = obtain(size), .bytes = size};
     noteChange(static_cast<std::int64_t>(size));
     m_heldBytes += size;
     m_peakBytes = std::max(m_peakBytes, m_heldBytes);
@@ -155,7 +222,9 @@ void Arena::noteChange(std::int64_t bytes)
 
 void Arena::release(Block block)
 {
-    if (m_reuse && block.bytes >= hugePage) {
+    if (m_place == Place::OwnGpu) {
+        gpuModule().gpu->release(block.start);
+    } else if (m_reuse && block.bytes >= hugePage) {
         munmap(block.start, block.bytes);
     } else {
         c10::free_cpu(block.start);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/kernels/interface/gpu.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -9,17 +11,27 @@
 
 namespace gnnscope {
 
+enum class Place : std::uint8_t {
+    Host,
+    OwnGpu,
+    TorchGpu, ///< where libtorch's own allocator serves the device, and an arena only counts
+};
+
 /// The memory of one variant. While a Scope stands, every tensor that libtorch allocates comes from its arena.
 class Arena : public std::enable_shared_from_this<Arena> {
 public:
     class Scope {
     public:
-        explicit Scope(Arena& arena);
+        /// Null stands for the host's memory, outside any arena.
+        explicit Scope(Arena* arena);
+        explicit Scope(Arena& arena) : Scope(&arena) {}
         ~Scope();
         Scope(const Scope&) = delete;
         Scope& operator=(const Scope&) = delete;
 
     private:
+        static void enter(Arena* arena);
+
         Arena* m_before;
     };
 
@@ -44,10 +56,18 @@ public:
     };
 
     /// Without `reuse` it allocates as libtorch would, and only counts. Must be owned by a shared_ptr.
-    explicit Arena(bool reuse) : m_reuse(reuse) {}
+    Arena(bool reuse, Place place) : m_reuse(reuse), m_place(place) {}
     ~Arena();
     Arena(const Arena&) = delete;
     Arena& operator=(const Arena&) = delete;
+
+    static Arena* inScope();
+    /// For the start of a tensor's storage.
+    static bool isOnOwnGpu(const void* start);
+
+    Place place() const { return m_place; }
+    /// Until the device, if there is one, has done all that was asked of it.
+    void wait() const;
 
     Block take(std::size_t bytes);
     void giveBack(Block block);
@@ -55,15 +75,26 @@ public:
     /// The most that it held, in use or kept for reuse, since trim().
     std::int64_t peakBytes() const;
     /// What tensors hold now.
-    std::int64_t liveBytes() const { return m_liveBytes; }
+    std::int64_t liveBytes();
     /// Returns unused blocks to the system.
     void trim();
 
+    /// All copies to the device so far.
+    struct {
+        std::int64_t bytes = 0;
+        double milliseconds = 0;
+    } uploaded;
+
 private:
+    void* obtain(std::size_t bytes);
+    /// Takes what libtorch's tensors on the device have gained since the last call for its own, or else forgets it.
+    void followTorch(bool own);
     void release(Block block);
     void noteChange(std::int64_t bytes);
 
     bool m_reuse;
+    Place m_place;
+    std::int64_t m_torchBytes = 0; ///< at the last followTorch()
     mutable std::mutex m_mutex;
     std::multimap<std::size_t, void*> m_unused;
     std::size_t m_heldBytes = 0;

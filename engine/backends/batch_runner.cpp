@@ -52,7 +52,7 @@ void BatchRunner::beginPass(const PassTools& tools, Mode mode)
 
 at::Tensor BatchRunner::run(const Step& step, const StepInputs& inputs)
 {
-    const int level = m_plan.levelOf[&step - m_plan.whole.steps.data()];
+    const int level = levelOf(step);
     const Problem& problem = m_levels[level];
     StepInputs fitted = inputs;
     for (const auto& [tensor, value] : {std::pair(&fitted.input, step.input), std::pair(&fitted.other, step.other),

@@ -37,7 +37,15 @@ public:
         m_runners.front()->update(state, gradients);
     }
 
+    StepInputs backward(const Step& step, const at::Tensor& gradient) override
+    {
+        return m_runners[levelOf(step)]->backward(step, gradient);
+    }
+    void accumulate(at::Tensor& total, at::Tensor& more) override { m_runners.front()->accumulate(total, more); }
+
 private:
+    int levelOf(const Step& step) const { return m_plan.levelOf[&step - m_plan.whole.steps.data()]; }
+
     const LevelledPlan& m_plan;
     std::vector<Problem> m_levels;
     std::span<const NodeId> m_nodes;

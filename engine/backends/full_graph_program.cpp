@@ -22,11 +22,14 @@ public:
         if (std::ranges::any_of(plan().steps, [](const Step& step) {
                 return std::ranges::count(step.reads(), 0) > (step.sparseInput ? 1 : 0);
             })) {
-            m_features = at::empty({std::ssize(m_order), dataset.features.width}, at::kFloat);
-            auto* nextRow = m_features.data_ptr<float>();
-            for (const NodeId node : m_order) {
-                nextRow = std::ranges::copy(dataset.features.row(node), nextRow).out;
-            }
+            const auto copyRows = [&](void* start) {
+                auto* nextRow = static_cast<float*>(start);
+                for (const NodeId node : m_order) {
+                    nextRow = std::ranges::copy(dataset.features.row(node), nextRow).out;
+                }
+            };
+            m_features = filledTensor(std::ssize(dataset.features.values), at::kFloat, copyRows)
+                             .view({-1, dataset.features.width});
         }
         const Graph renumbered = m_keepsOrder ? Graph() : reordered(dataset.graph, m_order, problem().threads);
         prepareRunner(m_keepsOrder ? dataset.graph : renumbered);
@@ -37,6 +40,7 @@ public:
         describeOperators(workByOperator(problem(), plan()), run);
         const Graph& graph = problem().dataset->graph;
         describeOrder(graph, m_positionOf, run);
+        m_runner->describe(run);
         for (const Step& step : plan().steps) {
             if (step.sparseInput) {
                 run.metrics.set(metric::featureDensity, problem().featureDensity);
@@ -61,10 +65,11 @@ public:
 
     Evidence gatherEvidence(const Cancellation& cancellation) override
     {
+        const Arena::Scope scope(arena());
         const auto kept = std::make_shared<Kept>();
         Evidence evidence = evidenceOf(*m_runner, m_features, cancellation, kept);
         evidence.positions.front() = m_positionOf;
-        evidence.values.front() = numbersIn(m_features);
+        evidence.values.front() = numbersIn(kept->values.front());
         for (std::size_t value = 1; value <= plan().steps.size(); ++value) {
             const Step& step = plan().steps[value - 1];
             if (step.equals != none) {
@@ -90,7 +95,7 @@ public:
         const Arena::Scope scope(arena());
         const c10::AutoGradMode records(false);
         const at::Tensor output =
-            forward(*m_runner, m_features, {.cancellation = &cancellation}, Mode::Predict, nullptr).contiguous();
+            onHost(forward(*m_runner, m_features, {.cancellation = &cancellation}, Mode::Predict, nullptr));
         const bool ofNodes = plan().steps.back().domain == Domain::Nodes;
         std::vector<float> rows(output.numel());
         for (std::int64_t row = 0; row < output.size(0); ++row) {

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "engine/backends/tensors.h"
-#include "engine/kernels/cpu/elementwise.h"
+#include "engine/kernels/cpu/cpu_kernels.h"
+#include "engine/kernels/interface/gpu.h"
 
 namespace gnnscope {
 
@@ -42,46 +43,56 @@ inline KernelContext contextFor(const Tuning& tuning, int threads)
             .prefetchLines = tuning.prefetchLines};
 }
 
-/// The elementwise kernels, each into a new tensor.
-struct KernelCalls {
-    const KernelContext& context;
+/// A variant's kernels, on its processor. The calls here each give a new tensor.
+struct Kernels {
+    Kernels(const Tuning& tuning, int threads, bool onGpu)
+        : cpu(contextFor(tuning, threads)),
+          gpu(onGpu ? gpuModule().gpu.get() : nullptr),
+          splitsHubs(onGpu && tuning.balance)
+    {
+    }
+
+    KernelSet* operator->() { return gpu != nullptr ? static_cast<KernelSet*>(gpu) : &cpu; }
 
     at::Tensor combined(Arithmetic arithmetic, const at::Tensor& left, const at::Tensor& right,
-                        const Epilogue& epilogue = {}) const
+                        const Epilogue& epilogue = {})
     {
         const std::int64_t rows = in(left).rows == 1 ? in(right).rows : in(left).rows;
         at::Tensor result = newMatrix(rows, std::max(left.size(-1), right.size(-1)));
-        combine(context, arithmetic, in(left), in(right), epilogue, out(result));
+        (*this)->combine(arithmetic, in(left), in(right), epilogue, out(result));
         return result;
     }
 
-    at::Tensor product(const at::Tensor& left, const at::Tensor& right, const Epilogue& epilogue = {}) const
+    at::Tensor product(const at::Tensor& left, const at::Tensor& right, const Epilogue& epilogue = {})
     {
         return combined(Arithmetic::Multiply, left, right, epilogue);
     }
 
-    at::Tensor mapped(const Mapping& mapping, const at::Tensor& input, const at::Tensor& gradient = {}) const
+    at::Tensor mapped(const Mapping& mapping, const at::Tensor& input, const at::Tensor& gradient = {})
     {
         at::Tensor result = newLike(input);
-        mapNumbers(context, mapping, in(input), numbersOf(gradient), out(result));
+        (*this)->mapNumbers(mapping, in(input), numbersOf(gradient), out(result));
         return result;
     }
 
-    at::Tensor sumsOfHeads(const at::Tensor& input, const at::Tensor& factor, std::int64_t heads,
-                           double scale = 1) const
+    at::Tensor sumsOfHeads(const at::Tensor& input, const at::Tensor& factor, std::int64_t heads, double scale = 1)
     {
         at::Tensor result = newMatrix(input.size(0), heads);
-        headSums(context, in(input), in(factor), static_cast<float>(scale), out(result));
+        (*this)->headSums(in(input), in(factor), static_cast<float>(scale), out(result));
         return result;
     }
 
     /// A vector.
-    at::Tensor sumsOfColumns(const at::Tensor& input, const at::Tensor& factor, double scale = 1) const
+    at::Tensor sumsOfColumns(const at::Tensor& input, const at::Tensor& factor, double scale = 1)
     {
         at::Tensor result = at::empty({input.size(1)}, at::kFloat);
-        columnSums(context, in(input), in(factor), static_cast<float>(scale), out(result));
+        (*this)->columnSums(in(input), in(factor), static_cast<float>(scale), out(result));
         return result;
     }
+
+    CpuKernels cpu;
+    Gpu* gpu;
+    bool splitsHubs;
 };
 
 /// What one step's forward pass leaves for its backward pass.
@@ -103,9 +114,8 @@ struct StepGradients {
 
 // The steps that work on each row alone, or on columns: all but products, aggregations and dropout.
 
-at::Tensor rowStepForward(const KernelCalls& calls, const Step& step, const StepInputs& inputs,
-                          const Epilogue& epilogue, Mode mode, Saved& saved);
-StepGradients rowStepBackward(const KernelCalls& calls, const Step& step, const at::Tensor& gradient,
-                              const Saved& saved);
+at::Tensor rowStepForward(Kernels& calls, const Step& step, const StepInputs& inputs, const Epilogue& epilogue,
+                          Mode mode, Saved& saved);
+StepGradients rowStepBackward(Kernels& calls, const Step& step, const at::Tensor& gradient, const Saved& saved);
 
 } // namespace gnnscope

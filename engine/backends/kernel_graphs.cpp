@@ -18,7 +18,8 @@ Graph withSourcesAmong(const Graph& matrix, std::span<const NodeId> nodes, NodeI
 
 } // namespace
 
-KernelGraphs::KernelGraphs(const PreparedInputs& inputs) : m_walk(inputs.tuning.walk)
+KernelGraphs::KernelGraphs(const PreparedInputs& inputs, Kernels& kernels)
+    : m_kernels(kernels), m_walk(inputs.tuning.walk)
 {
     for (const auto& [aggregation, needsTranspose] : aggregationsOf(inputs.plan)) {
         store(inputs, aggregation, needsTranspose);
@@ -34,30 +35,45 @@ void KernelGraphs::store(const PreparedInputs& inputs, const Aggregation& aggreg
     const Graph matrix = inputs.matrixOf(aggregation);
     const Graph transpose = needsTranspose ? transposed(matrix, threads) : Graph();
     const bool symmetric = transpose == matrix;
-    const auto storeBoth = [&](auto& forward, auto& backward, const auto& key, const auto&... settings) {
-        const auto& stored = forward.try_emplace(key, matrix, settings...).first->second;
-        if (needsTranspose) {
-            symmetric ? backward.try_emplace(key, stored) : backward.try_emplace(key, transpose, settings...);
+    const auto storeBoth = [&](auto& forward, auto& backward, const auto& key, const auto& make) {
+        if (!forward.contains(key)) {
+            forward[key] = make(matrix);
+            if (needsTranspose) {
+                backward[key] = symmetric ? forward[key] : make(transpose);
+            }
         }
     };
+    const auto stored = [this](const Graph& graph) { return StoredGraph(graph, m_kernels.splitsHubs); };
     for (const Step& step : inputs.plan.steps) {
         if (step.aggregation != aggregation ||
             (step.kind != OperatorKind::Aggregate && step.kind != OperatorKind::Softmax)) {
             continue;
         }
         if (step.readsInPlace) {
-            m_inPlace.try_emplace(aggregation,
-                                  withSourcesAmong(matrix, inputs.order, inputs.problem.dataset->sampling.targets));
+            m_inPlace.try_emplace(
+                aggregation, stored(withSourcesAmong(matrix, inputs.order, inputs.problem.dataset->sampling.targets)));
         } else if (step.sumsNeighbours() && step.inputKeep == 0) {
-            storeBoth(m_sums, m_transposedSums, keyOf(step), m_walk, keyOf(step).second);
+            storeBoth(m_sums, m_transposedSums, keyOf(step),
+                      [&](const Graph& graph) { return makeSummation(graph, inputs, keyOf(step).second, m_kernels); });
+            m_firstSum = m_firstSum.value_or(step);
         } else {
-            storeBoth(m_graphs, m_transposes, aggregation);
+            storeBoth(m_graphs, m_transposes, aggregation, stored);
         }
         if (step.attention && step.needsBackward && !m_outgoing.contains(aggregation)) {
             EdgeList edges = edgesOf(matrix);
             edges.numberRows();
             edges.sources.swap(edges.targets);
-            m_outgoing.emplace(aggregation, buildGraph(edges, threads));
+            m_outgoing.emplace(aggregation, stored(buildGraph(edges, threads)));
+        }
+    }
+}
+
+void KernelGraphs::describe(Run& run) const
+{
+    if (m_firstSum) {
+        sumOf(*m_firstSum).describe(run);
+        if (run.tiles) {
+            run.tiles->width = m_firstSum->width;
         }
     }
 }
@@ -81,11 +97,11 @@ void KernelGraphs::storeFeatures(const PreparedInputs& inputs)
         }
         matrix.offsets.push_back(std::ssize(matrix.sources));
     }
-    m_features = StoredGraph(matrix);
+    m_features = StoredGraph(matrix, m_kernels.splitsHubs);
     if (inputs.plan.task == Task::Train) {
         // A Graph is square.
         matrix.offsets.resize(std::max(matrix.nodeCount(), features.width) + 1, matrix.edgeCount());
-        m_featureColumns = StoredGraph(transposed(matrix, inputs.problem.threads));
+        m_featureColumns = StoredGraph(transposed(matrix, inputs.problem.threads), m_kernels.splitsHubs);
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/backends/stored_graph.h"
+#include "engine/backends/summation.h"
 
 #include <map>
 
@@ -9,11 +10,14 @@ namespace gnnscope {
 /// Every form of the graph, and of sparse features, that a plan's steps need on our own kernels.
 class KernelGraphs {
 public:
-    explicit KernelGraphs(const PreparedInputs& inputs);
+    KernelGraphs(const PreparedInputs& inputs, Kernels& kernels);
+
+    /// Of the first sum.
+    void describe(Run& run) const;
 
     // For a step that sums neighbours' whole rows.
-    const Summation& sumOf(const Step& step) const { return m_sums.at(keyOf(step)); }
-    const Summation& transposedSumOf(const Step& step) const { return m_transposedSums.at(keyOf(step)); }
+    Summation& sumOf(const Step& step) const { return *m_sums.at(keyOf(step)); }
+    Summation& transposedSumOf(const Step& step) const { return *m_transposedSums.at(keyOf(step)); }
 
     // For the other steps that follow edges.
     const StoredGraph& of(const Step& step) const { return m_graphs.at(step.aggregation); }
@@ -35,9 +39,11 @@ private:
     void store(const PreparedInputs& inputs, const Aggregation& aggregation, bool needsTranspose);
     void storeFeatures(const PreparedInputs& inputs);
 
+    Kernels& m_kernels;
     Walk m_walk;
-    std::map<SumKey, Summation> m_sums;
-    std::map<SumKey, Summation> m_transposedSums;
+    std::optional<Step> m_firstSum;
+    std::map<SumKey, std::shared_ptr<Summation>> m_sums;
+    std::map<SumKey, std::shared_ptr<Summation>> m_transposedSums;
     std::map<Aggregation, StoredGraph> m_graphs;
     std::map<Aggregation, StoredGraph> m_transposes;
     std::map<Aggregation, StoredGraph> m_outgoing;

@@ -4,9 +4,9 @@
 #include "engine/backends/programs.h"
 #include "engine/backends/tensor_program.h"
 #include "engine/graph/summary.h"
-#include "engine/kernels/cpu/row_moves.h"
 #include "engine/sampling/feature_cache.h"
 #include "engine/sampling/mapped_features.h"
+#include "support/errors.h"
 #include "support/quantities.h"
 #include "support/random.h"
 
@@ -15,11 +15,21 @@
 namespace gnnscope {
 namespace {
 
-/// Gives every moment of a pass to one stage.
+/// Gives every moment of a pass to one stage, which ends when the device has finished it.
 class StageClock {
 public:
+    explicit StageClock(const Arena& arena) : m_arena(arena) {}
+
+    /// From the current stage.
+    void move(double milliseconds, double Stages::* stage)
+    {
+        stages.*m_current -= milliseconds;
+        stages.*stage += milliseconds;
+    }
+
     void enter(double Stages::* stage)
     {
+        m_arena.wait();
         const double now = m_clock.milliseconds();
         stages.*std::exchange(m_current, stage) += now - std::exchange(m_enteredMs, now);
     }
@@ -29,6 +39,7 @@ public:
     Stages stages;
 
 private:
+    const Arena& m_arena;
     Stopwatch m_clock;
     double m_enteredMs = 0;
     double Stages::* m_current = &Stages::sampleMs;
@@ -66,7 +77,12 @@ public:
             m_held = toTensor<float>(features.values).view({features.rowCount(), features.width});
             return;
         }
-        m_mapped.emplace(features, m_batching.featureFile);
+        if (arena().place() == Place::TorchGpu) {
+            throw InputError("on a GPU, a feature cache needs the back end cuda");
+        }
+        if (arena().place() == Place::Host) {
+            m_mapped.emplace(features, m_batching.featureFile);
+        }
         m_held = newMatrix(capacityFor(graph().nodeCount(), tuning().cachePercent), features.width);
         if (!looksAhead(*policy)) {
             m_ranking = rankNodes(*policy, graph(), policy == CachePolicy::Presample ? trialEpoch(nullptr) : Trace(),
@@ -114,7 +130,7 @@ public:
     {
         constexpr int simulatedBatches = 3;
         const Arena::Scope scope(arena());
-        StageClock clock;
+        StageClock clock(arena());
         begin(tools, OperatorIndex::Sample);
         const std::uint64_t seed = m_epochSeeds.next();
         std::optional<FeatureCache> cache = emptyCache(seed, tools.cancellation);
@@ -128,7 +144,9 @@ public:
             const Stopwatch waiting;
             const Batch batch = stream.next();
             waitedMs += waiting.milliseconds();
+            const double uploadedMs = arena().uploaded.milliseconds;
             BatchRunner runner(m_levelled, levelsOf(batch), batch.nodes, m_held, variant(), seed + index);
+            clock.move(arena().uploaded.milliseconds - uploadedMs, &Stages::transferMs);
             // A cache was told of whole batches.
             const at::Tensor features = gather(cache ? batch.nodes : runner.gathered(), cache, tools, clock);
             clock.enter(&Stages::computeMs);
@@ -149,8 +167,8 @@ public:
         Places places;
         const Batch batch = m_sampler->sample(epoch, 0, places);
         std::optional<FeatureCache> cache;
-        StageClock clock;
-        if (m_mapped) {
+        StageClock clock(arena());
+        if (tuning().featureCache) {
             // The second reading goes through the cache's rows.
             gather(batch.nodes,
                    cache =
@@ -227,28 +245,41 @@ private:
     {
         clock.enter(&Stages::gatherMs);
         begin(tools, OperatorIndex::Gather);
-        const bool ownKernels = variant().backend().implementation == Implementation::OwnKernels;
-        if (!cache && !ownKernels) {
+        if (!cache && !ownKernels()) {
             return m_held.index_select(0, toTensor<NodeId>(nodes));
         }
-        KernelContext context = contextFor(ownKernels ? tuning() : Variant("cpu").tuning(), m_computing.threads);
-        context.spans = ownKernels ? tools.spans : nullptr;
-        context.simulator = tools.simulator;
+        Kernels kernels(ownKernels() ? tuning() : Variant("cpu").tuning(), m_computing.threads,
+                        variant().backend().onGpu);
+        kernels.cpu.context.spans = ownKernels() ? tools.spans : nullptr;
+        kernels.cpu.context.simulator = tools.simulator;
         at::Tensor features = newMatrix(std::ssize(nodes), m_held.size(1));
-        if (!cache || !m_mapped) {
-            copyRows(context, numbersOf(m_held), nodes, out(features));
+        if (!cache) {
+            kernels->copyRows(numbersOf(m_held), nodes, out(features), {});
             return features;
         }
         const FeatureCache::Service service = cache->serve(nodes);
-        copyRows(context, numbersOf(m_held), service.hits.from, out(features), service.hits.to);
+        kernels->copyRows(numbersOf(m_held), service.hits.from, out(features), service.hits.to);
         clock.enter(&Stages::transferMs);
         begin(tools, OperatorIndex::Transfer);
-        copyRows(context, m_mapped->rows(), service.misses.from, out(features), service.misses.to);
-        m_mapped->release();
+        if (m_mapped) {
+            kernels->copyRows(m_mapped->rows(), service.misses.from, out(features), service.misses.to);
+            m_mapped->release();
+        } else {
+            kernels.gpu->fetchRows(problem().dataset->features.values.data(), service.misses.from, out(features),
+                                   service.misses.to);
+        }
         clock.enter(&Stages::gatherMs);
         begin(tools, OperatorIndex::Gather);
-        copyRows(context, numbersOf(features), service.fills.from, out(m_held), service.fills.to);
+        kernels->copyRows(numbersOf(features), service.fills.from, out(m_held), service.fills.to);
         return features;
+    }
+
+    std::string_view slowerTier() const
+    {
+        if (!m_mapped) {
+            return "the host's memory";
+        }
+        return m_mapped->isOwnFile() ? "the features' own file" : "a temporary file";
     }
 
     void describeReads(const std::vector<std::pair<double, double>>& hitsAndReadsByBand, Run& run) const
@@ -257,19 +288,20 @@ private:
         double allReads = 0;
         for (std::size_t band = 0; band < hitsAndReadsByBand.size(); ++band) {
             const auto [hits, reads] = hitsAndReadsByBand[band];
-            run.bands[band].featureHitRate = m_mapped && reads > 0 ? std::optional(hits / reads) : std::nullopt;
+            run.bands[band].featureHitRate =
+                tuning().featureCache && reads > 0 ? std::optional(hits / reads) : std::nullopt;
             allHits += hits;
             allReads += reads;
         }
         run.sampler = samplerNames.at(static_cast<std::size_t>(tuning().sampler));
         run.metrics.set(metric::batches, m_sampler->batchCount());
         run.metrics.set(metric::batchNodes, allReads / m_sampler->batchCount());
-        if (m_mapped) {
+        if (tuning().featureCache) {
             run.metrics.set(metric::featureHitRate, allHits / allReads);
             run.metrics.set(metric::slowBytes,
                             (allReads - allHits) * static_cast<double>(m_held.size(1) * sizeof(float)));
-            run.notes.push_back(std::format("Its cache holds {}, in front of {}.", formatCount(m_held.size(0), "row"),
-                                            m_mapped->isOwnFile() ? "the features' own file" : "a temporary file"));
+            run.notes.push_back(
+                std::format("Its cache holds {}, in front of {}.", formatCount(m_held.size(0), "row"), slowerTier()));
         }
         if (const int hops = hopsOf(problem().model);
             tuning().sampler == SamplerKind::Neighbour && hops > std::ssize(m_batching.fanouts)) {

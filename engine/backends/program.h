@@ -74,6 +74,9 @@ public:
     virtual std::int64_t peakBytes() = 0;
 };
 
+/// Throws InputError if the variant needs a GPU and there is none.
+void requireDevice(const Variant& variant);
+
 /// For a back end in this process. Reorders, normalizes and copies the inputs. The problem must outlive the program.
 std::unique_ptr<Program> prepareProgram(const Problem& problem, const Variant& variant);
 

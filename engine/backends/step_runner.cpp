@@ -25,7 +25,7 @@ std::map<Aggregation, at::Tensor> PreparedInputs::edgeInputs() const
 std::unique_ptr<StepRunner> makeRunner(const Backend& backend, const PreparedInputs& inputs)
 {
     return backend.implementation == Implementation::OwnKernels
-               ? makeKernelRunner(inputs)
+               ? makeKernelRunner(inputs, backend.onGpu)
                : makeTorchRunner(inputs, backend.implementation == Implementation::TorchSparse);
 }
 

@@ -32,11 +32,11 @@ enum class Mode : std::uint8_t {
 
 inline constexpr double normMomentum = 0.1;
 
-/// The backward pass starts at `root`, with `rootGradient` unless that is undefined.
+/// Our own kernels give its value and the output's gradient, and libtorch a tensor for autograd.
 struct Loss {
-    at::Tensor value;
-    at::Tensor root;
-    at::Tensor rootGradient;
+    double value = 0;
+    at::Tensor ofOutput;
+    at::Tensor recorded;
 };
 
 /// Of the parameters that training changes.
@@ -65,7 +65,7 @@ struct PreparedInputs {
     std::map<Aggregation, at::Tensor> edgeInputs() const;
 };
 
-/// What back ends differ in: how they carry out a step, the loss and the update. Autograd joins the steps.
+/// What back ends differ in: how they carry out a step, the loss and the update.
 class StepRunner {
 public:
     virtual ~StepRunner() = default;
@@ -76,10 +76,20 @@ public:
     virtual void setPairs(const Pairs& pairs) = 0;
     virtual Loss loss(const at::Tensor& output) = 0;
     virtual void update(const TrainingState& state, const Tensors& gradients) = 0;
+    /// Adds what it knows of how the graph is stored.
+    virtual void describe(Run& /*run*/) const {}
+
+    // Autograd joins libtorch's steps. It cannot add gradients that lie on our GPU, so our own runners have these.
+
+    /// The gradients of what the step read in this pass, undefined where none is needed. A gradient may lack its last
+    /// rows, which are then zero.
+    virtual StepInputs backward(const Step& /*step*/, const at::Tensor& /*gradient*/) { return {}; }
+    /// Adds `more` to `total`, and uses it up.
+    virtual void accumulate(at::Tensor& /*total*/, at::Tensor& /*more*/) {}
 };
 
 std::unique_ptr<StepRunner> makeRunner(const Backend& backend, const PreparedInputs& inputs);
-std::unique_ptr<StepRunner> makeKernelRunner(const PreparedInputs& inputs);
+std::unique_ptr<StepRunner> makeKernelRunner(const PreparedInputs& inputs, bool onGpu);
 std::unique_ptr<StepRunner> makeTorchRunner(const PreparedInputs& inputs, bool sparse);
 
 } // namespace gnnscope

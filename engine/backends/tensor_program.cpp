@@ -1,9 +1,32 @@
 #include "engine/backends/tensor_program.h"
 
-#include <ATen/ops/zeros_like.h>
+#include "engine/backends/autograd.h"
+#include "engine/backends/torch_device.h"
+
 #include <c10/core/GradMode.h>
 
 namespace gnnscope {
+
+namespace {
+
+Place placeOf(const Variant& variant)
+{
+    if (variant.backend().onGpu) {
+        return Place::OwnGpu;
+    }
+    return variant.tuning().gpu ? Place::TorchGpu : Place::Host;
+}
+
+} // namespace
+
+void requireDevice(const Variant& variant)
+{
+    if (placeOf(variant) == Place::OwnGpu) {
+        gpuModule();
+    } else if (placeOf(variant) == Place::TorchGpu && !variant.backend().isFramework()) {
+        torch_device::require();
+    }
+}
 
 TensorProgram::TensorProgram(std::shared_ptr<const Problem> problem, const Variant& variant)
     : m_problem(std::move(problem)),
@@ -11,9 +34,10 @@ TensorProgram::TensorProgram(std::shared_ptr<const Problem> problem, const Varia
       m_tuning(variant.tuning()),
       m_plan(makePlan(*m_problem, variant)),
       m_index(*m_problem),
-      m_arena(std::make_shared<Arena>(m_tuning.reuseBuffers)),
+      m_arena(std::make_shared<Arena>(m_tuning.reuseBuffers, placeOf(variant))),
       m_lastReader(m_plan.steps.size() + 1)
 {
+    requireDevice(variant);
     const Arena::Scope scope(*m_arena);
     for (std::size_t index = 0; index < m_problem->weights.size(); ++index) {
         const ParameterShape& shape = m_problem->model.parameters[index];
@@ -22,9 +46,10 @@ TensorProgram::TensorProgram(std::shared_ptr<const Problem> problem, const Varia
             tensor = tensor.view({shape.rows, shape.columns}).detach();
         }
         if (m_plan.task == Task::Train && shape.trained()) {
-            m_state.means.push_back(at::zeros_like(tensor));
-            m_state.meanSquares.push_back(at::zeros_like(tensor));
-            m_state.parameters.push_back(tensor.requires_grad_());
+            for (Tensors* moments : {&m_state.means, &m_state.meanSquares}) {
+                moments->push_back(toTensor<float>(std::vector<float>(tensor.numel())).view(tensor.sizes()));
+            }
+            m_state.parameters.push_back(tensor.requires_grad_(!ownKernels()));
         }
     }
     for (const Step& step : m_plan.steps) {
@@ -43,10 +68,11 @@ void TensorProgram::rewind()
     }
     m_state.step = 0;
     for (std::size_t index = 0; index < m_parameters.size(); ++index) {
-        std::ranges::copy(m_problem->weights[index], m_parameters[index].data_ptr<float>());
+        overwrite(m_parameters[index], m_problem->weights[index]);
     }
     for (const Tensors* moments : {&m_state.means, &m_state.meanSquares}) {
-        std::ranges::for_each(*moments, &at::Tensor::zero_);
+        std::ranges::for_each(*moments,
+                              [](const at::Tensor& each) { overwrite(each, std::vector<float>(each.numel())); });
     }
 }
 
@@ -54,7 +80,11 @@ std::vector<Span> TensorProgram::recordSpans(const Cancellation& cancellation)
 {
     SpanRecorder recorder(m_problem->threads);
     runPass({.cancellation = &cancellation,
-             .onOperator = [&](int index) { recorder.beginOperator(index); },
+             .onOperator =
+                 [&](int index) {
+                     m_arena->wait();
+                     recorder.beginOperator(index);
+                 },
              .spans = &recorder});
     return recorder.finish();
 }
@@ -87,8 +117,9 @@ ResourceUse TensorProgram::recordResources(const Cancellation& cancellation)
 Weights TensorProgram::weights()
 {
     Weights all;
-    for (const at::Tensor& parameter : m_parameters) {
-        all.emplace_back(parameter.data_ptr<float>(), parameter.data_ptr<float>() + parameter.numel());
+    for (at::Tensor parameter : m_parameters) {
+        const float* numbers = numbersIn(parameter);
+        all.emplace_back(numbers, numbers + parameter.numel());
     }
     return all;
 }
@@ -107,16 +138,18 @@ double TensorProgram::run(StepRunner& runner, const at::Tensor& features, const 
 {
     const bool training = m_plan.task == Task::Train;
     const Arena::Scope scope(*m_arena);
-    const c10::AutoGradMode records(training);
+    const c10::AutoGradMode records(training && !ownKernels());
     m_changed = m_changed || (training && kept == nullptr);
     const Mode whenTraining = kept != nullptr ? Mode::Check : Mode::Learn;
-    const at::Tensor output = forward(runner, features, tools, training ? whenTraining : Mode::Predict, kept);
+    at::Tensor output = forward(runner, features, tools, training ? whenTraining : Mode::Predict, kept);
     if (!training) {
+        m_arena->wait();
         return 0;
     }
     begin(tools, m_index.loss());
-    const Loss loss = runner.loss(output);
-    const Tensors gradients = backpropagate(loss, m_state.parameters);
+    Loss loss = runner.loss(std::exchange(output, {}));
+    const Tensors gradients = ownKernels() ? backward(runner, std::move(loss.ofOutput), tools, whenTraining, kept)
+                                           : backpropagate(loss.recorded, m_state.parameters);
     if (kept != nullptr) {
         kept->parameterGradients = gradients;
     } else {
@@ -125,7 +158,43 @@ double TensorProgram::run(StepRunner& runner, const at::Tensor& features, const 
         ++m_state.step;
         runner.update(m_state, gradients);
     }
-    return loss.value.item<double>();
+    m_arena->wait();
+    return ownKernels() ? loss.value : loss.recorded.item<double>();
+}
+
+Tensors TensorProgram::backward(StepRunner& runner, at::Tensor ofOutput, const PassTools& tools, Mode mode, Kept* kept)
+{
+    Tensors ofValues(m_plan.steps.size());
+    ofValues.push_back(std::move(ofOutput));
+    Tensors ofParameters(m_parameters.size());
+    for (std::size_t value = m_plan.steps.size(); value > 0; --value) {
+        const Step& step = m_plan.steps[value - 1];
+        const at::Tensor gradient = std::exchange(ofValues[value], {});
+        if (!step.needsBackward) {
+            continue;
+        }
+        begin(tools, m_index.backward(step));
+        if (kept != nullptr) {
+            kept->gradients[value] = gradient;
+        }
+        StepInputs found = step.kind == OperatorKind::Dropout && mode != Mode::Learn ? StepInputs{.input = gradient}
+                                                                                     : runner.backward(step, gradient);
+        for (const auto& [read, part] : {std::pair(step.input, &found.input), std::pair(step.other, &found.other),
+                                         std::pair(step.third, &found.third), std::pair(step.addend, &found.addend)}) {
+            if (read > 0 && m_plan.steps[read - 1].needsBackward) {
+                runner.accumulate(ofValues[read], *part);
+            }
+        }
+        for (const auto& [parameter, part] :
+             {std::pair(step.weight, &found.weight), std::pair(step.bias, &found.bias)}) {
+            if (parameter != none) {
+                ofParameters[parameter] = *part;
+            }
+        }
+    }
+    // What is left is the parameters that are trained.
+    std::erase_if(ofParameters, std::not_fn(&at::Tensor::defined));
+    return ofParameters;
 }
 
 at::Tensor TensorProgram::runStep(StepRunner& runner, const Step& step, const Tensors& values, Mode mode) const
@@ -153,7 +222,7 @@ at::Tensor TensorProgram::forward(StepRunner& runner, const at::Tensor& features
         if (kept != nullptr) {
             kept->values[value] = values.back().detach();
         }
-        if (step.needsBackward && mode != Mode::Predict) {
+        if (step.needsBackward && mode != Mode::Predict && !ownKernels()) {
             // Autograd calls this when the result's gradient is whole, just before the step's backward pass.
             values.back().register_hook(
                 [&tools, kept, value, index = m_index.backward(step)](const at::Tensor& gradient) {
@@ -174,21 +243,21 @@ at::Tensor TensorProgram::forward(StepRunner& runner, const at::Tensor& features
 
 const float* TensorProgram::numbersIn(at::Tensor& tensor)
 {
-    return tensor.defined() ? (tensor = tensor.contiguous()).data_ptr<float>() : nullptr;
+    return tensor.defined() ? (tensor = onHost(tensor.detach())).data_ptr<float>() : nullptr;
 }
 
 Evidence TensorProgram::evidenceOf(StepRunner& runner, const at::Tensor& features, const Cancellation& cancellation,
                                    const std::shared_ptr<Kept>& kept)
 {
-    // bfloat16 keeps eight bits, and a sum may cancel.
-    constexpr double roundedAllowance = 0.02;
+    // bfloat16 keeps eight bits of one factor and TF32 eleven of both, and a sum may cancel.
+    const double forTiles = m_tuning.tiling.leastFill && m_variant.backend().onGpu ? 0.01 : 0;
     rewind();
     kept->values.resize(m_plan.steps.size() + 1);
     kept->gradients.resize(m_plan.steps.size() + 1);
     kept->values.front() = features;
     const std::vector<const float*> noneHeld(m_problem->model.operators.size());
     Evidence evidence{.values = noneHeld,
-                      .allowance = m_tuning.walk.bfloat16 ? roundedAllowance : 0,
+                      .allowance = m_tuning.walk.bfloat16 ? 0.02 : forTiles,
                       .gradients = noneHeld,
                       .loss = run(runner, features, {.cancellation = &cancellation}, kept.get()),
                       .owner = kept};
@@ -215,10 +284,14 @@ void TensorProgram::describeOperators(const std::map<int, Work>& work, Run& run)
         total = total + part;
     }
     note(run.metrics, total);
-    if (m_variant.backend().implementation == Implementation::OwnKernels) {
+    if (m_arena->place() != Place::Host) {
+        run.metrics.set(metric::uploadedBytes, static_cast<double>(m_arena->uploaded.bytes));
+        run.metrics.set(metric::uploadTime, m_arena->uploaded.milliseconds);
+    } else if (ownKernels()) {
         run.instructionSet = findInstructionSet(m_tuning.instructionSet).name;
     }
-    if (m_tuning.walk != Walk() && std::ranges::none_of(m_plan.steps, &Step::sumsNeighbours)) {
+    if ((m_tuning.walk != Walk() || m_tuning.tiling.leastFill) &&
+        std::ranges::none_of(m_plan.steps, &Step::sumsNeighbours)) {
         run.notes.emplace_back("Tiles, blocks, layout, id width and precision act on sums and means of neighbours, and "
                                "this model has none.");
     }

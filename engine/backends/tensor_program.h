@@ -7,7 +7,7 @@
 
 namespace gnnscope {
 
-/// What the programs in this process share: a plan, its weights, and the walk through its steps with autograd.
+/// What the programs in this process share: a plan, its weights, and the walk through its steps.
 class TensorProgram : public Program {
 public:
     void rewind() override;
@@ -33,19 +33,24 @@ protected:
     const Tuning& tuning() const { return m_tuning; }
     const Plan& plan() const { return m_plan; }
     Arena& arena() const { return *m_arena; }
+    bool ownKernels() const { return m_variant.backend().implementation == Implementation::OwnKernels; }
 
     static void begin(const PassTools& tools, int operatorIndex);
-    /// A forward pass or a training step, whose loss it returns. With `kept`, it changes nothing and keeps all.
+    /// A forward pass or a training step, whose loss it returns once the device has finished. With `kept`, it changes
+    /// nothing and keeps all.
     double run(StepRunner& runner, const at::Tensor& features, const PassTools& tools, Kept* kept = nullptr);
     at::Tensor forward(StepRunner& runner, const at::Tensor& features, const PassTools& tools, Mode mode, Kept* kept);
     /// With the output, the loss and the weights' gradients. It owns `kept`, which this fills.
     Evidence evidenceOf(StepRunner& runner, const at::Tensor& features, const Cancellation& cancellation,
                         const std::shared_ptr<Kept>& kept);
+    /// Moves it to the host.
     static const float* numbersIn(at::Tensor& tensor);
     /// Sets the run's operators, with that work.
     void describeOperators(const std::map<int, Work>& work, Run& run) const;
 
 private:
+    /// On our own kernels. Returns the gradients of the trained parameters.
+    Tensors backward(StepRunner& runner, at::Tensor ofOutput, const PassTools& tools, Mode mode, Kept* kept);
     at::Tensor runStep(StepRunner& runner, const Step& step, const Tensors& values, Mode mode) const;
 
     std::shared_ptr<const Problem> m_problem;

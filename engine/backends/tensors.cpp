@@ -1,61 +1,55 @@
-// The one file that includes autograd's headers, which take long to compile.
 #include "engine/backends/tensors.h"
 
-#include <torch/csrc/autograd/autograd.h>
-#include <torch/csrc/autograd/custom_function.h>
+#include "engine/backends/arena.h"
+
+#include <ATen/ops/from_blob.h>
 
 namespace gnnscope {
-namespace {
 
-struct BackwardPass : torch::CustomClassHolder {
-    decltype(Differentiable::backward) run;
-    std::vector<std::size_t> definedInputs;
-};
-
-struct RecordedOperation : torch::autograd::Function<RecordedOperation> {
-    static at::Tensor forward(torch::autograd::AutogradContext* context, at::TensorList /*definedInputs*/,
-                              const Differentiable* operation)
-    {
-        const auto pass = c10::make_intrusive<BackwardPass>();
-        pass->run = operation->backward;
-        for (std::size_t input = 0; input < operation->inputs.size(); ++input) {
-            if (operation->inputs[input].defined()) {
-                pass->definedInputs.push_back(input);
-            }
-        }
-        context->saved_data["pass"] = c10::IValue::make_capsule(pass);
-
-        Tensors saved;
-        at::Tensor output = operation->forward(saved);
-        context->save_for_backward(std::move(saved));
-        return output;
-    }
-
-    static Tensors backward(torch::autograd::AutogradContext* context, const Tensors& gradients)
-    {
-        const auto pass = c10::static_intrusive_pointer_cast<BackwardPass>(context->saved_data["pass"].toCapsule());
-        const Tensors all = pass->run(gradients.front().contiguous(), context->get_saved_variables());
-        // One for each argument of forward(), the operation included.
-        Tensors forArguments(pass->definedInputs.size() + 1);
-        std::ranges::transform(pass->definedInputs, forArguments.begin(),
-                               [&](std::size_t input) { return all[input]; });
-        return forArguments;
-    }
-};
-
-} // namespace
-
-at::Tensor runRecorded(const Differentiable& operation)
+at::Tensor filledTensor(std::int64_t count, at::ScalarType type, const std::function<void(void*)>& fill)
 {
-    Tensors defined;
-    std::ranges::copy_if(operation.inputs, std::back_inserter(defined), &at::Tensor::defined);
-    return RecordedOperation::apply(at::TensorList(defined), &operation);
+    Arena* arena = Arena::inScope();
+    const Place place = arena != nullptr ? arena->place() : Place::Host;
+    const Arena::Scope staging(place == Place::Host ? arena : nullptr);
+    at::Tensor filled = at::empty({count}, type);
+    fill(filled.data_ptr());
+    if (place == Place::Host) {
+        return filled;
+    }
+    const Arena::Scope placed(arena);
+    const at::Tensor tensor =
+        at::empty({count}, filled.options().device(place == Place::TorchGpu ? at::kCUDA : at::kCPU));
+    arena->wait();
+    const Stopwatch stopwatch;
+    if (place == Place::TorchGpu) {
+        tensor.copy_(filled);
+    } else {
+        gpuModule().gpu->upload(tensor.data_ptr(), filled.data_ptr(), filled.nbytes());
+    }
+    arena->wait();
+    arena->uploaded.milliseconds += stopwatch.milliseconds();
+    arena->uploaded.bytes += static_cast<std::int64_t>(filled.nbytes());
+    return tensor;
 }
 
-Tensors backpropagate(const Loss& loss, const Tensors& parameters)
+at::Tensor onHost(const at::Tensor& tensor)
 {
-    return torch::autograd::grad({loss.root}, parameters,
-                                 loss.rootGradient.defined() ? Tensors{loss.rootGradient} : Tensors{});
+    if (!Arena::isOnOwnGpu(tensor.storage().data())) {
+        return tensor.cpu().contiguous();
+    }
+    const Arena::Scope host(nullptr);
+    const at::Tensor copy = at::empty(tensor.sizes(), tensor.options());
+    gpuModule().gpu->download(copy.data_ptr(), tensor.data_ptr(), copy.nbytes());
+    return copy;
+}
+
+void overwrite(const at::Tensor& tensor, std::span<const float> numbers)
+{
+    if (Arena::isOnOwnGpu(tensor.storage().data())) {
+        gpuModule().gpu->upload(tensor.data_ptr(), numbers.data(), numbers.size_bytes());
+    } else {
+        tensor.detach().copy_(at::from_blob(const_cast<float*>(numbers.data()), tensor.sizes()));
+    }
 }
 
 } // namespace gnnscope

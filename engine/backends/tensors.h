@@ -9,28 +9,30 @@
 
 namespace gnnscope {
 
-/// A vector in the arena in scope, with the items converted to `Stored`.
+// A tensor lies where the arena in scope puts it. On our own GPU back end libtorch takes it for the host's, so that
+// either build of libtorch will do: it may count references and take views, but must never compute on it.
+
+/// A vector, which `fill` writes in the host's memory.
+at::Tensor filledTensor(std::int64_t count, at::ScalarType type, const std::function<void(void*)>& fill);
+
+/// With the items converted to `Stored`.
 template <class Stored, class Items>
 at::Tensor toTensor(const Items& items)
 {
-    at::Tensor tensor = at::empty({std::ssize(items)}, c10::CppTypeToScalarType<Stored>::value);
-    std::ranges::transform(items, tensor.data_ptr<Stored>(), [](auto item) { return static_cast<Stored>(item); });
-    return tensor;
+    return filledTensor(std::ssize(items), c10::CppTypeToScalarType<Stored>::value, [&](void* start) {
+        std::ranges::transform(items, static_cast<Stored*>(start), [](auto item) { return static_cast<Stored>(item); });
+    });
 }
 
-/// An operation whose backward pass we supply.
-struct Differentiable {
-    Tensors inputs; ///< may hold undefined ones
-    /// Fills in what is kept for the backward pass, and freed right after it.
-    std::function<at::Tensor(Tensors& saved)> forward;
-    /// Returns a gradient for each input, undefined where none is needed.
-    std::function<Tensors(const at::Tensor& gradient, const Tensors& saved)> backward;
-};
+template <class Item>
+at::Tensor bytesToTensor(const std::vector<Item>& items)
+{
+    return filledTensor(std::ssize(items) * sizeof(Item), at::kByte,
+                        [&](void* start) { std::ranges::copy(items, static_cast<Item*>(start)); });
+}
 
-/// Runs the forward pass, and records it for autograd.
-at::Tensor runRecorded(const Differentiable& operation);
-
-/// The gradients of the parameters, by autograd.
-Tensors backpropagate(const Loss& loss, const Tensors& parameters);
+/// Contiguous, and a copy only if it must be.
+at::Tensor onHost(const at::Tensor& tensor);
+void overwrite(const at::Tensor& tensor, std::span<const float> numbers);
 
 } // namespace gnnscope

@@ -1,10 +1,10 @@
 #include "engine/backends/torch_graphs.h"
 
+#include "engine/backends/autograd.h"
 #include "engine/backends/tensors.h"
 
 #include <ATen/ops/_sparse_csr_tensor_unsafe.h>
 #include <ATen/ops/_sparse_mm.h>
-#include <ATen/ops/ones.h>
 #include <ATen/ops/zeros.h>
 #include <c10/core/GradMode.h>
 
@@ -19,15 +19,23 @@ at::Tensor toCsr(const Graph& graph, NodeId rows, NodeId columns)
         void process(const c10::Warning& /*warning*/) override {}
     } silence;
     const c10::WarningUtils::WarningHandlerGuard guard(&silence);
-    return at::_sparse_csr_tensor_unsafe(
-        toTensor<std::int32_t>(std::span(graph.offsets).first(rows + 1)), toTensor<std::int32_t>(graph.sources),
-        graph.weights.empty() ? at::ones({graph.edgeCount()}, at::kFloat) : toTensor<float>(graph.weights),
-        {rows, columns}, at::TensorOptions(at::kFloat).layout(at::kSparseCsr));
+    const at::Tensor weights =
+        toTensor<float>(graph.weights.empty() ? std::vector<float>(graph.edgeCount(), 1) : graph.weights);
+    return at::_sparse_csr_tensor_unsafe(toTensor<std::int32_t>(std::span(graph.offsets).first(rows + 1)),
+                                         toTensor<std::int32_t>(graph.sources), weights, {rows, columns},
+                                         weights.options().layout(at::kSparseCsr));
+}
+
+/// On a processor, the product with a named reduction is libtorch's fastest, ahead of `mm`, which goes through MKL. A
+/// GPU has only `mm`, by cuSPARSE.
+at::Tensor sumWith(const at::Tensor& matrix, const at::Tensor& input)
+{
+    return input.is_cuda() ? matrix.mm(input) : at::_sparse_mm(matrix, input, "sum");
 }
 
 at::Tensor scattered(const at::Tensor& messages, const at::Tensor& targets, std::int64_t rows, bool maximum)
 {
-    const at::Tensor result = at::zeros({rows, messages.size(1)}, at::kFloat);
+    const at::Tensor result = at::zeros({rows, messages.size(1)}, messages.options());
     return maximum ? result.scatter_reduce_(0, targets.unsqueeze(1).expand_as(messages), messages, "amax",
                                             /*include_self=*/false)
                    : result.index_add_(0, targets, messages);
@@ -38,7 +46,8 @@ at::Tensor scattered(const at::Tensor& messages, const at::Tensor& targets, std:
 TorchGraphs::TorchGraphs(const PreparedInputs& inputs, bool sparse) : m_problem(inputs.problem)
 {
     for (const auto& [aggregation, needsTranspose] : aggregationsOf(inputs.plan)) {
-        if (!sparse || aggregation.relation != Relation::Neighbours) {
+        if (!sparse || aggregation.relation != Relation::Neighbours ||
+            (inputs.tuning.gpu && aggregation.reduction == Reduction::Max)) {
             addIndices(inputs, aggregation);
             continue;
         }
@@ -82,21 +91,15 @@ void TorchGraphs::addIndices(const PreparedInputs& inputs, const Aggregation& ag
 at::Tensor TorchGraphs::aggregate(const Step& step, const at::Tensor& input) const
 {
     if (const auto matrix = m_matrices.find(step.aggregation); matrix != m_matrices.end()) {
-        // The product with a named reduction is libtorch's fastest on a processor, ahead of `mm`, which goes through
-        // MKL.
-        const auto forward = [&](Tensors& /*saved*/) {
-            return at::_sparse_mm(matrix->second, input, step.takesMaximum() ? "amax" : "sum");
-        };
-        if (Tensors unused; !step.needsBackward || step.takesMaximum() || !c10::GradMode::is_enabled()) {
-            return forward(unused);
+        if (step.takesMaximum()) {
+            return at::_sparse_mm(matrix->second, input, "amax");
+        }
+        const auto forward = [&] { return sumWith(matrix->second, input); };
+        if (!step.needsBackward || !c10::GradMode::is_enabled()) {
+            return forward();
         }
         // libtorch's own backward pass would transpose the matrix again in every step.
-        return runRecorded(
-            {.inputs = {input},
-             .forward = forward,
-             .backward = [transpose = m_transposes.at(step.aggregation)](const at::Tensor& gradient, const Tensors&) {
-                 return Tensors{at::_sparse_mm(transpose, gradient, "sum")};
-             }});
+        return withBackward(input, forward, std::bind_front(sumWith, m_transposes.at(step.aggregation)));
     }
     const Indices& indices = m_indices.at(step.aggregation);
     at::Tensor rows = indices.sources.defined() ? input.index_select(0, indices.sources) : input;

@@ -1,7 +1,7 @@
 // The baselines, in libtorch's own operators, as a careful PyTorch user would write them.
 #include "engine/backends/tensors.h"
 #include "engine/backends/torch_graphs.h"
-#include "engine/kernels/cpu/training.h"
+#include "engine/kernels/interface/operands.h"
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/Parallel.h>
@@ -151,12 +151,12 @@ public:
                         : at::binary_cross_entropy_with_logits(scores, m_targets, {}, {}, reduction);
         }
         value = m_weights.defined() ? value.mul(m_weights).mean() : value;
-        return {.value = value, .root = value};
+        return {.recorded = value};
     }
 
     void update(const TrainingState& state, const Tensors& gradients) override
     {
-        const Tensors steps(gradients.size(), at::scalar_tensor(state.step, at::kFloat));
+        const Tensors steps(gradients.size(), at::scalar_tensor(state.step, state.means.front().options()));
         Tensors contiguous;
         std::ranges::transform(gradients, std::back_inserter(contiguous),
                                [](const at::Tensor& gradient) { return gradient.contiguous(); });

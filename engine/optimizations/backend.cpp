@@ -9,6 +9,7 @@ std::span<const Backend> allBackends()
     static constexpr auto all = std::to_array<Backend>({
         {"cpu", "Engine", "Our own kernels, with tuned defaults.", Implementation::OwnKernels, true},
         {"cpu-plain", "Plain engine", "Our own kernels, with every optimization off.", Implementation::OwnKernels},
+        {"cuda", "GPU engine", "Our own CUDA kernels, with tuned defaults.", Implementation::OwnKernels, true, true},
         {"torch-scatter", "PyTorch scatter",
          "libtorch on an edge list, PyG's default: it stores a message for each edge and adds them up.",
          Implementation::TorchScatter},

@@ -14,6 +14,7 @@ struct Backend {
     std::string_view description;
     Implementation implementation;
     bool tuned = false; ///< whether it takes the optimizations' tuned defaults
+    bool onGpu = false;
 
     /// Whether it runs generated code in a Python process of its own.
     bool isFramework() const { return implementation == Implementation::Pyg || implementation == Implementation::Dgl; }

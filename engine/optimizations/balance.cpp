@@ -10,7 +10,8 @@ Optimization optimization::balance()
         .section = "Kernels",
         .explanation =
             "Cuts the rows into pieces with equally many edges, which threads take as they become free. Off gives each "
-            "thread equally many rows. It helps when hubs lie together, as after ordering by degree.",
+            "thread equally many rows. It helps when hubs lie together, as after ordering by degree. On a GPU it cuts "
+            "each hub into pieces for many warps.",
         .whyNotInTorch = "libtorch divides its own work.",
         .apply = [](Tuning& tuning, std::string_view) { tuning.balance = true; },
     };

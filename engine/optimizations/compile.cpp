@@ -7,7 +7,7 @@ Optimization optimization::compile()
     return {
         .name = "compile",
         .label = "torch.compile",
-        .section = "Frameworks",
+        .section = "Baselines",
         .explanation = "Compiles the model, which can take minutes and needs a C++ compiler. Its operators can then no "
                        "longer be timed apart.",
         .whyNotInEngine = "This is for a framework's back end.",

@@ -7,7 +7,7 @@ Optimization optimization::csr()
     return {
         .name = "csr",
         .label = "CSR input",
-        .section = "Frameworks",
+        .section = "Baselines",
         .explanation = "Gives PyG a sparse matrix in place of an edge list, so that a sum or mean stores no message "
                        "for each edge. Attention and SGConv keep the edge list.",
         .whyNotInEngine = "This is for a framework's back end.",

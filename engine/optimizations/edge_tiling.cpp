@@ -15,6 +15,7 @@ Optimization optimization::edgeTiling()
         .choices = {{"auto", "Auto"}, {"2048", "2k rows"}, {"8192", "8k rows"}, {"32768", "32k rows"}},
         .numbers = {16, mostNodes},
         .onWhenTuned = false,
+        .whyNotInCuda = cpuOnly,
         .whyNotInTorch = loopsAreFixed,
         .apply =
             [](Tuning& tuning, std::string_view value) {

@@ -14,6 +14,7 @@ Optimization optimization::featureBlocking()
         .choices = {{"32", "32 wide"}, {"16", "16 wide"}, {"64", "64 wide"}},
         .numbers = {1, 4096},
         .onWhenTuned = false,
+        .whyNotInCuda = cpuOnly,
         .whyNotInTorch = loopsAreFixed,
         .apply = [](Tuning& tuning, std::string_view value) { tuning.walk.blockColumns = numberIn(value); },
     };

@@ -7,11 +7,10 @@ Optimization optimization::gpu()
     return {
         .name = "gpu",
         .label = "On the GPU",
-        .section = "Frameworks",
-        .explanation = "Runs on the first CUDA device, and waits for it before the clock is read. It needs a Python "
-                       "whose PyTorch was built for CUDA.",
-        .whyNotInEngine = "This is for a framework's back end.",
-        .whyNotInTorch = "This is for a framework's back end.",
+        .section = "Baselines",
+        .explanation = "Runs on the first CUDA device, and waits for it before the clock is read. It needs a libtorch, "
+                       "or a Python, whose PyTorch was built for CUDA.",
+        .whyNotInEngine = "Our own kernels run on a GPU as the back end cuda.",
         .whyNotInPyg = "",
         .apply = [](Tuning& tuning, std::string_view) { tuning.gpu = true; },
     };

@@ -14,6 +14,7 @@ Optimization optimization::indexWidth()
         .choices = {{"16", "16 bits"}, {"64", "64 bits"}},
         .offValue = "32",
         .onWhenTuned = false,
+        .whyNotInCuda = cpuOnly,
         .whyNotInTorch = loopsAreFixed,
         .apply = [](Tuning& tuning, std::string_view value) { tuning.walk.indexBytes = numberIn(value) / 8; },
     };

@@ -15,6 +15,7 @@ Optimization optimization::layout()
         .choices = {{"blocked", "Blocked"}, {"column-major", "Columns"}},
         .offValue = "row-major",
         .onWhenTuned = false,
+        .whyNotInCuda = cpuOnly,
         .whyNotInTorch = loopsAreFixed,
         .apply =
             [](Tuning& tuning, std::string_view value) {

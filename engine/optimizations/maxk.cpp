@@ -14,6 +14,7 @@ Optimization optimization::maxK()
         .choices = {{"32", "k = 32"}, {"16", "k = 16"}, {"8", "k = 8"}, {"4", "k = 4"}},
         .numbers = {1, 4096},
         .onWhenTuned = false,
+        .whyNotInCuda = cpuOnly,
         .whyNotInTorch = loopsAreFixed,
         .changesResults = true,
         .apply = [](Tuning& tuning, std::string_view value) { tuning.maxK = numberIn(value); },

@@ -9,6 +9,9 @@ std::string_view Optimization::whyNot(const Backend& backend) const
     if (backend.isFramework()) {
         return backend.implementation == Implementation::Pyg ? whyNotInPyg : whyNotInDgl;
     }
+    if (backend.onGpu) {
+        return whyNotInCuda;
+    }
     return backend.implementation == Implementation::OwnKernels ? whyNotInEngine : whyNotInTorch;
 }
 
@@ -44,6 +47,11 @@ std::span<const Optimization> allOptimizations()
                                  featureBlocking(),
                                  layout(),
                                  indexWidth(),
+                                 tiles(),
+                                 rowClusters(),
+                                 balanceBlocks(),
+                                 skipZeroWarps(),
+                                 cusparse(),
                                  precision(),
                                  maxK(),
                                  sampler(),

@@ -29,18 +29,21 @@ struct Optimization {
     bool onInTorch = false;
     // Each is empty if those back ends can take it.
     std::string_view whyNotInEngine;
+    std::string_view whyNotInCuda = whyNotInEngine;
     std::string_view whyNotInTorch;
     std::string_view whyNotInPyg = "A framework runs the code that it has.";
     std::string_view whyNotInDgl = whyNotInPyg;
     std::string_view tasks = "infer train minibatch";
     std::string_view whyNotInOtherTasks;
     bool changesResults = false; ///< beyond rounding
+    bool exactOnCpu = false;     ///< all the same
     /// Not called for "off".
     void (*apply)(Tuning& tuning, std::string_view value) = nullptr;
 
     /// Empty if it applies.
     std::string_view whyNot(const Backend& backend) const;
     std::string_view whyNotFor(std::string_view task) const;
+    bool changesResultsOn(const Backend& backend) const { return changesResults && (backend.onGpu || !exactOnCpu); }
     std::string_view usualValue(const Backend& backend) const;
 };
 
@@ -50,6 +53,8 @@ std::span<const Optimization> allOptimizations();
 namespace optimization {
 
 inline constexpr std::string_view loopsAreFixed = "The loops of libtorch cannot be changed.";
+inline constexpr std::string_view cpuOnly = "Only the CPU's kernels have this.";
+inline constexpr std::string_view tilesTakeLong = "Reshaping would take longer than a batch does.";
 inline constexpr std::string_view needsBatches = "This is for the task minibatch.";
 
 /// Of a value that is known to be a number.
@@ -69,6 +74,11 @@ Optimization featureBlocking();
 Optimization layout();
 Optimization indexWidth();
 Optimization sparseFeatures();
+Optimization tiles();
+Optimization rowClusters();
+Optimization balanceBlocks();
+Optimization skipZeroWarps();
+Optimization cusparse();
 Optimization precision();
 Optimization maxK();
 Optimization sampler();

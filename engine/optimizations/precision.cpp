@@ -13,6 +13,7 @@ Optimization optimization::precision()
         .choices = {{"bf16", "bfloat16"}},
         .offValue = "fp32",
         .onWhenTuned = false,
+        .whyNotInCuda = cpuOnly,
         .whyNotInTorch = loopsAreFixed,
         .changesResults = true,
         .apply = [](Tuning& tuning, std::string_view) { tuning.walk.bfloat16 = true; },

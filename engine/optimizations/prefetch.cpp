@@ -13,6 +13,7 @@ Optimization optimization::prefetch()
             "many cache lines ahead. It helps when the features outgrow the caches. Simulated hit rates leave it out.",
         .choices =
             {{"64", "64 lines"}, {"16", "16 lines"}, {"32", "32 lines"}, {"128", "128 lines"}, {"256", "256 lines"}},
+        .whyNotInCuda = cpuOnly,
         .whyNotInTorch = loopsAreFixed,
         .apply = [](Tuning& tuning, std::string_view value) { tuning.prefetchLines = numberIn(value); },
     };

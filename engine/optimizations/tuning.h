@@ -30,6 +30,14 @@ struct Walk {
     bool operator==(const Walk&) const = default;
 };
 
+/// How a sum or mean over neighbours is reshaped for tensor cores.
+struct Tiling {
+    std::optional<double> leastFill; ///< below which the tiles are not used; absent for no tiles
+    bool clustersRows = false;
+    bool balancesBlocks = false;
+    bool skipsZeros = false;
+};
+
 /// What the optimizations of a variant add up to. The planner, the back ends and the kernels read it; with these
 /// defaults, everything is off.
 struct Tuning {
@@ -42,6 +50,8 @@ struct Tuning {
     bool reuseBuffers = false;
     NodeOrder order = NodeOrder::File;
     Walk walk;
+    Tiling tiling;
+    bool cusparse = false;
     double sparseUpTo = -1; ///< features with at most this share of numbers that are not zero are stored sparse
     int maxK = 0;
 

@@ -118,7 +118,7 @@ void Variant::requireFits(std::string_view task) const
 Variant Variant::exact() const
 {
     Variant kept = *this;
-    std::erase_if(kept.m_changes, [](const auto& change) { return change.first->changesResults; });
+    std::erase_if(kept.m_changes, [this](const auto& change) { return change.first->changesResultsOn(*m_backend); });
     return kept;
 }
 

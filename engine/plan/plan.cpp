@@ -173,6 +173,7 @@ private:
     void noteGradients(Step& step) const
     {
         step.inputNeedsGradient = hasGradient(step.input);
+        step.otherNeedsGradient = hasGradient(step.other);
         step.needsBackward = m_plan.task == Task::Train &&
                              (step.weight != none || step.bias != none ||
                               std::ranges::any_of(step.reads(), [this](int value) { return hasGradient(value); }));

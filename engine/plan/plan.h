@@ -45,6 +45,7 @@ struct Step {
     bool readsInPlace = false; ///< a sum in a batch reads the whole graph's features
 
     bool inputNeedsGradient = false;
+    bool otherNeedsGradient = false;
     bool needsBackward = false;
 
     std::array<int, 4> reads() const { return {input, other, third, addend}; }

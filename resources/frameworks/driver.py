@@ -256,7 +256,7 @@ class Driver:
         operators: list[int] = []
 
         def mark_forward(operator: int) -> None:
-            numbers.append(torch.autograd._get_sequence_nr())
+            numbers.append(torch._C._autograd._get_sequence_nr())
             operators.append(self.job["backward"].get(str(operator), operator))
             mark(operator)
 

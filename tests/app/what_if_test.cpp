@@ -138,6 +138,17 @@ private Q_SLOTS:
         }
     }
 
+    void withoutAGpuItsVariantsAreRefused()
+    {
+        if (std::filesystem::exists("/dev/nvidiactl") || std::filesystem::exists("/dev/dxg")) {
+            QSKIP("this machine may have one");
+        }
+        for (const char* variant : {"cuda", "torch-sparse,gpu"}) {
+            VERIFY_CONTAINS(inputErrorOf([&] { compared(requestFor("karate", "infer", {"cpu", variant})); }),
+                            "no GPU was found");
+        }
+    }
+
     void whatDoesNotFitIsRefusedWithTheReason()
     {
         const auto refusal = [](const char* task, const char* variant, const std::function<void(Request&)>& change) {

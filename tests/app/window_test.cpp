@@ -275,6 +275,31 @@ private Q_SLOTS:
         QCOMPARE(std::get<Lines>(user.card(view::policies).chart().drawing).lines.size(), 6);
     }
 
+    void tilesAreExploredWithoutAGpu()
+    {
+        User user;
+        user.openTab("GPU tiles");
+        VERIFY_CONTAINS(user.card(view::tileMaps).chart().whyEmpty, "Switch on Tiles");
+        user.explorer.setRequest(
+            {.workload = {.graph = {.name = "rmat:scale=10"}}, .variants = {{"cpu,tiles"}}, .rounds = 1});
+        user.waitForEnd();
+        auto& canvas = find<ChartCanvas>(user.card(view::tileMaps), "");
+        const auto tilesOfTheFile = [&] {
+            return std::ranges::count_if(canvas.hotspots(),
+                                         [&](const Hotspot& spot) { return 2 * spot.area.left() < canvas.width(); });
+        };
+        QCOMPARE(tilesOfTheFile(), 0);
+        QTest::mouseDClick(&canvas, Qt::LeftButton, {}, {100, 100});
+        QCOMPARE_GT(tilesOfTheFile(), 30);
+        QTest::mouseDClick(&canvas, Qt::LeftButton, {}, {100, 100});
+        QCOMPARE_LT(tilesOfTheFile(), 15);
+
+        QCOMPARE(user.card(view::multiprocessorLoads).chart().table.rows.size(), 132);
+        QTest::keyClick(&find<QComboBox>(user.window, "gpuModel"), Qt::Key_Down);
+        user.waitForEnd();
+        QCOMPARE(user.card(view::multiprocessorLoads).chart().table.rows.size(), 108);
+    }
+
     void theTimelineZoomsAndPans()
     {
         User user;

@@ -31,38 +31,37 @@ double raceEpochs(const char* graph)
     const TemporaryFolder folder;
     saveNpz(folder.path() / "graph.npz", workbench.dataset(), workbench.problem().objective.labels);
 
-    const std::vector<std::pair<std::string, std::string>> peers{
-        {"pyg", "0"}, {"pyg", "1"}, {"dgl", "0"}, {"dgl", "1"}};
+    // Each peer runs one epoch after a warm-up, and only the fastest goes on into the rounds.
     std::deque<ChildProcess> children;
-    std::vector<std::function<double()>> samplers{[&] { return ours.sample(); }};
-    for (const auto& [name, workers] : peers) {
-        const std::string python = pythonFor(name, {});
-        ChildProcess& child = children.emplace_back(
-            std::vector<std::string>{python, GNNSCOPE_SOURCE_DIR "/tests/benchmarks/sampled_sage.py", name, workers},
-            folder.path(), variablesFor(python, threads, true), folder.path() / "log");
-        samplers.emplace_back([&] {
-            const std::optional<std::string> answer = child.ask("", nullptr);
-            return answer ? std::stod(*answer)
-                          : throw std::runtime_error(readSmallFile(folder.path() / "log", 1 << 20));
-        });
-        samplers.back()();
+    std::multimap<double, std::pair<std::string, std::function<double()>>> peers;
+    for (const std::string name : {"pyg", "dgl"}) {
+        for (const char* workers : {"0", "1"}) {
+            const std::string python = pythonFor(name, {});
+            ChildProcess& child = children.emplace_back(
+                std::vector<std::string>{python, GNNSCOPE_SOURCE_DIR "/tests/benchmarks/sampled_sage.py", name,
+                                         workers},
+                folder.path(), variablesFor(python, threads, true), folder.path() / "log");
+            const auto epoch = [&] {
+                const std::optional<std::string> answer = child.ask("", nullptr);
+                return answer ? std::stod(*answer)
+                              : throw std::runtime_error(readSmallFile(folder.path() / "log", 1 << 20));
+            };
+            epoch();
+            peers.emplace(epoch(), std::pair(std::format("{} with {} loader processes", name, workers), epoch));
+        }
     }
-    Rounds rounds(samplers, 0);
+    const auto& [fastest, theirEpoch] = peers.begin()->second;
+    Rounds rounds({theirEpoch, [&] { return ours.sample(); }}, 0);
     while (rounds.count() < fewestSamplesForInterval) {
         rounds.runOne();
     }
-    const Readings& readings = ours.record().metrics;
-    std::cout << std::format("{}: cpu {}, of which sampling {} and gathering {}\n", graph,
-                             formatMilliseconds(median(rounds.samples(0))), readings.text(metric::sampleTime),
-                             readings.text(metric::gatherTime));
-    double least = HUGE_VAL;
-    for (std::size_t peer = 0; peer < peers.size(); ++peer) {
-        const double speedup = pairedSpeedup(rounds.samples(peer + 1), rounds.samples(0)).median;
-        std::cout << std::format("  {}, {} loader processes: {}, {:.2f}×\n", peers[peer].first, peers[peer].second,
-                                 formatMilliseconds(median(rounds.samples(peer + 1))), speedup);
-        least = std::min(least, speedup);
+    const double speedup = pairedSpeedup(rounds.samples(0), rounds.samples(1)).median;
+    std::cout << std::format("{}: cpu {}, {} {}: {}\n", graph, formatMilliseconds(median(rounds.samples(1))), fastest,
+                             formatMilliseconds(median(rounds.samples(0))), formatRatio(speedup));
+    for (const auto& [milliseconds, peer] : peers) {
+        std::cout << std::format("  one epoch of {}: {}\n", peer.first, formatMilliseconds(milliseconds));
     }
-    return least;
+    return speedup;
 }
 
 } // namespace

@@ -172,7 +172,9 @@ private Q_SLOTS:
         for (const Optimization& optimization : allOptimizations()) {
             QCOMPARE(Variant("cpu-plain").value(optimization), switchedOff);
             for (const Optimization::Choice& choice : optimization.choices) {
-                Variant variant(optimization.whyNotInEngine.empty() ? "cpu-plain" : "pyg");
+                Variant variant(std::ranges::find_if(allBackends(), [&](const Backend& backend) {
+                                    return optimization.whyNot(backend).empty();
+                                })->name);
                 variant.set(optimization, choice.value);
                 QCOMPARE(Variant(variant.text()).value(optimization), choice.value);
             }

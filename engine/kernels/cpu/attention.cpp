@@ -40,20 +40,12 @@ struct BackwardJob {
     AttentionGradients result; ///< its `learned` has a padded row for each task
 };
 
-/// What a share is multiplied by: 0, or what makes up for those. A hash of its place, so that no mask is stored.
-float dropoutFactor(const AttentionInputs& inputs, std::int64_t place)
-{
-    std::uint32_t bits = (static_cast<std::uint32_t>(place) * 0x9e3779b9U) ^ inputs.seed;
-    bits = (bits ^ (bits >> 16)) * 0x85ebca6bU;
-    bits = (bits ^ (bits >> 13)) * 0xc2b2ae35U;
-    return bits < inputs.dropRate * 0x1p32 ? 0 : static_cast<float>(1 / (1 - inputs.dropRate));
-}
-
 void dropShares(const AttentionInputs& inputs, std::int64_t firstPlace, std::int64_t count, const float* from,
                 float* to)
 {
+    const Dropout dropping(inputs.dropRate, inputs.seed);
     for (std::int64_t index = 0; index < count; ++index) {
-        to[index] = from[index] * dropoutFactor(inputs, firstPlace + index);
+        to[index] = from[index] * dropping.factorAt(firstPlace + index);
     }
 }
 

@@ -1,36 +1,15 @@
 #pragma once
 
 #include "engine/kernels/cpu/kernel.h"
-#include "engine/model/attention.h"
 
 namespace gnnscope {
 
 // Nothing here stores more than one number for each edge and head. Rows are taken a few hundred edges at a time, so
 // that scores go from one stage to the next in cache.
 
-struct AttentionInputs {
-    Attention how;
-    Adjacency graph;
-    ConstMatrix values;
-    ConstMatrix atSource; ///< or the given scores
-    ConstMatrix atTarget;
-    const float* learned = nullptr; ///< of mixed scores
-    double dropRate = 0;            ///< of the shares
-    std::uint32_t seed = 0;
-};
-
 /// `shares` gets each edge's and head's weight before dropout, for the backward pass. It may be null.
 void attend(const KernelContext& context, const AttentionInputs& inputs, const Epilogue& epilogue, float* shares,
             Matrix output);
-
-/// Each is shaped like its input.
-struct AttentionGradients {
-    float* ofEdges; ///< room for each edge and head, which ends as the gradient of given scores
-    Matrix values;
-    Matrix atSource;
-    Matrix atTarget;
-    float* learned;
-};
 
 /// `outgoing` is the transposed graph, and `edgeNumbers` gives the place of each of its edges in the graph itself.
 void attendBackward(const KernelContext& context, const AttentionInputs& inputs, const float* shares,

@@ -106,7 +106,7 @@ void dropoutLoops(const DropoutJob job, const TaskRange& rows, Probe probe)
     for (std::int64_t at = begin; at < end; at += lanes) {
         probe.touch(job.input.data + at, std::min(lanes, end - at));
         probe.touch(job.output.data + at, std::min(lanes, end - at));
-        // A hash of the position, with the constants of MurmurHash3's finalizer.
+        // Dropout::factorAt(), on a vector of places.
         auto bits = hn::Iota(words, static_cast<std::uint32_t>(at));
         bits = hn::Xor(hn::Mul(bits, hn::Set(words, 0x9e3779b9U)), hn::Set(words, job.seed));
         bits = hn::Mul(hn::Xor(bits, hn::ShiftRight<16>(bits)), hn::Set(words, 0x85ebca6bU));

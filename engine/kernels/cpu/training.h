@@ -10,29 +10,10 @@ double crossEntropy(const KernelContext& context, ConstMatrix scores, const int*
 
 Work crossEntropyWork(std::int64_t nodes, std::int64_t targetCount, std::int64_t classes);
 
-enum class TargetLoss : std::uint8_t { Squared, Binary };
-
 /// The squared error, or the binary cross-entropy of logits, summed over the numbers whose target is not NaN and
 /// divided by `targetCount`; and its gradient, which may take the place of the scores.
 double targetLoss(const KernelContext& context, TargetLoss kind, ConstMatrix scores, const float* targets,
                   std::int64_t targetCount, Matrix gradient, const float* rowWeights = nullptr);
-
-/// Weight decay is added to the gradient, as torch.optim.Adam does.
-struct AdamSettings {
-    double learningRate;
-    double weightDecay;
-
-    static constexpr double meanDecay = 0.9;
-    static constexpr double squareDecay = 0.999;
-    static constexpr double epsilon = 1e-8;
-};
-
-struct AdamState {
-    float* values;
-    float* mean;
-    float* meanSquare;
-    std::int64_t count;
-};
 
 /// Steps count from 1.
 void adamStep(const KernelContext& context, const AdamSettings& settings, const AdamState& state, const float* gradient,

@@ -1,4 +1,4 @@
-#include "engine/backends/stored_graph.h"
+#include "engine/backends/summation.h"
 
 #include "engine/backends/cost.h"
 #include "engine/kernels/cpu/aggregate.h"
@@ -6,8 +6,32 @@
 #include "engine/kernels/cpu/row_moves.h"
 
 namespace gnnscope {
+namespace {
 
-Summation::Summation(const Graph& matrix, const Walk& walk, std::int64_t tileRows) : m_walk(walk)
+class WalkedSum final : public Summation {
+public:
+    WalkedSum(const Graph& matrix, const Walk& walk, std::int64_t tileRows, const KernelContext& context);
+
+    void run(ConstMatrix input, const Epilogue& epilogue, Matrix output) override;
+
+private:
+    struct Tile {
+        at::Tensor offsets;
+        at::Tensor sources;
+        at::Tensor weights;
+        at::Tensor targets;
+        NodeId firstSource = 0;
+    };
+
+    void addTile(const Graph& edges, std::span<const NodeId> targets, NodeId firstSource);
+
+    Walk m_walk;
+    const KernelContext& m_context;
+    std::vector<Tile> m_tiles; ///< the first has every row, and the others only those that they add to
+};
+
+WalkedSum::WalkedSum(const Graph& matrix, const Walk& walk, std::int64_t tileRows, const KernelContext& context)
+    : m_walk(walk), m_context(context)
 {
     if (matrix.nodeCount() <= tileRows) {
         addTile(matrix, {}, 0);
@@ -36,7 +60,7 @@ Summation::Summation(const Graph& matrix, const Walk& walk, std::int64_t tileRow
     }
 }
 
-void Summation::addTile(const Graph& edges, std::span<const NodeId> targets, NodeId firstSource)
+void WalkedSum::addTile(const Graph& edges, std::span<const NodeId> targets, NodeId firstSource)
 {
     Tile& tile =
         m_tiles.emplace_back(Tile{.offsets = toTensor<EdgeIndex>(edges.offsets),
@@ -52,7 +76,7 @@ void Summation::addTile(const Graph& edges, std::span<const NodeId> targets, Nod
     }
 }
 
-void Summation::run(const KernelContext& context, ConstMatrix input, const Epilogue& epilogue, Matrix output) const
+void WalkedSum::run(ConstMatrix input, const Epilogue& epilogue, Matrix output)
 {
     const std::int64_t width = input.columns;
     const std::int64_t blockColumns = blockColumnsFor(m_walk, width);
@@ -61,7 +85,7 @@ void Summation::run(const KernelContext& context, ConstMatrix input, const Epilo
     at::Tensor packed;
     if (apart || m_walk.bfloat16) {
         packed = at::empty({input.rows * width * itemBytes}, at::kByte);
-        packBlocks(context, input, apart ? blockColumns : width, m_walk.bfloat16, packed.data_ptr());
+        packBlocks(m_context, input, apart ? blockColumns : width, m_walk.bfloat16, packed.data_ptr());
     }
     const auto* start =
         static_cast<const std::byte*>(packed.defined() ? packed.data_ptr() : static_cast<const void*>(input.data));
@@ -75,7 +99,7 @@ void Summation::run(const KernelContext& context, ConstMatrix input, const Epilo
                                 .count = count};
         for (const Tile& tile : m_tiles) {
             const bool adds = tile.targets.defined();
-            aggregateTile(context,
+            aggregateTile(m_context,
                           {.offsets = tile.offsets.data_ptr<EdgeIndex>(),
                            .sources = tile.sources.data_ptr(),
                            .indexBytes = m_walk.indexBytes,
@@ -87,8 +111,16 @@ void Summation::run(const KernelContext& context, ConstMatrix input, const Epilo
         }
     }
     if (!whole && !epilogue.empty()) {
-        pointwise(context, {output.data, output.rows, width}, epilogue, output);
+        pointwise(m_context, {output.data, output.rows, width}, epilogue, output);
     }
+}
+
+} // namespace
+
+std::unique_ptr<Summation> makeWalkedSum(const Graph& matrix, const Walk& walk, std::int64_t tileRows,
+                                         const KernelContext& context)
+{
+    return std::make_unique<WalkedSum>(matrix, walk, tileRows, context);
 }
 
 } // namespace gnnscope

@@ -1,0 +1,40 @@
+# CUDA is optional. With the nvcc of CUDA 13 on PATH, this sets GNNSCOPE_HAS_CUDA. tests/gpu includes it too.
+include(CheckLanguage)
+option(GNNSCOPE_CUDA "Build the GPU back end if nvcc is found" ON)
+set(GNNSCOPE_ROOT ${CMAKE_CURRENT_LIST_DIR}/..)
+cmake_path(NORMAL_PATH GNNSCOPE_ROOT)
+
+# What runs both on a GPU and on the tests' host shim.
+set(GNNSCOPE_CUDA_SOURCES aggregate.cu attention.cu cuda_gpu.cpp elementwise.cu library_sum.cpp tiles.cu training.cu)
+list(TRANSFORM GNNSCOPE_CUDA_SOURCES PREPEND ${GNNSCOPE_ROOT}engine/kernels/cuda/)
+
+if(GNNSCOPE_CUDA)
+    set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
+    check_language(CUDA)
+    find_package(CUDAToolkit 13 QUIET)
+endif()
+if(NOT (GNNSCOPE_CUDA AND CMAKE_CUDA_COMPILER AND CUDAToolkit_FOUND AND TARGET CUDA::cupti))
+    return()
+endif()
+set(GNNSCOPE_HAS_CUDA ON)
+
+# Machine code for Ampere and Hopper. The driver compiles the latter's PTX for newer GPUs.
+set(CMAKE_CUDA_ARCHITECTURES 80-real 90 CACHE STRING "")
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -DNDEBUG -lineinfo")
+enable_language(CUDA)
+
+add_library(cuda_kernels OBJECT ${GNNSCOPE_CUDA_SOURCES})
+target_include_directories(cuda_kernels PUBLIC ${GNNSCOPE_ROOT})
+target_link_libraries(cuda_kernels PUBLIC CUDA::cudart_static CUDA::cublas CUDA::cusparse)
+target_compile_options(cuda_kernels PRIVATE
+    $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda --expt-relaxed-constexpr -Werror=all-warnings>
+)
+# clang-tidy reads these files as the shim compiles them.
+set_target_properties(cuda_kernels PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+add_library(cupti_profiler STATIC ${GNNSCOPE_ROOT}profiling/cupti/activity.cpp
+    ${GNNSCOPE_ROOT}profiling/cupti/cupti_profiler.cpp ${GNNSCOPE_ROOT}profiling/cupti/range_counters.cpp
+)
+target_include_directories(cupti_profiler PUBLIC ${GNNSCOPE_ROOT})
+target_link_libraries(cupti_profiler PUBLIC CUDA::cudart_static CUDA::cupti)

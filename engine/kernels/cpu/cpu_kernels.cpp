@@ -1,0 +1,149 @@
+#include "engine/kernels/cpu/cpu_kernels.h"
+
+#include "engine/kernels/cpu/aggregate.h"
+#include "engine/kernels/cpu/attention.h"
+#include "engine/kernels/cpu/dense.h"
+#include "engine/kernels/cpu/elementwise.h"
+#include "engine/kernels/cpu/max_backward.h"
+#include "engine/kernels/cpu/pointwise.h"
+#include "engine/kernels/cpu/row_moves.h"
+#include "engine/kernels/cpu/tiles.h"
+#include "engine/kernels/cpu/training.h"
+
+#include <algorithm>
+
+namespace gnnscope {
+
+void CpuKernels::aggregateSum(const Adjacency& graph, ConstMatrix input, const Epilogue& epilogue, Matrix output)
+{
+    gnnscope::aggregateSum(context, graph, input, epilogue, output);
+}
+
+void CpuKernels::aggregateTiles(const TileArrays& tiles, ConstMatrix input, const Epilogue& epilogue, Matrix output)
+{
+    gnnscope::aggregateTiles(context, tiles, input, epilogue, output);
+}
+
+void CpuKernels::aggregateMax(const Adjacency& graph, ConstMatrix input, Matrix output)
+{
+    gnnscope::aggregateMax(context, graph, input, output);
+}
+
+void CpuKernels::maxBackward(const Adjacency& graph, const Adjacency& transposed, ConstMatrix input, ConstMatrix maxima,
+                             ConstMatrix gradient, Matrix shares, Matrix inputGradient)
+{
+    gnnscope::maxBackward(context, graph, transposed, input, maxima, gradient, shares, inputGradient);
+}
+
+void CpuKernels::attend(const AttentionInputs& inputs, const Epilogue& epilogue, float* shares, Matrix output)
+{
+    gnnscope::attend(context, inputs, epilogue, shares, output);
+}
+
+void CpuKernels::attendBackward(const AttentionInputs& inputs, const float* shares, ConstMatrix gradient,
+                                const Adjacency& outgoing, const EdgeRow* edgeNumbers, const AttentionGradients& result)
+{
+    gnnscope::attendBackward(context, inputs, shares, gradient, outgoing, edgeNumbers, result);
+}
+
+void CpuKernels::edgeSoftmax(const Adjacency& graph, std::int64_t nodes, ConstMatrix scores, Matrix shares)
+{
+    gnnscope::edgeSoftmax(context, graph, nodes, scores, shares);
+}
+
+void CpuKernels::edgeSoftmaxBackward(const Adjacency& graph, std::int64_t nodes, ConstMatrix shares,
+                                     ConstMatrix gradient, Matrix result)
+{
+    gnnscope::edgeSoftmaxBackward(context, graph, nodes, shares, gradient, result);
+}
+
+void CpuKernels::edgeDots(const Adjacency& graph, ConstMatrix rows, float* dots)
+{
+    gnnscope::edgeDots(context, graph, rows, dots);
+}
+
+void CpuKernels::transform(ConstMatrix input, ConstMatrix weights, const Epilogue& epilogue, Matrix output)
+{
+    gnnscope::transform(context, input, weights, epilogue, output);
+}
+
+void CpuKernels::transformBackward(ConstMatrix gradient, ConstMatrix weights, Matrix inputGradient)
+{
+    gnnscope::transformBackward(context, gradient, weights, inputGradient);
+}
+
+void CpuKernels::weightGradient(ConstMatrix input, ConstMatrix gradient, Matrix result)
+{
+    gnnscope::weightGradient(context, input, gradient, result);
+}
+
+void CpuKernels::pointwise(ConstMatrix input, const Epilogue& epilogue, Matrix output)
+{
+    gnnscope::pointwise(context, input, epilogue, output);
+}
+
+void CpuKernels::epilogueBackward(ConstMatrix gradient, const float* reluOutput, float* masked, float* biasGradient)
+{
+    gnnscope::epilogueBackward(context, gradient, reluOutput, masked, biasGradient);
+}
+
+void CpuKernels::dropout(ConstMatrix input, double rate, std::uint32_t seed, Matrix output)
+{
+    gnnscope::dropout(context, input, rate, seed, output);
+}
+
+void CpuKernels::combine(Arithmetic arithmetic, ConstMatrix left, ConstMatrix right, const Epilogue& epilogue,
+                         Matrix output)
+{
+    gnnscope::combine(context, arithmetic, left, right, epilogue, output);
+}
+
+void CpuKernels::mapNumbers(const Mapping& mapping, ConstMatrix input, const float* gradient, Matrix output)
+{
+    gnnscope::mapNumbers(context, mapping, input, gradient, output);
+}
+
+void CpuKernels::headSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output)
+{
+    gnnscope::headSums(context, input, factor, scale, output);
+}
+
+void CpuKernels::columnSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output)
+{
+    gnnscope::columnSums(context, input, factor, scale, output);
+}
+
+void CpuKernels::moveColumns(ConstMatrix input, const ColumnMove& move, const Epilogue& epilogue, Matrix output)
+{
+    gnnscope::moveColumns(context, input, move, epilogue, output);
+}
+
+void CpuKernels::fillWithZeros(Matrix output)
+{
+    std::fill_n(output.data, output.rows * output.columns, 0.0F);
+}
+
+void CpuKernels::copyRows(const float* input, std::span<const NodeId> from, Matrix output, std::span<const NodeId> to)
+{
+    gnnscope::copyRows(context, input, from, output, to);
+}
+
+double CpuKernels::crossEntropy(ConstMatrix scores, const int* targets, std::int64_t targetCount, Matrix gradient,
+                                const float* rowWeights)
+{
+    return gnnscope::crossEntropy(context, scores, targets, targetCount, gradient, rowWeights);
+}
+
+double CpuKernels::targetLoss(TargetLoss kind, ConstMatrix scores, const float* targets, std::int64_t targetCount,
+                              Matrix gradient, const float* rowWeights)
+{
+    return gnnscope::targetLoss(context, kind, scores, targets, targetCount, gradient, rowWeights);
+}
+
+void CpuKernels::adamStep(const AdamSettings& settings, const AdamState& state, const float* gradient,
+                          std::int64_t step)
+{
+    gnnscope::adamStep(context, settings, state, gradient, step);
+}
+
+} // namespace gnnscope

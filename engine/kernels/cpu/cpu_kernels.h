@@ -1,0 +1,50 @@
+#pragma once
+
+#include "engine/kernels/cpu/kernel.h"
+#include "engine/kernels/interface/kernel_set.h"
+
+namespace gnnscope {
+
+/// This folder's functions, for code that runs on either processor.
+class CpuKernels final : public KernelSet {
+public:
+    explicit CpuKernels(const KernelContext& settings) : context(settings) {}
+
+    void aggregateSum(const Adjacency& graph, ConstMatrix input, const Epilogue& epilogue, Matrix output) override;
+    void aggregateTiles(const TileArrays& tiles, ConstMatrix input, const Epilogue& epilogue, Matrix output) override;
+    void aggregateMax(const Adjacency& graph, ConstMatrix input, Matrix output) override;
+    void maxBackward(const Adjacency& graph, const Adjacency& transposed, ConstMatrix input, ConstMatrix maxima,
+                     ConstMatrix gradient, Matrix shares, Matrix inputGradient) override;
+    void attend(const AttentionInputs& inputs, const Epilogue& epilogue, float* shares, Matrix output) override;
+    void attendBackward(const AttentionInputs& inputs, const float* shares, ConstMatrix gradient,
+                        const Adjacency& outgoing, const EdgeRow* edgeNumbers,
+                        const AttentionGradients& result) override;
+    void edgeSoftmax(const Adjacency& graph, std::int64_t nodes, ConstMatrix scores, Matrix shares) override;
+    void edgeSoftmaxBackward(const Adjacency& graph, std::int64_t nodes, ConstMatrix shares, ConstMatrix gradient,
+                             Matrix result) override;
+    void edgeDots(const Adjacency& graph, ConstMatrix rows, float* dots) override;
+    void transform(ConstMatrix input, ConstMatrix weights, const Epilogue& epilogue, Matrix output) override;
+    void transformBackward(ConstMatrix gradient, ConstMatrix weights, Matrix inputGradient) override;
+    void weightGradient(ConstMatrix input, ConstMatrix gradient, Matrix result) override;
+    void pointwise(ConstMatrix input, const Epilogue& epilogue, Matrix output) override;
+    void epilogueBackward(ConstMatrix gradient, const float* reluOutput, float* masked, float* biasGradient) override;
+    void dropout(ConstMatrix input, double rate, std::uint32_t seed, Matrix output) override;
+    void combine(Arithmetic arithmetic, ConstMatrix left, ConstMatrix right, const Epilogue& epilogue,
+                 Matrix output) override;
+    void mapNumbers(const Mapping& mapping, ConstMatrix input, const float* gradient, Matrix output) override;
+    void headSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output) override;
+    void columnSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output) override;
+    void moveColumns(ConstMatrix input, const ColumnMove& move, const Epilogue& epilogue, Matrix output) override;
+    void fillWithZeros(Matrix output) override;
+    void copyRows(const float* input, std::span<const NodeId> from, Matrix output, std::span<const NodeId> to) override;
+    double crossEntropy(ConstMatrix scores, const int* targets, std::int64_t targetCount, Matrix gradient,
+                        const float* rowWeights) override;
+    double targetLoss(TargetLoss kind, ConstMatrix scores, const float* targets, std::int64_t targetCount,
+                      Matrix gradient, const float* rowWeights) override;
+    void adamStep(const AdamSettings& settings, const AdamState& state, const float* gradient,
+                  std::int64_t step) override;
+
+    KernelContext context;
+};
+
+} // namespace gnnscope

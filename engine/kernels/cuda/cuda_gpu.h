@@ -1,0 +1,116 @@
+#pragma once
+
+#include "engine/kernels/interface/gpu.h"
+
+#include <cublas_v2.h>
+#include <cuda_runtime.h>
+
+namespace gnnscope::cuda {
+
+/// Throws std::runtime_error, which says what was being done.
+void check(cudaError_t status, const char* doing);
+
+struct DeviceDeleter {
+    void operator()(void* start) const noexcept { cudaFree(start); }
+};
+using DeviceMemory = std::unique_ptr<void, DeviceDeleter>;
+
+/// If there is no room, the error has the sizes.
+DeviceMemory allocateOnDevice(std::size_t bytes);
+
+/// Room that kernels need during one call. It grows, and is kept for the next call.
+class Scratch {
+public:
+    template <class Item>
+    Item* reserve(std::int64_t count)
+    {
+        return static_cast<Item*>(reserveBytes(count * sizeof(Item)));
+    }
+
+private:
+    void* reserveBytes(std::size_t bytes);
+
+    DeviceMemory m_memory;
+    std::size_t m_bytes = 0;
+};
+
+/// Everything runs on the default stream. So a buffer can be reused as soon as its last kernel has been launched.
+class CudaGpu final : public Gpu {
+public:
+    CudaGpu();
+    ~CudaGpu() override;
+    CudaGpu(const CudaGpu&) = delete;
+    CudaGpu& operator=(const CudaGpu&) = delete;
+
+    // cuda_gpu.cpp
+    const GpuFacts& facts() const override { return m_facts; }
+    void* allocate(std::size_t bytes) override { return allocateOnDevice(bytes).release(); }
+    void release(void* start) noexcept override { DeviceDeleter()(start); }
+    void upload(void* to, const void* from, std::size_t bytes) override;
+    void download(void* to, const void* from, std::size_t bytes) override;
+    void fetchRows(const float* onHost, std::span<const NodeId> from, Matrix output,
+                   std::span<const NodeId> to) override;
+    void wait() override;
+    void fillWithZeros(Matrix output) override;
+    void transform(ConstMatrix input, ConstMatrix weights, const Epilogue& epilogue, Matrix output) override;
+    void transformBackward(ConstMatrix gradient, ConstMatrix weights, Matrix inputGradient) override;
+    void weightGradient(ConstMatrix input, ConstMatrix gradient, Matrix result) override;
+
+    // library_sum.cpp
+    std::unique_ptr<LibrarySum> prepareLibrarySum(const std::int32_t* offsets, const NodeId* sources,
+                                                  const float* weights, NodeId nodes, EdgeIndex edges) override;
+
+    // aggregate.cu
+    void aggregateSum(const Adjacency& graph, ConstMatrix input, const Epilogue& epilogue, Matrix output) override;
+    void aggregateMax(const Adjacency& graph, ConstMatrix input, Matrix output) override;
+    void maxBackward(const Adjacency& graph, const Adjacency& transposed, ConstMatrix input, ConstMatrix maxima,
+                     ConstMatrix gradient, Matrix shares, Matrix inputGradient) override;
+
+    // tiles.cu
+    void aggregateTiles(const TileArrays& tiles, ConstMatrix input, const Epilogue& epilogue, Matrix output) override;
+
+    // attention.cu
+    void attend(const AttentionInputs& inputs, const Epilogue& epilogue, float* shares, Matrix output) override;
+    void attendBackward(const AttentionInputs& inputs, const float* shares, ConstMatrix gradient,
+                        const Adjacency& outgoing, const EdgeRow* edgeNumbers,
+                        const AttentionGradients& result) override;
+    void edgeSoftmax(const Adjacency& graph, std::int64_t nodes, ConstMatrix scores, Matrix shares) override;
+    void edgeSoftmaxBackward(const Adjacency& graph, std::int64_t nodes, ConstMatrix shares, ConstMatrix gradient,
+                             Matrix result) override;
+    void edgeDots(const Adjacency& graph, ConstMatrix rows, float* dots) override;
+
+    // elementwise.cu
+    void pointwise(ConstMatrix input, const Epilogue& epilogue, Matrix output) override;
+    void epilogueBackward(ConstMatrix gradient, const float* reluOutput, float* masked, float* biasGradient) override;
+    void dropout(ConstMatrix input, double rate, std::uint32_t seed, Matrix output) override;
+    void combine(Arithmetic arithmetic, ConstMatrix left, ConstMatrix right, const Epilogue& epilogue,
+                 Matrix output) override;
+    void mapNumbers(const Mapping& mapping, ConstMatrix input, const float* gradient, Matrix output) override;
+    void headSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output) override;
+    void columnSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output) override;
+    void moveColumns(ConstMatrix input, const ColumnMove& move, const Epilogue& epilogue, Matrix output) override;
+    void copyRows(const float* input, std::span<const NodeId> from, Matrix output, std::span<const NodeId> to) override;
+
+    // training.cu
+    double crossEntropy(ConstMatrix scores, const int* targets, std::int64_t targetCount, Matrix gradient,
+                        const float* rowWeights) override;
+    double targetLoss(TargetLoss kind, ConstMatrix scores, const float* targets, std::int64_t targetCount,
+                      Matrix gradient, const float* rowWeights) override;
+    void adamStep(const AdamSettings& settings, const AdamState& state, const float* gradient,
+                  std::int64_t step) override;
+
+private:
+    void multiply(ConstMatrix left, bool leftTransposed, ConstMatrix right, bool rightTransposed, Matrix result);
+    /// Of `count` numbers, which have room for one more behind them.
+    double total(float* numbers, std::int64_t count);
+
+    GpuFacts m_facts;
+    cublasHandle_t m_blas = nullptr;
+    Scratch m_partials; ///< of hubs' pieces, or of column sums
+    Scratch m_ofRows;
+    Scratch m_ofEdges;
+    void* m_pinned = nullptr;
+    std::size_t m_pinnedBytes = 0;
+};
+
+} // namespace gnnscope::cuda

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "engine/kernels/interface/operands.h"
+
+namespace gnnscope {
+
+/// The kernels that both processors have. Each does what the function of its name in `kernels/cpu` says. A GPU's may
+/// return before they finish, but run in the order of the calls.
+class KernelSet {
+public:
+    virtual ~KernelSet() = default;
+
+    virtual void aggregateSum(const Adjacency& graph, ConstMatrix input, const Epilogue& epilogue, Matrix output) = 0;
+    virtual void aggregateTiles(const TileArrays& tiles, ConstMatrix input, const Epilogue& epilogue,
+                                Matrix output) = 0;
+    virtual void aggregateMax(const Adjacency& graph, ConstMatrix input, Matrix output) = 0;
+    virtual void maxBackward(const Adjacency& graph, const Adjacency& transposed, ConstMatrix input, ConstMatrix maxima,
+                             ConstMatrix gradient, Matrix shares, Matrix inputGradient) = 0;
+
+    virtual void attend(const AttentionInputs& inputs, const Epilogue& epilogue, float* shares, Matrix output) = 0;
+    virtual void attendBackward(const AttentionInputs& inputs, const float* shares, ConstMatrix gradient,
+                                const Adjacency& outgoing, const EdgeRow* edgeNumbers,
+                                const AttentionGradients& result) = 0;
+    virtual void edgeSoftmax(const Adjacency& graph, std::int64_t nodes, ConstMatrix scores, Matrix shares) = 0;
+    virtual void edgeSoftmaxBackward(const Adjacency& graph, std::int64_t nodes, ConstMatrix shares,
+                                     ConstMatrix gradient, Matrix result) = 0;
+    virtual void edgeDots(const Adjacency& graph, ConstMatrix rows, float* dots) = 0;
+
+    virtual void transform(ConstMatrix input, ConstMatrix weights, const Epilogue& epilogue, Matrix output) = 0;
+    virtual void transformBackward(ConstMatrix gradient, ConstMatrix weights, Matrix inputGradient) = 0;
+    virtual void weightGradient(ConstMatrix input, ConstMatrix gradient, Matrix result) = 0;
+
+    virtual void pointwise(ConstMatrix input, const Epilogue& epilogue, Matrix output) = 0;
+    virtual void epilogueBackward(ConstMatrix gradient, const float* reluOutput, float* masked,
+                                  float* biasGradient) = 0;
+    virtual void dropout(ConstMatrix input, double rate, std::uint32_t seed, Matrix output) = 0;
+    virtual void combine(Arithmetic arithmetic, ConstMatrix left, ConstMatrix right, const Epilogue& epilogue,
+                         Matrix output) = 0;
+    virtual void mapNumbers(const Mapping& mapping, ConstMatrix input, const float* gradient, Matrix output) = 0;
+    virtual void headSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output) = 0;
+    virtual void columnSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output) = 0;
+    virtual void moveColumns(ConstMatrix input, const ColumnMove& move, const Epilogue& epilogue, Matrix output) = 0;
+    virtual void fillWithZeros(Matrix output) = 0;
+    /// `from` and `to` are in the host's memory.
+    virtual void copyRows(const float* input, std::span<const NodeId> from, Matrix output,
+                          std::span<const NodeId> to) = 0;
+
+    virtual double crossEntropy(ConstMatrix scores, const int* targets, std::int64_t targetCount, Matrix gradient,
+                                const float* rowWeights) = 0;
+    virtual double targetLoss(TargetLoss kind, ConstMatrix scores, const float* targets, std::int64_t targetCount,
+                              Matrix gradient, const float* rowWeights) = 0;
+    virtual void adamStep(const AdamSettings& settings, const AdamState& state, const float* gradient,
+                          std::int64_t step) = 0;
+};
+
+} // namespace gnnscope

@@ -1,0 +1,137 @@
+#pragma once
+
+#include "engine/graph/hub_split.h"
+#include "engine/graph/tiles.h"
+#include "engine/model/attention.h"
+#include "engine/model/model.h"
+
+#include <cstdint>
+
+// What kernels take, on either processor. Pointers are into the memory of the one that runs them.
+namespace gnnscope {
+
+/// Row after row, without gaps.
+template <class Number>
+struct MatrixView {
+    Number* data = nullptr;
+    std::int64_t rows = 0;
+    std::int64_t columns = 0;
+
+    constexpr Number* row(std::int64_t index) const { return data + (index * columns); }
+};
+
+using Matrix = MatrixView<float>;
+using ConstMatrix = MatrixView<const float>;
+
+/// A HubSplit's arrays. Without pieces, no row is split.
+struct HubArrays {
+    const HubPiece* pieces = nullptr;
+    const std::int32_t* starts = nullptr;
+    std::int32_t pieceCount = 0;
+    std::int32_t hubCount = 0;
+};
+
+/// A Graph's arrays.
+struct Adjacency {
+    const EdgeIndex* offsets = nullptr;
+    const NodeId* sources = nullptr;
+    const float* weights = nullptr; ///< null if all are 1
+    HubArrays hubs;                 ///< only a GPU reads them
+};
+
+/// The arrays of Tiles and of a BlockSchedule for them.
+struct TileArrays {
+    const NodeId* targets = nullptr;
+    const std::int32_t* groupStarts = nullptr;
+    const NodeId* sources = nullptr;
+    const TileMask* masks = nullptr;
+    const std::int32_t* weightStarts = nullptr;
+    const float* weights = nullptr;
+    const std::int32_t* blockStarts = nullptr;
+    const PanelPart* parts = nullptr;
+    std::int64_t blocks = 0;
+    bool skipsZeros = false;
+};
+
+/// Applied to a result before it is stored: relu(result + bias + addend).
+struct Epilogue {
+    const float* bias = nullptr;   ///< one row
+    const float* addend = nullptr; ///< shaped like the result, and apart from it
+    bool relu = false;
+
+    bool empty() const { return bias == nullptr && addend == nullptr && !relu; }
+};
+
+/// Drops by a hash of a number's place, so that no mask is stored.
+struct Dropout {
+    constexpr Dropout(double rate, std::uint32_t ofPass)
+        : threshold(static_cast<std::uint32_t>(rate * 0x1p32)), scale(static_cast<float>(1 / (1 - rate))), seed(ofPass)
+    {
+    }
+
+    /// Zero, or what makes up for the zeros. The constants are those of MurmurHash3's finalizer.
+    constexpr float factorAt(std::int64_t place) const
+    {
+        std::uint32_t bits = (static_cast<std::uint32_t>(place) * 0x9e3779b9U) ^ seed;
+        bits = (bits ^ (bits >> 16)) * 0x85ebca6bU;
+        bits = (bits ^ (bits >> 13)) * 0xc2b2ae35U;
+        return bits < threshold ? 0 : scale;
+    }
+
+    std::uint32_t threshold;
+    float scale;
+    std::uint32_t seed;
+};
+
+struct AttentionInputs {
+    Attention how;
+    Adjacency graph;
+    ConstMatrix values;
+    ConstMatrix atSource; ///< or the given scores
+    ConstMatrix atTarget;
+    const float* learned = nullptr; ///< of mixed scores
+    double dropRate = 0;            ///< of the shares
+    std::uint32_t seed = 0;
+    EdgeIndex edges = 0; ///< of the graph, for a GPU, whose offsets the host cannot read
+};
+
+/// Each is shaped like its input.
+struct AttentionGradients {
+    float* ofEdges; ///< room for each edge and head, which ends as the gradient of given scores
+    Matrix values;
+    Matrix atSource;
+    Matrix atTarget;
+    float* learned;
+};
+
+enum class Arithmetic : std::uint8_t { Add, Multiply };
+
+/// Each column of the output is `scale` times the sum of the input's columns that lie whole output widths apart from
+/// `from` on, `parts` of them. It fills `count` columns from `to`. So it slices, joins and averages heads.
+struct ColumnMove {
+    std::int64_t from = 0;
+    std::int64_t to = 0;
+    std::int64_t count = 0;
+    std::int64_t parts = 1;
+    float scale = 1;
+};
+
+enum class TargetLoss : std::uint8_t { Squared, Binary };
+
+/// Weight decay is added to the gradient, as torch.optim.Adam does.
+struct AdamSettings {
+    double learningRate;
+    double weightDecay;
+    static constexpr double meanDecay = 0.9;
+    static constexpr double squareDecay = 0.999;
+    static constexpr double epsilon = 1e-8;
+};
+
+struct AdamState {
+    float* values;
+    float* mean;
+    float* meanSquare;
+    std::int64_t count;
+};
+
+} // namespace gnnscope

@@ -1,0 +1,185 @@
+// The CUDA back end on the host shim, from single kernels to a whole comparison.
+#include "app/compare/compare.h"
+#include "app/views/labels.h"
+#include "app/views/views.h"
+#include "engine/kernels/cuda/cuda_gpu.h"
+#include "support/text.h"
+#include "tests/gpu/kernel_checks.h"
+#include "tests/support/problems.h"
+
+namespace gnnscope {
+namespace {
+
+constexpr std::size_t plentyOfBytes = std::size_t{1} << 32;
+
+/// Gives each operator one kernel of a microsecond, and has no right to the counters.
+class MadeUpProfiler final : public GpuProfiler {
+public:
+    GpuTrace trace(const Pass& pass) override
+    {
+        GpuTrace made{.endNs = 1000};
+        pass([&](int index) {
+            const auto number = static_cast<std::uint32_t>(made.marks.size());
+            made.marks.emplace_back(made.endNs, index);
+            made.records.push_back({GpuRecord::Kind::Call, made.endNs, made.endNs + 100, number});
+            made.records.push_back({GpuRecord::Kind::Kernel, made.endNs + 500, made.endNs + 1500, number});
+            made.endNs += 2000;
+        });
+        return made;
+    }
+
+    std::map<int, GpuCounters> count(const Pass& /*pass*/, int /*mostMarks*/) override
+    {
+        throw std::runtime_error("Run as root.");
+    }
+};
+
+/// Seeds that are multiples of seven give large graphs, which take long on the shim.
+int smallSeed(int index)
+{
+    return 1 + index + (index / 6);
+}
+
+Weights afterTwoPasses(const Problem& problem, const std::string& variant)
+{
+    const std::unique_ptr<Program> program = prepareProgram(problem, Variant(variant));
+    program->runPass({});
+    program->runPass({});
+    return program->weights();
+}
+
+Request requestFor(const std::vector<std::string>& variants)
+{
+    Request request{.workload = {.graph = {.name = "karate"}, .settings = {{"hidden", 8}}, .task = "train"},
+                    .rounds = 1};
+    for (const std::string& text : variants) {
+        request.variants.push_back({text, static_cast<int>(request.variants.size())});
+    }
+    return request;
+}
+
+std::string faultOfKernel(void (*kernel)())
+{
+    const cudaLaunchConfig_t configuration{.blockDim = 64};
+    cudaLaunchKernelEx(&configuration, kernel);
+    const cudaError_t status = cudaDeviceSynchronize();
+    return status == cudaSuccess ? "" : cudaGetErrorString(status);
+}
+
+} // namespace
+
+class CudaTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void initTestCase() { standInForGpu({std::make_unique<cuda::CudaGpu>(), std::make_unique<MadeUpProfiler>()}); }
+    void init() { shim::setMemoryBytes(plentyOfBytes); }
+
+    void theShimNoticesABarrierOrALaneThatIsMissed()
+    {
+        QCOMPARE(faultOfKernel([] { __syncthreads(); }), "");
+        VERIFY_CONTAINS(faultOfKernel([] { threadIdx.x == 5 ? void() : __syncthreads(); }), "never reached");
+        VERIFY_CONTAINS(faultOfKernel([] { __shfl_sync(1U << (threadIdx.x % 32), 0, 3, 32); }), "outside its mask");
+    }
+
+    void everyKernelMatchesFloat64InAnyOrderOfLanesAndBlocks()
+    {
+        for (int seed = 0; seed < 21; ++seed) {
+            shim::setSeed(seed);
+            QCOMPARE(joined(checkEveryKernel(*gpuModule().gpu, seed, seed % 5 == 1 ? 200 : 30), "; "), "");
+        }
+    }
+
+    void everyModelMatchesFloat64()
+    {
+        const std::vector<ModelFile> files = everyModel();
+        const std::array others{"cuda,fuse=off,fuse-attention=off,reuse-buffers=off", "cuda,tiles,reorder",
+                                "cuda,cusparse,sparse-features=always", "cuda,tiles=auto,balance=off"};
+        for (int index = 0; index < 2 * std::ssize(files); ++index) {
+            const Problem problem = randomProblem(smallSeed(index), files[index % files.size()],
+                                                  index % 11 < 2 ? Task::Infer : Task::Train);
+            Checker checker(problem, never);
+            QCOMPARE(faultOf(checker, problem, "cuda"), "");
+            QCOMPARE(faultOf(checker, problem, others.at(index % others.size())), "");
+        }
+    }
+
+    void trainingFollowsTheCpu()
+    {
+        const Problem problem = randomProblem(
+            2, {.text = "model m():\n return gat_conv(dropout(relu(batch_norm(x)), 0.5), classes)"}, Task::Train);
+        const Weights ours = afterTwoPasses(problem, "cuda");
+        const Weights expected = afterTwoPasses(problem, "cpu");
+        QCOMPARE_NE(ours, problem.weights);
+        // The gain, and the running mean and variance.
+        for (std::size_t parameter = 0; parameter < 3; ++parameter) {
+            QVERIFY(std::ranges::equal(ours[parameter], expected[parameter],
+                                       [](float one, float other) { return std::abs(one - other) < 1e-4; }));
+        }
+    }
+
+    void batchesMatchFloat64AndNoCacheChangesABit()
+    {
+        for (const char* model : {"sage", "gat"}) {
+            Problem problem = randomProblem(2, openModel(model), Task::Train);
+            problem.batching = {.size = 6, .fanouts = {3, 2}};
+            Checker checker(problem, never);
+            for (const std::string_view sampler : samplerNames) {
+                QCOMPARE(faultOf(checker, problem, std::format("cuda,sampler={}", sampler)), "");
+            }
+            QVERIFY(afterTwoPasses(problem, "cuda,feature-cache=lru,cache-percent=50") ==
+                    afterTwoPasses(problem, "cuda"));
+        }
+    }
+
+    void aPassEndsOnlyWhenTheDeviceHasFinished()
+    {
+        for (const Task task : {Task::Infer, Task::Train}) {
+            const Problem problem = randomProblem(2, openModel("gcn"), task);
+            const std::unique_ptr<Program> program = prepareProgram(problem, Variant("cuda"));
+            program->runPass({});
+            std::size_t mostQueued = 0;
+            program->runPass({.onOperator = [&](int) { mostQueued = std::max(mostQueued, shim::queuedLaunches()); }});
+            QCOMPARE_GT(mostQueued, 0);
+            QCOMPARE(shim::queuedLaunches(), 0);
+        }
+    }
+
+    void aComparisonShowsTheGpuAndSaysWhatItLacks()
+    {
+        Workbench workbench(never);
+        const Comparison comparison = compare(workbench, requestFor({"cpu", "cuda,tiles"}));
+        const Run& run = comparison.runs[1];
+        QVERIFY(run.succeeded());
+        VERIFY_CONTAINS(machineText(comparison), "host shim");
+        QCOMPARE_GT(run.metrics.value(metric::uploadedBytes).value_or(0), 34 * 34);
+        QCOMPARE_GT(run.metrics.value(metric::resultError).value_or(0), 1e-6);
+        QCOMPARE(findOperator(run, "loss")->metrics.value(metric::kernelTime), 0.001);
+        QCOMPARE(metricCell(run.metrics, metric::gpuOccupancy).tip, "Run as root.");
+        VERIFY_CONTAINS(metricCell(run.metrics, metric::l2HitRate).tip, "not simulated");
+        const auto tracks = std::get<Timeline>(view::timeline(comparison, {}).drawing).tracks;
+        QCOMPARE(std::ranges::find(tracks, "GPU kernels", &Timeline::Track::label)->blocks.size(),
+                 run.metrics.value(metric::kernelCount));
+        for (const Placement& placement : allPlacements()) {
+            const Table table = placement.describe(comparison, {.run = 1}).table;
+            QVERIFY(std::ranges::all_of(
+                table.rows, [&](const Table::Row& row) { return row.cells.size() == table.columns.size(); }));
+        }
+    }
+
+    void runningOutOfMemoryFailsThatRunAlone()
+    {
+        const std::size_t before = shim::allocatedBytes();
+        shim::setMemoryBytes(before + 4000);
+        Workbench workbench(never);
+        const Comparison comparison = compare(workbench, requestFor({"cuda", "cpu"}));
+        VERIFY_CONTAINS(comparison.runs[0].failure, "B more were needed, and ");
+        QVERIFY(comparison.runs[1].succeeded());
+        QCOMPARE(shim::allocatedBytes(), before);
+    }
+};
+
+} // namespace gnnscope
+
+QTEST_APPLESS_MAIN(gnnscope::CudaTest)
+#include "cuda_test.moc"

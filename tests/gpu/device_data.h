@@ -1,0 +1,85 @@
+#pragma once
+
+#include "engine/kernels/interface/gpu.h"
+
+#include <numeric>
+
+namespace gnnscope {
+
+/// Arrays on the device that live as long as this does.
+class DeviceData {
+public:
+    explicit DeviceData(Gpu& device) : gpu(device) {}
+    ~DeviceData()
+    {
+        for (void* start : m_allocations) {
+            gpu.release(start);
+        }
+    }
+    DeviceData(const DeviceData&) = delete;
+    DeviceData& operator=(const DeviceData&) = delete;
+
+    /// Null if there are no items.
+    template <class Item>
+    Item* put(const std::vector<Item>& items)
+    {
+        auto* start = room<Item>(std::ssize(items));
+        gpu.upload(start, items.data(), items.size() * sizeof(Item));
+        return start;
+    }
+
+    template <class Item>
+    Item* room(std::int64_t count)
+    {
+        return count == 0 ? nullptr
+                          : static_cast<Item*>(m_allocations.emplace_back(gpu.allocate(count * sizeof(Item))));
+    }
+
+    Matrix matrix(std::int64_t rows, std::int64_t columns) { return {room<float>(rows * columns), rows, columns}; }
+
+    std::vector<float> get(Matrix matrix) const
+    {
+        std::vector<float> numbers(matrix.rows * matrix.columns);
+        gpu.download(numbers.data(), matrix.data, numbers.size() * sizeof(float));
+        return numbers;
+    }
+
+    Adjacency put(const Graph& graph, bool withHubsSplit)
+    {
+        const HubSplit split = withHubsSplit ? splitHubs(graph) : HubSplit();
+        return {put(graph.offsets),
+                put(graph.sources),
+                put(graph.weights),
+                {put(split.pieces), put(split.starts), split.starts.back(), static_cast<int>(split.starts.size()) - 1}};
+    }
+
+    TileArrays put(const Tiles& tiles, int width, bool balanced, bool skipsZeros)
+    {
+        const BlockSchedule schedule = scheduleBlocks(
+            tiles.panelSteps(), width, gpu.facts().multiprocessors * BlockSchedule::blocksAtOnce, balanced);
+        return {put(tiles.targets),
+                put(tiles.groupStarts),
+                put(tiles.sources),
+                put(tiles.masks),
+                put(tiles.weightStarts),
+                put(tiles.weights),
+                put(schedule.starts),
+                put(schedule.parts),
+                std::ssize(schedule.starts) - 1,
+                skipsZeros};
+    }
+
+    /// The graph must have weights.
+    std::unique_ptr<LibrarySum> librarySum(const Graph& graph)
+    {
+        return gpu.prepareLibrarySum(put(std::vector<std::int32_t>(graph.offsets.begin(), graph.offsets.end())),
+                                     put(graph.sources), put(graph.weights), graph.nodeCount(), graph.edgeCount());
+    }
+
+    Gpu& gpu;
+
+private:
+    std::vector<void*> m_allocations;
+};
+
+} // namespace gnnscope
