@@ -65,7 +65,7 @@ void AccessPatterns::beginOperator(std::span<const std::uint8_t> bandOfRow)
 void AccessPatterns::follow(std::int64_t source, std::int64_t target)
 {
     constexpr std::size_t mostSources = 1 << 18;
-    m_band = target < std::ssize(m_bandOfRow) ? m_bandOfRow[target] : -1;
+    m_band = target >= 0 && target < std::ssize(m_bandOfRow) ? m_bandOfRow[target] : -1;
     if (m_pictured || m_followed++ % m_stride != 0) {
         return;
     }

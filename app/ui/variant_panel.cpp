@@ -88,9 +88,6 @@ void VariantPanel::addControl(const Optimization& optimization, QBoxLayout* colu
     connect(control.check, &QCheckBox::clicked, this, [this, control] { apply(control); });
     auto* row = new QHBoxLayout;
     row->addWidget(control.check, 1);
-    if (optimization.changesResults) {
-        row->addWidget(makeLabel("badge", "changes results"));
-    }
     if (control.choice != nullptr) {
         control.choice->setObjectName(toQt(optimization.name));
         control.choice->setAccessibleName(toQt(optimization.label));
@@ -111,6 +108,10 @@ void VariantPanel::addControl(const Optimization& optimization, QBoxLayout* colu
         row->addWidget(control.choice);
     }
     column->addLayout(row);
+    if (optimization.changesResults) {
+        column->addWidget(makeLabel("badge", optimization.exactOnCpu ? "changes results on a GPU" : "changes results"),
+                          0, Qt::AlignLeft);
+    }
     column->addWidget(control.reason);
     m_controls.push_back(control);
 }

@@ -51,7 +51,7 @@ Chart view::stages(const Comparison& comparison, const Focus& /*focus*/)
 Chart view::policies(const Comparison& comparison, const Focus& focus)
 {
     const Run& selected = comparison.runs[focus.run];
-    Chart chart{.title = "Feature cache hits against capacity", .sources = {Source::Counted}};
+    Chart chart{.title = "Feature caches by size", .sources = {Source::Counted}};
     const auto holder = std::ranges::find_if(comparison.runs, [&](const Run& run) {
         return !run.policies.empty() && (selected.sampler.empty() || run.sampler == selected.sampler);
     });

@@ -66,6 +66,7 @@ const Readings& readingsOf(const Run& run, std::string_view operatorName)
 std::vector<Tick> markersOf(const Comparison& comparison)
 {
     std::vector<Tick> markers;
+    markers.reserve(comparison.simulatedCaches.size());
     for (const CacheLevel& level : comparison.simulatedCaches) {
         markers.push_back({std::log2(level.bytes), std::format("L{}", markers.size() + 1)});
     }

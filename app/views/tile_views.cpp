@@ -81,12 +81,13 @@ Chart view::multiprocessorLoads(const Comparison& comparison, const Focus& focus
         return {.title = "Load on each multiprocessor", .whyEmpty = withoutTiles};
     }
     const auto* model = std::ranges::find(gpuModels, comparison.whatIf.gpu, &GpuModel::name);
-    Chart chart{
-        .title = std::format("Load on each multiprocessor of {}", model != gpuModels.end() ? model->label : "a GPU"),
-        .sources = {Source::Counted},
-        .note = std::format("Steps of the tiles' kernel at width {}, dealt to four blocks on each. They are no time.",
-                            figures->width),
-        .table = {.columns = {{"Multiprocessor"}, {"Steps, unbalanced"}, {"Steps, balanced"}}}};
+    Chart chart{.title =
+                    std::format("Load on each multiprocessor of {}", model != gpuModels.end() ? model->label : "a GPU"),
+                .sources = {Source::Counted},
+                .note = std::format("Steps of the tiles' kernel at width {}, which are no time. The legend gives the "
+                                    "busiest multiprocessor's over the mean.",
+                                    figures->width),
+                .table = {.columns = {{"Multiprocessor"}, {"Steps, unbalanced"}, {"Steps, balanced"}}}};
     Lines lines{.across = linearAxis("Multiprocessor", 0, static_cast<double>(figures->plainLoads.size()))};
     double highest = 1;
     for (const auto& [label, loads, colour] : {std::tuple("Unbalanced", &figures->plainLoads, plainColour),
@@ -97,8 +98,7 @@ Chart view::multiprocessorLoads(const Comparison& comparison, const Focus& focus
             line.points.insert(line.points.end(), {{index, load}, {index + 1, load}});
         }
         const auto busiest = static_cast<double>(std::ranges::max(*loads));
-        chart.legend.push_back(
-            {std::format("{}: the busiest has {} the mean", label, formatRatio(busiest / meanOf(*loads))), colour});
+        chart.legend.push_back({std::format("{}, {}", label, formatRatio(busiest / meanOf(*loads))), colour});
         highest = std::max(highest, busiest);
     }
     for (std::size_t index = 0; index < figures->plainLoads.size(); ++index) {

@@ -42,8 +42,8 @@ std::string edgeInputOf(const Operator& op)
 
 class ModuleWriter {
 public:
-    ModuleWriter(WritingContext& context, int layer, const std::string& name)
-        : m_context(context), m_layer(layer), m_name(name), m_pyg(context.framework == Framework::Pyg)
+    ModuleWriter(WritingContext& context, int layer, std::string name)
+        : m_context(context), m_layer(layer), m_name(std::move(name)), m_pyg(context.framework == Framework::Pyg)
     {
     }
 

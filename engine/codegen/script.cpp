@@ -93,6 +93,7 @@ public:
 
         const std::string code = joined(blocks, "\n\n\n") + "\n";
         std::vector<std::string> settings;
+        settings.reserve(m_model.settings.size());
         for (const auto& [name, value] : m_model.settings) {
             settings.push_back(std::format("{}={}", name, value));
         }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace gnnscope {
 namespace {
@@ -132,11 +133,11 @@ std::vector<NodeId> communityOrder(const Graph& graph, std::uint64_t seed)
 
     std::vector<NodeId> order(sizes.size());
     std::iota(order.begin(), order.end(), 0);
-    for (auto labels = levels.rbegin(); labels != levels.rend(); ++labels) {
+    for (const std::vector<NodeId>& labels : std::views::reverse(levels)) {
         const std::vector<NodeId> placeOfCluster = inverted(order);
-        order.resize(labels->size());
+        order.resize(labels.size());
         std::iota(order.begin(), order.end(), 0);
-        std::ranges::stable_sort(order, {}, [&](NodeId node) { return placeOfCluster[(*labels)[node]]; });
+        std::ranges::stable_sort(order, {}, [&](NodeId node) { return placeOfCluster[labels[node]]; });
     }
     return order;
 }

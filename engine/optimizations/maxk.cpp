@@ -7,7 +7,7 @@ Optimization optimization::maxK()
     return {
         .name = "maxk",
         .label = "MaxK",
-        .section = "These change results",
+        .section = "Approximations",
         .explanation = "Replaces each ReLU on nodes by keeping a row's k largest numbers, after MaxK-GNN. A sum that "
                        "follows reads only those. It keeps at most half of a row. This is another model, so train it "
                        "to see its accuracy.",

@@ -7,7 +7,7 @@ Optimization optimization::precision()
     return {
         .name = "precision",
         .label = "bfloat16 messages",
-        .section = "These change results",
+        .section = "Approximations",
         .explanation = "Rounds the input of each sum or mean to bfloat16, which halves the bytes that it gathers and "
                        "keeps two to three digits. Sums, weights and everything else stay float32.",
         .choices = {{"bf16", "bfloat16"}},

@@ -6,7 +6,7 @@ Optimization optimization::tiles()
 {
     return {
         .name = "tiles",
-        .label = "Tiles (TF32 on a GPU)",
+        .label = "Tiles",
         .section = "Tensor cores",
         .explanation = "Reshapes the matrix of each sum or mean into dense tiles of 16 by 8, after Graphite's HAS. A "
                        "GPU multiplies them on its tensor cores in TF32, which keeps three digits and so changes "

@@ -31,7 +31,7 @@ void requireTrainable(const Problem& problem)
             throw InputError(std::format("{} needs at least two rows to train", op.name));
         }
     }
-    if (!(problem.learningRate > 0 && problem.weightDecay >= 0)) {
+    if (!(problem.learningRate > 0) || !(problem.weightDecay >= 0)) {
         throw InputError("the learning rate must be above zero, and the weight decay not below it");
     }
 }

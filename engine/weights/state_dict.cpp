@@ -37,7 +37,8 @@ StateDict readSafetensors(const Location& file, Input& input, const std::string&
             const std::string code = entry.at("dtype");
             const std::optional<ElementType> type = ElementType::fromCode(codes.contains(code) ? codes.at(code) : "");
             const auto [from, to] = entry.at("data_offsets").get<std::pair<std::size_t, std::size_t>>();
-            if (!type || from > to || to > bytes.size() || (taken += to - from) > bytes.size()) {
+            taken += to - from;
+            if (!type || from > to || to > bytes.size() || taken > bytes.size()) {
                 throw InputError(name +
                                  (type ? ": the file is cut short" : ": the type " + inQuotes(code) + " is not read"));
             }

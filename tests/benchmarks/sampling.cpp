@@ -69,6 +69,7 @@ double raceEpochs(const char* graph)
 bool featureCaches(const std::string& file)
 {
     std::vector<std::string> variants;
+    variants.reserve(policyNames.size());
     for (const std::string_view policy : policyNames) {
         variants.push_back(std::format("cpu,feature-cache={}", policy));
     }

@@ -72,10 +72,12 @@ void keepLoops(const KeepJob job, const TaskRange& rows, Probe probe)
         float low = -hn::ReduceMax(floats, largest);
         float high = std::nextafter(-low, INFINITY);
         std::int64_t kept = 0;
-        for (float middle = 0; kept < job.keep && middle > low && middle < high; middle = (low / 2) + (high / 2)) {
+        float middle = 0;
+        while (kept < job.keep && middle > low && middle < high) {
             const std::int64_t count = countFrom(input, width, middle);
             (count > job.keep ? low : high) = middle;
             kept = count > job.keep ? kept : count;
+            middle = (low / 2) + (high / 2);
         }
         for (std::int64_t column = 0; column < width; column += lanes) {
             const Vector value = loadUpTo(input + column, width - column);

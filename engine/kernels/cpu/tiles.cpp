@@ -88,7 +88,8 @@ void addGroup(const TilesJob& job, const PanelPart& part, std::int64_t group, Ma
     probe.touch(tiles.sources + (group * groupColumns), groupColumns);
     probe.touch(tiles.masks + (group * stripsInPanel), stripsInPanel, Traffic::Indices);
     for (int slot = 0; slot < groupColumns && rows[slot] != nullptr; ++slot) {
-        probe.follow(tiles.sources[(group * groupColumns) + slot], tiles.targets[std::int64_t{part.panel} * panelRows]);
+        // A row is read for a whole panel, and so for no one target.
+        probe.follow(tiles.sources[(group * groupColumns) + slot], -1);
         probe.touch(rows[slot], part.columns);
     }
     for (std::int64_t strip = 0; strip < stripsInPanel; ++strip) {

@@ -145,7 +145,7 @@ __device__ void store(const TileJob& job, const Chunk& chunk, const std::array<F
 {
     const auto lane = static_cast<int>(threadIdx.x % warpLanes);
     const NodeId* targets = job.tiles.targets + (std::int64_t{chunk.panel} * panelRows) +
-                            (threadIdx.x / warpLanes * stripRows) + (lane / 4);
+                            (std::int64_t{threadIdx.x} / warpLanes * stripRows) + (lane / 4);
 #pragma unroll
     for (std::size_t half = 0; half < 2; ++half) {
         const NodeId target = targets[8 * half];
