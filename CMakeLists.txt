@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.26)
 project(gnnscope VERSION 0.1.0 LANGUAGES CXX)
 
 option(GNNSCOPE_UI "Build the window and the tests, which need Qt" ON)

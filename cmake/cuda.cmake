@@ -9,7 +9,8 @@ set(GNNSCOPE_CUDA_SOURCES aggregate.cu attention.cu cuda_gpu.cpp elementwise.cu 
 list(TRANSFORM GNNSCOPE_CUDA_SOURCES PREPEND ${GNNSCOPE_ROOT}engine/kernels/cuda/)
 
 if(GNNSCOPE_CUDA)
-    set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
+    # Both halves must share one standard library. check_language() would forget a variable that is not in the environment.
+    set(ENV{CUDAHOSTCXX} ${CMAKE_CXX_COMPILER})
     check_language(CUDA)
     find_package(CUDAToolkit 13 QUIET)
 endif()

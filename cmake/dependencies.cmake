@@ -32,9 +32,10 @@ if(torch_cuda_LIBRARY)
 endif()
 
 # Our kernels and libtorch must share one pool of threads, or one's idle threads spin during the other's round. So link
-# the OpenMP runtime that libtorch loads: LLVM's where it is installed, which also serves GCC's calls.
+# the OpenMP runtime that libtorch loads: LLVM's where it lies beside it, which also serves GCC's calls.
 add_library(SharedOpenMP INTERFACE IMPORTED)
-find_library(OPENMP_RUNTIME omp)
+cmake_path(GET torch_cpu_LIBRARY PARENT_PATH libtorch_folder)
+find_library(OPENMP_RUNTIME omp PATHS ${libtorch_folder} NO_DEFAULT_PATH)
 target_compile_options(SharedOpenMP INTERFACE -fopenmp)
 target_link_libraries(SharedOpenMP INTERFACE $<IF:$<BOOL:${OPENMP_RUNTIME}>,${OPENMP_RUNTIME},-fopenmp>)
 

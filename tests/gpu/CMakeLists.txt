@@ -1,6 +1,6 @@
 # Builds by itself, with only a C++20 compiler and the CUDA toolkit, and also as a part of the tests.
 if(NOT PROJECT_NAME)
-    cmake_minimum_required(VERSION 3.25)
+    cmake_minimum_required(VERSION 3.26)
     project(gpu_check LANGUAGES CXX)
     set(CMAKE_CXX_STANDARD 20)
     set(CMAKE_CXX_SCAN_FOR_MODULES OFF)

@@ -1,0 +1,7 @@
+# What scripts/pack-offline needs.
+name: gnnscope-pack
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - patchelf
