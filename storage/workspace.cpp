@@ -117,7 +117,8 @@ try {
     std::vector<std::int64_t> runIds;
     for (nlohmann::json& summary : runs) {
         nlohmann::json detail;
-        for (const char* key : {"operators", "spans", "missCurve", "adjacency", "resources", "epochs", "rowNames"}) {
+        for (const char* key : {"operators", "spans", "missCurve", "adjacency", "resources", "epochs", "rowNames",
+                                "arrays", "reuses", "accesses", "bands", "policies", "tiles", "gpuSamples"}) {
             detail[key] = std::move(summary[key]);
             summary.erase(key);
         }

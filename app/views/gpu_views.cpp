@@ -4,18 +4,35 @@
 #include "support/quantities.h"
 
 #include <algorithm>
+#include <cctype>
 #include <format>
 
 namespace gnnscope {
+
+namespace {
+
+/// Everything in this tab is the GPU's.
+Table withShortTitles(Table table)
+{
+    for (Table::Column& column : table.columns) {
+        if (column.title.starts_with("GPU ")) {
+            column.title.erase(0, 4);
+            column.title.front() = static_cast<char>(std::toupper(column.title.front()));
+        }
+    }
+    return table;
+}
+
+} // namespace
 
 Chart view::gpuTimes(const Comparison& comparison, const Focus& /*focus*/)
 {
     return {.title = "The GPU's time in one pass",
             .sources = {Source::Measured, Source::Counted},
             .note = "From a traced pass, which the Timeline shows. The upload is made once, in the preparation.",
-            .table =
+            .table = withShortTitles(
                 tableByRun(comparison, {&metric::kernelTime, &metric::busyTime, &metric::copyTime, &metric::idleTime,
-                                        &metric::longestGap, &metric::uploadTime, &metric::droppedRecords})};
+                                        &metric::longestGap, &metric::uploadTime, &metric::droppedRecords}))};
 }
 
 Chart view::gpuCounters(const Comparison& comparison, const Focus& focus)
@@ -45,6 +62,7 @@ Chart view::gpuCounters(const Comparison& comparison, const Focus& focus)
             addRow({{{op.name}}, op.name}, op.metrics);
         }
     }
+    chart.table = withShortTitles(chart.table);
     return chart;
 }
 

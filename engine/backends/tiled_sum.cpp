@@ -12,7 +12,9 @@ class TiledSum final : public Summation {
 public:
     TiledSum(const Graph& matrix, const PreparedInputs& inputs, Kernels& kernels,
              const std::function<std::unique_ptr<Summation>()>& otherwise)
-        : m_tiling(inputs.tuning.tiling), m_kernels(kernels)
+        : m_tiling(inputs.tuning.tiling),
+          m_kernels(kernels),
+          m_displaces(inputs.tuning.walk != Walk() || inputs.tuning.cusparse)
     {
         std::vector<NodeId> rows(matrix.nodeCount());
         std::iota(rows.begin(), rows.end(), 0);
@@ -50,6 +52,8 @@ public:
             run.notes.push_back(std::format("Its tiles would be {} full, which is under {}, so it sums without them.",
                                             formatShare(m_figures.fill()),
                                             formatShare(m_tiling.leastFill.value_or(0))));
+        } else if (m_displaces) {
+            run.notes.emplace_back("Its sums use the tiles, so its other switches for sums have no effect.");
         }
     }
 
@@ -75,6 +79,7 @@ private:
 
     Tiling m_tiling;
     Kernels& m_kernels;
+    bool m_displaces; ///< another way of summing that the variant asks for
     TileFigures m_figures;
     Tensors m_tensors;
     TileArrays m_arrays; ///< without a schedule

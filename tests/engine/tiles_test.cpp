@@ -81,6 +81,7 @@ private Q_SLOTS:
     {
         QVERIFY(describedBy(fourKindsOfRows(), "cpu,tiles=auto").notes.empty());
         VERIFY_CONTAINS(describedBy(graphOf(3, {{0, 1}}), "cpu,tiles=auto").notes.at(0), "sums without them");
+        VERIFY_CONTAINS(describedBy(fourKindsOfRows(), "cpu,tiles,layout").notes.at(0), "no effect");
     }
 
     void aScheduleCoversEveryColumnOnceAndBalancingSplitsAHub()
