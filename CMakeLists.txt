@@ -27,6 +27,7 @@ add_subdirectory(profiling)
 add_subdirectory(engine)
 add_subdirectory(storage)
 add_subdirectory(app)
+include(cmake/install.cmake)
 
 add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
 if(GNNSCOPE_UI)

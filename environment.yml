@@ -18,6 +18,7 @@ dependencies:
   - libsqlite 3.*
   - cli11 2.*
   - nlohmann_json 3.12.*
+  - tomlplusplus 3.*
   - libarchive 3.8.*
   - zlib 1.*
   - libcurl 8.*

@@ -1,28 +1,52 @@
 add_compile_definitions(GNNSCOPE_VERSION="${PROJECT_VERSION}")
 
-# Both programs link these two, which know neither Qt nor libtorch.
+# Both programs link these, which know neither Qt nor libtorch.
 add_layer(protocol FOLDER protocol SOURCES messages.cpp request.cpp USES profiling)
+add_layer(findings FOLDER findings
+    SOURCES estimates.cpp findings.cpp subject.cpp
+        rules/bandwidth_bound.cpp rules/cold_feature_cache.cpp rules/compute_bound.cpp rules/edge_temporaries.cpp
+        rules/gpu_idle.cpp rules/latency_bound.cpp rules/noisy_machine.cpp rules/overhead.cpp rules/page_faults.cpp
+        rules/sampling_bound.cpp rules/sparse_tiles.cpp rules/temporal_redundancy.cpp rules/thread_imbalance.cpp
+        rules/transfer_bound.cpp rules/unpaid_preparation.cpp rules/wrong_direction.cpp
+    USES optimizations
+)
 add_layer(views FOLDER views
     SOURCES band_views.cpp batch_views.cpp cache_views.cpp chart.cpp distribution_views.cpp gpu_views.cpp
-        graph_views.cpp labels.cpp model_views.cpp resource_views.cpp tile_views.cpp time_views.cpp views.cpp
-    USES profiling
+        graph_views.cpp labels.cpp machine_views.cpp model_views.cpp resource_views.cpp roofline_views.cpp
+        search_views.cpp stream_views.cpp study_views.cpp sweep_views.cpp tile_views.cpp time_views.cpp views.cpp
+    USES findings
+)
+add_layer(scripts FOLDER scripts
+    SOURCES experiment.cpp lesson.cpp toml_file.cpp
+    USES protocol
+    HIDES model resources tomlplusplus::tomlplusplus views
+)
+add_layer(report FOLDER report
+    SOURCES choice.cpp compose.cpp conclusions.cpp csv.cpp latex.cpp markdown.cpp method.cpp privacy.cpp
+        text_formats.cpp
+    USES storage views
 )
 
 # gnnscope: libtorch and no Qt.
 add_layer(compare FOLDER compare
-    SOURCES cache_pass.cpp compare.cpp contestant.cpp distribution.cpp gpu_pass.cpp payoff.cpp results.cpp rounds.cpp
-        span_summary.cpp training.cpp workbench.cpp
+    SOURCES ablation.cpp cache_pass.cpp calibrate.cpp compare.cpp contestant.cpp distribution.cpp gpu_pass.cpp
+        payoff.cpp results.cpp roofs.cpp rounds.cpp span_summary.cpp study.cpp training.cpp tuner.cpp workbench.cpp
     USES frameworks protocol
 )
 target_compile_definitions(compare PRIVATE GNNSCOPE_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+add_layer(remote FOLDER remote
+    SOURCES host.cpp parcel.cpp worker_link.cpp
+    USES protocol
+    HIDES formats LibArchive::LibArchive model
+)
 add_layer(cli FOLDER cli
-    SOURCES commands.cpp exchange_commands.cpp json_output.cpp list_command.cpp terminal.cpp ui_program.cpp
-        worker_command.cpp
-    USES compare storage views
+    SOURCES commands.cpp doctor_command.cpp exchange_commands.cpp flags.cpp json_output.cpp lesson_command.cpp
+        list_command.cpp machine_commands.cpp slurm.cpp sweep_command.cpp terminal.cpp ui_program.cpp worker_command.cpp
+    USES CLI11::CLI11 compare remote report scripts
     HIDES Threads::Threads
 )
 add_executable(gnnscope cli/main.cpp)
-target_link_libraries(gnnscope PRIVATE cli CLI11::CLI11)
+target_link_libraries(gnnscope PRIVATE cli)
 if(GNNSCOPE_HAS_CUDA)
     add_dependencies(gnnscope gnnscope-cuda)
 endif()
@@ -31,16 +55,23 @@ add_custom_target(programs DEPENDS gnnscope)
 # gnnscope-ui: Qt and no libtorch.
 if(GNNSCOPE_UI)
     add_layer(charts FOLDER charts
-        SOURCES paint.cpp paint_diagram.cpp paint_pictures.cpp paint_tiles.cpp paint_timeline.cpp qt_charts.cpp
+        SOURCES look.cpp marking.cpp paint.cpp paint_diagram.cpp paint_pictures.cpp paint_sketch.cpp paint_tiles.cpp
+            paint_timeline.cpp qt_charts.cpp
         USES views Qt6::Widgets
         HIDES Qt6::Charts
     )
-    add_layer(report FOLDER report SOURCES html_report.cpp method.cpp USES charts HIDES resources Qt6::Svg)
+    add_layer(printing FOLDER printing
+        SOURCES html.cpp pages.cpp report_file.cpp
+        USES charts report
+        HIDES resources Qt6::Svg
+    )
     add_layer(ui FOLDER ui
-        SOURCES chart_canvas.cpp chart_card.cpp detail_panel.cpp dialogs.cpp explorer.cpp highlighter.cpp
-            import_dialog.cpp main_window.cpp model_editor.cpp sample_table.cpp
-            table_view.cpp variant_panel.cpp variant_strip.cpp what_if_bars.cpp worker_client.cpp workload_bar.cpp
-        USES codegen optimizations protocol report storage
+        SOURCES chart_canvas.cpp chart_card.cpp detail_panel.cpp dialogs.cpp explorer.cpp file_dialogs.cpp
+            finding_list.cpp fitting.cpp highlighter.cpp history_dialog.cpp import_dialog.cpp lesson_panel.cpp
+            main_window.cpp menus.cpp model_editor.cpp preferences.cpp report_dialog.cpp sample_table.cpp search_bar.cpp
+            sweep_page.cpp table_view.cpp variant_panel.cpp variant_strip.cpp view_tabs.cpp what_if_bars.cpp
+            worker_client.cpp workload_bar.cpp
+        USES codegen printing scripts
         HIDES resources
     )
     set_target_properties(ui PROPERTIES AUTOMOC ON)

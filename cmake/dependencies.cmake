@@ -5,6 +5,7 @@ find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(SQLiteCpp REQUIRED)
 find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # add_found_library(TARGET HEADER LIBRARY...), for libraries without a CMake package that we can use.

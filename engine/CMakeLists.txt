@@ -1,9 +1,9 @@
 # The window links graph, model, codegen and optimizations. Only backends sees libtorch.
 
 add_layer(graph FOLDER graph
-    SOURCES block_schedule.cpp build_graph.cpp catalogue.cpp community_order.cpp completion.cpp dataset.cpp
+    SOURCES block_schedule.cpp build_graph.cpp catalogue.cpp cohesion.cpp community_order.cpp completion.cpp dataset.cpp
         generators.cpp gorder.cpp graph.cpp hub_split.cpp karate.cpp node_order.cpp partition.cpp row_clusters.cpp
-        summary.cpp tile_figures.cpp tiles.cpp
+        sources.cpp stream.cpp summary.cpp tile_figures.cpp tiles.cpp
     USES profiling Threads::Threads
     HIDES Metis
 )
@@ -22,7 +22,8 @@ add_layer(formats FOLDER formats
     HIDES CURL::libcurl LibArchive::LibArchive ZLIB::ZLIB
 )
 add_layer(model FOLDER model
-    SOURCES compiler.cpp functions.cpp lexer.cpp model.cpp model_builder.cpp model_file.cpp parser.cpp
+    SOURCES compiler.cpp functions.cpp lexer.cpp model.cpp model_builder.cpp model_file.cpp parser.cpp stages.cpp
+        temporal_builder.cpp temporal_functions.cpp
     USES support
     HIDES resources
 )
@@ -32,6 +33,8 @@ add_layer(optimizations FOLDER optimizations
         feature_cache.cpp fuse.cpp fuse_attention.cpp fuse_gather.cpp gpu.cpp index_width.cpp layout.cpp maxk.cpp
         pipeline.cpp precision.cpp prefetch.cpp reorder.cpp reuse_buffers.cpp row_clusters.cpp sampler.cpp simd.cpp
         skip_zero_warps.cpp sparse_features.cpp tiles.cpp transform_first.cpp
+        dedup.cpp fold_projections.cpp fuse_encoding.cpp memoize.cpp preload.cpp time_table.cpp
+        bfs.cpp force.cpp hubs_first.cpp
     USES graph
 )
 add_layer(codegen FOLDER codegen SOURCES body.cpp context.cpp module_writer.cpp script.cpp USES model HIDES resources)
@@ -46,7 +49,8 @@ add_layer(plan FOLDER plan
     USES model sampling
 )
 add_layer(reference FOLDER reference
-    SOURCES checker.cpp evaluator.cpp gradients.cpp topology.cpp
+    SOURCES checker.cpp evaluator.cpp gradients.cpp row_tape.cpp search_checker.cpp stream_checker.cpp
+        stream_evaluator.cpp topology.cpp
     USES plan
     HIDES SharedOpenMP
 )
@@ -60,7 +64,7 @@ if(GNNSCOPE_HAS_CUDA)
 endif()
 add_layer(cpu_kernels FOLDER kernels/cpu
     SOURCES aggregate.cpp attention.cpp cpu_kernels.cpp dense.cpp elementwise.cpp instruction_set.cpp max_backward.cpp
-        maxk.cpp pointwise.cpp row_moves.cpp tasks.cpp tiles.cpp training.cpp
+        maxk.cpp pointwise.cpp roofs.cpp row_moves.cpp search.cpp tasks.cpp temporal.cpp tiles.cpp training.cpp
     USES kernel_interface
     HIDES hwy::hwy SharedOpenMP
 )
@@ -72,11 +76,24 @@ target_compile_definitions(cpu_kernels PRIVATE
 )
 target_compile_options(cpu_kernels PRIVATE -fno-tree-vectorize -Wno-psabi)
 
+add_layer(temporal FOLDER temporal
+    SOURCES block_chain.cpp folding.cpp shrinking.cpp stream_figures.cpp stream_plan.cpp
+    USES kernel_interface plan
+    HIDES SharedOpenMP
+)
+add_layer(traversal FOLDER traversal
+    SOURCES calibration.cpp chooser.cpp decision_tree.cpp host_search.cpp level_times.cpp search.cpp search_figures.cpp
+    USES cpu_kernels optimizations
+    HIDES resources
+)
 add_layer(backends FOLDER backends
     SOURCES arena.cpp autograd.cpp batch_runner.cpp cost.cpp edge_matrix.cpp full_graph_program.cpp kernel_graphs.cpp
         kernel_row_steps.cpp kernel_runner.cpp minibatch_program.cpp program.cpp step_runner.cpp summation.cpp
         tensor_program.cpp tensors.cpp tiled_sum.cpp torch_device.cpp torch_graphs.cpp torch_runner.cpp walked_sum.cpp
-    USES cpu_kernels reference
+        arena_program.cpp parameters.cpp search_program.cpp torch_steps.cpp
+        folded_attention.cpp kernel_stream_ops.cpp stream_kernels.cpp stream_pass.cpp stream_program.cpp
+        torch_stream_ops.cpp
+    USES cpu_kernels reference temporal traversal
     HIDES Libtorch
 )
 add_layer(frameworks FOLDER frameworks

@@ -1,5 +1,7 @@
 #include "profiling/machine.h"
 
+#include "support/files.h"
+
 #include "support/text.h"
 
 #include <hwloc.h>
@@ -61,6 +63,17 @@ const Machine& thisMachine()
 {
     static const Machine machine = describeMachine();
     return machine;
+}
+
+std::filesystem::path machineFolder()
+{
+    // A virtual machine may give many models one name, but not the same caches.
+    std::string name = thisMachine().processor;
+    for (const CacheLevel& level : thisMachine().caches) {
+        name += "-" + std::to_string(level.bytes >> 10);
+    }
+    std::ranges::replace_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
+    return dataFolder() / "machines" / name;
 }
 
 } // namespace gnnscope

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,9 @@ struct Machine {
 };
 
 const Machine& thisMachine();
+
+/// For what was measured of this kind of processor. A home folder may be shared by several. It may not exist.
+std::filesystem::path machineFolder();
 
 /// What can be allocated now without swapping, within the limit of this process's control group.
 std::int64_t availableMemoryBytes();

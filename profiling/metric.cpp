@@ -1,5 +1,7 @@
 #include "profiling/metric.h"
 
+#include "profiling/search_metrics.h"
+#include "profiling/stream_metrics.h"
 #include "support/quantities.h"
 
 #include <algorithm>
@@ -46,6 +48,27 @@ std::span<const Metric* const> allMetrics()
                                     &batchNodes,
                                     &featureHitRate,
                                     &slowBytes,
+                                    &eventRate,
+                                    &medianLatency,
+                                    &tailLatency,
+                                    &passEvents,
+                                    &repeatedPairs,
+                                    &memoHitRate,
+                                    &memoEntries,
+                                    &tableHitRate,
+                                    &linkPrecision,
+                                    &linkAuc,
+                                    &traversalRate,
+                                    &sources,
+                                    &reached,
+                                    &levels,
+                                    &traversedEdges,
+                                    &examinedEdges,
+                                    &bestPathTime,
+                                    &timeLost,
+                                    &decisionShare,
+                                    &movedBytes,
+                                    &switches,
                                     &cutShare,
                                     &haloNodes,
                                     &partImbalance,
@@ -59,6 +82,8 @@ std::span<const Metric* const> allMetrics()
                                     &testAccuracy,
                                     &testSpread,
                                     &validationAccuracy,
+                                    &testPrecision,
+                                    &validationPrecision,
                                     &testAuc,
                                     &testError,
                                     &errorSpread,
@@ -112,8 +137,8 @@ std::string_view nameOf(Source source)
 
 std::string_view nameOf(Unit unit)
 {
-    static constexpr std::array names{"ms",   "bytes",   "share", "ratio", "count",
-                                      "FLOP", "GFLOP/s", "runs",  "J",     "number"};
+    static constexpr std::array names{"ms",      "bytes", "share", "ratio", "count", "FLOP",
+                                      "GFLOP/s", "runs",  "J",     "1/s",   "number"};
     return names.at(static_cast<std::size_t>(unit));
 }
 
@@ -138,6 +163,8 @@ std::string formatValue(Unit unit, double value)
         return formatCount(std::llround(value), "run");
     case Unit::Joules:
         return formatSignificant(value) + " J";
+    case Unit::Rate:
+        return formatLarge(value);
     case Unit::Number:
         break;
     }

@@ -26,6 +26,7 @@ enum class Unit : std::uint8_t {
     GigaflopsPerSecond,
     Runs,
     Joules,
+    Rate, ///< a second
     Number
 };
 

@@ -4,8 +4,11 @@
 #include "profiling/machine.h"
 #include "profiling/metric.h"
 #include "profiling/picture.h"
+#include "profiling/search_records.h"
 #include "profiling/span_recorder.h"
 #include "profiling/statistics.h"
+#include "profiling/stream_records.h"
+#include "profiling/study_records.h"
 
 #include <array>
 #include <cstdint>
@@ -48,9 +51,21 @@ struct TableSample {
     bool namedIds = false;
 };
 
+/// What a workload has unless it says otherwise.
+struct UsualValues {
+    double learningRate;
+    double weightDecay;
+    int batchSize;
+
+    static constexpr UsualValues of(bool temporal)
+    {
+        return temporal ? UsualValues{1e-4, 0, 200} : UsualValues{0.01, 5e-4, 1024};
+    }
+};
+
 struct Workload {
     GraphChoice graph;
-    std::string model = "gcn"; ///< an absolute path or a built-in name
+    std::string model = "gcn"; ///< an absolute path or a built-in name; empty for the usual one for the data
     std::map<std::string, double> settings;
     std::string task = "infer";
     int threads = 0; ///< 0 for one on each core
@@ -59,17 +74,25 @@ struct Workload {
 
     std::string predict;         ///< nodes, graphs or links; empty for what the labels are of
     std::string readout = "sum"; ///< for predicting graphs with a model that returns nodes
-    double learningRate = 0.01;
-    double weightDecay = 5e-4;
+    std::optional<double> learningRate;
+    std::optional<double> weightDecay;
     int epochs = 0; ///< 0 only times the step
     int seeds = 1;
     double targetAccuracy = 0; ///< on validation; 0 for a little below the baseline's best
 
-    int batchSize = 1024;
+    std::optional<int> batchSize;
     std::vector<int> fanouts{15, 10}; ///< from the seeds outward; -1 takes every neighbour
+    std::int64_t events = 0;          ///< from the start of a stream; 0 for all
+    std::string source;               ///< of a search, as the file calls it; empty for seeded ones
 
     bool operator==(const Workload&) const = default;
 };
+
+/// What optimizations and views are declared for: the task, or "stream" for a temporal model's.
+inline std::string workKind(const std::string& task, bool temporal)
+{
+    return temporal && task != "bfs" ? "stream" : task;
+}
 
 inline constexpr std::array<std::string_view, 3> partitionMethods{"metis", "hash", "range"};
 
@@ -127,6 +150,7 @@ struct GraphSummary {
     int outputWidth = 0;
     bool symmetric = false;
     bool weighted = false;
+    double cohesion = 0; ///< as cohesionOf() estimates it
     std::vector<DegreeBand> degrees;
     std::vector<std::string> assumptions;
     std::vector<std::string> warnings;
@@ -152,6 +176,7 @@ struct OperatorRecord {
     std::vector<int> inputs; ///< the operators that it reads, and -1 for the features
     std::string fusedInto;   ///< the operator whose figures include this one
     Readings metrics;        ///< empty if it is fused, or did not need to run
+    std::string stage;       ///< of a temporal model's pass
 };
 
 /// The system adds up other threads' processor time only every few milliseconds.
@@ -254,6 +279,8 @@ struct Run {
     std::vector<Epoch> epochs; ///< of the first seed
     std::optional<TileFigures> tiles;
     std::vector<GpuSample> gpuSamples;
+    std::optional<StreamFigures> stream;
+    std::optional<SearchFigures> search;
 
     bool imported = false;             ///< from a trace, so that it has no check and no rounds
     std::vector<std::string> rowNames; ///< of its spans, unless they are threads
@@ -275,6 +302,8 @@ struct Comparison {
     Workload workload;   ///< with the thread count and every setting of the model filled in
     std::string modelName;
     std::string modelSource;
+    bool temporal = false;
+    std::map<std::string, std::string> whyNot; ///< by name: the optimizations that this very workload cannot take
     GraphSummary graph;
     Machine machine;
     Build build;
@@ -286,6 +315,17 @@ struct Comparison {
     std::string stopReason;
     std::vector<std::string> notes;
     std::vector<Run> runs; ///< the baseline first
+
+    std::string title;  ///< the user's
+    std::string host;   ///< as the user's ssh knows it; empty for this machine
+    std::string origin; ///< the name of the workspace that it was imported from
+    std::optional<Roofs> roofs;
+    std::vector<AblationStep> ablation;
+    std::vector<TuningTrial> trials;
+    int reuses = 0; ///< the passes that a tuner spread each preparation over
+    std::optional<SweepPoint> point;
+
+    std::string kind() const { return workKind(workload.task, temporal); }
 
     bool imported() const { return !runs.empty() && runs.front().imported; }
 };

@@ -54,6 +54,13 @@ void read(const nlohmann::json& json, const char* key, std::optional<Value>& val
     }
 }
 
+void read(const nlohmann::json& json, const char* key, std::vector<std::optional<double>>& values)
+{
+    for (const nlohmann::json& item : json.value(key, nlohmann::json::array())) {
+        values.push_back(item.is_null() ? std::nullopt : std::optional(item.get<double>()));
+    }
+}
+
 void require(bool condition, const char* fault)
 {
     if (!condition) {
@@ -70,6 +77,42 @@ void validate(const AdjacencyPicture& picture)
 {
     require(picture.side >= 0 && std::int64_t{picture.side} * picture.side == std::ssize(picture.shades),
             "an adjacency picture has the wrong size");
+}
+
+bool isPlaceIn(int place, const auto& items)
+{
+    return place >= 0 && place < std::ssize(items);
+}
+
+void validate(const StreamFigures& figures)
+{
+    for (const DrawnPair& pair : figures.drawn) {
+        require(pair.parent >= -1 && pair.parent < &pair - figures.drawn.data() &&
+                    isPlaceIn(pair.stage, figures.stages) && pair.fate <= DrawnPair::Fate::Recalled,
+                "a drawn pair belongs to no layer");
+    }
+}
+
+void validate(const SearchFigures& figures)
+{
+    for (const LevelRecord& level : figures.levels) {
+        require(isPlaceIn(level.chosen, figures.candidates) && isPlaceIn(level.best, figures.candidates) &&
+                    level.milliseconds.size() == figures.candidates.size() &&
+                    std::ranges::all_of(level.treePath, [&](int node) { return isPlaceIn(node, figures.tree); }),
+                "a level names a kernel or a question that there is not");
+    }
+    for (const TreeNodeRecord& node : figures.tree) {
+        const auto isLater = [&](int child) {
+            return child > &node - figures.tree.data() && isPlaceIn(child, figures.tree);
+        };
+        require((node.yes < 0 && node.no < 0) || (isLater(node.yes) && isLater(node.no)), "a tree leads nowhere");
+    }
+    for (const auto& [from, to] : figures.edges) {
+        require(isPlaceIn(from, figures.nodes) && isPlaceIn(to, figures.nodes), "a drawn edge has no end");
+    }
+    for (const DrawnNode& node : figures.nodes) {
+        require(node.parent < std::ssize(figures.nodes), "a drawn node has no parent");
+    }
 }
 
 void validate(const Run& run)
@@ -132,7 +175,7 @@ void from_json(const nlohmann::json& json, Readings& readings) // NOLINT(readabi
 GNNSCOPE_JSON_RECORD(GraphChoice, name, undirected, features, classes, unweighted, format, columns, headerRows,
                      namedIds, featureFile, labelFile, edgeFeatureFile)
 GNNSCOPE_JSON_RECORD(Workload, graph, model, settings, task, threads, seed, weightsFile, predict, readout, learningRate,
-                     weightDecay, epochs, seeds, targetAccuracy, batchSize, fanouts)
+                     weightDecay, epochs, seeds, targetAccuracy, batchSize, fanouts, events, source)
 GNNSCOPE_JSON_RECORD(WhatIf, caches, parts, partition, linkGigabits, gpu)
 GNNSCOPE_JSON_RECORD(CellMap, cells, whole)
 GNNSCOPE_JSON_RECORD(TileFigures, tilesBefore, tiles, emptyTiles, cells, width, before, after, plainLoads,
@@ -145,24 +188,38 @@ GNNSCOPE_JSON_RECORD(PolicyCurve, policy, points)
 GNNSCOPE_JSON_RECORD(DegreeBand, lowest, highest, nodes, edges)
 GNNSCOPE_JSON_RECORD(GraphSummary, title, format, nodes, edges, distinctEdges, selfLoops, isolatedNodes,
                      largestInDegree, graphs, events, firstTime, lastTime, nodeFeatures, edgeFeatures, classes, targets,
-                     split, inputWidth, edgeInputWidth, outputWidth, symmetric, weighted, degrees, assumptions,
-                     warnings)
+                     split, inputWidth, edgeInputWidth, outputWidth, symmetric, weighted, cohesion, degrees,
+                     assumptions, warnings)
 GNNSCOPE_JSON_RECORD(AdjacencyPicture, side, shades)
 GNNSCOPE_JSON_RECORD(Check, passed, maxError, tolerance, worst, method)
 GNNSCOPE_JSON_RECORD(Interval, low, high)
 GNNSCOPE_JSON_RECORD(Speedup, median, interval, verdict)
-GNNSCOPE_JSON_RECORD(OperatorRecord, name, group, shape, inputs, fusedInto, metrics)
+GNNSCOPE_JSON_RECORD(OperatorRecord, name, group, shape, inputs, fusedInto, metrics, stage)
 GNNSCOPE_JSON_RECORD(ResourcePoint, milliseconds, liveBytes, processorMs, operatorIndex)
 GNNSCOPE_JSON_RECORD(Epoch, elapsedMs, loss, trainingScore, validationScore, testScore)
 GNNSCOPE_JSON_RECORD(MissCurvePoint, cacheBytes, missRate)
+GNNSCOPE_JSON_RECORD(StageCounts, requested, distinct, recalled, computed, edges, nodesAlone)
+GNNSCOPE_JSON_RECORD(MemoPoint, events, hitRate, entries)
+GNNSCOPE_JSON_RECORD(DrawnPair, stage, parent, label, fate)
+GNNSCOPE_JSON_RECORD(StreamFigures, stages, memo, ages, tableRange, drawn)
+GNNSCOPE_JSON_RECORD(LevelRecord, frontier, frontierEdges, examined, chosen, best, milliseconds, movedBytes, treePath)
+GNNSCOPE_JSON_RECORD(TreeNodeRecord, text, yes, no)
+GNNSCOPE_JSON_RECORD(DrawnNode, label, x, y, depth, parent)
+GNNSCOPE_JSON_RECORD(SearchFigures, source, candidates, levels, tree, treeOrigin, nodes, edges)
+GNNSCOPE_JSON_RECORD(Roofs, threads, gigaflops, cacheGigabytes, memoryGigabytes, faultMicroseconds, gpuGigaflops,
+                     gpuGigabytes)
+GNNSCOPE_JSON_RECORD(AblationStep, optimization, variant, milliseconds, added, removed)
+GNNSCOPE_JSON_RECORD(TuningTrial, variant, milliseconds, prepareMs, samples, error, outcome)
+GNNSCOPE_JSON_RECORD(SweepPoint, sweep, title, index, count, coordinates)
 GNNSCOPE_JSON_RECORD(Run, id, variant, slot, failure, check, speedup, metrics, samplesMs, passesPerSample,
                      instructionSet, notes, operators, spans, missCurve, adjacency, resources, epochs, imported,
-                     rowNames, arrays, reuses, accesses, bands, sampler, policies, tiles, gpuSamples)
+                     rowNames, arrays, reuses, accesses, bands, sampler, policies, tiles, gpuSamples, stream, search)
 GNNSCOPE_JSON_RECORD(CacheLevel, bytes, lineBytes, ways, shared)
 GNNSCOPE_JSON_RECORD(Machine, processor, system, cores, memoryBytes, caches, gpu)
 GNNSCOPE_JSON_RECORD(Build, version, compiler, libtorch, highway)
 GNNSCOPE_JSON_RECORD(Comparison, id, uuid, created, workload, modelName, modelSource, graph, machine, build,
-                     requestedRounds, rounds, stopReason, notes, runs, whatIf, simulatedCaches, partitionings)
+                     requestedRounds, rounds, stopReason, notes, runs, whatIf, simulatedCaches, partitionings, temporal,
+                     whyNot, title, host, origin, roofs, ablation, trials, reuses, point)
 
 std::string jsonText(const nlohmann::json& json, int indent)
 {

@@ -20,6 +20,8 @@ void to_json(nlohmann::json& json, const Run& record);
 void from_json(const nlohmann::json& json, Run& record);
 void to_json(nlohmann::json& json, const Comparison& record);
 void from_json(const nlohmann::json& json, Comparison& record);
+void to_json(nlohmann::json& json, const Roofs& record);
+void from_json(const nlohmann::json& json, Roofs& record);
 // NOLINTEND(readability-identifier-naming)
 
 /// One line of JSON, or an indented text. Bytes that are not UTF-8, as in some file names, become U+FFFD.

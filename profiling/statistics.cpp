@@ -61,6 +61,13 @@ double median(std::vector<double> values)
     return quantile(values, 0.5);
 }
 
+double percentile(std::vector<double> values, double share)
+{
+    const auto place = static_cast<std::ptrdiff_t>(std::ceil(share * static_cast<double>(values.size()))) - 1;
+    std::ranges::nth_element(values, values.begin() + std::max<std::ptrdiff_t>(place, 0));
+    return values.at(std::max<std::ptrdiff_t>(place, 0));
+}
+
 double relativeSpread(std::vector<double> values)
 {
     return (quantile(values, 0.75) - quantile(values, 0.25)) / 2 / quantile(values, 0.5);

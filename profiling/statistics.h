@@ -33,6 +33,9 @@ struct Speedup {
 /// Throws std::invalid_argument if there are no values.
 double median(std::vector<double> values);
 
+/// The least value that this share of them does not exceed.
+double percentile(std::vector<double> values, double share);
+
 /// Half the interquartile range over the median.
 double relativeSpread(std::vector<double> values);
 

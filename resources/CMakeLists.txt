@@ -1,19 +1,6 @@
 # Resources are compiled in, so that the programs run from anywhere and the command line needs no Qt for them.
-set(embedded_files
-    frameworks/dgl_model.py
-    frameworks/driver.py
-    frameworks/pyg_model.py
-    frameworks/training.py
-    models/appnp.gnn
-    models/gat.gnn
-    models/gatv2.gnn
-    models/gcn.gnn
-    models/gin.gnn
-    models/sage.gnn
-    models/sgc.gnn
-    models/tag.gnn
-    report.css
-    window.qss
+file(GLOB embedded_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
+    *.css *.json *.qss *.svg experiments/*.toml frameworks/*.py lessons/*.toml models/*.gnn
 )
 
 set(entries "")

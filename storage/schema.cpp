@@ -23,6 +23,16 @@ Migrations workspaceMigrations()
             UNIQUE (comparison, position)
         );
         )",
+        // A record as in storage/answer.h, and the way from a sweep to its points.
+        R"(
+        CREATE TABLE answers (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            uuid TEXT NOT NULL UNIQUE,
+            record TEXT NOT NULL
+        );
+        ALTER TABLE comparisons ADD COLUMN sweep TEXT;
+        CREATE INDEX comparisons_by_sweep ON comparisons (sweep);
+        )",
     };
     return scripts;
 }

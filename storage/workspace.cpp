@@ -9,11 +9,16 @@
 #include <SQLiteCpp/Transaction.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cstdlib>
 #include <format>
 #include <fstream>
 
 namespace gnnscope {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Answer, comparison, origin, lesson, step, question, prediction, outcome,
+                                                explanation, tab, note)
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -66,6 +71,28 @@ void requireUsable(const fs::path& path, Workspace::IfMissing ifMissing, Migrati
     requireKnownVersion(path, header.version, migrations);
 }
 
+std::string schemaOf(SQLite::Database& database)
+{
+    std::string text;
+    for (SQLite::Statement rows(
+             database, "SELECT sql FROM sqlite_schema WHERE name NOT GLOB 'sqlite_*' OR type != 'table' ORDER BY name");
+         rows.executeStep();) {
+        text += rows.getColumn(0).getString();
+    }
+    return text;
+}
+
+/// A view or a trigger that someone put into the file would run with our own statements.
+void requireOwnSchema(SQLite::Database& database, const fs::path& path, Migrations applied)
+{
+    SQLite::Database expected(":memory:", SQLite::OPEN_READWRITE);
+    std::ranges::for_each(applied, [&](const char* script) { expected.exec(script); });
+    if (schemaOf(database) != schemaOf(expected)) {
+        throw InputError(
+            std::format("{}: damaged: its tables are not those of a workspace. It was left as it is", path.string()));
+    }
+}
+
 } // namespace
 
 Workspace::Workspace(const fs::path& path, IfMissing ifMissing, Migrations migrations) : m_path(fs::absolute(path))
@@ -75,10 +102,10 @@ Workspace::Workspace(const fs::path& path, IfMissing ifMissing, Migrations migra
     try {
         m_database = std::make_unique<SQLite::Database>(m_path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
                                                         waitForOthersMs);
-        m_database->exec("PRAGMA foreign_keys = ON");
+        m_database->exec("PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON");
         migrate(migrations);
     } catch (const SQLite::Exception& error) {
-        throw InputError(std::format("{}: cannot be opened: {}", m_path.string(), error.what()));
+        throw InputError(std::format("{}: cannot be opened: {}. It was left as it is", m_path.string(), error.what()));
     }
 }
 
@@ -88,12 +115,20 @@ void Workspace::migrate(Migrations migrations)
 {
     const auto storedVersion = [this] { return m_database->execAndGet("PRAGMA user_version").getInt(); };
     if (storedVersion() == std::ssize(migrations)) {
+        requireOwnSchema(*m_database, m_path, migrations);
         return;
     }
     SQLite::Transaction transaction(*m_database, SQLite::TransactionBehavior::IMMEDIATE);
     // Another process may have got here first.
     const int version = storedVersion();
     requireKnownVersion(m_path, version, migrations);
+    requireOwnSchema(*m_database, m_path, migrations.first(version));
+    if (version > 0 && version < std::ssize(migrations)) {
+        // Through SQLite, since closing a descriptor of our own would give up this process's lock on the file.
+        replaceWhole(std::format("{}.format-{}.backup", m_path.string(), version), [this](const fs::path& copy) {
+            SQLite::Database(m_path.string(), SQLite::OPEN_READONLY).backup(copy.c_str(), SQLite::Database::Save);
+        });
+    }
     for (const char* script : migrations.subspan(version)) {
         m_database->exec(script);
     }
@@ -108,7 +143,10 @@ try {
     nlohmann::json record = comparison;
     nlohmann::json runs = std::move(record["runs"]);
     record.erase("runs");
-    SQLite::Statement addComparison(*m_database, "INSERT INTO comparisons (uuid, record) VALUES (?, ?)");
+    SQLite::Statement addComparison(*m_database, "INSERT INTO comparisons (uuid, record, sweep) VALUES (?, ?, ?)");
+    if (comparison.point) {
+        addComparison.bind(3, comparison.point->sweep);
+    }
     addComparison.bind(1, comparison.uuid);
     addComparison.bind(2, jsonText(record));
     addComparison.exec();
@@ -117,8 +155,9 @@ try {
     std::vector<std::int64_t> runIds;
     for (nlohmann::json& summary : runs) {
         nlohmann::json detail;
-        for (const char* key : {"operators", "spans", "missCurve", "adjacency", "resources", "epochs", "rowNames",
-                                "arrays", "reuses", "accesses", "bands", "policies", "tiles", "gpuSamples"}) {
+        for (const char* key :
+             {"operators", "spans", "missCurve", "adjacency", "resources", "epochs", "rowNames", "arrays", "reuses",
+              "accesses", "bands", "policies", "tiles", "gpuSamples", "stream", "search"}) {
             detail[key] = std::move(summary[key]);
             summary.erase(key);
         }
@@ -143,8 +182,8 @@ try {
 
 Comparison Workspace::load(std::optional<std::int64_t> id) const
 {
-    constexpr std::int64_t newest = -1;
-    std::vector<Comparison> found = id && *id < 0 ? std::vector<Comparison>() : read(id.value_or(newest));
+    std::vector<Comparison> found =
+        read(id ? "?1" : "SELECT max(id) FROM comparisons", std::to_string(id.value_or(0)), true);
     if (found.empty()) {
         throw InputError(
             std::format("{}: there is no comparison {}", m_path.string(), id ? std::to_string(*id) : "yet"));
@@ -154,19 +193,107 @@ Comparison Workspace::load(std::optional<std::int64_t> id) const
 
 std::vector<Comparison> Workspace::list() const
 {
-    return read(std::nullopt);
+    return read("SELECT id FROM comparisons", "");
 }
 
-/// With an id, that comparison whole, where a negative one means the newest. Without, all of them in summary.
-std::vector<Comparison> Workspace::read(std::optional<std::int64_t> onlyId) const
+std::vector<Comparison> Workspace::search(std::string_view words, int most) const
+{
+    std::vector<Comparison> found = read(std::format(R"(
+        SELECT id FROM comparisons AS candidate WHERE NOT EXISTS (
+            SELECT 1 FROM json_each(?1) WHERE value != '' AND 0 = instr(lower(
+                json_extract(record, '$.title', '$.graph.title', '$.modelName', '$.workload.task', '$.origin') ||
+                (SELECT group_concat(summary ->> 'variant') FROM runs WHERE comparison = candidate.id)), lower(value)))
+        ORDER BY id DESC LIMIT {})",
+                                                     most),
+                                         jsonText(split(words, ' ')));
+    std::ranges::reverse(found);
+    return found;
+}
+
+bool Workspace::empty() const
+{
+    return search("", 1).empty();
+}
+
+std::optional<std::int64_t> Workspace::idOf(const std::string& uuid) const
+{
+    const std::vector<Comparison> found = read("SELECT id FROM comparisons WHERE uuid = ?1", uuid);
+    return found.empty() ? std::nullopt : std::optional(found.front().id);
+}
+
+void Workspace::rename(std::int64_t id, const std::string& title)
+{
+    change("UPDATE comparisons SET record = json_set(record, '$.title', ?) WHERE id = ?", {title, std::to_string(id)});
+}
+
+void Workspace::remove(std::int64_t id)
+{
+    change("DELETE FROM comparisons WHERE id = ?", {std::to_string(id)});
+}
+
+std::vector<Comparison> Workspace::sweep(const std::string& digest) const
+{
+    std::vector<Comparison> points =
+        read("SELECT max(id) FROM comparisons WHERE sweep = ?1 GROUP BY record ->> '$.point.index'", digest);
+    std::erase_if(points, [](const Comparison& each) { return !each.point; });
+    std::ranges::sort(points, {}, [](const Comparison& each) { return each.point ? each.point->index : 0; });
+    return points;
+}
+
+std::vector<SweepPoint> Workspace::sweeps() const
+{
+    std::vector<SweepPoint> latest;
+    for (const Comparison& each : read("SELECT max(id) FROM comparisons WHERE sweep IS NOT NULL GROUP BY sweep", "")) {
+        if (each.point) {
+            latest.insert(latest.begin(), *each.point);
+        }
+    }
+    return latest;
+}
+
+void Workspace::store(const Answer& answer)
+{
+    change("INSERT INTO answers (uuid, record) VALUES (?, ?) ON CONFLICT (uuid) DO UPDATE SET record = "
+           "json_set(record, '$.note', ?)",
+           {answer.comparison, jsonText(answer), answer.note});
+}
+
+std::vector<Answer> Workspace::answers() const
 try {
-    SQLite::Statement rows(*m_database, R"(
-        SELECT comparisons.id, record, runs.id, summary, iif(?1 IS NULL, '{}', detail)
+    std::vector<Answer> all;
+    for (SQLite::Statement rows(*m_database, "SELECT record FROM answers ORDER BY id"); rows.executeStep();) {
+        all.push_back(nlohmann::json::parse(rows.getColumn(0).getString()));
+    }
+    return all;
+} catch (const std::exception& error) {
+    failAsDamaged(error);
+}
+
+void Workspace::change(const char* sql, const std::vector<std::string>& values)
+try {
+    SQLite::Statement statement(*m_database, sql);
+    for (int index = 0; index < std::ssize(values); ++index) {
+        statement.bind(index + 1, values[index]);
+    }
+    statement.exec();
+} catch (const SQLite::Exception& error) {
+    throw std::runtime_error(std::format("{}: the change could not be stored: {}", m_path.string(), error.what()));
+}
+
+void Workspace::failAsDamaged(const std::exception& cause) const
+{
+    throw InputError(std::format("{}: damaged: {}", m_path.string(), cause.what()));
+}
+
+std::vector<Comparison> Workspace::read(std::string_view ids, const std::string& value, bool whole) const
+try {
+    SQLite::Statement rows(*m_database, std::format(R"(
+        SELECT comparisons.id, record, runs.id, summary, {}
         FROM comparisons JOIN runs ON runs.comparison = comparisons.id
-        WHERE ?1 IS NULL OR comparisons.id = iif(?1 < 0, (SELECT max(id) FROM comparisons), ?1)
-        ORDER BY comparisons.id, position)");
-    if (onlyId) {
-        rows.bind(1, *onlyId);
+        WHERE comparisons.id IN ({}) ORDER BY comparisons.id, position)",
+                                                    whole ? "detail" : "'{}'", ids));
+    if (rows.getBindParameterCount() > 0) {
+        rows.bind(1, value);
     }
     std::vector<Comparison> comparisons;
     while (rows.executeStep()) {
@@ -182,7 +309,7 @@ try {
     }
     return comparisons;
 } catch (const std::exception& error) {
-    throw InputError(std::format("{}: damaged: {}", m_path.string(), error.what()));
+    failAsDamaged(error);
 }
 
 fs::path defaultWorkspacePath()

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "profiling/records.h"
+#include "storage/answer.h"
 #include "storage/schema.h"
 
 #include <filesystem>
@@ -19,7 +20,8 @@ class Workspace {
 public:
     enum class IfMissing : std::uint8_t { Create, Fail };
 
-    /// Migrates an older workspace. Throws InputError, and leaves the file untouched, if it is newer or not one at all.
+    /// Migrates an older workspace, after copying it to NAME.format-N.backup. Throws InputError, and leaves the file
+    /// untouched, if it is newer, damaged or not one at all.
     Workspace(const std::filesystem::path& path, IfMissing ifMissing, Migrations migrations = workspaceMigrations());
     ~Workspace();
 
@@ -33,10 +35,30 @@ public:
 
     /// Oldest first. The runs lack their operators, spans, curves and pictures.
     std::vector<Comparison> list() const;
+    /// Likewise the newest few whose title, graph, model, variants or origin hold every word, newest first.
+    std::vector<Comparison> search(std::string_view words, int most) const;
+    bool empty() const;
+    std::optional<std::int64_t> idOf(const std::string& uuid) const;
+
+    void rename(std::int64_t id, const std::string& title);
+    void remove(std::int64_t id);
+
+    /// In summary: the latest comparison of each point, in the points' order.
+    std::vector<Comparison> sweep(const std::string& digest) const;
+    /// The latest point of each sweep, newest first.
+    std::vector<SweepPoint> sweeps() const;
+
+    /// One that is there already, by its comparison, only has its note replaced.
+    void store(const Answer& answer);
+    std::vector<Answer> answers() const;
 
 private:
     void migrate(Migrations migrations);
-    std::vector<Comparison> read(std::optional<std::int64_t> onlyId) const;
+    /// `ids` is SQL of our own that selects comparisons, and ?1 in it stands for `value`.
+    std::vector<Comparison> read(std::string_view ids, const std::string& value, bool whole = false) const;
+    /// The values stand for the question marks.
+    void change(const char* sql, const std::vector<std::string>& values);
+    [[noreturn]] void failAsDamaged(const std::exception& cause) const;
 
     std::filesystem::path m_path;
     std::unique_ptr<SQLite::Database> m_database;

@@ -1,1 +1,1 @@
-add_layer(support SOURCES files.cpp quantities.cpp text.cpp)
+add_layer(support SOURCES files.cpp quantities.cpp subprocess.cpp text.cpp)

@@ -115,4 +115,15 @@ TemporaryFolder::~TemporaryFolder()
     std::filesystem::remove_all(m_path, ignored);
 }
 
+std::string stampOf(const std::vector<std::filesystem::path>& files)
+{
+    std::error_code ignored;
+    std::string stamp;
+    for (const std::filesystem::path& file : files) {
+        stamp += std::format("{} {};", std::filesystem::file_size(file, ignored),
+                             std::filesystem::last_write_time(file, ignored).time_since_epoch().count());
+    }
+    return stamp;
+}
+
 } // namespace gnnscope

@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gnnscope {
 
@@ -18,6 +19,9 @@ void requireWritable(const std::filesystem::path& path);
 void writeFileWhole(const std::filesystem::path& path, std::string_view bytes);
 /// The same, with the writing left to `write`.
 void replaceWhole(const std::filesystem::path& path, const std::function<void(const std::filesystem::path&)>& write);
+
+/// Changes when one of the files does.
+std::string stampOf(const std::vector<std::filesystem::path>& files);
 
 /// A new folder that only this user can read, and that goes away with all that it holds.
 class TemporaryFolder {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <format>
 #include <numeric>
 #include <utility>
 
@@ -126,6 +127,21 @@ std::string shellWord(std::string_view text)
         word += letter == '\'' ? std::string_view("'\\''") : std::string_view(&letter, 1);
     }
     return word + "'";
+}
+
+std::string replaced(std::string_view text, std::string_view from, std::string_view to)
+{
+    std::string result;
+    for (std::size_t found = 0; !from.empty() && (found = text.find(from)) != std::string_view::npos;) {
+        result.append(text.substr(0, found)).append(to);
+        text.remove_prefix(found + from.size());
+    }
+    return result.append(text);
+}
+
+std::string digestOf(std::string_view text)
+{
+    return std::format("{:016x}", std::hash<std::string_view>()(text));
 }
 
 } // namespace gnnscope

@@ -42,6 +42,12 @@ std::string inQuotes(std::string_view text);
 /// "unknown KIND 'NAME'", with the nearest known name if one is near, or else all of them.
 std::string unknownName(std::string_view kind, std::string_view name, const std::vector<std::string>& known);
 
+/// With every occurrence of `from` replaced.
+std::string replaced(std::string_view text, std::string_view from, std::string_view to);
+
+/// Sixteen hexadecimal digits that tell texts apart. It is no defence against forgery.
+std::string digestOf(std::string_view text);
+
 /// One word of a POSIX shell command.
 std::string shellWord(std::string_view text);
 

@@ -24,17 +24,48 @@ inline QString plainTip(std::string_view text)
 
 namespace look {
 
-inline constexpr Colour ink = 0x1f2430;
-inline constexpr Colour quiet = 0x5f6b80;
-inline constexpr Colour grid = 0xe4e7ec;
-inline constexpr Colour good = 0x0a7a4b;
-inline constexpr Colour bad = 0xb4440c;
+struct Theme {
+    Colour ground; ///< of cards and panels
+    Colour page;   ///< behind them
+    Colour ink;
+    Colour quiet;
+    Colour disabled;
+    Colour grid;
+    Colour border;
+    Colour link;
+    Colour selection;
+    Colour good;
+    Colour bad;
+    Colour warning; ///< the ground of an error
+};
+
+const Theme& theme();
+void setDark(bool isDark);
+
+/// While it lives, the theme is the light one.
+class OnPaper {
+public:
+    OnPaper();
+    ~OnPaper();
+    OnPaper(const OnPaper&) = delete;
+    OnPaper& operator=(const OnPaper&) = delete;
+
+private:
+    const Theme* m_before;
+};
 
 inline QColor of(Tone tone)
 {
-    constexpr std::array colours{ink, quiet, good, bad};
-    return colours.at(static_cast<std::size_t>(tone));
+    return std::array{theme().ink, theme().quiet, theme().good, theme().bad}.at(static_cast<std::size_t>(tone));
 }
+
+inline QColor ground()
+{
+    return theme().ground;
+}
+
+/// Light or dark, whichever can be read there.
+QColor inkOn(const QColor& ground);
 
 /// The environment brings both families, so the window and reports look the same on every machine.
 inline QFont font(int pixels = 13, bool bold = false)

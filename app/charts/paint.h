@@ -23,6 +23,8 @@ struct PaintOptions {
     std::string selectedOperator;
     std::optional<Interval> timeWindow; ///< of a timeline; all of it if absent
     MapView map;
+    bool onPaper = false;
+    std::vector<Colour> marked; ///< on paper, those of the legend; see marking.h
 };
 
 /// A place that answers to the pointer.
@@ -44,6 +46,9 @@ Painted paintChart(QPainter& painter, const QRectF& area, const Chart& chart, co
 /// The height below which rows would crowd.
 int leastHeight(const Chart& chart);
 
+/// A good height at that width, where there is room.
+int printedHeight(const Chart& chart, double width);
+
 /// From 0 to the end of the last block.
 Interval wholeTime(const Timeline& timeline);
 
@@ -57,5 +62,6 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Timeline& time
 Painted paintDrawing(QPainter& painter, const QRectF& area, const Pictures& pictures, const PaintOptions& options);
 Painted paintDrawing(QPainter& painter, const QRectF& area, const TileMaps& maps, const PaintOptions& options);
 Painted paintDrawing(QPainter& painter, const QRectF& area, const Diagram& diagram, const PaintOptions& options);
+Painted paintDrawing(QPainter& painter, const QRectF& area, const Sketch& sketch, const PaintOptions& options);
 
 } // namespace gnnscope

@@ -36,7 +36,7 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Diagram& diagr
             } else {
                 path.cubicTo(bow, from.center().y(), bow, place.center().y(), place.left(), place.center().y());
             }
-            painter.strokePath(path, QPen(QColor(look::quiet), 1.1));
+            painter.strokePath(path, QPen(QColor(look::theme().quiet), 1.1));
         }
         const auto host = std::ranges::find(diagram.boxes, box.fusedInto, &Diagram::Box::operatorName);
         const bool fused = !box.fusedInto.empty() && host != diagram.boxes.end();
@@ -51,13 +51,12 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Diagram& diagr
                                             {place.right(), hostMiddle}}));
         }
         const bool selected = !box.operatorName.empty() && box.operatorName == options.selectedOperator;
-        painter.setPen(QPen(selected ? QColor(look::ink) : colour, selected ? 2.2 : 1.2));
-        painter.setBrush(fused ? QColor(Qt::white) : colour);
+        painter.setPen(QPen(selected ? QColor(look::theme().ink) : colour, selected ? 2.2 : 1.2));
+        painter.setBrush(fused ? look::ground() : colour);
         painter.drawRoundedRect(place, 4, 4);
-        write(place.adjusted(6, 0, -4, 0), box.label,
-              fused || colour.lightness() > 120 || colour.red() > 200 ? QColor(look::ink) : QColor(Qt::white));
+        write(place.adjusted(6, 0, -4, 0), box.label, look::inkOn(fused ? look::ground() : colour));
         write(QRectF(QPointF(place.right() + 14, place.top()), QPointF(area.right(), place.bottom())), box.detail,
-              QColor(look::quiet));
+              QColor(look::theme().quiet));
         painted.hotspots.push_back(
             {.area = place,
              .tip = box.label + ": " + box.detail + (fused ? ", fused into " + box.fusedInto : ""),

@@ -38,11 +38,11 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Pictures& pict
     for (const Pictures::Picture& picture : pictures.pictures) {
         const QRectF frame(centre - (side / 2), area.top() + 1, side, side);
         painter.drawImage(frame, imageOf(picture));
-        painter.setPen(QColor(look::grid));
+        painter.setPen(QColor(look::theme().grid));
         painter.drawRect(frame);
         const QString caption =
             painter.fontMetrics().elidedText(toQt(picture.caption), Qt::ElideRight, static_cast<int>(slotWidth));
-        painter.setPen(QColor(look::ink));
+        painter.setPen(QColor(look::theme().ink));
         painter.drawText(
             QPointF(centre - (painter.fontMetrics().horizontalAdvance(caption) / 2.0), frame.bottom() + 16), caption);
         painted.hotspots.push_back({.area = frame, .tip = picture.caption});

@@ -106,12 +106,12 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const TileMaps& maps
                            slotWidth - gap, painted.plot.height());
         const QRectF window = windowOf(extentOf(map), frame, options.map);
         paintCells(painter, frame, window, map, painted);
-        painter.setPen(QColor(look::grid));
+        painter.setPen(QColor(look::theme().grid));
         painter.drawRect(frame);
-        painter.setPen(QColor(look::ink));
+        painter.setPen(QColor(look::theme().ink));
         const QRectF caption(frame.left(), frame.bottom(), frame.width(), captionHeight);
         painter.drawText(caption, Qt::AlignCenter, toQt(map.caption));
-        painter.setPen(QColor(look::quiet));
+        painter.setPen(QColor(look::theme().quiet));
         painter.drawText(caption.translated(0, captionHeight - 5), Qt::AlignCenter,
                          toQt(std::format("rows {:.0f} to {:.0f}, columns {:.0f} to {:.0f}", window.top(),
                                           window.bottom(), window.left(), window.right())));

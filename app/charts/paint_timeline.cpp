@@ -23,7 +23,7 @@ public:
     {
         const Axis axis = timeAxis(m_window.low, m_window.high);
         for (const Tick& tick : axis.ticks) {
-            m_painter.setPen(QColor(look::grid));
+            m_painter.setPen(QColor(look::theme().grid));
             m_painter.drawLine(QLineF(at(tick.value), m_painted.plot.top(), at(tick.value), bottom));
             centredText(at(tick.value), bottom + 15, tick.label);
         }
@@ -37,19 +37,23 @@ public:
         if (track.heading) {
             m_painter.fillRect(QRectF(left + 4, baseline - 9, 10, 10), QColor(*track.heading));
         }
-        m_painter.setPen(QColor(track.heading ? look::ink : look::quiet));
+        m_painter.setPen(QColor(track.heading ? look::theme().ink : look::theme().quiet));
         m_painter.drawText(QPointF(left + 20, baseline), elided(track.label, labelWidth - 26));
         if (track.blocks.empty()) {
-            m_painter.setPen(QColor(look::quiet));
+            m_painter.setPen(QColor(look::theme().quiet));
             m_painter.drawText(QPointF(m_painted.plot.left() + 6, baseline),
                                elided(track.whyEmpty, m_painted.plot.width() - 6));
         }
+        // Of the blocks within one pixel only the first is drawn, so that a million cost little more than a thousand.
+        const double pixelMs = (m_window.high - m_window.low) / m_painted.plot.width();
+        Interval covered{-1, -1};
         for (const Timeline::Block& block : track.blocks) {
             const double from = std::max(block.startMs, m_window.low);
             const double to = std::min(block.startMs + block.lengthMs, m_window.high);
-            if (from < to) {
-                paintBlock(block, QRectF(at(from), top + 2, std::max(0.6, at(to) - at(from) - 0.7), height - 4),
+            if (from < to && (from < covered.low || to > covered.high || to - from > pixelMs)) {
+                paintBlock(block, QRectF(at(from), top + 2, std::max(1.0, at(to) - at(from) - 0.7), height - 4),
                            track.heading.has_value());
+                covered = {from, from + pixelMs};
             }
         }
     }
@@ -69,7 +73,7 @@ private:
 
     void centredText(double x, double baseline, const std::string& text)
     {
-        m_painter.setPen(QColor(look::quiet));
+        m_painter.setPen(QColor(look::theme().quiet));
         m_painter.drawText(QPointF(x - (m_painter.fontMetrics().horizontalAdvance(toQt(text)) / 2.0), baseline),
                            toQt(text));
     }
@@ -81,7 +85,7 @@ private:
         colour.setAlpha(faded ? 80 : 255);
         m_painter.fillRect(place, colour);
         if (named && place.width() > 60) {
-            m_painter.setPen(!faded && qGray(block.colour) < 128 ? QColor(Qt::white) : QColor(look::ink));
+            m_painter.setPen(faded ? look::of(Tone::Plain) : look::inkOn(block.colour));
             m_painter.drawText(QPointF(place.left() + 4, place.center().y() + 4),
                                elided(block.operatorName, place.width() - 8));
         }
@@ -118,7 +122,8 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Timeline& time
     const auto tracks = static_cast<double>(timeline.tracks.size());
     const double height = std::min(tallestTrack, (plot.height() - gaps) / tracks);
 
-    TimelinePainter drawing(painter, plot, options.timeWindow.value_or(wholeTime(timeline)), options.selectedOperator);
+    TimelinePainter drawing(painter, plot, options.timeWindow ? *options.timeWindow : wholeTime(timeline),
+                            options.selectedOperator);
     drawing.paintAxis(plot.top() + gaps + (tracks * height));
     double top = plot.top() - (groupGap / 2);
     for (const Timeline::Track& track : timeline.tracks) {

@@ -1,5 +1,6 @@
 // Bars and lines through Qt Charts. What it lacks (error bars, end labels, markers) is painted on top.
 #include "app/charts/look.h"
+#include "app/charts/marking.h"
 #include "app/charts/paint.h"
 
 #include <QBarCategoryAxis>
@@ -13,7 +14,6 @@
 
 #include <algorithm>
 #include <map>
-
 #include <ranges>
 
 namespace gnnscope {
@@ -44,10 +44,10 @@ public:
     void add(QAbstractAxis* axis, Qt::Alignment side)
     {
         axis->setLabelsFont(look::font(12));
-        axis->setLabelsColor(look::quiet);
+        axis->setLabelsColor(look::theme().quiet);
         axis->setTitleFont(look::font(12));
-        axis->setTitleBrush(QColor(look::quiet));
-        axis->setGridLineColor(look::grid);
+        axis->setTitleBrush(QColor(look::theme().quiet));
+        axis->setGridLineColor(look::theme().grid);
         axis->setLineVisible(false);
         axis->setTruncateLabels(false);
         m_chart->addAxis(axis, side);
@@ -112,7 +112,7 @@ QHorizontalStackedBarSeries* seriesOf(const Bars& bars, const std::string& selec
         auto* set = new QBarSet(QString());
         set->append(values);
         set->setBrush(QColor::fromRgba(placeAndColour.second));
-        set->setPen(QPen(Qt::white, 0.5));
+        set->setPen(QPen(look::ground(), 0.5));
         series->append(set);
     }
     return series;
@@ -121,9 +121,68 @@ QHorizontalStackedBarSeries* seriesOf(const Bars& bars, const std::string& selec
 void paintErrorBar(QPainter& painter, double low, double high, double middle)
 {
     constexpr double cap = 5;
-    painter.setPen(QPen(QColor(look::ink), 1.4));
+    painter.setPen(QPen(QColor(look::theme().ink), 1.4));
     painter.drawLines({QLineF(low, middle, high, middle), QLineF(low, middle - cap, low, middle + cap),
                        QLineF(high, middle - cap, high, middle + cap)});
+}
+
+void paintArrow(QPainter& painter, QLineF shaft, const QColor& colour)
+{
+    constexpr double clearance = 6;
+    if (shaft.length() < 3 * clearance) {
+        return;
+    }
+    shaft.setLength(shaft.length() - clearance);
+    painter.setPen(QPen(colour, 1));
+    painter.drawLine(shaft);
+    for (const double turn : {155, -155}) {
+        painter.drawLine(QLineF::fromPolar(clearance, shaft.angle() + turn).translated(shaft.p2()));
+    }
+}
+
+void paintOverLines(QPainter& painter, const Lines& lines, const PaintOptions& options, Painted& painted)
+{
+    const std::string& selected = options.selectedOperator;
+    constexpr std::size_t mostDots = 24;
+    const QRectF plot = painted.plot;
+    const auto at = [&](double x, double y) {
+        return QPointF(across(plot, lines.across, x),
+                       plot.bottom() - (plot.height() * (y - lines.up.low) / (lines.up.high - lines.up.low)));
+    };
+    for (const Lines::Line& line : lines.lines) {
+        painter.setPen(QPen(QColor(line.colour), 1));
+        painter.setBrush(QColor(line.colour));
+        for (std::size_t index = 0; index < line.points.size(); ++index) {
+            const auto [x, y] = line.points[index];
+            if (index < line.intervals.size()) {
+                painter.drawLine(at(x, line.intervals[index].low), at(x, line.intervals[index].high));
+            }
+            if (line.dotted && line.points.size() <= mostDots) {
+                paintMark(painter, at(x, y), 2.2, line.colour, options);
+            }
+            if (index == 0) {
+                painter.drawText(at(x, y) + QPointF(6, 13), toQt(line.label));
+            }
+        }
+    }
+    for (const Lines::Mark& mark : lines.marks) {
+        const QPointF centre = at(mark.at.first, mark.at.second);
+        const double radius = !mark.pick.empty() && mark.pick == selected ? 7 : 4.5;
+        if (const auto from = mark.arrowFrom) {
+            paintArrow(painter, {at(from->first, from->second), centre}, QColor(mark.colour));
+        }
+        painter.setPen(QPen(QColor(mark.colour), 1.5));
+        painter.setBrush(mark.hollow ? QBrush() : QBrush(QColor(mark.colour)));
+        paintMark(painter, centre, radius + (mark.hollow ? 2 : 0), mark.colour, options);
+        painted.hotspots.push_back({QRectF(centre - QPointF(6, 6), QSizeF(12, 12)), mark.tip, mark.pick});
+    }
+    for (const Lines::Stretch& stretch : lines.stretches) {
+        const QRectF place(at(stretch.across.low, lines.up.high), at(stretch.across.high, lines.up.low));
+        if (stretch.pick == selected) {
+            painter.fillRect(place.adjusted(-0.5, 0, 0.5, 0), QColor(31, 111, 235, 40));
+        }
+        painted.hotspots.push_back({place, stretch.tip, stretch.pick});
+    }
 }
 
 } // namespace
@@ -144,7 +203,7 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Bars& bars, co
     const QRectF& plot = painted.plot;
     const auto at = [&](double value) { return across(plot, bars.axis, value); };
     if (bars.reference) {
-        painter.setPen(QPen(QColor(look::quiet), 1, Qt::DashLine));
+        painter.setPen(QPen(QColor(look::theme().quiet), 1, Qt::DashLine));
         painter.drawLine(QLineF(at(*bars.reference), plot.top(), at(*bars.reference), plot.bottom()));
     }
     const double rowHeight = plot.height() / static_cast<double>(bars.bars.size());
@@ -154,6 +213,7 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Bars& bars, co
         for (const Bars::Segment& segment : bar.segments) {
             const QRectF place(at(end), middle - (rowHeight * barThickness / 2), at(segment.length) - at(0),
                                rowHeight * barThickness);
+            paintHatching(painter, place, segment.colour, options);
             painted.hotspots.push_back({.area = place, .tip = segment.tip, .operatorName = segment.operatorName});
             end += segment.length;
         }
@@ -161,14 +221,14 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Bars& bars, co
             paintErrorBar(painter, at(interval->low), at(interval->high), middle);
             end = interval->high;
         }
-        painter.setPen(QColor(look::ink));
+        painter.setPen(QColor(look::theme().ink));
         painter.drawText(QPointF(at(end) + 6, middle + 4), toQt(bar.endLabel));
         middle += rowHeight;
     }
     return painted;
 }
 
-Painted paintDrawing(QPainter& painter, const QRectF& area, const Lines& lines, const PaintOptions& /*options*/)
+Painted paintDrawing(QPainter& painter, const QRectF& area, const Lines& lines, const PaintOptions& options)
 {
     OffscreenChart chart;
     chart.chart().setMargins({2, lines.markers.empty() ? 6 : 16, 14, 0});
@@ -181,7 +241,8 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Lines& lines, 
             points.emplace_back(x, y);
         }
         series->replace(points);
-        series->setPen(QPen(QColor(line.colour), width));
+        series->setPen(QPen(QColor(line.colour), line.dashed ? 1.2 : width,
+                            line.dashed ? Qt::DashLine : dashOf(line.colour, options)));
         chart.chart().addSeries(series);
         width = std::max(1.4, width - 1);
     }
@@ -193,21 +254,14 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Lines& lines, 
     for (const Tick& marker : lines.markers) {
         if (marker.value >= lines.across.low && marker.value <= lines.across.high) {
             const double x = across(plot, lines.across, marker.value);
-            painter.setPen(QPen(QColor(look::quiet), 1, Qt::DashLine));
+            painter.setPen(QPen(QColor(look::theme().quiet), 1, Qt::DashLine));
             painter.drawLine(QLineF(x, plot.top(), x, plot.bottom()));
-            painter.drawText(QPointF(x - 7, plot.top() - 4), toQt(marker.label));
+            painter.drawText(
+                QPointF(x - (painter.fontMetrics().horizontalAdvance(toQt(marker.label)) / 2.0), plot.top() - 4),
+                toQt(marker.label));
         }
     }
-    painter.setPen(Qt::NoPen);
-    for (const Lines::Line& line : lines.lines) {
-        constexpr std::size_t mostDots = 24;
-        painter.setBrush(QColor(line.colour));
-        for (const auto& [x, y] : line.points | std::views::take(line.points.size() <= mostDots ? mostDots : 0)) {
-            painter.drawEllipse({across(plot, lines.across, x),
-                                 plot.bottom() - (plot.height() * (y - lines.up.low) / (lines.up.high - lines.up.low))},
-                                2.5, 2.5);
-        }
-    }
+    paintOverLines(painter, lines, options, painted);
     return painted;
 }
 

@@ -3,7 +3,10 @@
 #include "app/cli/json_output.h"
 #include "app/cli/terminal.h"
 #include "app/cli/ui_program.h"
-#include "app/compare/compare.h"
+#include "app/compare/study.h"
+#include "app/remote/worker_link.h"
+#include "app/report/compose.h"
+#include "app/report/text_formats.h"
 #include "app/views/labels.h"
 #include "app/views/views.h"
 #include "engine/formats/arrays/npy.h"
@@ -26,10 +29,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Comparison compareWithProgress(Workbench& workbench, const Request& request)
+Comparison compareWithProgress(Workbench& workbench, const Options& options)
 {
     const ProgressLine line;
-    return compare(workbench, request, {.onProgress = [&](const Progress& progress) { line.show(progress); }});
+    if (options.host.name.empty()) {
+        return study(workbench, options.request,
+                     {.onProgress = [&](const Progress& progress) { line.show(progress); }});
+    }
+    const auto onNews = [&](const Reply& news) {
+        if (news.kind == Reply::Kind::Progress) {
+            line.show(news.progress);
+        }
+    };
+    return WorkerLink(options.host).run(options.request, onNews, workbench.cancellation());
 }
 
 /// Those of the last variant.
@@ -38,7 +50,7 @@ void saveResults(const Options& options, Workbench& workbench, const Comparison&
     const Problem& problem = workbench.problem();
     Contestant& last = workbench.contestant(comparison.runs.size() - 1);
     if (!options.outputFile.empty()) {
-        writeFileWhole(options.outputFile, npyBytes(last.output(), problem.model.operators.back().width));
+        writeFileWhole(options.outputFile, npyBytes(last.output(), outputWidthOf(problem)));
     }
     if (!options.gradientsOutput.empty()) {
         writeFileWhole(options.gradientsOutput, safetensorsBytes(problem.model, last.gradients()));
@@ -49,15 +61,48 @@ void saveResults(const Options& options, Workbench& workbench, const Comparison&
     }
 }
 
-int writeReport(const Options& options, std::int64_t comparison)
+int writeReport(const Options& options, const ReportChoice& choice)
 {
-    const int status =
-        runUiProgram({"--workspace", options.workspacePath().string(), "--comparison", std::to_string(comparison),
-                      "--report", fs::absolute(options.reportFile).string()});
+    const ReportFormat format = formatOf(options.reportFile, choice);
+    int status = 0;
+    const Document document =
+        compose(contentsOf(Workspace(options.workspacePath(), Workspace::IfMissing::Fail), choice), choice);
+    if (isPlainText(format)) {
+        writeFileWhole(options.reportFile, plainText(document, format));
+    } else {
+        status = runUiProgram({"--workspace", options.workspacePath().string(), "--choice", encode(choice), "--report",
+                               fs::absolute(options.reportFile).string()});
+    }
     if (status == 0 && !options.json) {
         announce(options.reportFile);
     }
     return status;
+}
+
+void requireSavable(const Options& options)
+{
+    for (const auto& [file, extension] :
+         {std::pair(options.outputFile, ".npy"), std::pair(options.weightsOutput, ".safetensors"),
+          std::pair(options.gradientsOutput, ".safetensors")}) {
+        if (!file.empty()) {
+            requireOutput(file, extension);
+        }
+        if (!file.empty() && !options.host.name.empty()) {
+            throw InputError("outputs, weights and gradients cannot be saved from another host");
+        }
+    }
+    if (!options.reportFile.empty()) {
+        formatOf(options.reportFile, options.report);
+        requireWritable(options.reportFile);
+    }
+    if (!options.gradientsOutput.empty() && options.request.workload.task != "train") {
+        throw InputError("--save-gradients needs --task train");
+    }
+    if (const std::vector<VariantChoice>& variants = options.request.variants;
+        !options.weightsOutput.empty() && !variants.empty() &&
+        Variant(variants.back().text).tuning().sampler == SamplerKind::Sign) {
+        throw InputError("--save-weights: SIGN trains an MLP of its own, whose weights do not fit the model");
+    }
 }
 
 } // namespace
@@ -118,21 +163,7 @@ int inspectCommand(const Options& options)
 
 int runCommand(const Options& options)
 {
-    for (const auto& [file, extension] :
-         {std::pair(options.outputFile, ".npy"), std::pair(options.reportFile, ".html"),
-          std::pair(options.weightsOutput, ".safetensors"), std::pair(options.gradientsOutput, ".safetensors")}) {
-        if (!file.empty()) {
-            requireOutput(file, extension);
-        }
-    }
-    if (!options.gradientsOutput.empty() && options.request.workload.task != "train") {
-        throw InputError("--save-gradients needs --task train");
-    }
-    if (const std::vector<VariantChoice>& variants = options.request.variants;
-        !options.weightsOutput.empty() && !variants.empty() &&
-        Variant(variants.back().text).tuning().sampler == SamplerKind::Sign) {
-        throw InputError("--save-weights: SIGN trains an MLP of its own, whose weights do not fit the model");
-    }
+    requireSavable(options);
     // A workspace that cannot be used is refused before the run, but a bad request leaves no new one behind.
     const fs::path path = options.workspacePath();
     requireWritable(path);
@@ -142,7 +173,7 @@ int runCommand(const Options& options)
 
     const Cancellation never;
     Workbench workbench(never);
-    Comparison comparison = compareWithProgress(workbench, options.request);
+    Comparison comparison = compareWithProgress(workbench, options);
     if (!options.json) {
         std::cout << comparisonText(comparison) << std::flush;
     }
@@ -153,10 +184,10 @@ int runCommand(const Options& options)
         std::cout << printable(std::format("\nStored as comparison {} in {}.\n", comparison.id, path.string()));
     }
 
-    if (comparison.runs.back().failure.empty()) {
+    if (comparison.runs.back().failure.empty() && options.host.name.empty()) {
         saveResults(options, workbench, comparison);
     }
-    int status = options.reportFile.empty() ? 0 : writeReport(options, comparison.id);
+    int status = options.reportFile.empty() ? 0 : writeReport(options, {.comparisons = {comparison.id}});
     for (const Run& run : comparison.runs) {
         if (!run.succeeded()) {
             std::cerr << printable(std::format("gnnscope: {} failed. {}\n", run.variant, checkCell(run).tip));
@@ -168,11 +199,17 @@ int runCommand(const Options& options)
 
 int reportCommand(const Options& options)
 {
-    requireOutput(options.reportFile, ".html");
-    const std::int64_t id = Workspace(options.workspacePath(), Workspace::IfMissing::Fail).load(options.comparison).id;
-    const int status = writeReport(options, id);
+    formatOf(options.reportFile, options.report);
+    requireWritable(options.reportFile);
+    ReportChoice choice = options.report;
+    if (choice.comparisons.empty() && choice.sweeps.empty() && !choice.lessons && !choice.machines) {
+        choice.comparisons = {Workspace(options.workspacePath(), Workspace::IfMissing::Fail).load().id};
+    }
+    const int status = writeReport(options, choice);
     if (status == 0 && options.json) {
-        printJson({{"comparison", id}, {"file", options.reportFile}});
+        printJson(
+            {{"comparison", choice.comparisons.empty() ? nlohmann::json() : nlohmann::json(choice.comparisons.front())},
+             {"file", options.reportFile}});
     }
     return status;
 }
@@ -195,7 +232,7 @@ int windowCommand(Options options)
     }
     options.request = exampleRequest();
     if (!file.empty()) {
-        options.request.workload.graph = {.name = absoluteIfFile(file)};
+        options.request = {.workload = {.graph = {.name = absoluteIfFile(file)}, .model = ""}};
     }
     return runCommand(options);
 }

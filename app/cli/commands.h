@@ -1,6 +1,8 @@
 #pragma once
 
 #include "app/protocol/request.h"
+#include "app/remote/host.h"
+#include "app/report/choice.h"
 
 #include <filesystem>
 #include <optional>
@@ -16,14 +18,20 @@ struct Options {
     Request request;
     std::string workspace; ///< empty for the default
     bool json = false;
+    bool markdown = false;
     std::string outputFile;
     std::string reportFile;
     std::string weightsOutput;
     std::string gradientsOutput;
     std::string subject; ///< what to list, the file to open, or the framework to write for
     std::vector<std::string> files;
+    std::optional<double> seconds;
     std::int64_t run = 0;
-    std::optional<std::int64_t> comparison;
+    ReportChoice report;
+    Host host;
+    bool slurm = false;
+    bool waits = true; ///< for Slurm
+    bool afresh = false;
 
     std::filesystem::path workspacePath() const;
 };
@@ -41,7 +49,13 @@ int reportCommand(const Options& options);
 int importCommand(const Options& options);
 int exportCommand(const Options& options);
 int codegenCommand(const Options& options);
-int workerCommand();
+int calibrateCommand(const Options& options);
+int doctorCommand(const Options& options);
+int sweepCommand(const Options& options);
+int lessonCommand(const Options& options);
+/// One point of a sweep, as a Slurm job runs it.
+int pointCommand(const Options& options);
+int workerCommand(const Options& options);
 /// The window, or without a display the same run in the terminal and its report.
 int windowCommand(Options options);
 

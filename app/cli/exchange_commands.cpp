@@ -20,22 +20,31 @@
 namespace gnnscope {
 namespace {
 
-/// Those of its comparisons that the workspace lacks. The file is read from a copy, since opening it might migrate it.
-std::vector<Comparison> newComparisonsIn(const std::string& file, const std::filesystem::path& workspace)
+/// The file is read from a copy, since opening it might migrate it.
+std::unique_ptr<Workspace> openCopy(const std::string& file, const std::filesystem::path& folder)
 {
-    const TemporaryFolder folder;
-    const std::filesystem::path copy = folder.path() / std::filesystem::path(file).filename();
-    std::filesystem::copy_file(locate(file).path, copy);
-    const Workspace other(copy, Workspace::IfMissing::Fail);
-    const std::vector<Comparison> held =
-        exists(workspace) ? Workspace(workspace, Workspace::IfMissing::Create).list() : std::vector<Comparison>();
-    std::vector<Comparison> found;
-    for (const Comparison& summary : other.list()) {
-        if (std::ranges::count(held, summary.uuid, &Comparison::uuid) == 0) {
-            found.push_back(other.load(summary.id));
-        }
+    const std::filesystem::path copy = folder / std::filesystem::path(file).filename();
+    create_directories(folder);
+    copy_file(locate(file).path, copy);
+    permissions(copy, std::filesystem::perms::owner_write, std::filesystem::perm_options::add);
+    try {
+        auto other = std::make_unique<Workspace>(copy, Workspace::IfMissing::Fail);
+        std::ranges::for_each(other->list(), [&](const Comparison& summary) { other->load(summary.id); });
+        other->answers();
+        return other;
+    } catch (const InputError& error) {
+        throw InputError(replaced(error.what(), copy.string(), file));
     }
-    return found;
+}
+
+/// A class hands in files with one name in many folders, or with many names.
+std::string originOf(const std::string& file, const std::vector<std::string>& all)
+{
+    const std::filesystem::path path = std::filesystem::absolute(file);
+    const auto stemOf = [](const std::filesystem::path& each) { return each.stem(); };
+    return (std::ranges::count(all, path.stem(), stemOf) > 1 ? path.parent_path().filename() / path.stem()
+                                                             : path.stem())
+        .string();
 }
 
 Run readTrace(const std::string& file)
@@ -55,23 +64,24 @@ Run readTrace(const std::string& file)
 int importCommand(const Options& options)
 {
     // All files are read before anything is stored.
-    std::vector<Comparison> comparisons;
+    const TemporaryFolder folder;
+    std::vector<std::pair<std::string, std::unique_ptr<Workspace>>> others;
     Comparison traces = newComparison();
     for (const std::string& file : options.files) {
         if (looksLikeWorkspace(file)) {
-            std::ranges::move(newComparisonsIn(file, options.workspacePath()), std::back_inserter(comparisons));
+            others.emplace_back(originOf(file, options.files),
+                                openCopy(file, folder.path() / std::to_string(others.size())));
+        } else if (std::ssize(traces.runs) == mostVariants) {
+            throw InputError(std::format("at most {} traces stand side by side", mostVariants));
         } else {
             traces.runs.push_back(readTrace(file));
             traces.runs.back().slot = static_cast<int>(traces.runs.size()) - 1;
             traces.graph.title += (traces.runs.size() > 1 ? ", " : "") + traces.runs.back().variant;
         }
     }
-    if (!traces.runs.empty()) {
-        comparisons.push_back(traces);
-    }
     Workspace workspace(options.workspacePath(), Workspace::IfMissing::Create);
     nlohmann::json result{{"runs", nlohmann::json::array()}};
-    for (Comparison& comparison : comparisons) {
+    const auto store = [&](Comparison& comparison) {
         workspace.store(comparison);
         result["comparison"] = comparison.id;
         std::ranges::transform(comparison.runs, std::back_inserter(result["runs"]),
@@ -80,10 +90,26 @@ int importCommand(const Options& options)
             std::cout << (comparison.imported() ? comparisonText(comparison) + "\n" : "")
                       << printable(std::format("Stored {} as comparison {}.\n", comparison.graph.title, comparison.id));
         }
+    };
+    for (const auto& [origin, other] : others) {
+        for (const Comparison& summary : other->list()) {
+            if (!workspace.idOf(summary.uuid)) {
+                Comparison whole = other->load(summary.id);
+                whole.origin = whole.origin.empty() ? origin : whole.origin;
+                store(whole);
+            }
+        }
+        for (Answer answer : other->answers()) {
+            answer.origin = answer.origin.empty() ? origin : answer.origin;
+            workspace.store(answer);
+        }
+    }
+    if (!traces.runs.empty()) {
+        store(traces);
     }
     if (options.json) {
         printJson(result);
-    } else if (comparisons.empty()) {
+    } else if (result["runs"].empty()) {
         std::cout << "The workspace has all of those comparisons already.\n";
     }
     return 0;

@@ -1,5 +1,6 @@
 #include "app/cli/json_output.h"
 
+#include "app/findings/findings.h"
 #include "app/views/labels.h"
 #include "profiling/records_json.h"
 
@@ -87,6 +88,40 @@ void addCacheFigures(const Comparison& comparison, const Run& run, json& result)
     }
 }
 
+void addStudies(const Comparison& comparison, json& result)
+{
+    for (const Finding& finding : findingsOf(comparison)) {
+        result["findings"].push_back({{"rule", finding.rule},
+                                      {"in", comparison.runs[finding.run].variant},
+                                      {"sentence", finding.sentence},
+                                      {"evidence", finding.evidence},
+                                      {"remedy", finding.remedy},
+                                      {"variant", finding.variant.empty() ? json() : json(finding.variant)},
+                                      {"predicted_speedup", finding.gain},
+                                      {"measured_speedup", speedupJson(finding.measured)}});
+    }
+    for (const AblationStep& step : comparison.ablation) {
+        result["ablation"].push_back({{"optimization", step.optimization},
+                                      {"variant", step.variant},
+                                      {"ms", step.milliseconds},
+                                      {"added", speedupJson(step.added)},
+                                      {"removed", speedupJson(step.removed)}});
+    }
+    for (const TuningTrial& trial : comparison.trials) {
+        result["trials"].push_back({{"variant", trial.variant},
+                                    {"ms", trial.milliseconds},
+                                    {"prepare_ms", trial.prepareMs},
+                                    {"samples", trial.samples},
+                                    {"error", orNull(trial.error)},
+                                    {"outcome", trial.outcome}});
+    }
+    if (const std::optional<Roofs>& roofs = comparison.roofs) {
+        result["roofs"] = {{"gflops", roofs->gigaflops},
+                           {"cache_gb_per_s", roofs->cacheGigabytes},
+                           {"memory_gb_per_s", roofs->memoryGigabytes}};
+    }
+}
+
 } // namespace
 
 json inspectJson(const GraphSummary& graph)
@@ -139,6 +174,26 @@ json runJson(const Comparison& comparison, const Run& run)
                                     {"test", orNull(epoch.testScore)}});
     }
     addCacheFigures(comparison, run, result);
+    for (const StageCounts& stage : run.stream.value_or(StreamFigures()).stages) {
+        result["layers"].push_back({{"requested", stage.requested},
+                                    {"distinct", stage.distinct},
+                                    {"memo_hits", stage.recalled},
+                                    {"computed", stage.computed},
+                                    {"edges", stage.edges}});
+    }
+    for (const LevelRecord& level : run.search ? run.search->levels : std::vector<LevelRecord>()) {
+        json times = json::object();
+        for (std::size_t candidate = 0; candidate < level.milliseconds.size(); ++candidate) {
+            times[run.search->candidates[candidate]] = orNull(level.milliseconds[candidate]);
+        }
+        result["levels"].push_back({{"frontier", level.frontier},
+                                    {"frontier_edges", level.frontierEdges},
+                                    {"examined", level.examined},
+                                    {"kernel", run.search->candidates[level.chosen]},
+                                    {"best", run.search->candidates[level.best]},
+                                    {"moved_bytes", level.movedBytes},
+                                    {"candidates_ms", times}});
+    }
     for (const OperatorRecord& op : run.operators) {
         result["operators"].push_back({{"name", op.name},
                                        {"fused_into", op.fusedInto.empty() ? json() : json(op.fusedInto)},
@@ -153,6 +208,7 @@ json comparisonJson(const Comparison& comparison)
                 {"findings", json::array()},           {"graph", inspectJson(comparison.graph)},
                 {"rounds", comparison.rounds},         {"notes", notesOf(comparison)},
                 {"command", repeatCommand(comparison)}};
+    addStudies(comparison, result);
     for (const Partitioning& each : comparison.partitionings) {
         result["partitions"][each.method] = {{"cut_edges", each.cutEdges},
                                              {"halo_nodes", each.haloNodes},

@@ -1,6 +1,9 @@
 #include "app/cli/commands.h"
 #include "app/cli/json_output.h"
 #include "app/cli/terminal.h"
+#include "app/report/text_formats.h"
+#include "app/scripts/experiment.h"
+#include "app/scripts/lesson.h"
 #include "app/views/labels.h"
 #include "engine/graph/catalogue.h"
 #include "engine/graph/generators.h"
@@ -54,7 +57,7 @@ Listing listCaches(const Options& /*options*/)
     return listing;
 }
 
-Listing listOptimizations(const Options& /*options*/)
+Listing listOptimizations(const Options& options)
 {
     Listing listing{"Name", "Values", "On in", "What it does"};
     for (const Optimization& optimization : allOptimizations()) {
@@ -88,7 +91,8 @@ Listing listOptimizations(const Options& /*options*/)
             }
         }
         const std::string_view firstSentence = optimization.explanation.substr(0, optimization.explanation.find(". "));
-        listing.add(item, {optimization.name, joined(values, "|"), joined(onIn, ", "), firstSentence});
+        listing.add(item, {optimization.name, joined(values, "|"), joined(onIn, ", "),
+                           options.markdown ? optimization.explanation : firstSentence});
     }
     return listing;
 }
@@ -136,6 +140,41 @@ Listing listDatasets(const Options& /*options*/)
     return listing;
 }
 
+Listing listMetrics(const Options& /*options*/)
+{
+    Listing listing{"Key", "Name", "Source", "What it is"};
+    for (const Metric* each : allMetrics()) {
+        listing.add({{"key", each->key},
+                     {"label", each->label},
+                     {"unit", nameOf(each->unit)},
+                     {"source", nameOf(each->source)},
+                     {"explanation", each->explanation}},
+                    {each->key, each->label, nameOf(each->source), each->explanation});
+    }
+    return listing;
+}
+
+Listing listLessons(const Options& /*options*/)
+{
+    Listing listing{"Name", "Title", "About"};
+    for (const std::string& name : builtInLessons()) {
+        const Lesson lesson = Lesson::open(name);
+        listing.add({{"name", name}, {"title", lesson.title}, {"about", lesson.about}},
+                    {name, lesson.title, lesson.about});
+    }
+    return listing;
+}
+
+Listing listExperiments(const Options& /*options*/)
+{
+    Listing listing{"Name", "Title"};
+    for (const std::string& name : exampleExperiments()) {
+        const std::string title = Experiment::open(name).title;
+        listing.add({{"name", name}, {"title", title}}, {name, title});
+    }
+    return listing;
+}
+
 Listing listRuns(const Options& options)
 {
     Listing listing{"Run", "Comparison", "When (UTC)", "Graph", "Workload", "Variant", "Time (measured)", "Speed-up"};
@@ -162,10 +201,13 @@ int listCommand(const Options& options)
         Listing (*list)(const Options&);
     };
     constexpr auto subjects = std::to_array<Subject>({{"optimizations", listOptimizations},
+                                                      {"metrics", listMetrics},
                                                       {"models", listModels},
                                                       {"backends", listBackends},
                                                       {"datasets", listDatasets},
                                                       {"caches", listCaches},
+                                                      {"lessons", listLessons},
+                                                      {"experiments", listExperiments},
                                                       {"runs", listRuns}});
     const auto* subject = std::ranges::find(subjects, options.subject, &Subject::name);
     if (subject == subjects.end()) {
@@ -174,6 +216,10 @@ int listCommand(const Options& options)
     const Listing listing = subject->list(options);
     if (options.json) {
         printJson({{options.subject, listing.items}});
+    } else if (options.markdown) {
+        std::cout << markdownOf(
+            {"Reference: " + options.subject,
+             {Chart{.title = std::format("gnnscope list {} --markdown", options.subject), .table = listing.table}}});
     } else {
         std::cout << (listing.items.empty() ? "None yet.\n" : tableText(listing.table));
     }

@@ -1,7 +1,10 @@
 #include "app/cli/terminal.h"
 
+#include "app/findings/findings.h"
 #include "app/views/labels.h"
 #include "app/views/views.h"
+#include "support/quantities.h"
+#include "support/text.h"
 
 #include <unistd.h>
 
@@ -19,14 +22,17 @@ std::size_t characterCount(std::string_view text)
     return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0) != 0x80; });
 }
 
-std::string chartText(const Chart& chart)
+std::string findingsText(const Comparison& comparison)
 {
-    if (!chart.whyEmpty.empty()) {
-        return {};
+    std::string text;
+    for (const Finding& finding : findingsOf(comparison)) {
+        text += std::format(
+            "  {}: {} {}\n     {}{} Estimated gain {}{}.\n", letterOf(comparison.runs[finding.run].slot),
+            finding.sentence, finding.evidence, finding.remedy,
+            finding.variant.empty() ? "." : ": --variant " + shellWord(finding.variant) + ".",
+            formatRatio(finding.gain), finding.measured ? "; measured " + verdictCell(*finding.measured).text : "");
     }
-    const std::string sources = chart.sources.empty() ? "" : " (" + sourcesText(chart) + ")";
-    return std::format("\n{}{}\n{}{}", chart.title, sources, tableText(chart.table),
-                       chart.note.empty() ? "" : chart.note + "\n");
+    return text.empty() ? "" : "\nFindings\n" + text;
 }
 
 } // namespace
@@ -62,6 +68,15 @@ std::string tableText(const Table& table)
     return printable(text);
 }
 
+std::string chartText(const Chart& chart)
+{
+    if (!chart.whyEmpty.empty()) {
+        return {};
+    }
+    return printable(std::format("\n{}\n{}{}", captionOf(chart), tableText(chart.table),
+                                 chart.note.empty() ? "" : chart.note + "\n"));
+}
+
 std::string comparisonText(const Comparison& comparison)
 {
     std::string text = comparison.imported() ? ""
@@ -84,9 +99,12 @@ std::string comparisonText(const Comparison& comparison)
             operators.note = "These are the first. The window, a report and --json have all.";
         }
         text += chartText(operators);
-        for (const Describe describe : {view::policies, view::partitionings, view::exchanges, view::metrics}) {
+        for (const Describe describe :
+             {view::repeats, view::policies, view::partitionings, view::exchanges, view::metrics}) {
             text += chartText(describe(comparison, last));
         }
+        text += chartText(view::waterfall(comparison, last)) + chartText(view::trials(comparison, last)) +
+                chartText(view::speedAgainstError(comparison, last)) + findingsText(comparison);
     }
     return printable(text);
 }
@@ -103,6 +121,11 @@ void ProgressLine::show(const Progress& progress) const
     if (m_visible) {
         std::cerr << std::format("{}{:3.0f}% {:.70}", eraseLine, progress.share * 100, printable(progress.stage));
     }
+}
+
+void ProgressLine::note(const std::string& text)
+{
+    std::cerr << std::format("{}{}\n", isatty(STDERR_FILENO) != 0 ? eraseLine : "", printable(text));
 }
 
 } // namespace gnnscope

@@ -12,6 +12,8 @@ std::string printable(std::string text);
 
 /// In aligned columns.
 std::string tableText(const Table& table);
+/// Its title, table and note; nothing if it is empty.
+std::string chartText(const Chart& chart);
 std::string comparisonText(const Comparison& comparison);
 
 /// One line on standard error that is rewritten, and erased at the end. Silent unless that is a terminal.
@@ -23,6 +25,8 @@ public:
     ProgressLine& operator=(const ProgressLine&) = delete;
 
     void show(const Progress& progress) const;
+    /// A line that stays, terminal or not.
+    static void note(const std::string& text);
 
 private:
     bool m_visible;

@@ -1,6 +1,7 @@
 #include "app/cli/ui_program.h"
 
 #include "app/cli/commands.h"
+#include "support/subprocess.h"
 
 #include <spawn.h>
 #include <sys/wait.h>
@@ -18,8 +19,7 @@ class UiCommandLine {
 public:
     explicit UiCommandLine(std::vector<std::string> arguments) : m_words(std::move(arguments))
     {
-        m_words.insert(m_words.begin(),
-                       std::filesystem::read_symlink("/proc/self/exe").replace_filename("gnnscope-ui").string());
+        m_words.insert(m_words.begin(), thisProgram().replace_filename("gnnscope-ui").string());
         for (std::string& word : m_words) {
             m_pointers.push_back(word.data());
         }

@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
-#include "app/compare/compare.h"
+#include "app/compare/study.h"
+#include "app/remote/worker_link.h"
 #include "engine/formats/edges/roles.h"
 #include "engine/formats/recognise.h"
 #include "engine/kernels/cpu/instruction_set.h"
@@ -17,13 +18,17 @@ namespace {
 /// Runs one job at a time, while a second thread listens for the command that ends it.
 class Worker {
 public:
+    /// With a host, comparisons run there. Previews stay here, where the files are.
+    explicit Worker(const Host& host) : m_link(host.name.empty() ? nullptr : std::make_unique<WorkerLink>(host)) {}
+
     [[noreturn]] void serve()
     {
         send({.kind = Reply::Kind::Hello,
               .abilities = {.instructionSets = namesOf(instructionSets()),
                             .cores = thisMachine().cores,
                             .formats = formatNames(),
-                            .columnRoles = roleNames()}});
+                            .columnRoles = roleNames(),
+                            .version = GNNSCOPE_VERSION}});
         std::thread([this] { listen(); }).detach();
         for (;;) {
             carryOut(nextCommand());
@@ -76,18 +81,28 @@ private:
                 preview(job, command.request->workload, listener);
                 return;
             }
-            send({.kind = Reply::Kind::Result,
-                  .job = job,
-                  .comparison = compare(m_workbench, *command.request, listener)});
+            send(
+                {.kind = Reply::Kind::Result,
+                 .job = job,
+                 .comparison = m_link ? relay(job, *command.request) : study(m_workbench, *command.request, listener)});
         } catch (const Cancelled&) {
             send({.kind = Reply::Kind::Cancelled, .job = job});
         } catch (const std::exception& error) {
+            const bool badInput = dynamic_cast<const InputError*>(&error) != nullptr;
             send({.kind = Reply::Kind::Error,
                   .job = job,
-                  .message = std::string(dynamic_cast<const InputError*>(&error) != nullptr
-                                             ? error.what()
-                                             : split(error.what(), '\n').front())});
+                  .message = std::string(badInput ? error.what() : split(error.what(), '\n').front()),
+                  .badInput = badInput});
         }
+    }
+
+    Comparison relay(int job, const Request& request)
+    {
+        const auto passOn = [&](Reply news) {
+            news.job = job;
+            send(news);
+        };
+        return m_link->run(request, passOn, m_cancellation);
     }
 
     void preview(int job, const Workload& workload, const Listener& listener)
@@ -106,6 +121,7 @@ private:
         std::cout << encode(reply) << std::flush;
     }
 
+    std::unique_ptr<WorkerLink> m_link;
     std::mutex m_outputMutex;
     std::mutex m_waitingMutex;
     std::condition_variable m_arrived;
@@ -116,11 +132,11 @@ private:
 
 } // namespace
 
-int workerCommand()
+int workerCommand(const Options& options)
 {
     // Reading would otherwise flush the output, from the wrong thread.
     std::cin.tie(nullptr);
-    Worker().serve();
+    Worker(options.host).serve();
 }
 
 } // namespace gnnscope

@@ -2,13 +2,17 @@
 
 #include "app/compare/distribution.h"
 #include "app/compare/payoff.h"
+#include "app/compare/roofs.h"
 #include "app/compare/rounds.h"
 #include "app/compare/training.h"
 #include "engine/backends/cost.h"
 #include "engine/graph/tile_figures.h"
 #include "engine/kernels/interface/gpu.h"
+#include "engine/temporal/stream_plan.h"
 #include "profiling/cache_geometry.h"
 #include "profiling/gpu_models.h"
+#include "profiling/search_metrics.h"
+#include "profiling/stream_metrics.h"
 #include "support/errors.h"
 #include "support/quantities.h"
 #include "support/text.h"
@@ -62,9 +66,6 @@ void requireSensible(const Request& request)
             std::format("a graph is cut into at most {} parts, by metis, hash or range, with a link speed above zero",
                         formatCount(mostParts)));
     }
-    if (whatIf.parts > 0 && !isOneOf(workload.task, "infer train")) {
-        throw InputError("--parts is for the whole graph: --task infer or train");
-    }
     if (!whatIf.caches.empty()) {
         parseCaches(whatIf.caches);
     }
@@ -110,7 +111,7 @@ private:
         std::vector<Variant> variants;
         for (const VariantChoice& choice : m_choices) {
             findInstructionSet(variants.emplace_back(choice.text).tuning().instructionSet);
-            variants.back().requireFits(m_request.workload.task);
+
             requireDevice(variants.back());
         }
         return variants;
@@ -127,9 +128,14 @@ private:
             chooseDefaults();
         }
         const std::vector<Variant> variants = parseVariants();
+        std::ranges::for_each(variants, [this](const Variant& variant) { variant.requireFits(m_outline.kind()); });
+        if (m_request.whatIf.parts > 0 && !isOneOf(m_outline.kind(), "infer train")) {
+            throw InputError("--parts is for a static model on the whole graph: --task infer or train");
+        }
         if (std::ranges::any_of(variants, [](const Variant& variant) { return variant.backend().onGpu; })) {
             m_outline.machine.gpu = gpuModule().gpu->facts().name;
         }
+        m_outline.roofs = storedRoofs(m_outline.workload.threads, !m_outline.machine.gpu.empty());
         m_workbench.keepOnly(variants, m_request.pythons);
         if (!m_workbench.holdsContestants()) {
             requireRoomForOne(variants);
@@ -152,7 +158,12 @@ private:
         m_outline.workload = m_request.workload;
         m_outline.modelName = problem.model.name;
         m_outline.modelSource = m_workbench.modelFile().text;
-        m_outline.graph = m_workbench.summary();
+        m_outline.workload.model = m_workbench.modelFile().name;
+        m_outline.temporal = problem.stream != nullptr;
+        if (problem.stream) {
+            m_outline.whyNot = whyNotOnStream(problem);
+        }
+        m_outline.graph = m_workbench.summaryOfProblem();
         m_outline.graph.outputWidth = problem.model.sizes.outputs;
         m_outline.machine = thisMachine();
         m_outline.whatIf = m_request.whatIf;
@@ -161,7 +172,9 @@ private:
         m_outline.requestedRounds = m_request.rounds;
         m_outline.notes = m_workbench.notes();
         m_outline.workload.threads = problem.threads;
-        m_outline.workload.settings = problem.model.settings;
+        if (problem.task != Task::Search) {
+            m_outline.workload.settings = problem.model.settings;
+        }
         if (problem.threads > thisMachine().cores) {
             m_outline.notes.push_back(
                 std::format("{} threads share {}.", problem.threads, formatCount(thisMachine().cores, "core")));
@@ -170,6 +183,10 @@ private:
 
     void chooseDefaults()
     {
+        if (m_workbench.problem().task == Task::Search) {
+            m_choices = {{"cpu-plain", 0}, {"cpu", 1}};
+            return;
+        }
         const double needed = estimatedBytes(m_workbench.problem(), Variant("torch-scatter")) +
                               estimatedBytes(m_workbench.problem(), Variant("cpu"));
         if (needed < static_cast<double>(availableMemoryBytes())) {
@@ -235,11 +252,16 @@ private:
         const int fewestPasses = std::min(3, m_rounds.count());
         const Stopwatch elapsed;
         for (int pass = 0; pass < fewestPasses || (pass < mostPasses && elapsed.milliseconds() < enoughMs); ++pass) {
-            std::ranges::for_each(m_running, &Contestant::recordSpans);
+            for (Contestant* contestant : m_running) {
+                // The warm-up's spans do for one whose passes take seconds.
+                if (contestant->passMs() < enoughMs) {
+                    contestant->recordSpans();
+                }
+            }
         }
         std::ranges::for_each(m_running, &Contestant::recordResources);
         std::ranges::for_each(m_running, &Contestant::readCounters);
-        if (!m_request.workload.weightsFile.empty()) {
+        if (!m_request.workload.weightsFile.empty() && isOneOf(m_outline.kind(), "infer train minibatch")) {
             std::ranges::for_each(m_running, &Contestant::scoreLoadedWeights);
         }
         m_listener.onPartial(assemble());
@@ -303,8 +325,8 @@ private:
             std::vector<Training> trainings(m_request.workload.seeds);
             std::ranges::generate(trainings, [&, seed = 0]() mutable { return trainOnce(run, seed++); });
             m_workbench.trainedWeights = trainings.front().weights;
-            summariseTrainings(trainings, m_workbench.problem().objective, run);
-            if (run.metrics.value(metric::validationAccuracy)) {
+            summariseTrainings(trainings, m_workbench.problem(), run);
+            if (run.metrics.value(m_outline.temporal ? metric::validationPrecision : metric::validationAccuracy)) {
                 if (target == 0) {
                     target = usualShareOfBest * run.epochs[trainings.front().best].validationScore.value_or(0);
                     comparison.notes.push_back(
@@ -328,6 +350,9 @@ private:
                 comparison.runs.emplace_back(index < m_contestants.size() ? m_contestants[index]->record() : Run());
             run.variant = m_choices[index].text;
             run.slot = m_choices[index].slot;
+            if (run.check && isOneOf(comparison.kind(), "infer train")) {
+                run.metrics.set(metric::featureDensity, m_workbench.problem().featureDensity);
+            }
             dealToMultiprocessors(std::ranges::find(gpuModels, m_request.whatIf.gpu, &GpuModel::name)->multiprocessors,
                                   run);
             if (m_rounds.count() > 0 && run.failure.empty()) {
@@ -343,6 +368,12 @@ private:
         run.metrics.set(metric::medianTime, median(samples));
         if (const std::optional<double> flops = run.metrics.value(metric::flops)) {
             run.metrics.set(metric::arithmeticRate, *flops / median(samples) / 1e6);
+        }
+        for (const auto& [counted, rate] : {std::pair(&metric::passEvents, &metric::eventRate),
+                                            std::pair(&metric::traversedEdges, &metric::traversalRate)}) {
+            if (const std::optional<double> count = run.metrics.value(*counted)) {
+                run.metrics.set(*rate, *count / median(samples) * 1e3);
+            }
         }
         if (samples.size() > 1) {
             run.metrics.set(metric::noise, relativeSpread(samples));

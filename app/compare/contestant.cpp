@@ -6,6 +6,7 @@
 #include "app/compare/span_summary.h"
 #include "engine/backends/cost.h"
 #include "profiling/counters.h"
+#include "profiling/stream_metrics.h"
 #include "support/errors.h"
 #include "support/quantities.h"
 #include "support/text.h"
@@ -78,7 +79,7 @@ void Contestant::prepare(const Pythons& pythons, Checker& checker)
 
     const Evidence evidence = m_program->gatherEvidence(m_cancellation);
     m_record.check = checker.check(evidence);
-    if (m_problem.task == Task::Train && !m_problem.batching && std::isfinite(evidence.loss)) {
+    if (m_problem.task == Task::Train && !m_problem.batching && !m_problem.stream && std::isfinite(evidence.loss)) {
         m_record.metrics.set(metric::firstLoss, evidence.loss);
     }
     if (m_variant.changesResults()) {
@@ -91,24 +92,29 @@ void Contestant::prepare(const Pythons& pythons, Checker& checker)
 FloatTable Contestant::outputOf(Program& program) const
 {
     program.rewind();
-    return {m_problem.model.operators.back().width, program.predict(m_cancellation)};
+    return {outputWidthOf(m_problem), program.predict(m_cancellation)};
 }
 
 void Contestant::warmUp()
 {
     // The check kept every value, which no real pass does.
     m_program->trimMemory();
-    m_record.metrics.set(metric::warmUpTime, timePass());
+    const double firstMs = timePass();
+    m_record.metrics.set(metric::warmUpTime, firstMs);
     recordSpans();
-    // A framework's recorded pass is slowed by the recording, or is not made at all.
-    double passMs =
+    // A framework's recorded pass is slowed by the recording, or is not made at all, and a search's has one source.
+    const double parts = static_cast<double>(std::max<std::size_t>(1, m_problem.sources.size()));
+    double timeMs =
         m_variant.backend().isFramework() ? timePass() : static_cast<double>(endOfPass(m_spanPasses.back())) / 1e6;
-    if (passMs < shortPassMs) {
-        passMs = median({timePass(), timePass(), timePass()});
+    timeMs = parts > 1 ? firstMs : timeMs;
+    if (timeMs * parts < shortPassMs) {
+        timeMs = median({timePass(), timePass(), timePass()});
     }
-    m_record.passesPerSample = static_cast<int>(std::clamp(std::ceil(shortestSampleMs / passMs), 1.0, 200.0));
-    m_record.metrics.set(metric::medianTime, passMs);
+    m_passMs = timeMs * parts;
+    m_record.passesPerSample = static_cast<int>(std::clamp(std::ceil(shortestSampleMs / m_passMs), 1.0, 200.0));
+    m_record.metrics.set(metric::medianTime, timeMs);
     m_record.metrics.set(metric::peakMemory, static_cast<double>(m_program->peakBytes()));
+    m_program->describeLastPass(m_record, m_cancellation);
 }
 
 PassResult Contestant::runPass()
@@ -125,7 +131,7 @@ void Contestant::forgetPasses()
 double Contestant::sample()
 {
     m_program->rewind();
-    if (m_record.metrics.value(metric::medianTime) < shortPassMs) {
+    if (m_passMs < shortPassMs) {
         timePass();
     }
     std::vector<PassResult> passes(m_record.passesPerSample);
@@ -138,13 +144,20 @@ double Contestant::sample()
         m_record.metrics.set(metric::transferTime, stages.transferMs);
         m_record.metrics.set(metric::computeTime, stages.computeMs);
     }
+    if (m_problem.stream) {
+        std::vector<double> batches;
+        std::ranges::for_each(
+            m_samples, [&](const PassResult& pass) { std::ranges::copy(pass.batchMs, std::back_inserter(batches)); });
+        m_record.metrics.set(metric::medianLatency, median(batches));
+        m_record.metrics.set(metric::tailLatency, percentile(batches, 0.99));
+    }
     return m_samples.back().milliseconds;
 }
 
 void Contestant::recordSpans()
 {
     m_program->rewind();
-    if (m_record.metrics.value(metric::medianTime).value_or(shortPassMs) < shortPassMs) {
+    if (m_passMs < shortPassMs) {
         timePass();
     }
     m_spanPasses.push_back(m_program->recordSpans(m_cancellation));
@@ -183,6 +196,10 @@ void Contestant::readCounters()
         markHardwareUnavailable("A framework runs in a process of its own.", m_record.metrics);
     } else if (onGpu()) {
         profileGpu(*m_program, m_cancellation, m_record);
+    } else if (m_problem.sources.size() > 1) {
+        // A watched pass has one source, as the time is that of one search.
+        measureHardware([this] { m_program->runPass({.cancellation = &m_cancellation, .onOperator = [](int) {}}); },
+                        m_record.metrics);
     } else {
         measureHardware([this] { runPass(); }, m_record.metrics);
     }
@@ -225,6 +242,12 @@ std::vector<float> Contestant::output()
 Weights Contestant::gradients()
 {
     const Evidence evidence = m_program->gatherEvidence(m_cancellation);
+    if (evidence.replay) {
+        const EventId count = std::min(m_problem.eventsInBatch, m_problem.stream->rangeOf(Part::Training).second);
+        std::vector<float> labels(2 * static_cast<std::size_t>(count));
+        std::fill_n(labels.begin(), count, 1);
+        return evidence.replay(count, labels).gradients;
+    }
     Weights all;
     for (const std::vector<float>& parameter : m_problem.weights) {
         const float* gradient = evidence.parameterGradients[all.size()];

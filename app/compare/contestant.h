@@ -4,6 +4,7 @@
 #include "engine/reference/checker.h"
 #include "profiling/records.h"
 
+#include <cmath>
 #include <memory>
 #include <vector>
 
@@ -18,6 +19,9 @@ public:
 
     /// All that is known of it outside the rounds. Its time is that of the warm-up, unpaired.
     const Run& record() const { return m_record; }
+
+    /// Of a whole pass in the warm-up, which for a search has every source.
+    double passMs() const { return m_passMs; }
 
     /// One round's sample in milliseconds. A short pass is repeated, and the median taken.
     double sample();
@@ -55,6 +59,7 @@ private:
     std::vector<std::vector<Span>> m_spanPasses;
     std::vector<PassResult> m_samples;
     std::optional<std::vector<CacheLevel>> m_simulated;
+    double m_passMs = HUGE_VAL;
     Run m_record;
 };
 

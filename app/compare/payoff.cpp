@@ -33,7 +33,7 @@ void noteBreakEven(const Run& baseline, Run& run)
 
 void judgeReordering(std::vector<Run>& runs)
 {
-    const Optimization& reorder = *std::ranges::find(allOptimizations(), "reorder", &Optimization::name);
+    const Optimization& reorder = findOptimization("reorder");
     for (Run& run : runs) {
         Variant unordered(run.variant);
         if (!run.succeeded() || unordered.value(reorder) == switchedOff) {

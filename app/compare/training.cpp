@@ -2,6 +2,7 @@
 
 #include "app/compare/results.h"
 #include "engine/plan/scores.h"
+#include "profiling/stream_metrics.h"
 #include "support/quantities.h"
 #include "support/random.h"
 
@@ -36,11 +37,40 @@ void noteOverSeeds(const std::vector<Training>& trainings, const ValueOf& valueO
     }
 }
 
+/// After each epoch, the whole stream is scored from its start at the weights as they are.
+Training trainOnStream(Program& program, const Stream& stream, int epochs, const Cancellation& cancellation,
+                       const std::function<void(int)>& onEpoch)
+{
+    Training training;
+    double elapsedMs = 0;
+    for (int index = 0; index < epochs; ++index) {
+        onEpoch(index);
+        const PassResult pass = program.runPass({.cancellation = &cancellation});
+        const std::vector<float> scores = program.predict(cancellation);
+        const LinkScores test = scoreLinks(stream, scores, Part::Test);
+        training.epochs.push_back({.elapsedMs = elapsedMs += pass.milliseconds,
+                                   .loss = std::isfinite(pass.loss) ? std::optional(pass.loss) : std::nullopt,
+                                   .trainingScore = scoreLinks(stream, scores, Part::Training).averagePrecision,
+                                   .validationScore = scoreLinks(stream, scores, Part::Validation).averagePrecision,
+                                   .testScore = test.averagePrecision});
+        if (training.epochs.back().validationScore >= training.epochs[training.best].validationScore) {
+            training.best = index;
+            training.testAuc = test.auc;
+            training.linkAccuracy = test.accuracy;
+            training.weights = program.weights();
+        }
+    }
+    return training;
+}
+
 } // namespace
 
 Training train(Program& program, const Problem& problem, int epochs, const Cancellation& cancellation,
                const std::function<void(int)>& onEpoch)
 {
+    if (problem.stream) {
+        return trainOnStream(program, *problem.stream, epochs, cancellation, onEpoch);
+    }
     const Objective& objective = problem.objective;
     const double direction = objective.kind == Objective::Kind::Numbers ? -1 : 1;
     Random pairSeeds(problem.seed, "epochs");
@@ -79,8 +109,9 @@ Training train(Program& program, const Problem& problem, int epochs, const Cance
     return training;
 }
 
-void summariseTrainings(const std::vector<Training>& trainings, const Objective& objective, Run& run)
+void summariseTrainings(const std::vector<Training>& trainings, const Problem& problem, Run& run)
 {
+    const Objective& objective = problem.objective;
     run.epochs = trainings.front().epochs;
     noteAccuracyByBand(trainings.front().accuracyByBand, run);
     Readings& readings = run.metrics;
@@ -90,10 +121,16 @@ void summariseTrainings(const std::vector<Training>& trainings, const Objective&
     } else {
         readings.setUnavailable(metric::testAccuracy,
                                 objective.labels.seeded ? "The labels are invented." : "The test part has no labels.");
-        noteOverSeeds(trainings, testScore, metric::testAccuracy, &metric::testSpread, readings);
+        if (problem.stream) {
+            noteOverSeeds(trainings, testScore, metric::testPrecision, nullptr, readings);
+        }
+        noteOverSeeds(
+            trainings,
+            [&](const Training& training) { return problem.stream ? training.linkAccuracy : testScore(training); },
+            metric::testAccuracy, &metric::testSpread, readings);
         noteOverSeeds(
             trainings, [](const Training& training) { return training.epochs[training.best].validationScore; },
-            metric::validationAccuracy, nullptr, readings);
+            problem.stream ? metric::validationPrecision : metric::validationAccuracy, nullptr, readings);
         noteOverSeeds(
             trainings, [](const Training& training) { return training.testAuc; }, metric::testAuc, nullptr, readings);
     }

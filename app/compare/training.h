@@ -9,7 +9,8 @@ struct Training {
     std::vector<Epoch> epochs;
     std::size_t best = 0; ///< the epoch that validates best, or without validation the last
     std::optional<double> testAuc;
-    Weights weights; ///< of that epoch
+    std::optional<double> linkAccuracy; ///< on a stream, where the epochs' scores are average precisions
+    Weights weights;                    ///< of that epoch
     std::vector<std::optional<double>> accuracyByBand;
 };
 
@@ -18,7 +19,7 @@ Training train(Program& program, const Problem& problem, int epochs, const Cance
                const std::function<void(int)>& onEpoch);
 
 /// Sets the run's curves and figures, from one training for each seed.
-void summariseTrainings(const std::vector<Training>& trainings, const Objective& objective, Run& run);
+void summariseTrainings(const std::vector<Training>& trainings, const Problem& problem, Run& run);
 
 /// Sets the time that the run's first seed took to validate that well.
 void noteTimeToAccuracy(double target, Run& run);

@@ -4,29 +4,16 @@
 #include "engine/formats/open_graph.h"
 #include "engine/graph/completion.h"
 #include "engine/graph/summary.h"
+#include "engine/temporal/stream_plan.h"
 #include "engine/weights/weights_file.h"
 #include "support/errors.h"
+#include "support/files.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <format>
 
 namespace gnnscope {
 namespace {
-
-namespace fs = std::filesystem;
-
-/// Changes when one of the files does.
-std::string stampOf(const std::vector<fs::path>& files)
-{
-    std::error_code ignored;
-    std::string stamp;
-    for (const fs::path& file : files) {
-        stamp += std::format("{} {};", fs::file_size(file, ignored),
-                             fs::last_write_time(file, ignored).time_since_epoch().count());
-    }
-    return stamp;
-}
 
 TableSample firstEdgesOf(const Dataset& dataset)
 {
@@ -78,17 +65,23 @@ void Workbench::read(const Workload& workload, const OnProgress& onProgress, con
     m_dataset = std::make_shared<Dataset>(std::move(dataset));
     m_workload = workload;
     m_completed = false;
+    m_completion = completionOf(*m_dataset, workload.graph);
 }
 
 void Workbench::load(const Workload& workload, const OnProgress& onProgress)
 {
     // Faults in these show before a long read.
     parseTask(workload.task);
-    const ModelFile modelFile = openModel(workload.model);
+    ModelFile modelFile = openModel(workload.model.empty() ? usualModel(false) : workload.model);
     settingsOf(modelFile);
 
     read(workload, onProgress);
-    if (!m_completed) {
+    if (workload.model.empty()) {
+        const bool onStream = !m_dataset->events.times.empty() && workload.task != "minibatch" &&
+                              (workload.predict.empty() || workload.predict == "links");
+        modelFile = openModel(usualModel(onStream));
+    }
+    if (!m_completed && workload.task != "bfs") {
         completeDataset(*m_dataset, workload.graph, workload.seed);
         m_completed = true;
     }
@@ -107,6 +100,17 @@ void Workbench::load(const Workload& workload, const OnProgress& onProgress)
     }
 }
 
+GraphSummary Workbench::summaryOfProblem() const
+{
+    GraphSummary summary = m_summary;
+    std::erase_if(summary.assumptions, [this](const std::string& assumption) {
+        const bool ofClasses = assumption == m_completion.classNote;
+        return m_problem->task == Task::Search ? ofClasses || assumption == m_completion.featureNote
+                                               : ofClasses && m_problem->stream;
+    });
+    return summary;
+}
+
 Problem Workbench::problemFor(std::uint64_t seed)
 {
     Workload workload = m_workload;
@@ -114,10 +118,27 @@ Problem Workbench::problemFor(std::uint64_t seed)
     workload.threads = threadsOf(workload);
     Problem problem = makeProblem(m_dataset, m_modelFile, workload);
     m_notes = problem.objective.assumptions;
-    if (!workload.weightsFile.empty()) {
+    if (problem.stream && problem.stream->unit() > 1) {
+        m_notes.push_back(std::format("The stream is so long that time is counted in units of {:g} of the file's.",
+                                      problem.stream->unit()));
+    }
+    if (!workload.weightsFile.empty() && problem.task != Task::Search) {
         problem.weights = loadWeights(problem.model, workload.weightsFile, m_notes);
     }
     return problem;
+}
+
+std::vector<const Optimization*> Workbench::optimizationsFor(const Backend& backend) const
+{
+    const std::string kind = workKind(m_workload.task, m_problem->stream != nullptr);
+    const auto invalid = m_problem->stream ? whyNotOnStream(*m_problem) : std::map<std::string, std::string>();
+    std::vector<const Optimization*> usable;
+    for (const Optimization& each : allOptimizations()) {
+        if (each.whyNot(backend).empty() && each.whyNotFor(kind).empty() && !invalid.contains(std::string(each.name))) {
+            usable.push_back(&each);
+        }
+    }
+    return usable;
 }
 
 const std::vector<Partitioning>& Workbench::partitionings(int parts)

@@ -2,6 +2,7 @@
 
 #include "app/compare/contestant.h"
 #include "app/protocol/messages.h"
+#include "engine/graph/completion.h"
 #include "engine/model/model_file.h"
 
 #include <memory>
@@ -30,17 +31,24 @@ public:
 
     // Valid after load().
     const Problem& problem() const { return *m_problem; }
+    /// Without the assumptions that the problem does not rest on.
+    GraphSummary summaryOfProblem() const;
     /// The same with another seed for its weights, and for its split if the data has none.
     Problem problemFor(std::uint64_t seed);
     const std::vector<std::string>& notes() const { return m_notes; }
     const Dataset& dataset() const { return *m_dataset; }
     const ModelFile& modelFile() const { return m_modelFile; }
 
+    /// Those that the back end can take on this workload.
+    std::vector<const Optimization*> optimizationsFor(const Backend& backend) const;
+
     /// Kept while the number of parts stays.
     const std::vector<Partitioning>& partitionings(int parts);
 
     /// Frees the contestants that these variants do not need.
     void keepOnly(const std::vector<Variant>& variants, const Pythons& pythons);
+    /// So that the next ones are prepared anew.
+    void dropContestants() { m_contestants.clear(); }
     /// Whether any is prepared, and so known to fit.
     bool holdsContestants() const;
     /// For one of the variants last given to keepOnly(). A variant that is given twice gets two.
@@ -59,6 +67,7 @@ private:
     std::string m_graphStamp;
     std::shared_ptr<Dataset> m_dataset;
     bool m_completed = false;
+    Completion m_completion;
     TableSample m_sample;
     GraphSummary m_summary;
     ModelFile m_modelFile;

@@ -7,9 +7,13 @@
 namespace gnnscope {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(VariantChoice, text, slot)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Request, workload, variants, rounds, timeLimitSeconds, pythons, whatIf)
+NLOHMANN_JSON_SERIALIZE_ENUM(
+    Study, {{Study::None, "none"}, {Study::Calibrate, "calibrate"}, {Study::Ablate, "ablate"}, {Study::Tune, "tune"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TuningLimits, seconds, reuses, allowsLossy)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Request, workload, variants, rounds, timeLimitSeconds, pythons, whatIf,
+                                                study, tuning)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, stage, share, readingGraph)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Abilities, instructionSets, cores, formats, columnRoles)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Abilities, instructionSets, cores, formats, columnRoles, version)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableSample, rows, headerRows, roles, namedIds)
 NLOHMANN_JSON_SERIALIZE_ENUM(Reply::Kind, {{Reply::Kind::Error, "error"},
                                            {Reply::Kind::Hello, "hello"},
@@ -42,6 +46,7 @@ std::string encode(const Reply& reply)
         json["progress"] = reply.progress;
     } else if (reply.kind == Reply::Kind::Error) {
         json["message"] = reply.message;
+        json["badInput"] = reply.badInput;
     } else if (reply.comparison) {
         json["comparison"] = *reply.comparison;
     }
@@ -67,7 +72,8 @@ Reply decodeReply(std::string_view line)
                 json.contains("comparison") ? std::optional(json["comparison"].get<Comparison>()) : std::nullopt,
             .sample = json.value("sample", TableSample()),
             .graph = json.value("graph", GraphSummary()),
-            .message = json.value("message", "")};
+            .message = json.value("message", ""),
+            .badInput = json.value("badInput", false)};
 }
 
 } // namespace gnnscope

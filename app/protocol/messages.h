@@ -30,6 +30,7 @@ struct Abilities {
     int cores = 0;
     std::vector<std::string> formats;
     std::vector<std::string> columnRoles;
+    std::string version;
 };
 
 struct Reply {
@@ -43,6 +44,7 @@ struct Reply {
     TableSample sample;                   ///< Sample
     GraphSummary graph;                   ///< Preview
     std::string message;                  ///< Error
+    bool badInput = false;                ///< Error
 
     bool endsJob() const { return kind != Kind::Progress && kind != Kind::Partial && kind != Kind::Sample; }
 };

@@ -1,8 +1,18 @@
 #include "app/protocol/request.h"
 
+#include <algorithm>
 #include <filesystem>
 
 namespace gnnscope {
+
+void Request::addVariant(const std::string& text)
+{
+    int slot = 0;
+    while (std::ranges::count(variants, slot, &VariantChoice::slot) > 0) {
+        ++slot;
+    }
+    variants.push_back({text, slot});
+}
 
 Request exampleRequest()
 {

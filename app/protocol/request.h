@@ -22,6 +22,22 @@ struct VariantChoice {
     bool operator==(const VariantChoice&) const = default;
 };
 
+/// What comes before the comparison, and chooses its variants.
+enum class Study : std::uint8_t {
+    None,
+    Calibrate, ///< trains the search's tree
+    Ablate,    ///< takes the last variant apart
+    Tune,      ///< looks for the fastest variant of the last one's back end, and sets it beside the others
+};
+
+struct TuningLimits {
+    double seconds = 30;
+    int reuses = 1000; ///< the passes that a preparation is spread over
+    bool allowsLossy = false;
+
+    bool operator==(const TuningLimits&) const = default;
+};
+
 /// Asks for one comparison.
 struct Request {
     Workload workload;
@@ -31,6 +47,11 @@ struct Request {
     std::map<std::string, std::string> pythons; ///< by back end; an empty name stands for both
 
     WhatIf whatIf;
+    Study study = Study::None;
+    TuningLimits tuning;
+
+    /// In the first slot that is free.
+    void addVariant(const std::string& text);
 
     bool operator==(const Request&) const = default;
 };

@@ -19,6 +19,8 @@ ChartCanvas::ChartCanvas()
 void ChartCanvas::setChart(const Chart& chart, const std::string& selectedOperator)
 {
     m_chart = chart;
+    const auto* timeline = std::get_if<Timeline>(&m_chart.drawing);
+    m_wholeTime = timeline != nullptr ? std::optional(wholeTime(*timeline)) : std::nullopt;
     m_options.selectedOperator = selectedOperator;
     setAccessibleName(toQt(chart.title));
     setMinimumHeight(leastHeight(chart));
@@ -89,7 +91,7 @@ void ChartCanvas::pan(QPointF shares)
 
 void ChartCanvas::showTime(double low, double length)
 {
-    const double end = wholeTime(std::get<Timeline>(m_chart.drawing)).high;
+    const double end = m_wholeTime.value_or(Interval()).high;
     const double start = std::clamp(low, 0.0, std::max(0.0, end - length));
     m_options.timeWindow = length < end ? std::optional(Interval{start, start + length}) : std::nullopt;
     invalidate();
@@ -97,8 +99,7 @@ void ChartCanvas::showTime(double low, double length)
 
 std::optional<Interval> ChartCanvas::timeWindow() const
 {
-    const auto* timeline = std::get_if<Timeline>(&m_chart.drawing);
-    return timeline != nullptr ? std::optional(m_options.timeWindow.value_or(wholeTime(*timeline))) : std::nullopt;
+    return m_wholeTime && m_options.timeWindow ? m_options.timeWindow : m_wholeTime;
 }
 
 void ChartCanvas::invalidate()
@@ -113,7 +114,7 @@ void ChartCanvas::render()
     if (m_rendered.size() != pixels) {
         m_rendered = QPixmap(pixels);
         m_rendered.setDevicePixelRatio(devicePixelRatio());
-        m_rendered.fill(Qt::white);
+        m_rendered.fill(look::ground());
         QPainter painter(&m_rendered);
         m_painted = paintChart(painter, rect(), m_chart, m_options);
     }

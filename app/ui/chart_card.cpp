@@ -1,8 +1,11 @@
 #include "app/ui/chart_card.h"
 
+#include "app/printing/report_file.h"
 #include "app/ui/chart_canvas.h"
+#include "app/ui/file_dialogs.h"
 #include "app/ui/table_view.h"
 #include "app/ui/widgets.h"
+#include "support/files.h"
 
 #include <QBoxLayout>
 #include <QClipboard>
@@ -38,13 +41,14 @@ QImage imageOf(const Chart& chart, QSize drawingSize, const PaintOptions& option
     const QRect drawing(QPoint(margins.left(), margins.top()), drawingSize.expandedTo({480, leastHeight(chart)}));
     QImage image(drawing.marginsAdded(margins).size() * sharpness, QImage::Format_RGB32);
     image.setDevicePixelRatio(sharpness);
-    image.fill(Qt::white);
+    const look::OnPaper light;
+    image.fill(look::ground());
     QPainter painter(&image);
     painter.setFont(look::font(14, true));
-    painter.setPen(QColor(look::ink));
-    painter.drawText(margins.left(), 24, toQt(chart.title + " (" + sourcesText(chart) + ")"));
+    painter.setPen(QColor(look::theme().ink));
+    painter.drawText(margins.left(), 24, toQt(captionOf(chart)));
     paintChart(painter, drawing, chart, options);
-    painter.setPen(QColor(look::quiet));
+    painter.setPen(QColor(look::theme().quiet));
     painter.drawText(QRect(drawing.left(), drawing.bottom() + 6, drawing.width(), margins.bottom()), Qt::TextWordWrap,
                      toQt(chart.note));
     return image;
@@ -53,13 +57,26 @@ QImage imageOf(const Chart& chart, QSize drawingSize, const PaintOptions& option
 } // namespace
 
 ChartCard::ChartCard(Explorer& explorer, Describe describe)
+    : ChartCard(explorer, [&explorer, describe] {
+          Chart chart = describe(explorer.comparison(), explorer.focus());
+          if (explorer.comparison().uuid.empty()) {
+              chart.whyEmpty = explorer.running() ? "Running…" : "Nothing has been measured. Press Run.";
+          }
+          return chart;
+      })
+{
+    m_describe = describe;
+}
+
+ChartCard::ChartCard(Explorer& explorer, std::function<Chart()> source)
     : m_explorer(explorer),
-      m_describe(describe),
+      m_chartSource(std::move(source)),
       m_title(makeLabel("title")),
       m_source(makeLabel("badge")),
       m_note(makeLabel("note")),
       m_tableButton(makeButton("showTable", "Table")),
-      m_copyButton(makeButton("copy", "")),
+      m_copyButton(makeButton("copy", "Copy")),
+      m_saveButton(makeButton("saveChart", "Save")),
       m_stack(new QStackedWidget),
       m_canvas(new ChartCanvas),
       m_table(new TableView)
@@ -68,6 +85,7 @@ ChartCard::ChartCard(Explorer& explorer, Describe describe)
     m_tableButton->setCheckable(true);
     m_tableButton->setFlat(true);
     m_copyButton->setFlat(true);
+    m_saveButton->setFlat(true);
     m_note->setWordWrap(true);
     m_title->setMinimumWidth(60);
     // Rows of cards share the height equally, whatever a table would like.
@@ -83,6 +101,8 @@ ChartCard::ChartCard(Explorer& explorer, Describe describe)
     header->addWidget(m_zoomButtons);
     header->addWidget(m_tableButton);
     header->addWidget(m_copyButton);
+    header->addWidget(m_saveButton);
+    header->setSpacing(3);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(12, 8, 10, 8);
     column->setSpacing(4);
@@ -97,6 +117,7 @@ ChartCard::ChartCard(Explorer& explorer, Describe describe)
     });
     connect(m_tableButton, &QPushButton::toggled, this, &ChartCard::refresh);
     connect(m_copyButton, &QPushButton::clicked, this, &ChartCard::copy);
+    connect(m_saveButton, &QPushButton::clicked, this, &ChartCard::save);
     connect(m_canvas, &ChartCanvas::operatorPicked, &explorer, &Explorer::selectOperator);
     connect(m_table, &TableView::operatorPicked, &explorer, &Explorer::selectOperator);
 }
@@ -114,20 +135,17 @@ bool ChartCard::showsTable() const
 
 void ChartCard::refresh()
 {
-    const Comparison& comparison = m_explorer.comparison();
-    m_chart = m_describe(comparison, m_explorer.focus());
-    if (comparison.uuid.empty()) {
-        m_chart.whyEmpty = m_explorer.running() ? "Running…" : "Nothing has been measured. Press Run.";
-    }
+    m_chart = m_chartSource();
+    m_table->setAccessibleName(toQt(m_chart.title));
     m_title->setText(toQt(m_chart.title));
     m_source->setText(toQt(sourcesText(m_chart)));
     m_source->setVisible(!m_chart.sources.empty());
     m_note->setText(toQt(m_chart.note));
     m_note->setVisible(m_chart.whyEmpty.empty() && !m_chart.note.empty());
     m_tableButton->setVisible(!std::holds_alternative<std::monostate>(m_chart.drawing));
-    m_copyButton->setText(toQt(showsTable() ? "Copy table" : "Copy as image"));
     enableUnless(m_tableButton, m_chart.whyEmpty, "The numbers behind the chart");
-    enableUnless(m_copyButton, m_chart.whyEmpty);
+    enableUnless(m_copyButton, m_chart.whyEmpty, showsTable() ? "Copy the table" : "Copy as an image");
+    enableUnless(m_saveButton, m_chart.whyEmpty, "As SVG, PDF or PNG for one column of a paper, or as a table");
     if (showsTable()) {
         m_table->setTable(m_chart.table, m_explorer.focus().operatorName);
         m_stack->setCurrentWidget(m_table);
@@ -145,6 +163,16 @@ void ChartCard::copy() const
     } else {
         QGuiApplication::clipboard()->setImage(imageOf(m_chart, m_canvas->size(), m_canvas->options()));
     }
+}
+
+void ChartCard::save()
+{
+    askWhereToSave(
+        window(), "Save the chart", "pdf svg png csv tex md", [this, chart = m_chart](const std::string& file) {
+            m_explorer.attempt([&] {
+                writeFileWhole(file, reportBytes({chart.title, {chart}}, formatOf(file, {.chart = chart.title})));
+            });
+        });
 }
 
 } // namespace gnnscope

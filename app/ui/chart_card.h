@@ -18,7 +18,11 @@ class ChartCard : public QFrame {
     Q_OBJECT
 
 public:
+    /// Of the explorer's comparison.
     ChartCard(Explorer& explorer, Describe describe);
+    ChartCard(Explorer& explorer, std::function<Chart()> source);
+
+    void refresh();
 
     const Chart& chart() const { return m_chart; }
     Describe view() const { return m_describe; }
@@ -27,12 +31,13 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
-    void refresh();
     void copy() const;
+    void save();
     bool showsTable() const;
 
     Explorer& m_explorer;
-    Describe m_describe;
+    Describe m_describe = nullptr;
+    std::function<Chart()> m_chartSource;
     Chart m_chart;
     QLabel* m_title;
     QLabel* m_source;
@@ -40,6 +45,7 @@ private:
     QWidget* m_zoomButtons;
     QPushButton* m_tableButton;
     QPushButton* m_copyButton;
+    QPushButton* m_saveButton;
     QStackedWidget* m_stack;
     ChartCanvas* m_canvas;
     TableView* m_table;

@@ -22,7 +22,7 @@ std::string heading(const std::string& text)
 
 std::string quietly(const std::string& text)
 {
-    return std::format("<p style='color: #{:06x}'>{}</p>", look::quiet, escaped(text));
+    return std::format("<p style='color: #{:06x}'>{}</p>", look::theme().quiet, escaped(text));
 }
 
 std::string readingsHtml(const Readings& readings)
@@ -41,7 +41,7 @@ std::string readingsHtml(const Readings& readings)
         if (!rows.empty()) {
             html += std::format("<tr><td colspan='2' style='padding-top: 6px; font-size: 11px; text-transform: "
                                 "uppercase; color: #{:06x}'>{}</td></tr>{}",
-                                look::quiet, nameOf(source), rows);
+                                look::theme().quiet, nameOf(source), rows);
         }
     }
     return html + "</table>";
@@ -73,6 +73,7 @@ std::string detailHtml(const Comparison& comparison, const Focus& focus)
 DetailPanel::DetailPanel(Explorer& explorer)
 {
     setObjectName(toQt("details"));
+    setAccessibleName(toQt("Details of the selected variant"));
     document()->setDocumentMargin(14);
     connect(&explorer, &Explorer::changed, this, [this, &explorer] {
         const int scrolled = verticalScrollBar()->value();

@@ -1,6 +1,8 @@
 #include "app/ui/explorer.h"
 
-#include "app/report/html_report.h"
+#include "app/scripts/lesson.h"
+#include "app/ui/fitting.h"
+#include "app/ui/preferences.h"
 #include "app/views/labels.h"
 #include "engine/optimizations/variant.h"
 #include "support/files.h"
@@ -29,13 +31,57 @@ Explorer::Explorer(QString workerProgram, const std::filesystem::path& workspace
 
 void Explorer::setRequest(Request request)
 {
+    constexpr std::size_t mostUndone = 100;
+    if ((m_running || m_lastComplete) &&
+        (request.variants != m_request.variants || request.workload != m_request.workload ||
+         request.whatIf != m_request.whatIf)) {
+        m_earlier.push_back(m_request);
+        m_earlier.erase(m_earlier.begin(), m_earlier.begin() + (m_earlier.size() > mostUndone ? 1 : 0));
+        m_later.clear();
+    }
+    if (const std::string& graph = request.workload.graph.name; graph.starts_with('/')) {
+        remember("recent", graph);
+    }
     m_request = std::move(request);
+    start();
+}
+
+void Explorer::undo()
+{
+    if (canUndo()) {
+        m_later.push_back(std::exchange(m_request, m_earlier.back()));
+        m_earlier.pop_back();
+        start();
+    }
+}
+
+void Explorer::redo()
+{
+    if (canRedo()) {
+        m_earlier.push_back(std::exchange(m_request, m_later.back()));
+        m_later.pop_back();
+        start();
+    }
+}
+
+void Explorer::setHost(const std::string& host)
+{
+    m_worker.setHost(host);
+    m_shownWorkload = {};
+    start();
+}
+
+void Explorer::start()
+{
     m_request.timeLimitSeconds = timeLimitSeconds;
+    m_kind = kindOf(m_request.workload);
     // What still holds stays on screen until the worker has better.
     const bool sameWorkload = m_request.workload == m_shownWorkload;
     const Comparison before = sameWorkload ? m_comparison : Comparison();
     m_comparison = before;
     m_comparison.id = 0;
+    m_comparison.ablation.clear();
+    m_comparison.trials.clear();
     m_comparison.runs.clear();
     for (const VariantChoice& variant : m_request.variants) {
         const auto kept = std::ranges::find_if(
@@ -52,22 +98,14 @@ void Explorer::setRequest(Request request)
     m_complete = m_loaded = m_previewing = m_previewInterrupted = false;
     m_progress = {.stage = "Starting"};
     m_worker.start(m_request);
+    m_request.study = Study::None;
     Q_EMIT changed();
     setError(m_workspace ? "" : m_error);
 }
 
 void Explorer::setWorkload(const Workload& workload)
 {
-    Request request = m_request;
-    request.workload = workload;
-    if (workload.task != m_request.workload.task) {
-        // What the new task cannot take is dropped.
-        request.whatIf.parts = tabApplies("Distributed", {.workload = workload}) ? request.whatIf.parts : 0;
-        for (VariantChoice& variant : request.variants) {
-            attempt([&] { variant.text = Variant(variant.text).forTask(workload.task).text(); });
-        }
-    }
-    setRequest(request);
+    setRequest(withWorkload(m_request, workload));
 }
 
 void Explorer::open(const std::string& name)
@@ -76,8 +114,14 @@ void Explorer::open(const std::string& name)
         openWorkspace(name, Workspace::IfMissing::Fail);
         return;
     }
+    if (lowercase(name).ends_with(".toml")) {
+        remember("recent", absoluteIfFile(name));
+        attempt([&] { Q_EMIT looksLikeLesson(name) ? lessonOpened(name) : experimentOpened(name); });
+        return;
+    }
     Workload workload = m_request.workload;
     if (lowercase(name).ends_with(".gnn")) {
+        remember("recent", absoluteIfFile(name));
         workload.model = absoluteIfFile(name);
         workload.settings.clear();
         workload.weightsFile.clear();
@@ -107,7 +151,20 @@ void Explorer::abandonPreview()
 
 void Explorer::run()
 {
-    setRequest(m_request);
+    start();
+}
+
+void Explorer::study(Study kind, const TuningLimits& limits)
+{
+    if (kind != Study::Calibrate) {
+        // A study takes the last variant.
+        const auto selected = m_request.variants.begin() +
+                              static_cast<std::ptrdiff_t>(std::exchange(m_focus.run, m_request.variants.size() - 1));
+        std::rotate(selected, selected + 1, m_request.variants.end());
+    }
+    m_request.tuning = limits;
+    m_request.study = kind;
+    run();
 }
 
 void Explorer::cancel()
@@ -126,23 +183,25 @@ void Explorer::stop()
 
 void Explorer::changeVariant(const std::string& text)
 {
-    m_request.variants[m_focus.run].text = text;
-    run();
+    Request request = m_request;
+    request.variants[m_focus.run].text = text;
+    setRequest(request);
 }
 
 void Explorer::removeVariant()
 {
-    if (m_request.variants.size() > 1) {
-        m_request.variants.erase(m_request.variants.begin() + static_cast<std::ptrdiff_t>(m_focus.run));
-        run();
+    if (Request request = m_request; request.variants.size() > 1) {
+        request.variants.erase(request.variants.begin() + static_cast<std::ptrdiff_t>(m_focus.run));
+        setRequest(request);
     }
 }
 
 void Explorer::makeBaseline()
 {
-    const auto selected = m_request.variants.begin() + static_cast<std::ptrdiff_t>(std::exchange(m_focus.run, 0));
-    std::rotate(m_request.variants.begin(), selected, selected + 1);
-    run();
+    Request request = m_request;
+    const auto selected = request.variants.begin() + static_cast<std::ptrdiff_t>(std::exchange(m_focus.run, 0));
+    std::rotate(request.variants.begin(), selected, selected + 1);
+    setRequest(request);
 }
 
 bool Explorer::canAddVariant() const
@@ -155,13 +214,10 @@ void Explorer::addVariant(const std::string& text)
     if (!canAddVariant()) {
         return;
     }
-    int slot = 0;
-    while (std::ranges::count(m_request.variants, slot, &VariantChoice::slot) > 0) {
-        ++slot;
-    }
-    m_focus.run = m_request.variants.size();
-    m_request.variants.push_back({.text = text, .slot = slot});
-    run();
+    Request request = m_request;
+    m_focus.run = request.variants.size();
+    request.addVariant(text);
+    setRequest(request);
 }
 
 void Explorer::selectRun(std::size_t index)
@@ -176,15 +232,24 @@ void Explorer::selectOperator(const std::string& name)
     Q_EMIT changed();
 }
 
+void Explorer::pointAt(const std::string& tab, const Focus& focus)
+{
+    m_focus.operatorName = focus.operatorName;
+    selectRun(focus.run);
+    Q_EMIT tabWanted(tab);
+}
+
 void Explorer::openWorkspace(const std::filesystem::path& path, Workspace::IfMissing ifMissing)
 {
-    std::vector<Comparison> stored;
+    bool empty = false;
     const bool opened = attempt([&] {
         auto workspace = std::make_unique<Workspace>(path, ifMissing);
-        stored = workspace->list();
+        empty = workspace->empty();
         m_workspace = std::move(workspace);
+        remember("recent", m_workspace->path());
+        Q_EMIT workspaceChanged();
     });
-    if (opened && stored.empty()) {
+    if (opened && empty) {
         m_lastComplete.reset();
         run();
     } else if (opened) {
@@ -206,10 +271,10 @@ void Explorer::reopen(std::optional<std::int64_t> id)
     });
 }
 
-void Explorer::importTraces(const QStringList& files)
+void Explorer::importFiles(const QStringList& files)
 {
     if (!m_workspace) {
-        setError("Traces are stored in a workspace, and none is open.");
+        setError("Imports are stored in a workspace, and none is open.");
         return;
     }
     cancel();
@@ -219,6 +284,7 @@ void Explorer::importTraces(const QStringList& files)
         status == 0 && how == QProcess::NormalExit ? reopen(std::nullopt)
                                                    : setError(process->readAllStandardError().trimmed().toStdString());
     });
+    endWithThisProcess(*process);
     process->setStandardOutputFile(QProcess::nullDevice());
     process->start(m_program, QStringList{QStringLiteral("import"), QStringLiteral("--workspace"),
                                           QString::fromStdString(m_workspace->path()), QStringLiteral("--")} +
@@ -230,12 +296,45 @@ std::filesystem::path Explorer::draftFolder() const
     return (m_workspace ? m_workspace->path().parent_path() : dataFolder()) / "edited-models";
 }
 
-void Explorer::exportReport(const std::filesystem::path& path)
+void Explorer::saveIn(const std::filesystem::path& path)
 {
-    if (m_lastComplete && attempt([&] { writeFileWhole(path, htmlReport(*m_lastComplete)); })) {
-        m_progress = {.stage = "Wrote " + path.filename().string()};
-        setError("");
+    attempt([&] {
+        auto workspace = std::make_unique<Workspace>(path, Workspace::IfMissing::Create);
+        if (!workspace->idOf(m_comparison.uuid)) {
+            workspace->store(m_comparison);
+        }
+        m_workspace = std::move(workspace);
+        Q_EMIT workspaceChanged();
+        reopen(m_workspace->idOf(m_comparison.uuid));
+    });
+}
+
+void Explorer::rename(std::int64_t id, const std::string& title)
+{
+    if (attempt([&] { m_workspace->rename(id, title); }) && m_comparison.id == id) {
+        m_comparison.title = title;
     }
+}
+
+void Explorer::remove(std::int64_t id)
+{
+    if (attempt([&] { m_workspace->remove(id); }) && m_comparison.id == id) {
+        m_comparison.id = 0;
+        Q_EMIT statusChanged();
+    }
+}
+
+void Explorer::store(const Answer& answer)
+{
+    if (m_workspace) {
+        attempt([&] { m_workspace->store(answer); });
+    }
+}
+
+void Explorer::announce(std::string news)
+{
+    m_progress = {.stage = std::move(news)};
+    Q_EMIT statusChanged();
 }
 
 bool Explorer::attempt(const std::function<void()>& action)
@@ -258,11 +357,22 @@ void Explorer::setError(std::string message)
 void Explorer::show(Comparison comparison)
 {
     m_comparison = std::move(comparison);
+    m_kind = m_comparison.kind();
     m_lastComplete = m_comparison;
     m_complete = true;
     m_progress = {};
     m_focus.run = std::min(m_focus.run, m_comparison.runs.size() - 1);
     Q_EMIT changed();
+}
+
+void Explorer::finish(Comparison result)
+{
+    m_running = false;
+    if (m_workspace) {
+        attempt([&] { m_workspace->store(result); });
+    }
+    show(std::move(result));
+    Q_EMIT finished();
 }
 
 void Explorer::take(const Reply& reply)
@@ -276,20 +386,18 @@ void Explorer::take(const Reply& reply)
         m_progress = reply.progress;
     } else if (reply.kind == Reply::Kind::Partial && reply.comparison) {
         const Comparison before = std::exchange(m_comparison, *reply.comparison);
-        for (std::size_t index = 0; index < before.runs.size(); ++index) {
-            if (Run& run = m_comparison.runs.at(index); !run.check && run.failure.empty()) {
-                run = before.runs[index];
+        for (Run& run : m_comparison.runs) {
+            if (const auto kept = std::ranges::find(before.runs, run.slot, &Run::slot);
+                kept != before.runs.end() && !run.check && run.failure.empty()) {
+                run = *kept;
             }
         }
+        // A study may have added a variant.
+        m_request.variants = requestOf(m_comparison).variants;
         m_loaded = true;
         Q_EMIT changed();
     } else if (reply.kind == Reply::Kind::Result && reply.comparison) {
-        m_running = false;
-        Comparison result = *reply.comparison;
-        if (m_workspace) {
-            attempt([&] { m_workspace->store(result); });
-        }
-        show(std::move(result));
+        finish(*reply.comparison);
     } else {
         m_running = false;
         m_error = reply.message;

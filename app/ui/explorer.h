@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/report/choice.h"
 #include "app/ui/worker_client.h"
 #include "app/views/views.h"
 #include "storage/workspace.h"
@@ -21,6 +22,8 @@ public:
     const Request& request() const { return m_request; }
     /// Has a run for each variant of the request, though perhaps an empty one.
     const Comparison& comparison() const { return m_comparison; }
+    /// Of the request, as workKind() gives it.
+    const std::string& kind() const { return m_kind; }
     const Focus& focus() const { return m_focus; }
     bool running() const { return m_running; }
     bool complete() const { return m_complete; }
@@ -30,16 +33,27 @@ public:
     /// Null if none could be opened.
     const Workspace* workspace() const { return m_workspace.get(); }
     const WorkerClient& worker() const { return m_worker; }
+    /// The command line's.
+    const QString& program() const { return m_program; }
+    const std::string& host() const { return m_worker.host(); }
 
     void setRequest(Request request);
     void setWorkload(const Workload& workload);
-    /// A graph, a model or a workspace, by its kind.
+    /// Empty for this machine.
+    void setHost(const std::string& host);
+    bool canUndo() const { return !m_earlier.empty(); }
+    bool canRedo() const { return !m_later.empty(); }
+    void undo();
+    void redo();
+    /// A graph, a model, a workspace, a lesson or an experiment, by its kind.
     void open(const std::string& name);
     /// Has the worker read a graph and run nothing. The answers arrive through previewed().
     void preview(const Workload& workload);
     /// Goes back to a comparison that the preview interrupted.
     void abandonPreview();
     void run();
+    /// Runs the request with that study before it, of the selected variant. The request stays a plain one.
+    void study(Study kind, const TuningLimits& limits = {});
     void cancel();
 
     // These act on the selected variant.
@@ -51,29 +65,45 @@ public:
 
     void selectRun(std::size_t index);
     void selectOperator(const std::string& name);
+    void pointAt(const std::string& tab, const Focus& focus);
 
     void openWorkspace(const std::filesystem::path& path, Workspace::IfMissing ifMissing);
     /// The newest if no id is given. Nothing is run.
     void reopen(std::optional<std::int64_t> id);
-    /// Has the command line store these traces side by side, and then shows them.
-    void importTraces(const QStringList& files);
+    /// Has the command line store these traces side by side, or these workspaces' content, and then shows the newest.
+    void importFiles(const QStringList& files);
+    /// Stores the comparison there, and goes on in that workspace.
+    void saveIn(const std::filesystem::path& path);
+    void rename(std::int64_t id, const std::string& title);
+    void remove(std::int64_t id);
+    void store(const Answer& answer);
     /// Where edited models are kept: beside the workspace.
     std::filesystem::path draftFolder() const;
-    void exportReport(const std::filesystem::path& path);
 
     /// Shows what `action` throws as the error. Returns whether it succeeded.
     bool attempt(const std::function<void()>& action);
     void setError(std::string message);
+    /// In the status bar.
+    void announce(std::string news);
 
 Q_SIGNALS:
     /// The request, the comparison or the focus.
     void changed();
     /// The progress, the error or the workspace.
     void statusChanged();
+    /// A comparison has run to its end.
+    void finished();
+    void workspaceChanged();
+    void tabWanted(const std::string& tab);
+    void lessonOpened(const std::string& file);
+    void experimentOpened(const std::string& file);
     void previewed(const gnnscope::Reply& reply);
 
 private:
+    /// Runs m_request.
+    void start();
     void take(const Reply& reply);
+    void finish(Comparison result);
     void show(Comparison comparison);
     void stop();
 
@@ -81,6 +111,10 @@ private:
     WorkerClient m_worker;
     std::unique_ptr<Workspace> m_workspace;
     Request m_request;
+    // For undo and redo; the nearest is the last.
+    std::vector<Request> m_earlier;
+    std::vector<Request> m_later;
+    std::string m_kind = "infer";
     Workload m_shownWorkload; ///< as it was asked for, where the comparison's own is filled in
     Comparison m_comparison;
     std::optional<Comparison> m_lastComplete;

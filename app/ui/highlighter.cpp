@@ -9,12 +9,13 @@ namespace gnnscope {
 Highlighter::Highlighter(QTextDocument* text, std::string_view keywords, std::string_view functions)
     : QSyntaxHighlighter(text)
 {
+    // Middle tones, which can be read in both themes.
     for (const auto& [pattern, colour] :
-         std::initializer_list<std::pair<std::string, Colour>>{{R"(\b\d+\.?\d*(e[-+]?\d+)?\b)", look::bad},
-                                                               {std::format(R"(\b({})(?=\())", functions), 0x1f5fc4},
-                                                               {std::format(R"(\b({})\b)", keywords), 0x7b2fa8},
-                                                               {R"("[^"]*")", look::good},
-                                                               {"#.*", look::quiet}}) {
+         std::initializer_list<std::pair<std::string, Colour>>{{R"(\b\d+\.?\d*(e[-+]?\d+)?\b)", 0xcf6422},
+                                                               {std::format(R"(\b({})(?=\())", functions), 0x3b7de0},
+                                                               {std::format(R"(\b({})\b)", keywords), 0xa05cd0},
+                                                               {R"("[^"]*")", 0x1a9460},
+                                                               {"#.*", 0x7a8599}}) {
         m_rules.emplace_back(QRegularExpression(toQt(pattern)), colour);
     }
 }

@@ -1,5 +1,6 @@
 #include "app/ui/import_dialog.h"
 
+#include "app/ui/fitting.h"
 #include "app/ui/sample_table.h"
 #include "app/ui/table_view.h"
 #include "app/ui/widgets.h"
@@ -233,6 +234,9 @@ void ImportDialog::take(const Reply& reply)
         }
         m_notes->setPlainText(toQt(joined(lines, "\n")));
         m_facts->setTable(graphFactsTable(reply.graph));
+        if (m_workload.graph.name != m_explorer.request().workload.graph.name || reply.graph.events == 0) {
+            fitModel(m_workload, reply.graph.events > 0);
+        }
         m_status->setText(toQt("The figures are counted from the whole graph."));
     } else if (reply.kind == Reply::Kind::Error) {
         if (!m_isTable) {

@@ -1,7 +1,9 @@
 // gnnscope-ui: the window, and the writer of reports. `gnnscope` starts it, and has checked the arguments.
 #include "app/charts/look.h"
-#include "app/report/html_report.h"
+#include "app/printing/report_file.h"
+#include "app/report/compose.h"
 #include "app/ui/main_window.h"
+#include "app/ui/preferences.h"
 #include "support/errors.h"
 #include "support/files.h"
 
@@ -19,10 +21,10 @@ int parseAndRun(int argc, char** argv)
     const QCommandLineOption workspace(toQt("workspace"), toQt("The file that holds comparisons."), toQt("FILE"));
     const QCommandLineOption report(toQt("report"), toQt("Write a report instead of opening the window."),
                                     toQt("FILE"));
-    const QCommandLineOption comparison(toQt("comparison"), toQt("The one to report (the newest)."), toQt("NUMBER"));
+    const QCommandLineOption chosen(toQt("choice"), toQt("What the report holds."), toQt("JSON"));
     QCommandLineParser flags;
     flags.addHelpOption();
-    flags.addOptions({workspace, report, comparison});
+    flags.addOptions({workspace, report, chosen});
     flags.addPositionalArgument(toQt("FILE"), toQt("A graph, a model or a workspace."));
 
     // A report needs no display, and Qt must know that before it starts.
@@ -31,19 +33,22 @@ int parseAndRun(int argc, char** argv)
     }
     const QApplication application(argc, argv);
     flags.process(application);
-    applyLook();
+    QApplication::setDesktopFileName(toQt("gnnscope"));
+    applyLook(preferences().value("theme").toString());
     const std::filesystem::path workspacePath =
         flags.isSet(workspace) ? flags.value(workspace).toStdString() : defaultWorkspacePath().string();
     if (flags.isSet(report)) {
-        const auto id =
-            flags.isSet(comparison) ? std::optional<std::int64_t>(flags.value(comparison).toLongLong()) : std::nullopt;
-        writeFileWhole(flags.value(report).toStdString(),
-                       htmlReport(Workspace(workspacePath, Workspace::IfMissing::Fail).load(id)));
+        const ReportChoice choice = decodeChoice(flags.value(chosen).toStdString());
+        const std::string file = flags.value(report).toStdString();
+        const Document document =
+            compose(contentsOf(Workspace(workspacePath, Workspace::IfMissing::Fail), choice), choice);
+        writeFileWhole(file, reportBytes(document, formatOf(file, choice)));
         return 0;
     }
 
     Explorer explorer(QApplication::applicationDirPath() + toQt("/gnnscope"), workspacePath);
     MainWindow window(explorer);
+    window.restoreLayout();
     if (flags.positionalArguments().empty()) {
         explorer.run();
     } else {

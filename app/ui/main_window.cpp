@@ -1,42 +1,30 @@
 #include "app/ui/main_window.h"
 
-#include "app/ui/chart_card.h"
 #include "app/ui/detail_panel.h"
-#include "app/ui/dialogs.h"
-#include "app/ui/model_editor.h"
+#include "app/ui/file_dialogs.h"
+#include "app/ui/lesson_panel.h"
+#include "app/ui/menus.h"
+#include "app/ui/preferences.h"
 #include "app/ui/variant_panel.h"
 #include "app/ui/variant_strip.h"
-#include "app/ui/what_if_bars.h"
+#include "app/ui/view_tabs.h"
 #include "app/ui/widgets.h"
 #include "app/ui/workload_bar.h"
 #include "app/views/labels.h"
-#include "resources/resources.h"
 
-#include <QApplication>
-#include <QBoxLayout>
-#include <QClipboard>
+#include <QAction>
 #include <QDropEvent>
-#include <QMenuBar>
-#include <QMessageBox>
 #include <QMimeData>
 #include <QProgressBar>
 #include <QScreen>
-#include <QScrollArea>
+#include <QSplitter>
+#include <QStackedWidget>
 #include <QStatusBar>
-#include <QTabWidget>
 
 #include <format>
 
 namespace gnnscope {
 namespace {
-
-QScrollArea* scrolling(QWidget* content)
-{
-    auto* area = new QScrollArea;
-    area->setWidget(content);
-    area->setWidgetResizable(true);
-    return area;
-}
 
 QString droppedFile(const QMimeData* data)
 {
@@ -58,86 +46,75 @@ std::string statusText(const Explorer& explorer)
 
 } // namespace
 
-MainWindow::MainWindow(Explorer& explorer) : m_explorer(explorer)
+MainWindow::MainWindow(Explorer& explorer)
+    : m_explorer(explorer), m_lessons(new QAction(toQt("&Lessons"), this)), m_columns(new QSplitter)
 {
     setWindowTitle(toQt("gnnscope"));
     setAcceptDrops(true);
-    addMenus();
+    m_lessons->setCheckable(true);
+    m_lessons->setShortcut(Qt::CTRL | Qt::Key_L);
+    addMenus(*this, explorer, m_lessons);
     addStatusBar();
 
-    auto* middle = new QVBoxLayout;
-    middle->setContentsMargins(12, 10, 12, 10);
-    middle->addWidget(makeErrorBanner());
-    middle->addWidget(new VariantStrip(explorer));
-    middle->addWidget(makeTabs(), 1);
+    auto* middle = new QWidget;
+    auto* column = new QVBoxLayout(middle);
+    column->setContentsMargins(8, 10, 8, 10);
+    column->setSpacing(8);
+    column->addWidget(makeErrorBanner());
+    column->addWidget(new VariantStrip(explorer));
+    column->addWidget(new ViewTabs(explorer), 1);
 
     QScrollArea* variant = scrolling(new VariantPanel(explorer));
     variant->setFixedWidth(270);
     variant->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    auto* details = new DetailPanel(explorer);
-    details->setFixedWidth(262);
-    auto* columns = new QHBoxLayout;
-    columns->addWidget(variant);
-    columns->addLayout(middle, 1);
-    columns->addWidget(details);
-    middle->setSpacing(8);
+    m_columns->addWidget(variant);
+    m_columns->addWidget(middle);
+    m_columns->addWidget(makeSidePanel());
+    m_columns->setStretchFactor(1, 1);
+    m_columns->setCollapsible(1, false);
+    m_columns->setSizes({270, 900, 262});
 
     setCentralWidget(new QWidget);
     auto* page = new QVBoxLayout(centralWidget());
     page->setContentsMargins({});
     page->setSpacing(0);
-    page->addWidget(new WorkloadBar(explorer));
-    page->addLayout(columns, 1);
+    page->addWidget(new WorkloadBar(explorer, m_lessons));
+    page->addWidget(m_columns, 1);
     resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
 }
 
-void MainWindow::addMenus()
+QWidget* MainWindow::makeSidePanel()
 {
-    const auto add = [this](QMenu* menu, std::string_view text, const QKeySequence& keys, const auto& action) {
-        menu->setToolTipsVisible(true);
-        if constexpr (std::is_invocable_v<decltype(action)>) {
-            return menu->addAction(toQt(text), keys, this, action);
-        } else {
-            return menu->addAction(toQt(text), keys, this, [this, open = &action] { open(this, m_explorer); });
-        }
-    };
-    QMenu* file = menuBar()->addMenu(toQt("&File"));
-    add(file, "Open &graph…", Qt::CTRL | Qt::Key_O, askForGraphFile);
-    add(file, "Open &folder…", {}, askForGraphFolder);
-    add(file, "Open &model…", {}, askForModelFile);
-    file->addSeparator();
-    add(file, "&New workspace…", Qt::CTRL | Qt::Key_N, askForNewWorkspace);
-    add(file, "Open &workspace…", Qt::CTRL | Qt::SHIFT | Qt::Key_O, askForWorkspace);
-    add(file, "&History…", Qt::CTRL | Qt::Key_H, showHistory);
-    file->addSeparator();
-    add(file, "&Import traces…", Qt::CTRL | Qt::Key_I, askForTraces);
-    QAction* trace = add(file, "Export &trace…", {}, askForTraceFile);
-    QAction* report = add(file, "&Export report…", Qt::CTRL | Qt::Key_E, askForReportFile);
-    add(file, "&Quit", Qt::CTRL | Qt::Key_Q, [this] { close(); });
-
-    QMenu* run = menuBar()->addMenu(toQt("&Run"));
-    add(run, "&Run", Qt::Key_F5, [this] { m_explorer.run(); });
-    QAction* cancel = add(run, "&Cancel", Qt::Key_Escape, [this] { m_explorer.cancel(); });
-    QAction* command = add(run, "Copy as co&mmand", {}, [this] {
-        QGuiApplication::clipboard()->setText(toQt(repeatCommand(m_explorer.comparison())));
+    auto* side = new QStackedWidget;
+    auto* lessons = new LessonPanel(m_explorer);
+    side->addWidget(new DetailPanel(m_explorer));
+    side->addWidget(lessons);
+    side->setMinimumWidth(240);
+    connect(m_lessons, &QAction::toggled, side, [this, side](bool shown) {
+        side->setCurrentIndex(shown ? 1 : 0);
+        const QList<int> widths = m_columns->sizes();
+        const int more = shown ? std::max(0, 320 - widths[2]) : 0;
+        m_columns->setSizes({widths[0], widths[1] - more, widths[2] + more});
     });
-
-    add(menuBar()->addMenu(toQt("&Help")), "&About", {}, [this] {
-        QMessageBox::about(
-            this, toQt("About gnnscope"),
-            toQt("gnnscope " GNNSCOPE_VERSION ", a performance explorer for graph neural networks.\n\n"
-                 "This window is under GPL-3.0-only, because it uses Qt Charts. The rest is under Apache-2.0."));
+    connect(&m_explorer, &Explorer::lessonOpened, this, [this, lessons](const std::string& file) {
+        lessons->open(file);
+        m_lessons->setChecked(true);
     });
-    const auto refresh = [this, report, trace, cancel, command] {
-        enableUnless(trace, m_explorer.complete() ? "" : "The comparison has not finished.");
-        enableUnless(report, whyNoReport(m_explorer));
-        enableUnless(command, m_explorer.complete() && !m_explorer.comparison().imported()
-                                  ? ""
-                                  : "This needs a finished comparison.");
-        enableUnless(cancel, m_explorer.running() ? "" : "Nothing is running.");
-    };
-    connect(&m_explorer, &Explorer::statusChanged, this, refresh);
-    refresh();
+    return side;
+}
+
+void MainWindow::restoreLayout()
+{
+    restoreGeometry(preferences().value("geometry").toByteArray());
+    m_lessons->setChecked(preferences().value("lessons").toBool());
+    m_columns->restoreState(preferences().value("columns").toByteArray());
+}
+
+void MainWindow::closeEvent(QCloseEvent* /*event*/)
+{
+    preferences().setValue("geometry", saveGeometry());
+    preferences().setValue("lessons", m_lessons->isChecked());
+    preferences().setValue("columns", m_columns->saveState());
 }
 
 void MainWindow::addStatusBar()
@@ -145,6 +122,7 @@ void MainWindow::addStatusBar()
     QLabel* status = makeLabel("status");
     QLabel* stage = makeLabel("stage");
     auto* bar = new QProgressBar;
+    bar->setAccessibleName(toQt("Progress"));
     bar->setTextVisible(false);
     bar->setFixedSize(130, 8);
     QPushButton* cancel = makeButton("cancel", "Cancel");
@@ -179,9 +157,13 @@ QWidget* MainWindow::makeErrorBanner()
     dismiss->setFlat(true);
     auto* row = new QHBoxLayout(banner);
     row->addWidget(message, 1);
+    QPushButton* rescue = makeButton("saveElsewhere", "Save elsewhere…");
+    row->addWidget(rescue);
     row->addWidget(dismiss);
+    connect(rescue, &QPushButton::clicked, this, [this] { askToSaveElsewhere(this, m_explorer); });
     connect(dismiss, &QPushButton::clicked, this, [this] { m_explorer.setError(""); });
-    const auto refresh = [this, banner, message] {
+    const auto refresh = [this, banner, message, rescue] {
+        rescue->setVisible(m_explorer.complete() && m_explorer.comparison().id == 0);
         message->setText(toQt(m_explorer.error()));
         banner->setHidden(m_explorer.error().empty());
     };
@@ -189,53 +171,6 @@ QWidget* MainWindow::makeErrorBanner()
     banner->setParent(this);
     refresh();
     return banner;
-}
-
-QWidget* MainWindow::makeTabs()
-{
-    auto* tabs = new QTabWidget;
-    const Placement* previous = nullptr;
-    QVBoxLayout* rows = nullptr;
-    QHBoxLayout* row = nullptr;
-    for (const Placement& placement : allPlacements()) {
-        const bool newTab = previous == nullptr || previous->tab != placement.tab;
-        if (newTab) {
-            auto* page = new QWidget;
-            rows = new QVBoxLayout(page);
-            rows->setContentsMargins(0, 8, 0, 0);
-            rows->setSpacing(8);
-            tabs->addTab(scrolling(page), toQt(placement.tab));
-            if (QWidget* bar = makeWhatIfBar(placement.tab, m_explorer)) {
-                rows->addWidget(bar);
-            }
-        }
-        if (newTab || previous->row != placement.row) {
-            row = new QHBoxLayout;
-            rows->addLayout(row, 1);
-        }
-        auto* card = new ChartCard(m_explorer, placement.describe);
-        if (placement.describe == view::operatorGraph) {
-            // A long model scrolls by itself, beside an editor that stays in view.
-            row->addWidget(new ModelEditor(m_explorer), placement.widthShare + 1);
-            row->addWidget(scrolling(card), placement.widthShare);
-        } else {
-            row->addWidget(card, placement.widthShare);
-        }
-        previous = &placement;
-    }
-    const auto showFitting = [this, tabs] {
-        // While a new workload starts, its comparison is still empty.
-        Comparison outline{.workload = m_explorer.request().workload};
-        for (const Run& run : m_explorer.comparison().runs) {
-            outline.runs.push_back({.metrics = run.metrics, .imported = run.imported});
-        }
-        for (int index = 0; index < tabs->count(); ++index) {
-            tabs->setTabVisible(index, tabApplies(tabs->tabText(index).toStdString(), outline));
-        }
-    };
-    connect(&m_explorer, &Explorer::changed, tabs, showFitting);
-    showFitting();
-    return tabs;
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event)
@@ -252,21 +187,6 @@ void MainWindow::dropEvent(QDropEvent* event)
     event->setDropAction(Qt::CopyAction);
     event->accept();
     openAnything(this, m_explorer, droppedFile(event->mimeData()).toStdString());
-}
-
-void applyLook()
-{
-    QApplication::setStyle(toQt("Fusion"));
-    QPalette palette(QColor(0xf7f8fa), QColor(0xf2f4f7));
-    palette.setColor(QPalette::Base, Qt::white);
-    palette.setColor(QPalette::Highlight, QColor(0x1f6feb));
-    for (const QPalette::ColorRole role : {QPalette::Text, QPalette::WindowText, QPalette::ButtonText}) {
-        palette.setColor(role, look::ink);
-        palette.setColor(QPalette::Disabled, role, QColor(0x98a1b0));
-    }
-    QApplication::setPalette(palette);
-    QApplication::setFont(look::font());
-    qApp->setStyleSheet(toQt(embeddedResources().at("window.qss")));
 }
 
 } // namespace gnnscope

@@ -4,6 +4,8 @@
 
 #include <QMainWindow>
 
+class QSplitter;
+
 namespace gnnscope {
 
 class MainWindow : public QMainWindow {
@@ -12,20 +14,22 @@ class MainWindow : public QMainWindow {
 public:
     explicit MainWindow(Explorer& explorer);
 
+    /// As it was when the window was last closed.
+    void restoreLayout();
+
 protected:
+    void closeEvent(QCloseEvent* event) override;
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
 
 private:
-    void addMenus();
     void addStatusBar();
     QWidget* makeErrorBanner();
-    QWidget* makeTabs();
+    QWidget* makeSidePanel();
 
     Explorer& m_explorer;
+    QAction* m_lessons;
+    QSplitter* m_columns;
 };
-
-/// The style, font and colours, for the whole application.
-void applyLook();
 
 } // namespace gnnscope

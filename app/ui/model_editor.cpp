@@ -1,6 +1,6 @@
 #include "app/ui/model_editor.h"
 
-#include "app/ui/dialogs.h"
+#include "app/ui/file_dialogs.h"
 #include "app/ui/highlighter.h"
 #include "app/ui/widgets.h"
 #include "engine/codegen/script.h"
@@ -57,10 +57,12 @@ ModelEditor::ModelEditor(Explorer& explorer)
 {
     new Highlighter(
         m_editor->document(),
-        "layer|model|return|repeat|with|self_loops|if|else|true|false|x|classes|edge_weight|edge_norm|edge_features",
+        "layer|model|return|repeat|with|self_loops|if|else|true|false|x|classes|edge_weight|edge_norm|edge_features|"
+        "edge_age|now|events",
         joined(namesOf(allFunctions()), "|"));
     new Highlighter(m_code->document(), "class|def|return|self|None|True|False", "super|[A-Z]\\w+");
     m_code->setReadOnly(true);
+    m_code->setPlaceholderText(toQt("Only static models are written for PyG and DGL."));
     m_verdict->setWordWrap(true);
     m_framework->setObjectName(toQt("framework"));
     m_framework->addItems({toQt("PyG"), toQt("DGL")});
@@ -136,7 +138,9 @@ void ModelEditor::check()
         }
         m_verdict->setText(toQt(std::format("{}, {}. The output is {}.", formatCount(model.output(), "operator"),
                                             formatCount(weights, "weight"), shapeOf(model.operators.back()))));
-        const Script script = generateScript(model, m_framework->currentIndex() == 0 ? Framework::Pyg : Framework::Dgl);
+        const Script script =
+            model.temporal ? Script()
+                           : generateScript(model, m_framework->currentIndex() == 0 ? Framework::Pyg : Framework::Dgl);
         if (std::exchange(m_script, script.text) != script.text) {
             m_code->setPlainText(toQt(script.classes));
         }
@@ -164,8 +168,8 @@ void ModelEditor::markFault(int line, int column)
     mark.cursor.setPosition(block.position() + std::clamp(column - 1, 0, std::max(0, block.length() - 2)));
     mark.cursor.movePosition(QTextCursor::EndOfBlock, QTextCursor::KeepAnchor);
     mark.format.setUnderlineStyle(QTextCharFormat::WaveUnderline);
-    mark.format.setUnderlineColor(QColor(look::bad));
-    mark.format.setBackground(QColor(0xfdf0e8));
+    mark.format.setUnderlineColor(QColor(look::theme().bad));
+    mark.format.setBackground(QColor(look::theme().warning));
     m_editor->setExtraSelections({mark});
 }
 

@@ -1,6 +1,7 @@
 #include "app/ui/table_view.h"
 
 #include "app/charts/look.h"
+#include "app/report/text_formats.h"
 
 #include <QClipboard>
 #include <QGuiApplication>
@@ -73,9 +74,7 @@ QString TableView::text() const
         QStringList cells;
         for (int column = 0; column < columnCount(); ++column) {
             const QString cell = (row < 0 ? horizontalHeaderItem(column) : item(row, column))->text().simplified();
-            // A spreadsheet would run a graph's name as a formula.
-            const bool isFormula = !cell.isEmpty() && QStringLiteral("=+-@").contains(cell.front());
-            cells << (isFormula ? u'\'' + cell : cell);
+            cells << toQt(spreadsheetText(cell.toStdString()));
         }
         lines << cells.join(u'\t');
     }

@@ -4,6 +4,7 @@
 #include "app/ui/widgets.h"
 #include "app/views/labels.h"
 #include "support/errors.h"
+#include "support/text.h"
 
 #include <QBoxLayout>
 #include <QCheckBox>
@@ -14,6 +15,7 @@
 
 #include <algorithm>
 #include <format>
+#include <set>
 
 namespace gnnscope {
 
@@ -32,6 +34,7 @@ VariantPanel::VariantPanel(Explorer& explorer)
     addButtons(column);
 
     m_backend->setObjectName(toQt("backend"));
+    m_backend->setAccessibleName(toQt("Back end"));
     for (const Backend& backend : allBackends()) {
         m_backend->addItem(toQt(backend.label));
         m_backend->setItemData(m_backend->count() - 1, plainTip(backend.description), Qt::ToolTipRole);
@@ -48,7 +51,7 @@ VariantPanel::VariantPanel(Explorer& explorer)
     std::string_view section;
     for (const Optimization& optimization : allOptimizations()) {
         if (std::exchange(section, optimization.section) != optimization.section) {
-            column->addWidget(makeLabel("section", section));
+            column->addWidget(m_sections[section] = makeLabel("section", section));
         }
         addControl(optimization, column);
     }
@@ -79,9 +82,13 @@ void VariantPanel::addButtons(QBoxLayout* column)
 void VariantPanel::addControl(const Optimization& optimization, QBoxLayout* column)
 {
     const Control control{.optimization = &optimization,
+                          .all = new QWidget,
                           .check = new QCheckBox(toQt(optimization.label)),
                           .choice = optimization.choices.size() > 1 ? new QComboBox : nullptr,
                           .reason = makeLabel("reason")};
+    column->addWidget(control.all);
+    column = new QVBoxLayout(control.all);
+    column->setContentsMargins({});
     control.check->setObjectName(toQt(optimization.name));
     control.check->installEventFilter(this);
     control.reason->setWordWrap(true);
@@ -182,6 +189,24 @@ void VariantPanel::refresh()
     enableUnless(this, comparison.imported() ? "Traces cannot be run." : "");
     const std::optional<Variant> variant = selected();
     m_backend->setCurrentIndex(variant ? static_cast<int>(&variant->backend() - allBackends().data()) : -1);
+    for (int index = 0; index < m_backend->count(); ++index) {
+        const Backend& backend = allBackends()[index];
+        enableUnless(qobject_cast<QStandardItemModel*>(m_backend->model())->item(index),
+                     backend.whyNotFor(m_explorer.kind()), backend.description);
+    }
+    // A static model, a temporal one and a search share little, so each shows only what some task of its own can take.
+    const std::string_view family =
+        isOneOf(m_explorer.kind(), "stream bfs") ? std::string_view(m_explorer.kind()) : "infer train minibatch";
+    std::set<std::string_view> shown;
+    for (const Control& control : m_controls) {
+        const bool belongs = std::ranges::any_of(split(control.optimization->tasks, ' '),
+                                                 [&](std::string_view task) { return isOneOf(task, family); });
+        control.all->setVisible(belongs);
+        shown.insert(belongs ? control.optimization->section : "");
+    }
+    for (const auto& [section, heading] : m_sections) {
+        heading->setVisible(shown.contains(section));
+    }
     for (const Control& control : m_controls) {
         if (variant) {
             refresh(control, *variant);
@@ -195,7 +220,9 @@ void VariantPanel::refresh(const Control& control, const Variant& variant) const
 {
     const Optimization& optimization = *control.optimization;
     const auto reasonAgainst = [&](const Optimization& each) {
-        const std::string_view ofTask = each.whyNotFor(m_explorer.request().workload.task);
+        const std::map<std::string, std::string>& ofWorkload = m_explorer.comparison().whyNot;
+        const auto found = ofWorkload.find(std::string(each.name));
+        const std::string_view ofTask = found != ofWorkload.end() ? found->second : each.whyNotFor(m_explorer.kind());
         return ofTask.empty() ? each.whyNot(variant.backend()) : ofTask;
     };
     const std::string_view whyNot = reasonAgainst(optimization);

@@ -26,6 +26,7 @@ protected:
 private:
     struct Control {
         const Optimization* optimization;
+        QWidget* all;
         QCheckBox* check;
         QComboBox* choice; ///< null for a plain switch
         QLabel* reason;
@@ -45,6 +46,7 @@ private:
     QLabel* m_heading;
     QComboBox* m_backend;
     std::vector<Control> m_controls;
+    std::map<std::string_view, QLabel*> m_sections;
     QPushButton* m_clone;
     QPushButton* m_remove;
     QPushButton* m_baseline;

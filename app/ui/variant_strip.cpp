@@ -58,9 +58,9 @@ protected:
         painter.setRenderHint(QPainter::Antialiasing);
         QPainterPath outline;
         outline.addRoundedRect(QRectF(rect()).adjusted(1, 1, -1, -1), 7, 7);
-        painter.fillPath(outline, Qt::white);
-        painter.strokePath(outline,
-                           QPen(isChecked() || hasFocus() ? QColor(m_colour) : QColor(0xdde1e7), isChecked() ? 2 : 1));
+        painter.fillPath(outline, look::ground());
+        painter.strokePath(outline, QPen(isChecked() || hasFocus() ? QColor(m_colour) : QColor(look::theme().border),
+                                         isChecked() ? 2 : 1));
         painter.setClipPath(outline);
         painter.fillRect(0, 0, width(), 5, QColor(m_colour));
 

@@ -1,5 +1,6 @@
 #include "app/ui/what_if_bars.h"
 
+#include "app/ui/search_bar.h"
 #include "app/ui/widgets.h"
 #include "profiling/cache_geometry.h"
 #include "profiling/gpu_models.h"
@@ -13,27 +14,6 @@
 
 namespace gnnscope {
 namespace {
-
-QWidget* barOf(std::initializer_list<QWidget*> controls)
-{
-    auto* bar = new QWidget;
-    auto* row = new QHBoxLayout(bar);
-    row->setContentsMargins(4, 0, 4, 0);
-    for (QWidget* control : controls) {
-        row->addWidget(control);
-    }
-    row->addStretch();
-    return bar;
-}
-
-template <class Control>
-Control* named(std::string_view name, std::string_view accessibleName)
-{
-    auto* control = new Control;
-    control->setObjectName(toQt(name));
-    control->setAccessibleName(toQt(accessibleName));
-    return control;
-}
 
 void ask(Explorer& explorer, const std::function<void(WhatIf&)>& change)
 {
@@ -139,8 +119,10 @@ QWidget* makeGpuBar(Explorer& explorer)
 
 QWidget* makeWhatIfBar(std::string_view tab, Explorer& explorer)
 {
-    static const std::map<std::string_view, QWidget* (*)(Explorer&)> makers{
-        {"Cache", makeCacheBar}, {"Distributed", makeDistributionBar}, {"GPU tiles", makeGpuBar}};
+    static const std::map<std::string_view, QWidget* (*)(Explorer&)> makers{{"Cache", makeCacheBar},
+                                                                            {"Distributed", makeDistributionBar},
+                                                                            {"GPU tiles", makeGpuBar},
+                                                                            {"Traversal", makeSearchBar}};
     return makers.contains(tab) ? makers.at(tab)(explorer) : nullptr;
 }
 

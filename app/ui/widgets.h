@@ -2,8 +2,10 @@
 
 #include "app/charts/look.h"
 
+#include <QBoxLayout>
 #include <QLabel>
 #include <QPushButton>
+#include <QScrollArea>
 
 namespace gnnscope {
 
@@ -18,11 +20,58 @@ inline QLabel* makeLabel(std::string_view name, std::string_view text = "")
     return label;
 }
 
+inline QLabel* makeParagraph(std::string_view name, std::string_view text = "")
+{
+    QLabel* label = makeLabel(name, text);
+    label->setWordWrap(true);
+    return label;
+}
+
+inline QScrollArea* scrolling(QWidget* content)
+{
+    auto* area = new QScrollArea;
+    area->setWidget(content);
+    area->setWidgetResizable(true);
+    area->setFocusPolicy(Qt::NoFocus);
+    return area;
+}
+
+/// Its widgets are deleted later, since one of them may have asked for this.
+inline void clear(QLayout* layout)
+{
+    while (const QLayoutItem* item = layout->takeAt(0)) {
+        item->widget()->hide();
+        item->widget()->deleteLater();
+        delete item;
+    }
+}
+
 inline QPushButton* makeButton(std::string_view name, std::string_view text)
 {
     auto* button = new QPushButton(toQt(text));
     button->setObjectName(toQt(name));
     return button;
+}
+
+inline QWidget* barOf(std::initializer_list<QWidget*> controls)
+{
+    auto* bar = new QWidget;
+    auto* row = new QHBoxLayout(bar);
+    row->setContentsMargins(4, 0, 4, 0);
+    for (QWidget* control : controls) {
+        row->addWidget(control);
+    }
+    row->addStretch();
+    return bar;
+}
+
+template <class Control>
+Control* named(std::string_view name, std::string_view accessibleName)
+{
+    auto* control = new Control;
+    control->setObjectName(toQt(name));
+    control->setAccessibleName(toQt(accessibleName));
+    return control;
 }
 
 /// A control that does not apply says why.

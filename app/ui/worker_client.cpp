@@ -1,12 +1,26 @@
 #include "app/ui/worker_client.h"
 
+#include <sys/prctl.h>
+
 #include <chrono>
+#include <csignal>
 #include <format>
 
 namespace gnnscope {
 
+void endWithThisProcess(QProcess& child)
+{
+    child.setChildProcessModifier([] { prctl(PR_SET_PDEATHSIG, SIGKILL); });
+}
+
+QStringList hostFlags(const std::string& host)
+{
+    return host.empty() ? QStringList() : QStringList{QString::fromStdString("--host=" + host)};
+}
+
 WorkerClient::WorkerClient(QString program) : m_program(std::move(program))
 {
+    endWithThisProcess(m_process);
     m_silence.setInterval(std::chrono::seconds(2));
     m_process.setProcessChannelMode(QProcess::ForwardedErrorChannel);
     connect(&m_silence, &QTimer::timeout, this, &WorkerClient::handleSilence);
@@ -33,6 +47,14 @@ WorkerClient::~WorkerClient()
     m_process.waitForFinished();
 }
 
+void WorkerClient::setHost(const std::string& host)
+{
+    m_host = host;
+    m_awaitingEnd = false;
+    m_process.kill();
+    m_process.waitForFinished();
+}
+
 void WorkerClient::send(const std::optional<Request>& request, bool previewOnly)
 {
     m_latest = {.job = m_latest.job + 1, .request = request, .previewOnly = previewOnly};
@@ -41,7 +63,7 @@ void WorkerClient::send(const std::optional<Request>& request, bool previewOnly)
         if (!request) {
             return;
         }
-        m_process.start(m_program, {QStringLiteral("worker")});
+        m_process.start(m_program, QStringList{QStringLiteral("worker")} + hostFlags(m_host));
     }
     m_process.write(QByteArray::fromStdString(encode(m_latest)));
     if (!m_silence.isActive()) {

@@ -8,6 +8,11 @@
 
 namespace gnnscope {
 
+/// Even if this one is killed.
+void endWithThisProcess(QProcess& child);
+/// None for this machine.
+QStringList hostFlags(const std::string& host);
+
 /// Keeps one `gnnscope worker` alive, and starts another when it dies or stops answering.
 class WorkerClient : public QObject {
     Q_OBJECT
@@ -20,6 +25,10 @@ public:
     void start(const Request& request) { send(request); }
     void preview(const Workload& workload) { send(Request{.workload = workload}, true); }
     void cancel() { send(std::nullopt); }
+
+    /// Empty for this machine. It ends the job, and the next starts a worker for that host.
+    void setHost(const std::string& host);
+    const std::string& host() const { return m_host; }
 
     /// 0 if there is no worker.
     qint64 processId() const { return m_process.processId(); }
@@ -36,6 +45,7 @@ private:
     void handleExit();
 
     QString m_program;
+    std::string m_host;
     QProcess m_process;
     QTimer m_silence;
     Command m_latest;

@@ -1,6 +1,11 @@
 #include "app/ui/workload_bar.h"
 
 #include "app/ui/dialogs.h"
+#include "app/ui/file_dialogs.h"
+#include "app/ui/fitting.h"
+#include "app/ui/history_dialog.h"
+#include "app/ui/preferences.h"
+#include "app/ui/report_dialog.h"
 #include "app/ui/widgets.h"
 #include "app/views/labels.h"
 #include "engine/graph/catalogue.h"
@@ -19,7 +24,7 @@ namespace {
 
 void setChoiceText(QPushButton* button, const std::string& text, const std::string& tip)
 {
-    constexpr int widest = 340;
+    constexpr int widest = 290;
     // An ampersand would otherwise mark a shortcut.
     button->setText(button->fontMetrics().elidedText(toQt(text), Qt::ElideMiddle, widest).replace(u'&', toQt("&&")) +
                     toQt("  ▾"));
@@ -34,10 +39,8 @@ std::string shortName(const std::string& name)
 
 } // namespace
 
-WorkloadBar::WorkloadBar(Explorer& explorer)
-    : m_explorer(explorer),
-      m_history(makeButton("history", "History")),
-      m_export(makeButton("export", "Export report…"))
+WorkloadBar::WorkloadBar(Explorer& explorer, QAction* lessons)
+    : m_explorer(explorer), m_history(makeButton("history", "History")), m_export(makeButton("export", "Report…"))
 {
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins(14, 6, 14, 10);
@@ -45,16 +48,22 @@ WorkloadBar::WorkloadBar(Explorer& explorer)
     m_model = addChooser("model", &WorkloadBar::fillModelMenu);
     m_task = addChooser("task", &WorkloadBar::fillTaskMenu);
     m_threads = addChooser("threads", &WorkloadBar::fillThreadMenu);
+    m_host = addChooser("host", &WorkloadBar::fillHostMenu);
+    QPushButton* learn = makeButton("lessons", "Lessons");
+    learn->setCheckable(true);
+    connect(learn, &QPushButton::toggled, lessons, &QAction::setChecked);
+    connect(lessons, &QAction::toggled, learn, &QPushButton::setChecked);
     QPushButton* run = makeButton("run", "Run");
     run->setToolTip(plainTip("Measure again (F5)"));
     row->addWidget(run);
     row->addStretch();
+    row->addWidget(learn);
     row->addWidget(m_history);
     row->addWidget(m_export);
 
     connect(run, &QPushButton::clicked, &explorer, &Explorer::run);
     connect(m_history, &QPushButton::clicked, this, [this] { showHistory(window(), m_explorer); });
-    connect(m_export, &QPushButton::clicked, this, [this] { askForReportFile(window(), m_explorer); });
+    connect(m_export, &QPushButton::clicked, this, [this] { showReportDialog(window(), m_explorer, {}); });
     connect(&explorer, &Explorer::changed, this, &WorkloadBar::refresh);
     refresh();
 }
@@ -70,6 +79,7 @@ QPushButton* WorkloadBar::addChooser(std::string_view name, void (WorkloadBar::*
     });
     connect(button, &QPushButton::clicked, menu,
             [button, menu] { menu->popup(button->mapToGlobal(button->rect().bottomLeft())); });
+    button->setMinimumWidth(70);
     layout()->addWidget(button);
     return button;
 }
@@ -89,13 +99,20 @@ void WorkloadBar::fillGraphMenu(QMenu& menu)
     menu.addAction(toQt("Open a folder…"), this, [this] { askForGraphFolder(window(), m_explorer); });
     menu.addSeparator();
     for (const Generator& generator : generators()) {
-        addChoice(menu, generator.name, [&](Workload& workload) { workload.graph = {.name = generator.example()}; });
+        addChoice(menu, generator.name, [&](Workload& workload) {
+            workload.graph = {.name = generator.example()};
+            workload.source.clear();
+            fitModel(workload, generator.isStream);
+        });
         menu.actions().back()->setToolTip(plainTip(generator.description));
     }
     menu.addSection(toQt("Downloaded when first used"));
     for (const PublishedDataset& dataset : publishedDatasets()) {
-        addChoice(menu, dataset.name,
-                  [&](Workload& workload) { workload.graph = {.name = std::string(dataset.name)}; });
+        addChoice(menu, dataset.name, [&](Workload& workload) {
+            workload.graph = {.name = std::string(dataset.name)};
+            workload.source.clear();
+            fitModel(workload, dataset.isStream);
+        });
         menu.actions().back()->setToolTip(plainTip(std::format("{} By {}.", dataset.description, dataset.credit)));
     }
     menu.addSeparator();
@@ -107,8 +124,10 @@ void WorkloadBar::fillGraphMenu(QMenu& menu)
 void WorkloadBar::fillModelMenu(QMenu& menu)
 {
     for (const ModelFile& model : builtInModels()) {
-        // Settings that the next model has too carry over.
+        // Settings that the next model has too carry over, if it is of the same kind.
+        const bool temporal = looksTemporal(model);
         addChoice(menu, model.name, [&](Workload& workload) {
+            fitModel(workload, temporal);
             if (std::exchange(workload.model, model.name) != model.name) {
                 workload.weightsFile.clear();
             }
@@ -116,7 +135,9 @@ void WorkloadBar::fillModelMenu(QMenu& menu)
                 return std::ranges::count(declared, entry.first, &ModelSetting::name) == 0;
             });
         });
-        menu.actions().back()->setToolTip(plainTip(model.description()));
+        enableUnless(menu.actions().back(),
+                     temporal && m_explorer.comparison().graph.events == 0 ? "It needs a stream of events." : "",
+                     model.description());
     }
     menu.addSeparator();
     menu.addAction(toQt("Open a model…"), this, [this] { askForModelFile(window(), m_explorer); });
@@ -134,8 +155,12 @@ void WorkloadBar::fillTaskMenu(QMenu& menu)
     });
     addChoice(menu, "Training", [](Workload& workload) { workload.task = "train"; });
     addChoice(menu, "Mini-batches", [](Workload& workload) { workload.task = "minibatch"; });
+    const bool onStream = m_explorer.kind() == "stream";
+    enableUnless(menu.actions().back(), onStream ? "A temporal model always runs in batches." : "");
+    addChoice(menu, "Breadth-first search", [](Workload& workload) { workload.task = "bfs"; });
     menu.addSeparator();
-    menu.addAction(toQt("Batch size and fan-outs…"), this, [this] { askForBatchSettings(window(), m_explorer); });
+    menu.addAction(toQt(onStream ? "Events and batch size…" : "Batch size and fan-outs…"), this,
+                   [this, onStream] { (onStream ? askForStreamSettings : askForBatchSettings)(window(), m_explorer); });
     menu.addAction(toQt("Train to the end…"), this, [this] { askForTrainingSettings(window(), m_explorer); });
 }
 
@@ -149,6 +174,24 @@ void WorkloadBar::fillThreadMenu(QMenu& menu)
     for (const int count : counts) {
         addChoice(menu, formatCount(count, "thread"), [count](Workload& workload) { workload.threads = count; });
     }
+}
+
+void WorkloadBar::fillHostMenu(QMenu& menu)
+{
+    for (const QString& host : QStringList{QString()} + remembered("hosts")) {
+        QAction* action = menu.addAction(host.isEmpty() ? toQt("This machine") : host, this,
+                                         [this, host] { m_explorer.setHost(host.toStdString()); });
+        action->setCheckable(true);
+        action->setChecked(host == toQt(m_explorer.host()));
+    }
+    menu.addAction(toQt("Another host…"), this, [this] {
+        askForText(window(), "Run on a host that your ssh knows", "Host", "", [this](const std::string& host) {
+            if (!host.empty()) {
+                remember("hosts", host);
+                m_explorer.setHost(host);
+            }
+        });
+    });
 }
 
 void WorkloadBar::refresh()
@@ -168,17 +211,18 @@ void WorkloadBar::refresh()
                                  ? std::format(" {} × {}", settings.at("layers"), settings.at("hidden"))
                                  : "";
     setChoiceText(m_model, "Model: " + shortName(workload.model) + size, known ? workloadText(comparison) : "");
-    setChoiceText(m_task, std::format("Task: {}", taskLabel(workload.task)), "");
+    m_model->setVisible(workload.task != "bfs");
+    setChoiceText(m_task,
+                  std::format("Task: {}{}", taskLabel(workload.task, m_explorer.kind() == "stream"),
+                              workload.events > 0 ? ", " + formatCount(workload.events, "event") : ""),
+                  "");
     const int threads = workload.threads > 0 ? workload.threads : m_explorer.machine().cores;
     setChoiceText(m_threads, threads > 0 ? formatCount(threads, "thread") : "Threads",
                   known ? machineText(comparison) : "");
+    setChoiceText(m_host, "On: " + (m_explorer.host().empty() ? "here" : m_explorer.host()),
+                  "The machine that runs comparisons");
     enableUnless(m_history, m_explorer.workspace() == nullptr ? "No workspace is open." : "");
     enableUnless(m_export, whyNoReport(m_explorer));
-}
-
-std::string_view whyNoReport(const Explorer& explorer)
-{
-    return explorer.complete() ? "" : "A report needs a finished comparison.";
 }
 
 } // namespace gnnscope

@@ -9,12 +9,13 @@ class QPushButton;
 
 namespace gnnscope {
 
-/// Graph, model, task and threads, each a button with a menu; then Run, History and Export.
+/// Graph, model, task, threads and host, each a button with a menu; then Run, History and Export.
 class WorkloadBar : public QFrame {
     Q_OBJECT
 
 public:
-    explicit WorkloadBar(Explorer& explorer);
+    /// `lessons` shows and hides their panel.
+    WorkloadBar(Explorer& explorer, QAction* lessons);
 
 private:
     QPushButton* addChooser(std::string_view name, void (WorkloadBar::*fill)(QMenu&));
@@ -24,6 +25,7 @@ private:
     void fillModelMenu(QMenu& menu);
     void fillTaskMenu(QMenu& menu);
     void fillThreadMenu(QMenu& menu);
+    void fillHostMenu(QMenu& menu);
     void refresh();
 
     Explorer& m_explorer;
@@ -31,11 +33,9 @@ private:
     QPushButton* m_model;
     QPushButton* m_task;
     QPushButton* m_threads;
+    QPushButton* m_host;
     QPushButton* m_history;
     QPushButton* m_export;
 };
-
-/// Empty if a report can be exported.
-std::string_view whyNoReport(const Explorer& explorer);
 
 } // namespace gnnscope

@@ -7,12 +7,6 @@
 #include <format>
 
 namespace gnnscope {
-namespace {
-
-/// Apart from the variants' colours, since these lines and parts are not variants.
-constexpr std::array<Colour, 6> otherColours{0x8c6d31, 0xe69f00, 0xb8bfcc, 0x5b4a9b, 0xa6123a, 0x000000};
-
-} // namespace
 
 Chart view::stages(const Comparison& comparison, const Focus& /*focus*/)
 {
@@ -23,7 +17,7 @@ Chart view::stages(const Comparison& comparison, const Focus& /*focus*/)
         .note = "The stages add up to the epoch. With a pipeline, sampling overlaps the rest, so they add up to more.",
         .table = {.columns = {{"Variant", false}, metricColumn(metric::medianTime, "Epoch")}}};
     for (std::size_t stage = 0; stage < stages.size(); ++stage) {
-        chart.legend.push_back({std::string(stages.at(stage)->label), otherColours.at(stage)});
+        chart.legend.push_back({std::string(stages.at(stage)->label), partColour(stage)});
         chart.table.columns.push_back(metricColumn(*stages.at(stage)));
     }
     Bars bars;
@@ -35,7 +29,7 @@ Chart view::stages(const Comparison& comparison, const Focus& /*focus*/)
         double total = 0;
         for (std::size_t stage = 0; stage < stages.size(); ++stage) {
             const Metric& time = *stages.at(stage);
-            bar.segments.push_back({run.metrics.value(time).value_or(0), otherColours.at(stage),
+            bar.segments.push_back({run.metrics.value(time).value_or(0), partColour(stage),
                                     std::format("{}: {}", time.label, run.metrics.text(time))});
             total += bar.segments.back().length;
             chart.table.rows.back().cells.push_back(metricCell(run.metrics, time));
@@ -65,7 +59,7 @@ Chart view::policies(const Comparison& comparison, const Focus& focus)
     Lines lines{.across = shareAxis("Capacity, of all rows"), .up = shareAxis("Hit rate")};
     chart.table.columns = {{"Capacity"}};
     for (const PolicyCurve& curve : holder->policies) {
-        lines.lines.push_back({otherColours.at(lines.lines.size() % otherColours.size()), curve.points});
+        lines.lines.push_back({partColour(lines.lines.size()), curve.points});
         chart.legend.push_back({curve.policy, lines.lines.back().colour});
         chart.table.columns.push_back({curve.policy});
         for (std::size_t index = 0; index < curve.points.size(); ++index) {

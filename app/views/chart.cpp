@@ -35,6 +35,27 @@ Axis timeAxis(double lowMs, double highMs)
     return highMs < 5000 ? linearAxis("Time (ms)", lowMs, highMs) : linearAxis("Time (s)", lowMs, highMs, "", 1e-3);
 }
 
+Axis logAxis(std::string title, double low, double high)
+{
+    constexpr double mostTicks = 7;
+    const bool usable = low > 0 && high >= low && std::isfinite(high);
+    Axis axis{.title = std::move(title), .low = usable ? std::log10(low) : 0, .high = usable ? std::log10(high) : 1};
+    axis.high = std::max(axis.high, axis.low + 0.5);
+    const auto stride = static_cast<int>(std::ceil((axis.high - axis.low) / mostTicks));
+    const std::vector<double> factors = axis.high - axis.low < 2 ? std::vector{1.0, 2.0, 5.0} : std::vector{1.0};
+    for (auto power = static_cast<int>(std::floor(axis.low)); power <= axis.high; ++power) {
+        for (const double factor : factors) {
+            if (const double at = power + std::log10(factor);
+                power % stride == 0 && at >= axis.low - 1e-9 && at <= axis.high + 1e-9) {
+                const int thousands = std::clamp(power / 3, 0, 4);
+                axis.ticks.push_back({at, std::format("{:g}{}", factor * std::pow(10, power - (3 * thousands)),
+                                                      std::array{"", "k", "M", "G", "T"}.at(thousands))});
+            }
+        }
+    }
+    return axis;
+}
+
 Axis shareAxis(std::string title)
 {
     Axis axis{.title = std::move(title)};
@@ -52,6 +73,11 @@ std::string sourcesText(const Chart& chart)
         names.emplace_back(nameOf(source));
     }
     return joined(names, ", ");
+}
+
+std::string captionOf(const Chart& chart)
+{
+    return chart.title + (chart.sources.empty() ? "" : " (" + sourcesText(chart) + ")");
 }
 
 } // namespace gnnscope

@@ -54,6 +54,8 @@ struct Axis {
 Axis linearAxis(std::string title, double low, double high, std::string_view suffix = "", double scale = 1);
 /// For values in milliseconds, labelled in the unit that suits their size.
 Axis timeAxis(double lowMs, double highMs);
+/// Over logarithms to the base 10, for values from `low` to `high`.
+Axis logAxis(std::string title, double low, double high);
 /// From 0 to 100%.
 Axis shareAxis(std::string title);
 
@@ -81,12 +83,32 @@ struct Lines {
     struct Line {
         Colour colour = 0;
         std::vector<std::pair<double, double>> points;
+        std::vector<Interval> intervals; ///< for each point, or none
+        bool dashed = false;
+        bool dotted = true; ///< at its points, if they are few
+        std::string label;  ///< at its start
+    };
+    struct Mark {
+        std::pair<double, double> at;
+        Colour colour = 0;
+        bool hollow = false;
+        std::string tip;
+        std::string pick; ///< the operator that a click selects
+        std::optional<std::pair<double, double>> arrowFrom;
+    };
+    /// A stretch of the horizontal axis that answers to the pointer.
+    struct Stretch {
+        Interval across;
+        std::string tip;
+        std::string pick;
     };
 
     Axis across;
     Axis up;
     std::vector<Line> lines;
     std::vector<Tick> markers; ///< labelled vertical lines
+    std::vector<Mark> marks;
+    std::vector<Stretch> stretches;
 };
 
 struct Timeline {
@@ -141,6 +163,40 @@ struct Diagram {
     std::vector<Box> boxes;
 };
 
+/// Dots, boxes and lines in the unit square, whose origin is at the top left.
+struct Sketch {
+    struct Point {
+        double x = 0;
+        double y = 0;
+    };
+    struct Shape {
+        Point centre;
+        Point size;        ///< of a box
+        double radius = 0; ///< of a dot, in pixels
+        Colour colour = 0;
+        bool hollow = false;
+        std::string text;
+        std::string tip;
+        std::string pick;
+    };
+    struct Link {
+        Point from;
+        Point to;
+        std::optional<Colour> colour; ///< makes it stand out
+    };
+    struct Caption {
+        Point at;
+        std::string text;
+        bool inMargin = false;
+    };
+
+    std::vector<Shape> shapes;
+    std::vector<Link> links;
+    std::vector<Caption> captions;
+    int leftMargin = 0; ///< in pixels, like the height
+    int leastHeight = 170;
+};
+
 struct LegendEntry {
     std::string label;
     Colour colour = 0;
@@ -151,7 +207,7 @@ struct Chart {
     std::vector<Source> sources;
     std::string note;
     std::vector<LegendEntry> legend;
-    std::variant<std::monostate, Bars, Lines, Timeline, Pictures, TileMaps, Diagram>
+    std::variant<std::monostate, Bars, Lines, Timeline, Pictures, TileMaps, Diagram, Sketch>
         drawing; ///< a table alone has none
     Table table;
     std::string whyEmpty; ///< shown in place of both
@@ -159,5 +215,7 @@ struct Chart {
 
 /// Such as "measured, counted".
 std::string sourcesText(const Chart& chart);
+/// The title, with the sources in brackets.
+std::string captionOf(const Chart& chart);
 
 } // namespace gnnscope

@@ -18,29 +18,41 @@ Colour colourOf(int slot)
 {
     // A grey for the usual baseline, and then from Okabe and Ito's set for colour-blind readers.
     constexpr std::array<Colour, distinctColours> colours{0x7a869a, 0x0072b2, 0x009e73, 0xd55e00,
-                                                          0xcc79a7, 0x56b4e9, 0x222222, 0xbfb32a};
+                                                          0xcc79a7, 0x56b4e9, 0x8a4fbf, 0xbfb32a};
     return colours.at(slot % distinctColours);
 }
 
 Colour colourOf(OperatorGroup group)
 {
-    constexpr std::array<Colour, 4> colours{0xe69f00, 0x5b4a9b, 0xb8bfcc, 0x8c6d31};
+    constexpr std::array<Colour, 4> colours{0xe69f00, 0x6a57b3, 0xb8bfcc, 0x8c6d31};
     return colours.at(static_cast<std::size_t>(group));
+}
+
+Colour partColour(std::size_t index)
+{
+    constexpr std::array<Colour, 7> colours{0x8c6d31, 0xe69f00, 0xb8bfcc, 0x6a57b3, 0xa6123a, 0x5d677c, 0x2a9db5};
+    return colours.at(index % colours.size());
 }
 
 std::vector<LegendEntry> operatorLegend(const Comparison& comparison)
 {
+    if (comparison.workload.task == "bfs") {
+        return {{"Levels", colourOf(OperatorGroup::Aggregate)}, {"Start and finish", colourOf(OperatorGroup::Other)}};
+    }
     std::vector<LegendEntry> legend{{"Aggregate", colourOf(OperatorGroup::Aggregate)},
                                     {"Transform", colourOf(OperatorGroup::Transform)},
                                     {"Other", colourOf(OperatorGroup::Other)}};
-    if (comparison.workload.task == "minibatch") {
+    if (comparison.workload.task == "minibatch" || comparison.temporal) {
         legend.push_back({"Sample and gather", colourOf(OperatorGroup::Loading)});
     }
     return legend;
 }
 
-std::string_view taskLabel(std::string_view task)
+std::string_view taskLabel(std::string_view task, bool temporal)
 {
+    if (task == "bfs" || (temporal && task == "train")) {
+        return task == "bfs" ? "breadth-first search" : "training epoch";
+    }
     return task == "infer" ? "inference" : (task == "train" ? "training step" : "epoch of mini-batches");
 }
 
@@ -96,8 +108,13 @@ Cell speedupCell(const Comparison& comparison, const Run& run)
         return run.samplesMs.empty() ? Cell{"unpaired", Tone::Quiet, "It has not been timed beside the baseline yet."}
                                      : Cell{"none", Tone::Quiet, "The baseline failed."};
     }
-    const double ratio = run.speedup->median;
-    switch (run.speedup->verdict) {
+    return verdictCell(*run.speedup);
+}
+
+Cell verdictCell(const Speedup& speedup)
+{
+    const double ratio = speedup.median;
+    switch (speedup.verdict) {
     case Verdict::Faster:
         return {formatRatio(ratio) + " faster", Tone::Good, "The whole 95% interval lies above 1.02."};
     case Verdict::Slower:
@@ -154,14 +171,23 @@ std::string workloadText(const Comparison& comparison)
     if (comparison.imported()) {
         return "imported traces";
     }
+    if (const Workload& workload = comparison.workload; workload.task == "bfs") {
+        return std::format("{} from {}", taskLabel(workload.task),
+                           workload.source.empty() ? "seeded sources" : "node " + workload.source);
+    }
     std::vector<std::string> settings;
     for (const auto& [name, value] : comparison.workload.settings) {
         if (value != 0) {
             settings.push_back(std::format("{} {}", name, value));
         }
     }
-    return std::format("{}{}, {}", comparison.modelName, settings.empty() ? "" : " (" + joined(settings, ", ") + ")",
-                       taskLabel(comparison.workload.task));
+    return std::format(
+        "{}{}, {}", comparison.modelName, settings.empty() ? "" : " (" + joined(settings, ", ") + ")",
+        std::string(taskLabel(comparison.workload.task, comparison.temporal)) +
+            (comparison.workload.events > 0
+                 ? " on the first " +
+                       formatCount(std::min(comparison.workload.events, comparison.graph.events), "event")
+                 : ""));
 }
 
 std::string fanoutsText(const Workload& workload)
@@ -181,6 +207,15 @@ std::string machineText(const Comparison& comparison)
 {
     return std::format("{} on {}{}", formatCount(comparison.workload.threads, "thread"), comparison.machine.processor,
                        comparison.machine.gpu.empty() ? "" : ", and " + comparison.machine.gpu);
+}
+
+std::string titleOf(const Comparison& comparison)
+{
+    if (!comparison.title.empty() || comparison.imported()) {
+        return comparison.title.empty() ? comparison.graph.title : comparison.title;
+    }
+    return std::format("{} on {}", comparison.workload.task == "bfs" ? "Search" : comparison.modelName,
+                       comparison.graph.title);
 }
 
 std::string roundsText(const Comparison& comparison)
@@ -249,9 +284,11 @@ std::string repeatCommand(const Comparison& comparison)
         }
     }
     add("--seed", workload.seed);
-    add("--model", workload.model);
-    for (const auto& [name, value] : workload.settings) {
-        add("--set", std::format("{}={}", name, value));
+    if (workload.task != "bfs") {
+        add("--model", workload.model);
+        for (const auto& [name, value] : workload.settings) {
+            add("--set", std::format("{}={}", name, value));
+        }
     }
     add("--task", workload.task);
     const Workload usual;
@@ -263,12 +300,20 @@ std::string repeatCommand(const Comparison& comparison)
     addIfChanged("--weights", &Workload::weightsFile);
     addIfChanged("--predict", &Workload::predict);
     addIfChanged("--readout", &Workload::readout);
-    addIfChanged("--learning-rate", &Workload::learningRate);
-    addIfChanged("--weight-decay", &Workload::weightDecay);
+    addIfChanged("--events", &Workload::events);
+    addIfChanged("--source", &Workload::source);
+    for (const auto& [flag, value] :
+         {std::pair("--learning-rate", workload.learningRate), std::pair("--weight-decay", workload.weightDecay)}) {
+        if (value) {
+            add(flag, *value);
+        }
+    }
     addIfChanged("--epochs", &Workload::epochs);
     addIfChanged("--seeds", &Workload::seeds);
     addIfChanged("--target-accuracy", &Workload::targetAccuracy);
-    addIfChanged("--batch-size", &Workload::batchSize);
+    if (workload.batchSize) {
+        add("--batch-size", *workload.batchSize);
+    }
     if (workload.fanouts != usual.fanouts) {
         words.push_back("--fanouts=" + fanoutsText(workload));
     }
@@ -286,6 +331,12 @@ std::string repeatCommand(const Comparison& comparison)
     }
     for (const Run& run : comparison.runs) {
         add("--variant", run.variant);
+    }
+    if (!comparison.ablation.empty()) {
+        words.emplace_back("--ablate");
+    }
+    if (!comparison.host.empty()) {
+        add("--host", comparison.host);
     }
     return joined(words, " ");
 }

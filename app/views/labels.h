@@ -11,6 +11,8 @@ inline constexpr int distinctColours = 8;
 std::string letterOf(int slot);
 Colour colourOf(int slot);
 Colour colourOf(OperatorGroup group);
+/// Apart from the variants' colours, for lines and parts that are not variants.
+Colour partColour(std::size_t index);
 std::vector<LegendEntry> operatorLegend(const Comparison& comparison);
 
 /// An axis reaches this far beyond the longest bar, for the label at its end.
@@ -21,6 +23,7 @@ std::string titleOf(const Run& run);
 
 /// "2.41× faster", "1.20× slower", "same", "1.03×, inconclusive", or why there is none.
 Cell speedupCell(const Comparison& comparison, const Run& run);
+Cell verdictCell(const Speedup& speedup);
 /// "2.31 to 2.52×", or nothing.
 std::string intervalText(const Run& run);
 Cell checkCell(const Run& run);
@@ -39,7 +42,7 @@ Axis degreeAxis(const GraphSummary& graph);
 std::string bandText(const DegreeBand& band);
 
 /// What one pass is, such as "training step".
-std::string_view taskLabel(std::string_view task);
+std::string_view taskLabel(std::string_view task, bool temporal = false);
 /// "15,10"
 std::string fanoutsText(const Workload& workload);
 /// "gcn (hidden 64, layers 2), inference"
@@ -47,6 +50,8 @@ std::string workloadText(const Comparison& comparison);
 /// "cora: 2,708 nodes, 10,556 edges"
 std::string graphText(const GraphSummary& graph);
 std::string machineText(const Comparison& comparison);
+/// The user's title, or "gcn on cora".
+std::string titleOf(const Comparison& comparison);
 /// "14 interleaved rounds, noise ±1.5%"
 std::string roundsText(const Comparison& comparison);
 

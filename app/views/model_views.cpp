@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <format>
+#include <ranges>
 
 namespace gnnscope {
 namespace {
@@ -61,7 +62,8 @@ Chart curves(const Comparison& comparison, std::optional<double> Epoch::* figure
 Chart scoreCurves(const Comparison& comparison, Across across)
 {
     const bool errors = measuresErrors(comparison);
-    return curves(comparison, &Epoch::validationScore, across, errors ? "Validation error" : "Validation accuracy",
+    const std::string_view merit = comparison.temporal ? "average precision" : "accuracy";
+    return curves(comparison, &Epoch::validationScore, across, std::format("Validation {}", errors ? "error" : merit),
                   !errors);
 }
 
@@ -74,14 +76,17 @@ Chart view::operatorGraph(const Comparison& comparison, const Focus& focus)
                                .detail = std::format("nodes × {}", comparison.graph.inputWidth),
                                .colour = colourOf(OperatorGroup::Other)}}};
     Table table{.columns = {{"Operator", false}, {"Shape", false}, metricColumn(metric::flops), {"Fused into", false}}};
-    for (const OperatorRecord& op : run.operators) {
+    const auto loading =
+        static_cast<int>(std::ranges::count(run.operators, OperatorGroup::Loading, &OperatorRecord::group));
+    for (const OperatorRecord& op : run.operators | std::views::drop(loading)) {
         if (op.shape.empty()) {
             break;
         }
         const std::string flops = op.metrics.value(metric::flops) ? " · " + op.metrics.text(metric::flops) : "";
         Diagram::Box& box = diagram.boxes.emplace_back(
             Diagram::Box{op.name, op.shape + flops, colourOf(op.group), op.name, op.fusedInto});
-        std::ranges::transform(op.inputs, std::back_inserter(box.inputs), [](int input) { return input + 1; });
+        std::ranges::transform(op.inputs, std::back_inserter(box.inputs),
+                               [&](int input) { return std::max(0, input + 1 - loading); });
         table.rows.push_back({{{op.name}, {op.shape}, metricCell(op.metrics, metric::flops), {op.fusedInto}}, op.name});
     }
     return {.title = "Operators in " + letterOf(run.slot),

@@ -14,7 +14,26 @@ std::span<const Placement> allPlacements()
         {"Compare", 0, view::timeByOperator, 3},
         {"Compare", 0, view::speedups, 2},
         {"Compare", 1, view::operatorTable},
+        {"Findings", 0, view::findings},
+        {"Findings", 1, view::waterfall},
+        {"Findings", 1, view::removals},
+        {"Findings", 2, view::trials},
+        {"Findings", 3, view::speedAgainstError},
+        {"Temporal", 0, view::streamStages},
+        {"Temporal", 1, view::streamRates},
+        {"Temporal", 2, view::repeats},
+        {"Temporal", 2, view::ages},
+        {"Temporal", 3, view::memoHits},
+        {"Temporal", 3, view::memoSize},
+        {"Temporal", 4, view::blocks},
+        {"Traversal", 0, view::frontiers},
+        {"Traversal", 0, view::kernelsByLevel},
+        {"Traversal", 1, view::searchFacts},
+        {"Traversal", 2, view::decisionTree},
+        {"Traversal", 2, view::searchDrawing},
         {"Timeline", 0, view::timeline},
+        {"Roofline", 0, view::rooflineOfLeastBytes},
+        {"Roofline", 1, view::rooflineOfTraffic},
         {"Cache", 0, view::hitRates},
         {"Cache", 0, view::missCurve},
         {"Cache", 1, view::reuses},
@@ -53,18 +72,36 @@ std::span<const Placement> allPlacements()
     return all;
 }
 
+std::vector<std::string> tabNames()
+{
+    std::vector<std::string> names;
+    for (const Placement& placement : allPlacements()) {
+        if (names.empty() || names.back() != placement.tab) {
+            names.emplace_back(placement.tab);
+        }
+    }
+    return names;
+}
+
 bool tabApplies(std::string_view tab, const Comparison& comparison)
 {
     static const std::map<std::string_view, std::string_view> tasksOf{{"Batches", "minibatch"},
                                                                       {"Distributed", "infer train"},
                                                                       {"GPU tiles", "infer train"},
-                                                                      {"Training", "train minibatch"}};
+                                                                      {"Roofline", "infer train minibatch"},
+                                                                      {"Temporal", "stream"},
+                                                                      {"Traversal", "bfs"},
+                                                                      {"Model", "infer train minibatch stream"},
+                                                                      {"Who gains", "infer train minibatch"}};
+    if (tab == "Training") {
+        return !comparison.imported() && isOneOf(comparison.workload.task, "train minibatch");
+    }
     if (tab == "GPU") {
         return std::ranges::any_of(comparison.runs,
                                    [](const Run& run) { return run.metrics.find(metric::uploadTime) != nullptr; });
     }
-    return comparison.imported() ? isOneOf(tab, "Compare Timeline Metrics")
-                                 : !tasksOf.contains(tab) || isOneOf(comparison.workload.task, tasksOf.at(tab));
+    return comparison.imported() ? isOneOf(tab, "Compare Findings Timeline Metrics Sweep")
+                                 : !tasksOf.contains(tab) || isOneOf(comparison.kind(), tasksOf.at(tab));
 }
 
 const OperatorRecord* findOperator(const Run& run, std::string_view name)

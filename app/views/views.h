@@ -27,6 +27,9 @@ struct Placement {
 /// The window builds its tabs from this list, and the report its sections.
 std::span<const Placement> allPlacements();
 
+/// In their order, each once.
+std::vector<std::string> tabNames();
+
 /// Whether the tab fits the comparison's task. One that does not is not shown.
 bool tabApplies(std::string_view tab, const Comparison& comparison);
 
@@ -39,6 +42,17 @@ Chart speedups(const Comparison& comparison, const Focus& focus);
 Chart operatorTable(const Comparison& comparison, const Focus& focus);
 Chart timeline(const Comparison& comparison, const Focus& focus);
 Chart metrics(const Comparison& comparison, const Focus& focus);
+
+// study_views.cpp
+Chart findings(const Comparison& comparison, const Focus& focus);
+Chart waterfall(const Comparison& comparison, const Focus& focus);
+Chart removals(const Comparison& comparison, const Focus& focus);
+Chart trials(const Comparison& comparison, const Focus& focus);
+Chart speedAgainstError(const Comparison& comparison, const Focus& focus);
+
+// roofline_views.cpp
+Chart rooflineOfLeastBytes(const Comparison& comparison, const Focus& focus);
+Chart rooflineOfTraffic(const Comparison& comparison, const Focus& focus);
 
 // cache_views.cpp
 Chart hitRates(const Comparison& comparison, const Focus& focus);
@@ -58,6 +72,22 @@ Chart accuracyByBand(const Comparison& comparison, const Focus& focus);
 Chart stages(const Comparison& comparison, const Focus& focus);
 Chart policies(const Comparison& comparison, const Focus& focus);
 Chart batchFacts(const Comparison& comparison, const Focus& focus);
+
+// stream_views.cpp
+Chart streamStages(const Comparison& comparison, const Focus& focus);
+Chart streamRates(const Comparison& comparison, const Focus& focus);
+Chart repeats(const Comparison& comparison, const Focus& focus);
+Chart memoHits(const Comparison& comparison, const Focus& focus);
+Chart memoSize(const Comparison& comparison, const Focus& focus);
+Chart ages(const Comparison& comparison, const Focus& focus);
+Chart blocks(const Comparison& comparison, const Focus& focus);
+
+// search_views.cpp
+Chart frontiers(const Comparison& comparison, const Focus& focus);
+Chart kernelsByLevel(const Comparison& comparison, const Focus& focus);
+Chart searchFacts(const Comparison& comparison, const Focus& focus);
+Chart decisionTree(const Comparison& comparison, const Focus& focus);
+Chart searchDrawing(const Comparison& comparison, const Focus& focus);
 
 // distribution_views.cpp
 Chart partitionings(const Comparison& comparison, const Focus& focus);
@@ -92,6 +122,10 @@ Chart degrees(const Comparison& comparison, const Focus& focus);
 Chart graphFacts(const Comparison& comparison, const Focus& focus);
 
 } // namespace view
+
+/// A level of a search is selected like an operator of that name.
+std::string levelName(std::size_t level);
+std::optional<std::size_t> selectedLevel(const Comparison& comparison, const Focus& focus);
 
 Table graphFactsTable(const GraphSummary& graph);
 

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <unordered_map>
 
 namespace gnnscope {
@@ -170,7 +171,9 @@ Arena::Block Arena::take(std::size_t bytes)
 {
     const std::scoped_lock lock(m_mutex);
     const bool huge = m_reuse && bytes >= hugePage;
-    const std::size_t size = huge ? (bytes + hugePage - 1) / hugePage * hugePage : bytes;
+    // Batches that grow a little at a time would otherwise each leave a block behind.
+    const std::size_t step = std::max<std::size_t>(huge ? hugePage : 1, m_reuse ? std::bit_floor(bytes) / 32 : 1);
+    const std::size_t size = (bytes + step - 1) / step * step;
     // A much larger block is left for the request that it was made for, which would otherwise need a second one.
     if (const auto fit = m_unused.lower_bound(size); fit != m_unused.end() && fit->first <= size + (size / 2)) {
         const auto unused = m_unused.extract(fit);
@@ -230,6 +233,11 @@ void Arena::release(Block block)
         c10::free_cpu(block.start);
     }
     m_heldBytes -= block.bytes;
+}
+
+HostBlocks::~HostBlocks()
+{
+    std::ranges::for_each(m_blocks, [this](Arena::Block block) { m_arena.giveBack(block); });
 }
 
 } // namespace gnnscope

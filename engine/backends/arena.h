@@ -103,4 +103,23 @@ private:
     std::function<void(std::int64_t)> m_onChange;
 };
 
+/// The host's memory for what is no tensor, all freed together.
+class HostBlocks {
+public:
+    explicit HostBlocks(bool onHugePages) : m_arena(onHugePages, Place::Host) {}
+    ~HostBlocks();
+    HostBlocks(const HostBlocks&) = delete;
+    HostBlocks& operator=(const HostBlocks&) = delete;
+
+    std::function<void*(std::size_t)> allocator()
+    {
+        return [this](std::size_t bytes) { return m_blocks.emplace_back(m_arena.take(bytes)).start; };
+    }
+    std::int64_t bytes() const { return m_arena.peakBytes(); }
+
+private:
+    Arena m_arena;
+    std::vector<Arena::Block> m_blocks;
+};
+
 } // namespace gnnscope

@@ -41,7 +41,13 @@ at::Tensor withBackward(const at::Tensor& input, const std::function<at::Tensor(
 
 Tensors backpropagate(const at::Tensor& loss, const Tensors& parameters)
 {
-    return torch::autograd::grad({loss}, parameters);
+    Tensors gradients =
+        torch::autograd::grad({loss}, parameters, {}, std::nullopt, /*create_graph=*/false, /*allow_unused=*/true);
+    for (std::size_t index = 0; index < gradients.size(); ++index) {
+        gradients[index] =
+            gradients[index].defined() ? gradients[index] : parameters[index].new_zeros(parameters[index].sizes());
+    }
+    return gradients;
 }
 
 } // namespace gnnscope

@@ -9,6 +9,8 @@
 #include "engine/plan/batch_problem.h"
 #include "engine/plan/operator_index.h"
 
+#include "engine/temporal/stream_figures.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -176,6 +178,14 @@ std::int64_t tileRowsFor(const Walk& walk, std::int64_t width)
 double estimatedBytes(const Problem& problem, const Variant& variant)
 {
     constexpr double bytesPerEdge = 32;
+    if (problem.task == Task::Search) {
+        // Both directions, twice while they are copied, and the nodes' state.
+        return (16.0 * static_cast<double>(problem.dataset->graph.edgeCount())) +
+               (64.0 * problem.dataset->graph.nodeCount());
+    }
+    if (problem.stream) {
+        return estimatedStreamBytes(problem, variant);
+    }
     const double nodes = problem.dataset->graph.nodeCount();
     const double edges = static_cast<double>(problem.dataset->graph.edgeCount()) + nodes;
     const bool training = problem.task == Task::Train;
@@ -208,6 +218,12 @@ double estimatedBytes(const Problem& problem, const Variant& variant)
 
 std::string memoryRemedy(const Problem& problem, const Variant& variant)
 {
+    if (problem.task == Task::Search) {
+        return "Use a smaller graph, or fewer variants";
+    }
+    if (problem.stream) {
+        return "Fewer neighbours, layers or events in a batch would help, and so would dedup";
+    }
     if (variant.backend().implementation == Implementation::TorchScatter) {
         return "It stores a message for each edge, which cpu does not";
     }

@@ -90,6 +90,16 @@ struct Kernels {
         return result;
     }
 
+    void adamStep(const Problem& problem, const TrainingState& state, const Tensors& gradients)
+    {
+        for (std::size_t index = 0; index < gradients.size(); ++index) {
+            (*this)->adamStep({problem.learningRate, problem.weightDecay},
+                              {numbersOf(state.parameters[index]), numbersOf(state.means[index]),
+                               numbersOf(state.meanSquares[index]), gradients[index].numel()},
+                              numbersOf(gradients[index]), state.step);
+        }
+    }
+
     CpuKernels cpu;
     Gpu* gpu;
     bool splitsHubs;

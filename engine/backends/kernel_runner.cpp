@@ -115,12 +115,7 @@ public:
 
     void update(const TrainingState& state, const Tensors& gradients) override
     {
-        for (std::size_t index = 0; index < gradients.size(); ++index) {
-            m_kernels->adamStep({m_problem.learningRate, m_problem.weightDecay},
-                                {numbersOf(state.parameters[index]), numbersOf(state.means[index]),
-                                 numbersOf(state.meanSquares[index]), gradients[index].numel()},
-                                numbersOf(gradients[index]), state.step);
-        }
+        m_kernels.adamStep(m_problem, state, gradients);
     }
 
 private:

@@ -131,7 +131,7 @@ public:
         constexpr int simulatedBatches = 3;
         const Arena::Scope scope(arena());
         StageClock clock(arena());
-        begin(tools, OperatorIndex::Sample);
+        tools.begin(OperatorIndex::Sample);
         const std::uint64_t seed = m_epochSeeds.next();
         std::optional<FeatureCache> cache = emptyCache(seed, tools.cancellation);
         BatchStream stream(*m_sampler, seed, samplingThreads(problem(), tuning()), tuning().pipeline);
@@ -140,7 +140,7 @@ public:
         double waitedMs = 0;
         for (int index = 0; index < count; ++index) {
             clock.enter(&Stages::sampleMs);
-            begin(tools, OperatorIndex::Sample);
+            tools.begin(OperatorIndex::Sample);
             const Stopwatch waiting;
             const Batch batch = stream.next();
             waitedMs += waiting.milliseconds();
@@ -244,7 +244,7 @@ private:
                       StageClock& clock) const
     {
         clock.enter(&Stages::gatherMs);
-        begin(tools, OperatorIndex::Gather);
+        tools.begin(OperatorIndex::Gather);
         if (!cache && !ownKernels()) {
             return m_held.index_select(0, toTensor<NodeId>(nodes));
         }
@@ -260,7 +260,7 @@ private:
         const FeatureCache::Service service = cache->serve(nodes);
         kernels->copyRows(numbersOf(m_held), service.hits.from, out(features), service.hits.to);
         clock.enter(&Stages::transferMs);
-        begin(tools, OperatorIndex::Transfer);
+        tools.begin(OperatorIndex::Transfer);
         if (m_mapped) {
             kernels->copyRows(m_mapped->rows(), service.misses.from, out(features), service.misses.to);
             m_mapped->release();
@@ -269,7 +269,7 @@ private:
                                    service.misses.to);
         }
         clock.enter(&Stages::gatherMs);
-        begin(tools, OperatorIndex::Gather);
+        tools.begin(OperatorIndex::Gather);
         kernels->copyRows(numbersOf(features), service.fills.from, out(m_held), service.fills.to);
         return features;
     }

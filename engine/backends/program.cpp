@@ -46,6 +46,9 @@ std::unique_ptr<Program> prepareProgram(const Problem& problem, const Variant& v
     const Tuning tuning = variant.tuning();
     // Without an owner, unless the variant changes it.
     std::shared_ptr<const Problem> own(std::shared_ptr<void>(), &problem);
+    if (problem.stream || problem.task == Task::Search) {
+        return (problem.stream ? makeStreamProgram : makeSearchProgram)(own, variant);
+    }
     if (tuning.sampler == SamplerKind::Sign) {
         own = std::make_shared<const Problem>(signProblem(*own));
     }

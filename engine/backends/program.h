@@ -18,6 +18,16 @@ struct PassTools {
     std::function<void(int)> onOperator; ///< called with its number in the OperatorIndex as each one begins
     SpanRecorder* spans = nullptr;       ///< gets the tasks of our own kernels
     CacheSimulator* simulator = nullptr; ///< likewise their accesses
+
+    void begin(int operatorIndex) const
+    {
+        if (cancellation != nullptr) {
+            cancellation->throwIfRequested();
+        }
+        if (onOperator) {
+            onOperator(operatorIndex);
+        }
+    }
 };
 
 /// Of an epoch of mini-batches. They add up to its time, unless sampling overlaps the rest.
@@ -32,6 +42,7 @@ struct PassResult {
     double milliseconds = 0;
     double loss = 0; ///< of a training step, before its update; of an epoch, the mean over the batches
     Stages stages;
+    std::vector<double> batchMs; ///< on a stream
 };
 
 /// Of one pass.
@@ -48,6 +59,8 @@ public:
 
     /// Sets the run's operators, and what can be counted without running.
     virtual void describe(Run& run, const Cancellation& cancellation) = 0;
+    /// Adds what it knows once it has run, perhaps with passes of its own.
+    virtual void describeLastPass(Run& /*run*/, const Cancellation& /*cancellation*/) {}
     /// The node in each row that the kernels see; empty if that differs from batch to batch.
     virtual std::span<const NodeId> nodeOrder() const { return {}; }
     /// Every feature cache on the batches of a pass; empty without batches of our own.
@@ -64,10 +77,11 @@ public:
     virtual std::vector<Span> recordSpans(const Cancellation& cancellation) = 0;
     virtual ResourceUse recordResources(const Cancellation& cancellation) = 0;
 
-    /// The output at the present weights, without dropout and with batch norm's running statistics.
+    /// The output at the present weights, without dropout and with batch norm's running statistics. A temporal
+    /// model's is the scores of each event and its negative, and a search's each node's depth from the first source.
     virtual std::vector<float> predict(const Cancellation& cancellation) = 0;
-    virtual Weights weights() = 0;
-    virtual void setTrainingPairs(const Pairs& pairs) = 0;
+    virtual Weights weights() { return {}; }
+    virtual void setTrainingPairs(const Pairs& /*pairs*/) {}
 
     /// Frees the buffers that are kept for reuse, and starts the peak afresh.
     virtual void trimMemory() = 0;

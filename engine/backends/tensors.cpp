@@ -43,6 +43,12 @@ at::Tensor onHost(const at::Tensor& tensor)
     return copy;
 }
 
+std::vector<float> copyOf(const at::Tensor& tensor)
+{
+    const at::Tensor here = onHost(tensor.detach());
+    return {here.data_ptr<float>(), here.data_ptr<float>() + here.numel()};
+}
+
 void overwrite(const at::Tensor& tensor, std::span<const float> numbers)
 {
     if (Arena::isOnOwnGpu(tensor.storage().data())) {

@@ -33,6 +33,7 @@ at::Tensor bytesToTensor(const std::vector<Item>& items)
 
 /// Contiguous, and a copy only if it must be.
 at::Tensor onHost(const at::Tensor& tensor);
+std::vector<float> copyOf(const at::Tensor& tensor);
 void overwrite(const at::Tensor& tensor, std::span<const float> numbers);
 
 } // namespace gnnscope

@@ -2,6 +2,7 @@
 
 #include "engine/backends/autograd.h"
 #include "engine/backends/tensors.h"
+#include "engine/backends/torch_steps.h"
 
 #include <ATen/ops/_sparse_csr_tensor_unsafe.h>
 #include <ATen/ops/_sparse_mm.h>
@@ -31,14 +32,6 @@ at::Tensor toCsr(const Graph& graph, NodeId rows, NodeId columns)
 at::Tensor sumWith(const at::Tensor& matrix, const at::Tensor& input)
 {
     return input.is_cuda() ? matrix.mm(input) : at::_sparse_mm(matrix, input, "sum");
-}
-
-at::Tensor scattered(const at::Tensor& messages, const at::Tensor& targets, std::int64_t rows, bool maximum)
-{
-    const at::Tensor result = at::zeros({rows, messages.size(1)}, messages.options());
-    return maximum ? result.scatter_reduce_(0, targets.unsqueeze(1).expand_as(messages), messages, "amax",
-                                            /*include_self=*/false)
-                   : result.index_add_(0, targets, messages);
 }
 
 } // namespace
@@ -114,11 +107,7 @@ at::Tensor TorchGraphs::aggregate(const Step& step, const at::Tensor& input) con
 
 at::Tensor TorchGraphs::softmax(const Step& step, const at::Tensor& scores) const
 {
-    const at::Tensor& targets = m_indices.at(step.aggregation).targets;
-    const std::int64_t nodes = m_problem.rowsIn(Domain::Nodes);
-    const at::Tensor powers =
-        scores.sub(scattered(scores.detach(), targets, nodes, true).index_select(0, targets)).exp();
-    return powers.div(scattered(powers, targets, nodes, false).index_select(0, targets));
+    return softmaxByTarget(scores, m_indices.at(step.aggregation).targets, m_problem.rowsIn(Domain::Nodes));
 }
 
 } // namespace gnnscope

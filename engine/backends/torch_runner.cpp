@@ -1,62 +1,23 @@
 // The baselines, in libtorch's own operators, as a careful PyTorch user would write them.
 #include "engine/backends/tensors.h"
 #include "engine/backends/torch_graphs.h"
-#include "engine/kernels/interface/operands.h"
+#include "engine/backends/torch_steps.h"
 
-#include <ATen/CPUGeneratorImpl.h>
-#include <ATen/Parallel.h>
-#include <ATen/ops/_fused_adam.h>
-#include <ATen/ops/addmm.h>
-#include <ATen/ops/batch_norm.h>
 #include <ATen/ops/binary_cross_entropy_with_logits.h>
-#include <ATen/ops/cat.h>
 #include <ATen/ops/cross_entropy_loss.h>
-#include <ATen/ops/dropout.h>
-#include <ATen/ops/elu.h>
-#include <ATen/ops/layer_norm.h>
-#include <ATen/ops/leaky_relu.h>
 #include <ATen/ops/mse_loss.h>
-#include <ATen/ops/scalar_tensor.h>
 
 #include <cmath>
 
 namespace gnnscope {
 namespace {
 
-at::Tensor byHeads(const at::Tensor& rows, std::int64_t heads)
-{
-    return rows.view({rows.size(0), heads, rows.size(1) / heads});
-}
-
-at::Tensor mapped(const Mapping& mapping, const at::Tensor& input)
-{
-    switch (mapping.kind) {
-    case Mapping::Kind::LeakyRelu:
-        return at::leaky_relu(input, mapping.scale);
-    case Mapping::Kind::Elu:
-        return at::elu(input);
-    case Mapping::Kind::Sigmoid:
-        return input.sigmoid();
-    case Mapping::Kind::Tanh:
-        return input.tanh();
-    case Mapping::Kind::Exp:
-        return input.exp();
-    case Mapping::Kind::Reciprocal:
-        return input.reciprocal();
-    default:
-        break;
-    }
-    const at::Tensor scaled = mapping.scale == 1 ? input : input.mul(mapping.scale);
-    const at::Tensor shifted = mapping.shift == 0 ? scaled : scaled.add(mapping.shift);
-    return mapping.kind == Mapping::Kind::InverseRoot ? shifted.rsqrt() : shifted;
-}
-
 class TorchRunner final : public StepRunner {
 public:
     TorchRunner(const PreparedInputs& inputs, bool sparse)
         : m_problem(inputs.problem), m_graphs(inputs, sparse), m_edgeInputs(inputs.edgeInputs())
     {
-        at::Generator(at::detail::getDefaultCPUGenerator()).set_current_seed(inputs.dropoutSeed);
+        seedTorchDropout(inputs.dropoutSeed);
         // The rows that have a class, or else the numbers that have a target.
         std::vector<std::int64_t> known;
         for (std::int64_t index = 0; index < std::ssize(inputs.trainingClasses); ++index) {
@@ -80,51 +41,19 @@ public:
     void beginPass(const PassTools& /*tools*/, Mode mode) override
     {
         m_mode = mode;
-        if (at::get_num_threads() != m_problem.threads) {
-            at::set_num_threads(m_problem.threads);
-        }
+        useTorchThreads(m_problem.threads);
     }
 
     at::Tensor run(const Step& step, const StepInputs& inputs) override
     {
-        const at::Tensor& input = inputs.input;
-        if (step.isEpilogueAlone()) {
-            return step.relu ? input.relu() : input.add(step.bias != none ? inputs.bias : inputs.addend);
-        }
-        switch (step.kind) {
-        case OperatorKind::EdgeInput:
+        if (step.kind == OperatorKind::EdgeInput) {
             return m_edgeInputs.at(step.aggregation);
-        case OperatorKind::Transform:
-            return step.bias != none ? at::addmm(inputs.bias, input, inputs.weight) : input.mm(inputs.weight);
-        case OperatorKind::Aggregate:
-            return m_graphs.aggregate(step, input);
-        case OperatorKind::Softmax:
-            return m_graphs.softmax(step, input);
-        case OperatorKind::Dropout:
-            return at::dropout(input, step.dropRate, true);
-        case OperatorKind::Add:
-            return input.add(inputs.other);
-        case OperatorKind::Multiply:
-            return byHeads(input, inputs.other.size(1)).mul(inputs.other.unsqueeze(2)).flatten(1);
-        case OperatorKind::Map:
-            return mapped(step.mapping, input);
-        case OperatorKind::Concatenate:
-            return at::cat({input, inputs.other}, 1);
-        case OperatorKind::HeadScore:
-            return byHeads(input.mul(inputs.weight), step.width).sum(2);
-        case OperatorKind::HeadSum:
-            return byHeads(input, step.width).sum(2);
-        case OperatorKind::HeadMean:
-            return byHeads(input, step.inputWidth / step.width).mean(1);
-        case OperatorKind::LayerNorm:
-            return at::layer_norm(input, {step.width}, inputs.weight, inputs.bias, normEpsilon);
-        default:
-            return at::batch_norm(input, inputs.weight, inputs.bias,
-                                  m_mode == Mode::Check ? at::Tensor() : inputs.runningMean,
-                                  m_mode == Mode::Check ? at::Tensor() : inputs.runningVariance,
-                                  m_mode != Mode::Predict, normMomentum, normEpsilon,
-                                  /*cudnn_enabled=*/false);
         }
+        if (step.kind == OperatorKind::Aggregate) {
+            return m_graphs.aggregate(step, inputs.input);
+        }
+        return step.kind == OperatorKind::Softmax ? m_graphs.softmax(step, inputs.input)
+                                                  : torchRowStep(step, inputs, m_mode);
     }
 
     void setPairs(const Pairs& pairs) override
@@ -156,13 +85,7 @@ public:
 
     void update(const TrainingState& state, const Tensors& gradients) override
     {
-        const Tensors steps(gradients.size(), at::scalar_tensor(state.step, state.means.front().options()));
-        Tensors contiguous;
-        std::ranges::transform(gradients, std::back_inserter(contiguous),
-                               [](const at::Tensor& gradient) { return gradient.contiguous(); });
-        at::_fused_adam_(state.parameters, contiguous, state.means, state.meanSquares, {}, steps,
-                         m_problem.learningRate, AdamSettings::meanDecay, AdamSettings::squareDecay,
-                         m_problem.weightDecay, AdamSettings::epsilon, /*amsgrad=*/false, /*maximize=*/false);
+        torchAdamStep(m_problem, state, gradients);
     }
 
 private:

@@ -161,16 +161,28 @@ private:
     std::vector<std::tuple<int, int, int>> m_marks;             ///< a layer, a line among the classes, and its operator
 };
 
+void requireStatic(const Model& model)
+{
+    if (model.temporal) {
+        throw InputError(
+            std::format("{} is a temporal model, and only static ones are written for PyG and DGL", model.name));
+    }
+}
+
 } // namespace
 
 Script generateScript(const Model& model, Framework framework)
 {
+    requireStatic(model);
     return ScriptWriter({&model, 1}, framework).write();
 }
 
 std::string generateGeneralScript(const ModelFile& file, const std::map<std::string, double>& settings,
                                   std::optional<Reduction> readout, Framework framework)
 {
+    if (looksTemporal(file)) {
+        requireStatic({.name = file.name, .temporal = Temporal()});
+    }
     // Every width is a multiple of each size plus a number, which doubling one size at a time brings out. These sizes
     // have many divisors, for the sake of heads.
     constexpr ModelSizes base{.features = 5040, .outputs = 1680, .edgeFeatures = 720};

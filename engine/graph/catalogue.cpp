@@ -34,7 +34,8 @@ PublishedDataset jodie(std::string_view name, std::string_view description)
             description,
             "JODIE (Kumar, Zhang and Leskovec, 2019)",
             "https://snap.stanford.edu/jodie",
-            {std::format("{}.csv", name)}};
+            {std::format("{}.csv", name)},
+            true};
 }
 
 } // namespace

@@ -14,6 +14,7 @@ struct PublishedDataset {
     std::string_view credit;
     std::string_view address; ///< of the folder that holds the files
     std::vector<std::string> files;
+    bool isStream = false;
 };
 
 std::span<const PublishedDataset> publishedDatasets();

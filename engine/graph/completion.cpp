@@ -31,15 +31,15 @@ Completion completionOf(const Dataset& dataset, const GraphChoice& choice)
     };
     completion.features = seededCount(dataset.features.width, choice.features, usualWidth, "feature");
     if (completion.features > 0) {
-        completion.assumptions.push_back(
-            std::format("The nodes have no features, so each gets {} seeded random ones.", completion.features));
+        completion.featureNote =
+            std::format("The nodes have no features, so each gets {} seeded random ones.", completion.features);
     }
     const Labels& ofGraphs = dataset.graphLabels;
     completion.classes = seededCount(dataset.nodeLabels.classes + dataset.nodeLabels.targets.width, choice.classes,
                                      ofGraphs.classes > 0 ? ofGraphs.classes : usualClasses, "class");
     if (completion.classes > 0 && ofGraphs.empty()) {
-        completion.assumptions.push_back(
-            std::format("The nodes have no classes, so each gets one of {} seeded random ones.", completion.classes));
+        completion.classNote =
+            std::format("The nodes have no classes, so each gets one of {} seeded random ones.", completion.classes);
     }
     return completion;
 }
@@ -54,7 +54,14 @@ void completeDataset(Dataset& dataset, const GraphChoice& choice, std::uint64_t 
                       "Ask for fewer with --features");
         Random random(seed, "features");
         dataset.features = {.width = completion.features, .values = std::vector<float>(nodes * completion.features)};
-        std::ranges::generate(dataset.features.values, [&] { return random.within(1); });
+        for (std::size_t place = 0; place < dataset.features.values.size(); ++place) {
+            // Of a stream, by the node's own id, so that nodes which come later change nothing of the earlier ones.
+            if (!dataset.events.times.empty() && place % completion.features == 0) {
+                random =
+                    Random(seed, "features of " + dataset.ids.text(static_cast<NodeId>(place / completion.features)));
+            }
+            dataset.features.values[place] = random.within(1);
+        }
     }
     if (completion.classes > 0) {
         Random random(seed, "labels");

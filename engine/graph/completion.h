@@ -9,7 +9,8 @@ namespace gnnscope {
 struct Completion {
     int features = 0; ///< for each node
     int classes = 0;
-    std::vector<std::string> assumptions;
+    std::string featureNote; ///< empty if none are invented
+    std::string classNote;
     std::vector<std::string> warnings;
 };
 

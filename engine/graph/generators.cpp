@@ -98,6 +98,45 @@ Dataset makeGrid(const Values& values, std::uint64_t /*seed*/)
     return {.graph = symmetrised(buildGraph(edges))};
 }
 
+/// A lattice that has lost some of its edges, with a few that cut a corner: low degrees and long, winding paths.
+Dataset makeRoad(const Values& values, std::uint64_t seed)
+{
+    const double nodes = values.at("rows") * values.at("columns");
+    requireSize(nodes, 4 * nodes);
+    const auto columns = static_cast<NodeId>(values.at("columns"));
+    EdgeList edges{.nodes = static_cast<NodeId>(nodes)};
+    Random random(seed, "roads");
+    for (NodeId node = 0; node < edges.nodes; ++node) {
+        for (const auto& [back, share] : {std::pair(1, 0.6), std::pair(columns, 0.6), std::pair(columns + 1, 0.05)}) {
+            if (random.unit() < share && node >= back && (back == columns || node % columns > 0)) {
+                edges.add(node - back, node);
+            }
+        }
+    }
+    return {.graph = symmetrised(buildGraph(edges))};
+}
+
+/// Messages between people: a few write most, many messages answer a recent one, and they come in bursts.
+Dataset makeStream(const Values& values, std::uint64_t seed)
+{
+    constexpr int recentEvents = 200;
+    requireSize(values.at("nodes"), 2 * values.at("events"));
+    EdgeList edges{.nodes = static_cast<NodeId>(values.at("nodes"))};
+    Random random(seed, "events");
+    const auto anyone = [&] { return static_cast<NodeId>(edges.nodes * std::pow(random.unit(), 2)); };
+    std::vector<Time> times;
+    for (int event = 0; event < values.at("events"); ++event) {
+        const bool answers = event > 0 && random.unit() < values.at("answers");
+        const int earlier = answers ? event - 1 - random.below(std::min(event, recentEvents)) : 0;
+        const NodeId from = answers ? edges.targets[earlier] : anyone();
+        const NodeId to = answers ? edges.sources[earlier] : anyone();
+        edges.add(from, to != from ? to : (from + 1) % edges.nodes);
+        times.push_back({event == 0 ? 0 : times.back().whole + std::llround(std::pow(1000, random.unit()))});
+    }
+    edges.numberRows();
+    return {.graph = buildGraph(edges), .events = {edges.sources, edges.targets, times}};
+}
+
 Values readValues(const Generator& generator, std::string_view text)
 {
     Values values;
@@ -162,6 +201,15 @@ std::span<const Generator> generators()
          "A lattice numbered row by row, which is already a good order.",
          {{"rows", 300, 1, anySize}, {"columns", 300, 1, anySize}},
          makeGrid},
+        {"road",
+         "A lattice with gaps, like a road network: a search takes many narrow levels.",
+         {{"rows", 500, 1, anySize}, {"columns", 500, 1, anySize}},
+         makeRoad},
+        {"stream",
+         "Timed messages, of which the share `answers` reply to a recent one. For temporal models.",
+         {{"nodes", 500, 2, anySize}, {"events", 10'000, 1, anySize}, {"answers", 0.6, 0, 1, false}},
+         makeStream,
+         true},
     };
     return all;
 }

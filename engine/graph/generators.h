@@ -19,7 +19,7 @@ struct GeneratorParameter {
     bool whole = true;
 };
 
-/// A graph that needs no file. None has loops or repeated edges, and all are undirected.
+/// A graph that needs no file. None has loops, and all but the stream are undirected and without repeated edges.
 struct Generator {
     using Values = std::map<std::string_view, double>;
 
@@ -27,6 +27,7 @@ struct Generator {
     std::string_view description;
     std::vector<GeneratorParameter> parameters;
     Dataset (*make)(const Values& values, std::uint64_t seed);
+    bool isStream = false;
 
     /// The text that names it with its usual parameters, such as `grid:rows=300,columns=300`.
     std::string example() const;

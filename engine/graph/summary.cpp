@@ -3,9 +3,11 @@
 #include "engine/graph/completion.h"
 #include "support/quantities.h"
 
+#include "engine/graph/cohesion.h"
 #include <algorithm>
 #include <cmath>
 #include <format>
+#include <functional>
 
 namespace gnnscope {
 namespace {
@@ -39,7 +41,8 @@ void describeTables(const Dataset& dataset, const GraphChoice& choice, GraphSumm
             summary.split.push_back(std::ranges::count(labels.split, part));
         }
     }
-    std::ranges::copy(completion.assumptions, std::back_inserter(summary.assumptions));
+    std::ranges::copy_if(std::array{completion.featureNote, completion.classNote},
+                         std::back_inserter(summary.assumptions), std::not_fn(&std::string::empty));
     std::ranges::copy(completion.warnings, std::back_inserter(summary.warnings));
 }
 
@@ -60,6 +63,7 @@ GraphSummary summarise(const Dataset& dataset, const GraphChoice& choice, int th
                          .lastTime = times.empty() ? "" : times.back().text(),
                          .symmetric = graph.offsets == reverse.offsets && graph.sources == reverse.sources,
                          .weighted = !graph.weights.empty(),
+                         .cohesion = cohesionOf(graph),
                          .assumptions = dataset.assumptions,
                          .warnings = dataset.warnings};
     describeTables(dataset, choice, summary);

@@ -24,7 +24,10 @@ public:
                     {"false", 0.0},
                     {"edge_weight", EdgeFactor::Weight},
                     {"edge_norm", EdgeFactor::Norm},
-                    {"edge_features", EdgeFactor::Features}}
+                    {"edge_features", EdgeFactor::Features},
+                    {"now", Moment{Moment::Kind::Now}},
+                    {"edge_age", TimeSpan{{Moment::Kind::Now}, {Moment::Kind::Edge}}},
+                    {"events", BlockShape{.kind = BlockShape::Kind::Events}}}
     {
         const bool builtIn = std::ranges::count(builtInModels(), file.text, &ModelFile::text) > 0;
         for (Definition& definition : parseDefinitions(file.text, file.name)) {
@@ -86,6 +89,8 @@ public:
         return model;
     }
 
+    bool metTemporal() const { return m_builder.isTemporal(); }
+
 private:
     Signature signatureOf(const Definition& definition)
     {
@@ -114,7 +119,12 @@ private:
         for (auto statement = body.begin(); statement != body.end() && !returned; ++statement) {
             switch (statement->kind) {
             case Statement::Kind::Assign:
-                variables[statement->name] = evaluate(statement->value, variables).value;
+                if (const Value value = evaluate(statement->value, variables).value; !statement->name.empty()) {
+                    variables[statement->name] = value;
+                }
+                break;
+            case Statement::Kind::With:
+                returned = runInBlock(*statement, variables);
                 break;
             case Statement::Kind::Return:
                 returned = evaluate(statement->value, variables);
@@ -138,6 +148,19 @@ private:
             }
             }
         }
+        return returned;
+    }
+
+    std::optional<Argument> runInBlock(const Statement& statement, Variables& variables)
+    {
+        const Argument chosen = evaluate(statement.value, variables);
+        const auto* shape = std::get_if<BlockShape>(&chosen.value);
+        if (shape == nullptr) {
+            chosen.position.fail("expected self_loops, recent(N), uniform(N), slots(MAILBOX) or events");
+        }
+        const int before = m_builder.setBlock(m_builder.blockOf(*shape));
+        std::optional<Argument> returned = run(statement.body, variables);
+        m_builder.setBlock(before);
         return returned;
     }
 
@@ -270,6 +293,16 @@ private:
 std::vector<ModelSetting> settingsOf(const ModelFile& file)
 {
     return Compiler(file, {}, 1).declaredSettings();
+}
+
+bool looksTemporal(const ModelFile& file)
+{
+    Compiler compiler(file, {.edgeFeatures = 1}, 1);
+    try {
+        compiler.compile({}, std::nullopt);
+    } catch (const ModelError&) { // NOLINT(bugprone-empty-catch): the made-up widths may be the only fault
+    }
+    return compiler.metTemporal();
 }
 
 Model compileModel(const ModelFile& file, const std::map<std::string, double>& settings, const ModelSizes& sizes,

@@ -16,31 +16,6 @@ constexpr int widestLayer = 1 << 20;
 constexpr std::string_view sendHint = "; send it along the edges with source()";
 constexpr std::string_view gatherHint = "; aggregate it with sum, mean or max";
 
-/// A name becomes an attribute of a class in generated code, where it must stay a name and hide nothing.
-std::string nameIn(const Argument& argument)
-{
-    constexpr std::size_t longest = 40;
-    constexpr std::string_view reserved =
-        "and as assert async await break class continue def del elif else except finally for from global if import in "
-        "is "
-        "lambda nonlocal not or pass raise return try while with yield apply buffers children compile convs cpu cuda "
-        "double eval float forward half modules parameters to train training type state_dict load_state_dict pyg_names";
-    const auto* name = std::get_if<std::string>(&argument.value);
-    const auto isPlain = [](unsigned char letter) {
-        return letter == '_' || letter == '.' || (letter < 128 && std::isalnum(letter) != 0);
-    };
-    if (name == nullptr || name->empty() || name->size() > longest || name->front() < 'a' || name->front() > 'z' ||
-        !std::ranges::all_of(*name, isPlain)) {
-        argument.position.fail(
-            "expected a name in quotes, such as \"lin\": a small letter, and then letters, digits, _ or dots");
-    }
-    if (isOneOf(*name, reserved) || name->starts_with("convs.") || name->starts_with("pass_")) {
-        argument.position.fail(
-            std::format("{} means something else to Python or PyTorch, so choose another name", inQuotes(*name)));
-    }
-    return *name;
-}
-
 int headsIn(const ModelBuilder& builder, int op, const Argument& heads)
 {
     const int count = heads.wholeNumber(1, widestLayer);
@@ -112,11 +87,18 @@ Value readout(ModelBuilder& builder, Arguments given)
                           "readout", given[0].position);
 }
 
+Value source(ModelBuilder& builder, Arguments given)
+{
+    const Messages messages{builder.rowsOf(given[0], Domain::Nodes, gatherHint)};
+    return builder.block() == none ? Value(messages) : Rows{builder.rowsOf({messages, given[0].position})};
+}
+
 Value target(ModelBuilder& builder, Arguments given)
 {
     return builder.append({.kind = OperatorKind::Aggregate,
                            .input = builder.rowsOf(given[0], Domain::Nodes, gatherHint),
-                           .aggregation = {.selfLoops = builder.selfLoops(), .relation = Relation::TargetOf}},
+                           .aggregation = {.selfLoops = builder.selfLoops(), .relation = Relation::TargetOf},
+                           .block = builder.block()},
                           "target", given[0].position);
 }
 
@@ -168,22 +150,47 @@ std::pair<int, int> termsOf(ModelBuilder& builder, const Argument& left, const A
         position.fail(std::format("{} and {} cannot be {}{}", shapeOf(builder.at(first)), shapeOf(builder.at(second)),
                                   verb, loopsDiffer ? ": only one was made inside 'with self_loops'" : ""));
     }
+    if (builder.at(first).block != builder.at(second).block) {
+        position.fail(std::format("rows of two different blocks cannot be {}", verb));
+    }
     return {first, second};
+}
+
+bool isAbsentFeatures(const ModelBuilder& builder, const Argument& argument)
+{
+    const auto* factor = std::get_if<EdgeFactor>(&argument.value);
+    return factor != nullptr && *factor == EdgeFactor::Features && builder.sizes().edgeFeatures == 0;
 }
 
 Value concatenate(ModelBuilder& builder, Arguments given)
 {
-    const auto [first, second] = termsOf(builder, given[0], given[1], "joined", given[1].position);
-    const int width = builder.at(first).width + builder.at(second).width;
-    if (width > widestLayer) {
-        given[1].position.fail(std::format("the rows would be wider than the limit of {}", widestLayer));
+    Argument joined = given[0];
+    for (const Argument& next : given.subspan(1)) {
+        const auto* text = std::get_if<std::string>(&next.value);
+        // Many streams have no features, and their models are the same otherwise.
+        if ((text != nullptr && text->empty()) || (builder.block() != none && isAbsentFeatures(builder, next))) {
+            continue;
+        }
+        const auto [first, second] = termsOf(builder, joined, next, "joined", next.position);
+        const int width = builder.at(first).width + builder.at(second).width;
+        if (width > widestLayer) {
+            next.position.fail(std::format("the rows would be wider than the limit of {}", widestLayer));
+        }
+        joined.value =
+            builder.append({.kind = OperatorKind::Concatenate, .width = width, .input = first, .other = second},
+                           "concat", given[0].position);
     }
-    return builder.append({.kind = OperatorKind::Concatenate, .width = width, .input = first, .other = second},
-                          "concat", given[0].position);
+    return joined.value;
 }
 
 Value widthOf(ModelBuilder& builder, Arguments given)
 {
+    if (const auto* store = std::get_if<StoreName>(&given[0].value)) {
+        return static_cast<double>(builder.temporal().stores[store->index].width);
+    }
+    if (const auto* factor = std::get_if<EdgeFactor>(&given[0].value)) {
+        return *factor == EdgeFactor::Features ? builder.sizes().edgeFeatures : 1.0;
+    }
     return static_cast<double>(builder.at(builder.rowsOf(given[0])).width);
 }
 
@@ -242,21 +249,15 @@ Value withRows(ModelBuilder& builder, char sign, const Argument& left, const Arg
                           adds ? "add" : "multiply", position);
 }
 
-} // namespace
-
-std::span<const Function> allFunctions()
+std::vector<Function> commonFunctions()
 {
     using Builder = ModelBuilder;
     const std::pair<std::string, std::optional<Value>> h{"h", {}};
     const auto named = [](const char* usual) {
         return std::pair<std::string, std::optional<Value>>("name", std::string(usual));
     };
-    static const std::vector<Function> all{
-        {"source",
-         {h},
-         [](Builder& builder, Arguments given) -> Value {
-             return Messages{builder.rowsOf(given[0], Domain::Nodes, gatherHint)};
-         }},
+    return {
+        {"source", {h}, source},
         {"target", {h}, target},
         {"edge_softmax", {{"scores", {}}}, softmax},
         {"sum", {{"messages", {}}}, aggregate<Reduction::Sum>},
@@ -300,7 +301,7 @@ std::span<const Function> allFunctions()
          {h},
          [](Builder& builder, Arguments given) -> Value { return mapped(builder, given[0], {Kind::Exp}, "exp"); }},
         {"dropout", {h, {"rate", {}}}, dropout},
-        {"concat", {{"left", {}}, {"right", {}}}, concatenate},
+        {"concat", {{"left", {}}, {"right", {}}, {"third", std::string()}, {"fourth", std::string()}}, concatenate},
         {"head_score", {h, {"heads", 1.0}, named("att")}, perHead<OperatorKind::HeadScore>},
         {"head_sum", {h, {"heads", 1.0}}, perHead<OperatorKind::HeadSum>},
         {"head_mean", {h, {"heads", {}}}, perHead<OperatorKind::HeadMean>},
@@ -315,6 +316,41 @@ std::span<const Function> allFunctions()
              return given[0].number();
          }},
     };
+}
+
+} // namespace
+
+std::string nameIn(const Argument& argument)
+{
+    constexpr std::size_t longest = 40;
+    constexpr std::string_view reserved =
+        "and as assert async await break class continue def del elif else except finally for from global if import in "
+        "is "
+        "lambda nonlocal not or pass raise return try while with yield apply buffers children compile convs cpu cuda "
+        "double eval float forward half modules parameters to train training type state_dict load_state_dict pyg_names";
+    const auto* name = std::get_if<std::string>(&argument.value);
+    const auto isPlain = [](unsigned char letter) {
+        return letter == '_' || letter == '.' || (letter < 128 && std::isalnum(letter) != 0);
+    };
+    if (name == nullptr || name->empty() || name->size() > longest || name->front() < 'a' || name->front() > 'z' ||
+        !std::ranges::all_of(*name, isPlain)) {
+        argument.position.fail(
+            "expected a name in quotes, such as \"lin\": a small letter, and then letters, digits, _ or dots");
+    }
+    if (isOneOf(*name, reserved) || name->starts_with("convs.") || name->starts_with("pass_")) {
+        argument.position.fail(
+            std::format("{} means something else to Python or PyTorch, so choose another name", inQuotes(*name)));
+    }
+    return *name;
+}
+
+std::span<const Function> allFunctions()
+{
+    static const std::vector<Function> all = [] {
+        std::vector<Function> functions = commonFunctions();
+        std::ranges::copy(temporalFunctions(), std::back_inserter(functions));
+        return functions;
+    }();
     return all;
 }
 
@@ -331,6 +367,9 @@ Value applySign(ModelBuilder& builder, char sign, const Argument& left, const Ar
     if (first != nullptr && second != nullptr) {
         const double sum = sign == '+' ? *first + *second : *first - *second;
         return finite(sign == '+' || sign == '-' ? sum : (sign == '*' ? *first * *second : *first / *second), position);
+    }
+    if (sign == '-' && std::holds_alternative<Moment>(left.value) && std::holds_alternative<Moment>(right.value)) {
+        return TimeSpan{std::get<Moment>(left.value), std::get<Moment>(right.value)};
     }
     if (first != nullptr || second != nullptr) {
         return withNumber(builder, sign, first != nullptr ? right : left, first != nullptr ? *first : *second,

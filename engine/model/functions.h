@@ -17,7 +17,12 @@ struct Function {
 };
 
 std::span<const Function> allFunctions();
+/// Those of them that make a model a temporal one.
+std::vector<Function> temporalFunctions();
 const Function* findFunction(std::string_view name);
+
+/// For weights. Throws unless it can be an attribute's name in generated code.
+std::string nameIn(const Argument& argument);
 
 /// `+`, `-`, `*` or `/`, on numbers or rows.
 Value applySign(ModelBuilder& builder, char sign, const Argument& left, const Argument& right,

@@ -10,7 +10,7 @@ namespace gnnscope {
 
 std::string shapeOf(const Operator& op)
 {
-    constexpr std::array domains{"nodes", "edges", "edges and loops", "graphs"};
+    constexpr std::array domains{"nodes", "edges", "edges and loops", "graphs", "recipients"};
     return std::format("{} × {}", domains.at(static_cast<std::size_t>(op.domain)), op.width);
 }
 
@@ -23,6 +23,9 @@ std::vector<std::vector<int>> consumersOf(const Model& model)
                 consumers[read].push_back(index);
             }
         }
+    }
+    for (const StoreWrite& write : model.temporal.value_or(Temporal()).writes) {
+        consumers[write.rows].push_back(none);
     }
     return consumers;
 }
@@ -45,6 +48,12 @@ Weights seededWeights(const Model& model, std::uint64_t seed)
     Random random(seed, "weights");
     Weights weights;
     for (const ParameterShape& shape : model.parameters) {
+        if (shape.role == Role::Frequency || shape.role == Role::Phase) {
+            std::ranges::generate(weights.emplace_back(shape.columns), [&, index = 0.0]() mutable {
+                return shape.role == Role::Phase ? 0 : std::pow(10, -9 * index++ / std::max(1, shape.columns - 1));
+            });
+            continue;
+        }
         const bool glorot = shape.role == Role::Weight || shape.role == Role::Score;
         const double bound =
             glorot ? std::sqrt(6.0 / static_cast<double>(shape.savedShape.back() + shape.savedShape.end()[-2]))

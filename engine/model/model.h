@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/model/temporal.h"
+
 #include <array>
 #include <compare>
 #include <cstdint>
@@ -9,10 +11,8 @@
 
 namespace gnnscope {
 
-inline constexpr int none = -1;
-
-/// What an operator has a row for.
-enum class Domain : std::uint8_t { Nodes, Edges, LoopedEdges, Graphs };
+/// What an operator has a row for. Recipients are the distinct nodes that a batch of events writes to.
+enum class Domain : std::uint8_t { Nodes, Edges, LoopedEdges, Graphs, Recipients };
 
 inline bool isEdges(Domain domain)
 {
@@ -34,8 +34,9 @@ enum class Relation : std::uint8_t {
     Neighbours, ///< a node gets the rows of the sources of its edges
     SourceOf,   ///< an edge gets its source's row
     TargetOf,
-    Incoming, ///< a node gets the rows of the edges into it
-    Members,  ///< a graph gets the rows of its nodes
+    Incoming,  ///< a node gets the rows of the edges into it
+    Members,   ///< a graph gets the rows of its nodes
+    Regrouped, ///< a row of a block gets rows of that block's parent
 };
 
 struct Aggregation {
@@ -86,6 +87,10 @@ enum class OperatorKind : std::uint8_t {
     Softmax,   ///< over the edges into each node
     LayerNorm, ///< with a learned gain; a Bias follows
     BatchNorm, ///< likewise, and its running mean and variance are the two parameters after the gain
+    // Only in temporal models.
+    Stored,       ///< a row of `store`
+    Elapsed,      ///< `span`
+    TimeEncoding, ///< cos(frequency × span + phase); the phases are the parameter after the frequencies
 };
 
 inline constexpr double normEpsilon = 1e-5;
@@ -104,6 +109,11 @@ struct Operator {
     Mapping mapping;
     double dropRate = 0;
     int keep = 0;
+    // Only in temporal models.
+    int block = none; ///< whose rows it has, unless they are those of nodes
+    int store = none;
+    TimeSpan span;
+    int stage = 0;
 
     std::array<int, 2> inputs() const { return {input, other}; }
     bool is(Relation relation) const { return kind == OperatorKind::Aggregate && aggregation.relation == relation; }
@@ -111,7 +121,7 @@ struct Operator {
 
 /// A Transform's weights have a row for each input column. Any other parameter is one row.
 struct ParameterShape {
-    enum class Role : std::uint8_t { Weight, Bias, Score, Gain, RunningMean, RunningVariance };
+    enum class Role : std::uint8_t { Weight, Bias, Score, Gain, Frequency, Phase, RunningMean, RunningVariance };
 
     std::string name;
     int rows = 0;
@@ -142,7 +152,8 @@ struct ModelSizes {
     int edgeFeatures = 0;
 };
 
-/// A checked model. The first operator is the input, the last gives the output, and each of the others is used.
+/// A checked model. The first operator is the input, the last gives the output, and each of the others is used. The
+/// output of a temporal one is a score for each link.
 struct Model {
     std::string name;
     std::map<std::string, double> settings; ///< every one that the model declares
@@ -151,6 +162,7 @@ struct Model {
     std::vector<ParameterShape> parameters;
     std::vector<Layer> layers;
     std::map<std::string, double> constants; ///< by key: numbers that a state_dict holds and nothing changes
+    std::optional<Temporal> temporal;
 
     int output() const { return static_cast<int>(operators.size()) - 1; }
 };
@@ -158,7 +170,7 @@ struct Model {
 /// "nodes × 64"
 std::string shapeOf(const Operator& op);
 
-/// For each operator, those that read it, once for each time they do.
+/// For each operator, those that read it, once for each time they do. A write counts as none.
 std::vector<std::vector<int>> consumersOf(const Model& model);
 
 /// For each operator, whether a parameter lies behind it, so that training needs its gradient.
@@ -167,7 +179,7 @@ std::vector<bool> dependsOnParameters(const Model& model);
 using Weights = std::vector<std::vector<float>>;
 
 /// Glorot's uniform weights. Biases and gains lie near 0 and 1 but not on them, so that the check notices one that is
-/// left out.
+/// left out. Frequencies fall from 1 to 1e-9, and phases are zero.
 Weights seededWeights(const Model& model, std::uint64_t seed);
 
 } // namespace gnnscope

@@ -1,5 +1,7 @@
 #include "engine/model/model_builder.h"
 
+#include "engine/model/stages.h"
+
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -29,9 +31,10 @@ ParameterShape parameterOf(const Operator& op, int inputWidth)
         return {
             .rows = 1, .columns = inputWidth, .role = Role::Score, .savedShape = {1, op.width, inputWidth / op.width}};
     }
+    const Role unlessBias = op.kind == OperatorKind::TimeEncoding ? Role::Frequency : Role::Gain;
     return {.rows = 1,
             .columns = op.width,
-            .role = op.kind == OperatorKind::Bias ? Role::Bias : Role::Gain,
+            .role = op.kind == OperatorKind::Bias ? Role::Bias : unlessBias,
             .savedShape = {op.width}};
 }
 
@@ -48,6 +51,18 @@ std::string claimName(const std::string& prefix, const std::string& stem, std::s
             return prefix + name;
         }
     }
+}
+
+/// The parameters that come with the operator's own, and how their keys end.
+std::vector<std::pair<Role, const char*>> companionsOf(const Operator& op)
+{
+    if (op.kind == OperatorKind::BatchNorm) {
+        return {{Role::RunningMean, ".running_mean"}, {Role::RunningVariance, ".running_var"}};
+    }
+    if (op.kind == OperatorKind::TimeEncoding) {
+        return {{Role::Phase, ".bias"}};
+    }
+    return {};
 }
 
 } // namespace
@@ -86,6 +101,12 @@ std::string ModelBuilder::describe(const Value& value) const
     if (std::holds_alternative<EdgeFactor>(value)) {
         return "a row for each edge";
     }
+    if (std::holds_alternative<Moment>(value) || std::holds_alternative<TimeSpan>(value)) {
+        return "a time";
+    }
+    if (std::holds_alternative<StoreName>(value) || std::holds_alternative<BlockShape>(value)) {
+        return std::holds_alternative<StoreName>(value) ? "a memory or a mailbox" : "a block";
+    }
     return std::holds_alternative<double>(value) ? "a number" : "a text";
 }
 
@@ -95,10 +116,20 @@ int ModelBuilder::rowsOf(const Argument& argument)
     if (const auto* rows = std::get_if<Rows>(&argument.value)) {
         return rows->op;
     }
+    if (const auto* store = std::get_if<StoreName>(&argument.value)) {
+        return storedRows(store->index, position);
+    }
+    if (const auto* moment = std::get_if<Moment>(&argument.value)) {
+        return rowsOf({TimeSpan{.later = *moment}, position});
+    }
+    if (const auto* span = std::get_if<TimeSpan>(&argument.value)) {
+        return append(elapsed(*span, position), "elapsed time", position).op;
+    }
     if (const auto* messages = std::get_if<Messages>(&argument.value)) {
         const Rows sent = append({.kind = OperatorKind::Aggregate,
                                   .input = messages->op,
-                                  .aggregation = {.selfLoops = m_selfLoops, .relation = Relation::SourceOf}},
+                                  .aggregation = {.selfLoops = m_selfLoops, .relation = Relation::SourceOf},
+                                  .block = m_block},
                                  "source", position);
         return messages->factor == EdgeFactor::One ? sent.op
                                                    : append({.kind = OperatorKind::Multiply,
@@ -117,7 +148,8 @@ int ModelBuilder::rowsOf(const Argument& argument)
     return append({.kind = OperatorKind::EdgeInput,
                    .domain = m_selfLoops ? Domain::LoopedEdges : Domain::Edges,
                    .width = *factor == EdgeFactor::Features ? m_sizes.edgeFeatures : 1,
-                   .aggregation = {.factor = *factor, .selfLoops = m_selfLoops}},
+                   .aggregation = {.factor = *factor, .selfLoops = m_selfLoops},
+                   .block = m_block},
                   *factor == EdgeFactor::Features ? "edge features" : "edge weights", position)
         .op;
 }
@@ -140,9 +172,18 @@ Rows ModelBuilder::append(Operator op, std::string_view role, const Position& po
     }
     if (op.input != none) {
         op.width = op.width > 0 ? op.width : at(op.input).width;
-        op.domain = op.kind == OperatorKind::Aggregate ? domainAfter(op.aggregation) : at(op.input).domain;
+        if (op.kind != OperatorKind::Aggregate) {
+            op.domain = at(op.input).domain;
+            op.block = at(op.input).block;
+        } else if (!op.is(Relation::Regrouped)) {
+            op.domain = domainAfter(op.aggregation);
+        }
     }
+    requireFitsBlock(op, position);
     op.name = m_layers.empty() ? std::string(role) : std::format("layer {} · {}", m_layers.size(), role);
+    if (m_headBegun || (op.block != none && !temporal().blocks[op.block].belongsToNodes())) {
+        op.name = std::format("{} · {}", m_headBegun ? "link" : "events", role);
+    }
     op.layer = m_insideLayer ? static_cast<int>(m_layers.size()) - 1 : none;
     // The check stores nothing for an edge, and so pays again for each use of an edge's row.
     int edgeCost = isEdges(op.domain) ? 1 : 0;
@@ -154,7 +195,7 @@ Rows ModelBuilder::append(Operator op, std::string_view role, const Position& po
             std::format("this takes more than {} operations on each edge, which is the limit between two aggregations",
                         mostEdgeCost));
     }
-    m_drafts.push_back({.op = std::move(op), .naming = naming, .edgeCost = edgeCost});
+    m_drafts.push_back({.op = std::move(op), .naming = naming, .position = position, .edgeCost = edgeCost});
     return {static_cast<int>(m_drafts.size()) - 1};
 }
 
@@ -188,6 +229,11 @@ void ModelBuilder::endLayer(const Value& result)
 {
     m_insideLayer = false;
     const int index = static_cast<int>(m_layers.size()) - 1;
+    // One that only chooses a block takes no number.
+    if (std::holds_alternative<BlockShape>(result) && m_drafts.back().op.layer != index) {
+        m_layers.pop_back();
+        return;
+    }
     const auto* rows = std::get_if<Rows>(&result);
     if (rows != nullptr && !m_takesEdges && !isOfEdges(result) && at(rows->op).layer == index) {
         m_layers.back().output = rows->op;
@@ -198,6 +244,9 @@ std::vector<bool> ModelBuilder::neededFor(int output) const
 {
     std::vector<bool> needed(m_drafts.size());
     needed.front() = needed[output] = true;
+    for (const StoreWrite& write : m_temporal.value_or(Temporal()).writes) {
+        needed[write.rows] = true;
+    }
     for (int index = output; index > 0; --index) {
         for (const int read : at(index).inputs()) {
             if (needed[index] && read != none) {
@@ -212,26 +261,32 @@ void ModelBuilder::nameParameters(Model& model, const std::vector<Naming>& namin
 {
     std::set<std::string> taken;
     std::vector<std::string> stems(namings.size());
+    std::map<std::tuple<int, std::string, int>, int> encoders;
     for (int index = 0; index <= model.output(); ++index) {
         Operator& op = model.operators[index];
         const Naming& naming = namings[index];
         if (naming.stem.empty() && naming.leaf.empty()) {
             continue;
         }
+        op.parameter = static_cast<int>(model.parameters.size());
+        if (op.kind == OperatorKind::TimeEncoding) {
+            // Those of a layer share their weights.
+            const auto [encoder, isNew] = encoders.try_emplace({op.layer, naming.stem, op.width}, op.parameter);
+            op.parameter = encoder->second;
+            if (!isNew) {
+                continue;
+            }
+        }
         const std::string prefix = op.layer != none ? model.layers[op.layer].prefix + "." : "";
         stems[index] = naming.stem.empty() ? stems[op.input] : claimName(prefix, naming.stem, taken);
-        ParameterShape shape = parameterOf(op, model.operators[op.input].width);
+        ParameterShape shape = parameterOf(op, op.input != none ? model.operators[op.input].width : 0);
         shape.name = op.name;
         shape.key = stems[index] + std::string(naming.leaf);
-        op.parameter = static_cast<int>(model.parameters.size());
         model.parameters.push_back(shape);
-        if (op.kind == OperatorKind::BatchNorm) {
-            for (const auto& [role, leaf] :
-                 {std::pair(Role::RunningMean, ".running_mean"), std::pair(Role::RunningVariance, ".running_var")}) {
-                shape.role = role;
-                shape.key = stems[index] + leaf;
-                model.parameters.push_back(shape);
-            }
+        for (const auto& [role, leaf] : companionsOf(op)) {
+            shape.role = role;
+            shape.key = stems[index] + leaf;
+            model.parameters.push_back(shape);
         }
     }
     for (const auto& [layer, name, value] : m_constants) {
@@ -260,7 +315,9 @@ Model ModelBuilder::finish(const Argument& output, std::optional<Reduction> read
             "a model returns a row for each node or graph, but this is {}; aggregate it with sum, mean or max",
             shapeOf(at(last))));
     }
-    if (readout && at(last).domain == Domain::Nodes) {
+    if (m_temporal) {
+        last = appendLinkHead(rowsOf({Rows{last}, output.position}, Domain::Nodes, ""), output.position);
+    } else if (readout && at(last).domain == Domain::Nodes) {
         last = appendHead(last, *readout, output.position);
     }
     const std::vector<bool> needed = neededFor(last);
@@ -299,6 +356,11 @@ Model ModelBuilder::finish(const Argument& output, std::optional<Reduction> read
         output.position.fail("the model returns its input, so there is nothing to measure");
     }
     nameParameters(model, namings);
+    if (m_temporal) {
+        Temporal& kept = model.temporal.emplace(*m_temporal);
+        std::ranges::for_each(kept.writes, [&](StoreWrite& write) { write.rows = renumbered[write.rows]; });
+        assignStages(model, kept, output.position);
+    }
     return model;
 }
 

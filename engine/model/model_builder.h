@@ -19,8 +19,12 @@ struct Messages {
     EdgeFactor factor = EdgeFactor::One;
 };
 
+struct StoreName {
+    int index;
+};
+
 /// What an expression of the language yields.
-using Value = std::variant<double, std::string, Rows, Messages, EdgeFactor>;
+using Value = std::variant<double, std::string, Rows, Messages, EdgeFactor, StoreName, Moment, TimeSpan, BlockShape>;
 
 struct Argument {
     Value value;
@@ -58,6 +62,19 @@ public:
     /// Returns the setting before.
     bool setSelfLoops(bool selfLoops) { return std::exchange(m_selfLoops, selfLoops); }
 
+    const ModelSizes& sizes() const { return m_sizes; }
+
+    /// The first call makes the model a temporal one.
+    Temporal& temporal();
+    bool isTemporal() const { return m_temporal.has_value(); }
+    /// The same number for the same shape.
+    int blockOf(const BlockShape& shape);
+    /// The block whose edges source() and target() mean; none outside any.
+    int block() const { return m_block; }
+    int setBlock(int block) { return std::exchange(m_block, block); }
+    /// An operator that gives the span, yet to be appended.
+    Operator elapsed(const TimeSpan& span, const Position& position);
+
     void beginLayer(Layer layer, const std::map<std::string, Value>& arguments);
     void endLayer(const Value& result);
 
@@ -67,11 +84,15 @@ private:
     struct Draft {
         Operator op;
         Naming naming;
+        Position position;
         int edgeCost = 0; ///< operators that it takes to work out one edge's row from those of nodes
     };
 
     bool isOfEdges(const Value& value) const;
     int appendHead(int nodes, Reduction readout, const Position& position);
+    int storedRows(int store, const Position& position);
+    void requireFitsBlock(const Operator& op, const Position& position);
+    int appendLinkHead(int nodes, const Position& position);
     std::vector<bool> neededFor(int output) const;
     void nameParameters(Model& model, const std::vector<Naming>& namings) const;
 
@@ -82,6 +103,9 @@ private:
     bool m_insideLayer = false;
     bool m_takesEdges = false;
     bool m_selfLoops = false;
+    std::optional<Temporal> m_temporal;
+    int m_block = none;
+    bool m_headBegun = false;
 };
 
 } // namespace gnnscope

@@ -20,6 +20,14 @@ struct ModelFile {
 
 const std::vector<ModelFile>& builtInModels();
 
+/// By the words that it uses, without any data. compileModel() has the last say.
+bool looksTemporal(const ModelFile& file);
+/// What runs on a graph, or on a stream of events, unless another is asked for.
+inline std::string usualModel(bool onStream)
+{
+    return onStream ? "tgat" : "gcn";
+}
+
 /// A built-in model of that name, or else the file.
 ModelFile openModel(const std::string& name);
 

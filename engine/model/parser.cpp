@@ -133,14 +133,14 @@ private:
             return result;
         }
         if (accept("with")) {
-            expect("self_loops");
-            result.kind = Statement::Kind::WithSelfLoops;
+            result.kind = accept("self_loops") ? Statement::Kind::WithSelfLoops : Statement::Kind::With;
+            result.value = result.kind == Statement::Kind::With ? sum(depth) : Expression();
             result.body = block(depth + 1);
             return result;
         }
         if (accept("return")) {
             result.kind = Statement::Kind::Return;
-        } else {
+        } else if (peek().text != "write" || peek(1).text != "(") {
             result.name = expect(Token::Kind::Name, "an assignment, 'return', 'repeat', 'if' or 'with'");
             expect("=");
         }

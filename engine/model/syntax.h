@@ -47,11 +47,11 @@ struct Expression {
 };
 
 struct Statement {
-    enum class Kind : std::uint8_t { Assign, Return, Repeat, If, WithSelfLoops };
+    enum class Kind : std::uint8_t { Assign, Return, Repeat, If, WithSelfLoops, With };
 
     Kind kind = Kind::Assign;
     Position position;
-    std::string name;
+    std::string name; ///< empty where a call stands alone
     Expression value;
     std::vector<Statement> body;
     std::vector<Statement> otherwise; ///< of an If

@@ -15,6 +15,11 @@ struct Backend {
     Implementation implementation;
     bool tuned = false; ///< whether it takes the optimizations' tuned defaults
     bool onGpu = false;
+    std::string_view tasks = "infer train minibatch stream bfs"; ///< as workKind() gives them
+    bool onBoth = false;                                         ///< processors
+
+    /// Empty if it can run that.
+    std::string_view whyNotFor(std::string_view task) const;
 
     /// Whether it runs generated code in a Python process of its own.
     bool isFramework() const { return implementation == Implementation::Pyg || implementation == Implementation::Dgl; }

@@ -13,6 +13,7 @@ Optimization optimization::balance()
             "thread equally many rows. It helps when hubs lie together, as after ordering by degree. On a GPU it cuts "
             "each hub into pieces for many warps.",
         .whyNotInTorch = "libtorch divides its own work.",
+        .tasks = "infer train minibatch stream",
         .apply = [](Tuning& tuning, std::string_view) { tuning.balance = true; },
     };
 }

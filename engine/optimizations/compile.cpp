@@ -13,6 +13,7 @@ Optimization optimization::compile()
         .whyNotInEngine = "This is for a framework's back end.",
         .whyNotInTorch = "This is for a framework's back end.",
         .whyNotInPyg = "",
+        .tunable = false,
         .apply = [](Tuning& tuning, std::string_view) { tuning.compile = true; },
     };
 }

@@ -22,6 +22,7 @@ Optimization optimization::featureCache()
         .onWhenTuned = false,
         .tasks = "minibatch",
         .whyNotInOtherTasks = needsBatches,
+        .tunable = false,
         .apply =
             [](Tuning& tuning, std::string_view value) {
                 tuning.featureCache =
@@ -44,6 +45,7 @@ Optimization optimization::cachePercent()
         .onWhenTuned = false,
         .tasks = "minibatch",
         .whyNotInOtherTasks = needsBatches,
+        .tunable = false,
         .apply = [](Tuning& tuning, std::string_view value) { tuning.cachePercent = numberIn(value); },
     };
 }

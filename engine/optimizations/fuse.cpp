@@ -11,6 +11,7 @@ Optimization optimization::fuse()
         .explanation = "Applies a bias, an addition and a ReLU while a result is still in registers. Each would "
                        "otherwise read and write every row once more.",
         .whyNotInTorch = "libtorch runs one operator at a time.",
+        .tasks = "infer train minibatch stream",
         .apply = [](Tuning& tuning, std::string_view) { tuning.fuse = true; },
     };
 }

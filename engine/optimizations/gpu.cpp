@@ -12,6 +12,8 @@ Optimization optimization::gpu()
                        "or a Python, whose PyTorch was built for CUDA.",
         .whyNotInEngine = "Our own kernels run on a GPU as the back end cuda.",
         .whyNotInPyg = "",
+        .tasks = "infer train minibatch stream",
+        .tunable = false,
         .apply = [](Tuning& tuning, std::string_view) { tuning.gpu = true; },
     };
 }

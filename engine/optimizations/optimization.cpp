@@ -9,7 +9,7 @@ std::string_view Optimization::whyNot(const Backend& backend) const
     if (backend.isFramework()) {
         return backend.implementation == Implementation::Pyg ? whyNotInPyg : whyNotInDgl;
     }
-    if (backend.onGpu) {
+    if (backend.onGpu && !backend.onBoth) {
         return whyNotInCuda;
     }
     return backend.implementation == Implementation::OwnKernels ? whyNotInEngine : whyNotInTorch;
@@ -17,7 +17,10 @@ std::string_view Optimization::whyNot(const Backend& backend) const
 
 std::string_view Optimization::whyNotFor(std::string_view task) const
 {
-    return isOneOf(task, tasks) ? "" : whyNotInOtherTasks;
+    if (isOneOf(task, tasks)) {
+        return "";
+    }
+    return task == "bfs" ? "A search runs no model." : whyNotInOtherTasks;
 }
 
 std::string_view Optimization::usualValue(const Backend& backend) const
@@ -59,6 +62,15 @@ std::span<const Optimization> allOptimizations()
                                  pipeline(),
                                  featureCache(),
                                  cachePercent(),
+                                 dedup(),
+                                 memoize(),
+                                 timeTable(),
+                                 foldProjections(),
+                                 fuseEncoding(),
+                                 preload(),
+                                 bfs(),
+                                 hubsFirst(),
+                                 force(),
                                  csr(),
                                  compile(),
                                  gpu()};

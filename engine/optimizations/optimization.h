@@ -33,10 +33,13 @@ struct Optimization {
     std::string_view whyNotInTorch;
     std::string_view whyNotInPyg = "A framework runs the code that it has.";
     std::string_view whyNotInDgl = whyNotInPyg;
-    std::string_view tasks = "infer train minibatch";
-    std::string_view whyNotInOtherTasks;
+    std::string_view tasks = "infer train minibatch"; ///< as workKind() gives them
+    std::string_view whyNotInOtherTasks = "This is for models on a static graph.";
     bool changesResults = false; ///< beyond rounding
     bool exactOnCpu = false;     ///< all the same
+    bool tunable = true;         ///< false if it poses another question, and is no way to answer this one sooner
+    /// For values that cannot be listed. Returns one's shortest spelling, or throws InputError.
+    std::string (*readValue)(std::string_view value) = nullptr;
     /// Not called for "off".
     void (*apply)(Tuning& tuning, std::string_view value) = nullptr;
 
@@ -49,6 +52,8 @@ struct Optimization {
 
 /// In the order of the panel.
 std::span<const Optimization> allOptimizations();
+/// Throws InputError.
+const Optimization& findOptimization(std::string_view name);
 
 namespace optimization {
 
@@ -57,8 +62,14 @@ inline constexpr std::string_view cpuOnly = "Only the CPU's kernels have this.";
 inline constexpr std::string_view tilesTakeLong = "Reshaping would take longer than a batch does.";
 inline constexpr std::string_view needsBatches = "This is for the task minibatch.";
 
+inline constexpr std::string_view needsStream = "This is for temporal models.";
+inline constexpr std::string_view needsSearch = "This is for the task bfs.";
+
 /// Of a value that is known to be a number.
 int numberIn(std::string_view value);
+/// The value of `force`, by level, and back.
+std::map<int, std::string> forcedKernels(std::string_view value);
+std::string forcedText(const std::map<int, std::string>& forced);
 
 // Each is defined in the file of its name, and listed in allOptimizations().
 Optimization simd();
@@ -86,6 +97,15 @@ Optimization fuseGather();
 Optimization pipeline();
 Optimization featureCache();
 Optimization cachePercent();
+Optimization dedup();
+Optimization memoize();
+Optimization timeTable();
+Optimization foldProjections();
+Optimization fuseEncoding();
+Optimization preload();
+Optimization bfs();
+Optimization force();
+Optimization hubsFirst();
 Optimization csr();
 Optimization compile();
 Optimization gpu();

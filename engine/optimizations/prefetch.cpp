@@ -15,6 +15,7 @@ Optimization optimization::prefetch()
             {{"64", "64 lines"}, {"16", "16 lines"}, {"32", "32 lines"}, {"128", "128 lines"}, {"256", "256 lines"}},
         .whyNotInCuda = cpuOnly,
         .whyNotInTorch = loopsAreFixed,
+        .tasks = "infer train minibatch stream bfs",
         .apply = [](Tuning& tuning, std::string_view value) { tuning.prefetchLines = numberIn(value); },
     };
 }

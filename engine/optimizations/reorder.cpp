@@ -21,7 +21,7 @@ Optimization optimization::reorder()
                     {"metis", "METIS"},
                     {"shuffle", "Shuffle"}},
         .onWhenTuned = false,
-        .tasks = "infer train",
+        .tasks = "infer train bfs",
         .whyNotInOtherTasks = "A batch numbers its own nodes.",
         .apply =
             [](Tuning& tuning, std::string_view value) {

@@ -12,6 +12,7 @@ Optimization optimization::reuseBuffers()
                        "system maps and clears each large buffer anew, one page fault for every 4 KiB. In PyG and DGL "
                        "it tunes malloc to do that.",
         .whyNotInPyg = "",
+        .tasks = "infer train minibatch stream bfs",
         .apply = [](Tuning& tuning, std::string_view) { tuning.reuseBuffers = true; },
     };
 }

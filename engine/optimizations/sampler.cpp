@@ -19,6 +19,7 @@ Optimization optimization::sampler()
         .onWhenTuned = false,
         .tasks = "minibatch",
         .whyNotInOtherTasks = needsBatches,
+        .tunable = false,
         .apply =
             [](Tuning& tuning, std::string_view value) {
                 tuning.sampler =

@@ -13,6 +13,7 @@ Optimization optimization::simd()
         .choices = {{"best", "Widest"}, {"avx512", "AVX-512"}, {"avx2", "AVX2"}, {"sse2", "SSE2"}},
         .whyNotInCuda = cpuOnly,
         .whyNotInTorch = "libtorch chooses its own instructions.",
+        .tasks = "infer train minibatch stream",
         .apply = [](Tuning& tuning, std::string_view value) { tuning.instructionSet = value; },
     };
 }

@@ -3,6 +3,7 @@
 #include "engine/graph/node_order.h"
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -38,6 +39,23 @@ struct Tiling {
     bool skipsZeros = false;
 };
 
+struct StreamTuning {
+    bool dedup = false;
+    std::int64_t memoCapacity = 0;
+    bool timeTable = false;
+    bool foldProjections = false;
+    bool fuseEncoding = false;
+    bool preload = false;
+};
+
+enum class SearchStrategy : std::uint8_t { Push, Bucket, Pull, Heuristic, Learned };
+
+struct SearchTuning {
+    SearchStrategy strategy = SearchStrategy::Push;
+    std::map<int, std::string> forced; ///< kernels by level, which overrule the strategy
+    bool hubsFirst = false;
+};
+
 /// What the optimizations of a variant add up to. The planner, the back ends and the kernels read it; with these
 /// defaults, everything is off.
 struct Tuning {
@@ -60,6 +78,9 @@ struct Tuning {
     bool pipeline = false;
     std::optional<CachePolicy> featureCache;
     int cachePercent = 10;
+
+    StreamTuning stream;
+    SearchTuning search;
 
     bool csrInput = false;
     bool compile = false;

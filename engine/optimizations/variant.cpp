@@ -33,6 +33,9 @@ std::string declaredValue(const Optimization& optimization, std::string value)
     if (isOneOf(value, "off false none") || value == optimization.offValue) {
         return std::string(switchedOff);
     }
+    if (optimization.readValue != nullptr) {
+        return optimization.readValue(value);
+    }
     std::vector<std::string> known{std::string(optimization.offValue)};
     for (const Optimization::Choice& choice : optimization.choices) {
         if (choice.value == value) {
@@ -51,6 +54,11 @@ std::string declaredValue(const Optimization& optimization, std::string value)
 
 } // namespace
 
+const Optimization& findOptimization(std::string_view name)
+{
+    return *findNamed(allOptimizations(), "optimization", std::string(name));
+}
+
 Variant::Variant(std::string_view text)
 try {
     const std::vector<std::string_view> parts = split(text, ',');
@@ -58,7 +66,7 @@ try {
     std::set<const Optimization*> named;
     for (const std::string_view part : std::span(parts).subspan(1)) {
         const Assignment assignment = parseAssignment(part);
-        const Optimization& optimization = *findNamed(allOptimizations(), "optimization", assignment.name);
+        const Optimization& optimization = findOptimization(assignment.name);
         if (!named.insert(&optimization).second) {
             throw InputError(std::format("{} is given twice", optimization.name));
         }
@@ -100,17 +108,22 @@ Variant Variant::withBackend(const Backend& backend) const
 
 Variant Variant::forTask(std::string_view task) const
 {
-    Variant fitting = *this;
+    const std::string_view baseline = task == "bfs" ? "cpu-plain" : "torch-scatter";
+    Variant fitting = m_backend->whyNotFor(task).empty() ? *this : Variant(m_backend->tuned ? "cpu" : baseline);
     std::erase_if(fitting.m_changes, [&](const auto& change) { return !change.first->whyNotFor(task).empty(); });
     return fitting;
 }
 
 void Variant::requireFits(std::string_view task) const
 {
+    if (const std::string_view reason = m_backend->whyNotFor(task); !reason.empty()) {
+        throw InputError(std::format("variant {}: {} cannot run this. {}", inQuotes(text()), m_backend->name, reason));
+    }
     for (const auto& [optimization, value] : m_changes) {
         if (const std::string_view reason = optimization->whyNotFor(task); !reason.empty() && value != switchedOff) {
-            throw InputError(std::format("variant {}: {} does not apply to the task {}: {}", inQuotes(text()),
-                                         optimization->name, task, reason));
+            throw InputError(
+                std::format("variant {}: {} does not apply to {}: {}", inQuotes(text()), optimization->name,
+                            task == "stream" ? "a temporal model" : std::format("the task {}", task), reason));
         }
     }
 }

@@ -19,6 +19,7 @@ public:
     void set(const Optimization& optimization, std::string_view value);
     /// Keeps the choices that were made and that still apply.
     Variant withBackend(const Backend& backend) const;
+    /// Likewise. A back end that cannot run it gives way to one of its kind that can.
     Variant forTask(std::string_view task) const;
     /// Throws InputError if something was switched on that the task cannot take.
     void requireFits(std::string_view task) const;

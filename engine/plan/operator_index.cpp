@@ -22,14 +22,15 @@ OperatorIndex::OperatorIndex(const Model& model, Task task, bool batches)
         m_records.push_back({.name = std::move(name), .group = group});
         return static_cast<int>(m_records.size()) - 1;
     };
-    if (batches) {
-        for (const char* stage : {"sample", "gather", "transfer"}) {
+    if (batches || model.temporal) {
+        for (const char* stage :
+             batches ? std::array{"sample", "gather", "transfer"} : std::array{"sample", "look up", "write"}) {
             add(stage, OperatorGroup::Loading);
         }
     }
     for (int index = 1; index <= model.output(); ++index) {
         const Operator& op = model.operators[index];
-        if (task == Task::Train || op.kind != OperatorKind::Dropout) {
+        if (task == Task::Train || model.temporal || op.kind != OperatorKind::Dropout) {
             m_forward[index] = add(op.name, groupOf(op.kind));
             m_records.back().shape = shapeOf(op);
             for (int read : op.inputs()) {

@@ -13,6 +13,9 @@ public:
     /// With mini-batches, these come before the model's.
     enum Stage : std::uint8_t { Sample, Gather, Transfer };
 
+    /// Likewise on a stream.
+    enum StreamStage : std::uint8_t { SampleEvents, LookUp, Write };
+
     OperatorIndex(const Model& model, Task task, bool batches = false);
     explicit OperatorIndex(const Problem& problem)
         : OperatorIndex(problem.model, problem.task, problem.batching.has_value())

@@ -230,8 +230,11 @@ private:
 
 Task parseTask(std::string_view name)
 {
-    if (!isOneOf(name, "infer train minibatch")) {
-        throw InputError(unknownName("task", name, {"infer", "train", "minibatch"}));
+    if (!isOneOf(name, "infer train minibatch bfs")) {
+        throw InputError(unknownName("task", name, {"infer", "train", "minibatch", "bfs"}));
+    }
+    if (name == "bfs") {
+        return Task::Search;
     }
     return name == "infer" ? Task::Infer : Task::Train;
 }

@@ -11,7 +11,7 @@
 
 namespace gnnscope {
 
-enum class Task : std::uint8_t { Infer, Train };
+enum class Task : std::uint8_t { Infer, Train, Search };
 
 /// Mini-batches are training too. Throws InputError.
 Task parseTask(std::string_view name);

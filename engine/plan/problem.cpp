@@ -1,5 +1,6 @@
 #include "engine/plan/problem.h"
 
+#include "engine/graph/sources.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -31,9 +32,6 @@ void requireTrainable(const Problem& problem)
             throw InputError(std::format("{} needs at least two rows to train", op.name));
         }
     }
-    if (!(problem.learningRate > 0) || !(problem.weightDecay >= 0)) {
-        throw InputError("the learning rate must be above zero, and the weight decay not below it");
-    }
 }
 
 /// The reference holds the weights and two operators' rows, at twice a float's size.
@@ -57,7 +55,8 @@ Batching batchingOf(const Workload& workload, const Model& model, Level level)
     if (level != Level::Nodes || std::ranges::count(model.operators, Domain::Graphs, &Operator::domain) > 0) {
         throw InputError("the task minibatch predicts nodes. For graphs or links, use --task train");
     }
-    Batching batching{workload.batchSize, workload.fanouts, workload.graph.featureFile};
+    Batching batching{workload.batchSize.value_or(UsualValues::of(false).batchSize), workload.fanouts,
+                      workload.graph.featureFile};
     if (batching.size < 1 || batching.fanouts.empty() || batching.fanouts.size() > mostHops ||
         std::ranges::any_of(batching.fanouts, [](int fanout) { return fanout < 1 && fanout != -1; })) {
         throw InputError(std::format(
@@ -65,6 +64,46 @@ Batching batchingOf(const Workload& workload, const Model& model, Level level)
     }
     batching.fanouts.resize(std::min<std::size_t>(batching.fanouts.size(), hopsOf(model)));
     return batching;
+}
+
+Problem onStream(Problem problem, const Workload& workload)
+{
+    constexpr int largestBatch = 1'000'000;
+    if (workload.task == "minibatch" || !(workload.predict.empty() || workload.predict == "links")) {
+        throw InputError("a temporal model predicts links, always in batches of events. Its tasks are infer and train");
+    }
+    problem.eventsInBatch = workload.batchSize.value_or(UsualValues::of(true).batchSize);
+    if (problem.eventsInBatch < 1 || problem.eventsInBatch > largestBatch || workload.events < 0) {
+        throw InputError("a batch has 1 to 1,000,000 events, and --events must be above zero");
+    }
+    problem.stream = std::make_shared<const Stream>(*problem.dataset, workload.events);
+    double numbers = 0;
+    for (const ParameterShape& shape : problem.model.parameters) {
+        numbers += static_cast<double>(shape.rows) * shape.columns;
+    }
+    requireMemory("the model " + problem.model.name, 2 * numbers * sizeof(double),
+                  "Make it narrower, as with --set hidden=64");
+    for (const StoreShape& store : problem.model.temporal.value_or(Temporal()).stores) {
+        if (std::int64_t{store.slots} * problem.stream->nodeCount() > INT32_MAX) {
+            throw InputError("a mailbox can have at most 2,147,483,647 slots over all nodes");
+        }
+    }
+    problem.weights = seededWeights(problem.model, workload.seed);
+    return problem;
+}
+
+Problem searchProblem(std::shared_ptr<const Dataset> dataset, const Workload& workload)
+{
+    constexpr int usualSources = 64;
+    Problem problem{
+        .dataset = std::move(dataset), .task = Task::Search, .threads = workload.threads, .seed = workload.seed};
+    problem.sources = workload.source.empty() ? seededSources(problem.dataset->graph, usualSources, workload.seed)
+                                              : std::vector{findNode(*problem.dataset, workload.source)};
+    if (problem.sources.empty()) {
+        throw InputError(
+            std::format("{}: no edge leads from one node to another, so name a --source", problem.dataset->title));
+    }
+    return problem;
 }
 
 } // namespace
@@ -94,6 +133,14 @@ Plan makePlan(const Problem& problem, const Variant& variant)
     return makePlan(problem.model, problem.task, variant,
                     problem.batching ? DataFacts{.fewerTargets = variant.tuning().sampler == SamplerKind::Neighbour}
                                      : DataFacts{.featureDensity = problem.featureDensity});
+}
+
+int outputWidthOf(const Problem& problem)
+{
+    if (problem.task == Task::Search) {
+        return 1;
+    }
+    return problem.stream ? 2 : problem.model.operators.back().width;
 }
 
 EdgeIndex loopedEdgeCount(const Dataset& dataset)
@@ -129,19 +176,34 @@ Problem withMaxK(Problem problem, int keep)
 
 Problem makeProblem(std::shared_ptr<const Dataset> dataset, const ModelFile& file, const Workload& workload)
 {
+    if (parseTask(workload.task) == Task::Search) {
+        return searchProblem(std::move(dataset), workload);
+    }
+    if (!workload.source.empty()) {
+        throw InputError("--source is for --task bfs");
+    }
     const Level level = levelFor(*dataset, workload.predict);
     const Reduction readout = parseReadout(workload.readout);
-    Problem problem{.task = parseTask(workload.task),
-                    .threads = workload.threads,
-                    .seed = workload.seed,
-                    .learningRate = workload.learningRate,
-                    .weightDecay = workload.weightDecay};
+    Problem problem{.task = parseTask(workload.task), .threads = workload.threads, .seed = workload.seed};
     const bool training = problem.task == Task::Train;
     const bool pools = level == Level::Graphs && (training || !workload.predict.empty());
     problem.model =
         compileModel(file, workload.settings,
                      {dataset->features.width, outputWidthFor(*dataset, level), dataset->edgeFeatures.width},
                      pools ? std::optional(readout) : std::nullopt);
+    const UsualValues usual = UsualValues::of(problem.model.temporal.has_value());
+    problem.learningRate = workload.learningRate.value_or(usual.learningRate);
+    problem.weightDecay = workload.weightDecay.value_or(usual.weightDecay);
+    if (!(problem.learningRate > 0) || !(problem.weightDecay >= 0)) {
+        throw InputError("the learning rate must be above zero, and the weight decay not below it");
+    }
+    if (problem.model.temporal) {
+        problem.dataset = std::move(dataset);
+        return onStream(std::move(problem), workload);
+    }
+    if (workload.events > 0) {
+        throw InputError(std::format("--events is for temporal models, and {} is a static one", problem.model.name));
+    }
     if (training && level == Level::Links) {
         const auto thinned = std::make_shared<Dataset>(*dataset);
         problem.objective = linkObjective(*thinned, workload.seed);

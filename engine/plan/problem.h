@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/graph/stream.h"
 #include "engine/model/model_file.h"
 #include "engine/plan/objective.h"
 #include "engine/plan/plan.h"
@@ -31,6 +32,9 @@ struct Problem {
 
     double featureDensity = 1;
     std::optional<Batching> batching;
+    std::shared_ptr<const Stream> stream; ///< only for a temporal model
+    int eventsInBatch = 0;
+    std::vector<NodeId> sources; ///< only for a search, which has no model
 
     std::int64_t rowsIn(Domain domain) const;
     /// Of its result. In a batch, a sum gives rows only for the nodes that have edges into them.
@@ -38,6 +42,9 @@ struct Problem {
 };
 
 Plan makePlan(const Problem& problem, const Variant& variant);
+
+/// Of what Program::predict() gives.
+int outputWidthOf(const Problem& problem);
 
 EdgeIndex loopedEdgeCount(const Dataset& dataset);
 

@@ -127,4 +127,32 @@ std::optional<double> areaUnderCurve(const Objective& objective, const FloatTabl
     return count > 0 ? std::optional(sum / count) : std::nullopt;
 }
 
+LinkScores scoreLinks(const Stream& stream, const std::vector<float>& scores, Part part)
+{
+    const auto [first, end] = stream.rangeOf(part);
+    Cases cases;
+    double right = 0;
+    for (std::int64_t link = 2 * std::int64_t{first}; link < 2 * std::int64_t{end}; ++link) {
+        cases.emplace_back(scores[link], link % 2 == 0 ? 1 : 0);
+        right += (scores[link] > 0) == (link % 2 == 0) ? 1 : 0;
+    }
+    const std::optional<double> auc = areaOf(cases);
+    if (!auc) {
+        return {};
+    }
+    // Equal scores share the precision at the end of their tie, as in scikit-learn.
+    std::ranges::sort(cases, std::greater());
+    double found = 0;
+    double tied = 0;
+    double sum = 0;
+    for (std::size_t place = 0; place < cases.size(); ++place) {
+        found += cases[place].second;
+        tied += cases[place].second;
+        if (place + 1 == cases.size() || cases[place + 1].first != cases[place].first) {
+            sum += std::exchange(tied, 0) * found / static_cast<double>(place + 1);
+        }
+    }
+    return {sum / found, auc, right / static_cast<double>(cases.size())};
+}
+
 } // namespace gnnscope

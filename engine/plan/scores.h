@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/graph/stream.h"
 #include "engine/plan/objective.h"
 
 #include <optional>
@@ -18,5 +19,14 @@ std::vector<std::optional<double>> accuracyByBand(const Objective& objective, co
 /// For links and flags, and for two classes: how often a true case scores above a false one. Of flags, the mean over
 /// the columns that have both.
 std::optional<double> areaUnderCurve(const Objective& objective, const FloatTable& output, Part part);
+
+struct LinkScores {
+    std::optional<double> averagePrecision;
+    std::optional<double> auc;
+    std::optional<double> accuracy; ///< of the scores' signs
+};
+
+/// `scores` has each event's, and then its negative's.
+LinkScores scoreLinks(const Stream& stream, const std::vector<float>& scores, Part part);
 
 } // namespace gnnscope

@@ -107,6 +107,13 @@ Checker::Checker(const Problem& problem, const Cancellation& cancellation, EdgeI
 
 Check Checker::check(const Evidence& evidence)
 {
+    if (evidence.search) {
+        return (m_ofSearch ? *m_ofSearch : m_ofSearch.emplace(m_problem, m_cancellation)).check(evidence);
+    }
+    if (evidence.replay) {
+        return (m_ofStream ? *m_ofStream : m_ofStream.emplace(m_problem, m_cancellation, StreamChecker::Extent()))
+            .check(evidence);
+    }
     if (!evidence.problem) {
         return checkOwn(evidence);
     }

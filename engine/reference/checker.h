@@ -1,6 +1,8 @@
 #pragma once
 
 #include "engine/reference/evaluator.h"
+#include "engine/reference/search_checker.h"
+#include "engine/reference/stream_checker.h"
 #include "profiling/records.h"
 
 #include <optional>
@@ -36,6 +38,8 @@ private:
     // Made once, for all variants.
     std::optional<Evaluator> m_whole;
     std::vector<Row> m_ownGradients;
+    std::optional<StreamChecker> m_ofStream;
+    std::optional<SearchChecker> m_ofSearch;
 };
 
 } // namespace gnnscope

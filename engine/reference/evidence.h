@@ -2,10 +2,23 @@
 
 #include "engine/plan/problem.h"
 
+#include <functional>
 #include <memory>
 #include <vector>
 
 namespace gnnscope {
+
+struct StreamEvidence {
+    std::vector<float> scores; ///< of each event, and then of its negative
+    double loss = 0;
+    Weights gradients;
+};
+
+/// By node, in the file's order. Both are -1 where it was not reached.
+struct SearchEvidence {
+    std::vector<std::int32_t> depths;
+    std::vector<NodeId> parents;
+};
 
 /// What a variant computed in one pass with dropout off, for the check.
 struct Evidence {
@@ -26,6 +39,13 @@ struct Evidence {
     double loss = 0;
 
     std::shared_ptr<const void> owner; ///< keeps the arrays alive
+
+    // A temporal model or a search has only one of these, since the check chooses what to ask.
+
+    /// Scores that many events at the first weights. With labels for the last batch's links, NaN for those to leave
+    /// out, it also gives their loss and its gradients.
+    std::function<StreamEvidence(EventId events, const std::vector<float>& labels)> replay;
+    std::function<SearchEvidence(NodeId source)> search;
 
     const std::vector<NodeId>& nodePositions() const { return positions.front(); }
 

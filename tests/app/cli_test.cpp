@@ -1,6 +1,5 @@
 // The built programs, as a user or a script meets them: no display, and no environment activated.
-#include "tests/support/process.h"
-#include "tests/support/testing.h"
+#include "tests/support/terminal.h"
 
 #include <QXmlStreamReader>
 #include <nlohmann/json.hpp>
@@ -11,21 +10,6 @@ namespace gnnscope {
 namespace {
 
 using nlohmann::json;
-
-class Terminal : public Sandbox {
-public:
-    Outcome run(const std::vector<std::string>& arguments) const
-    {
-        return runProgram(builtProgram("gnnscope"), arguments, path(), {{"HOME", path()}});
-    }
-
-    json ask(std::vector<std::string> arguments) const
-    {
-        arguments.emplace_back("--json");
-        const Outcome outcome = run(arguments);
-        return outcome.status == 0 ? json::parse(outcome.output) : json(outcome.errors);
-    }
-};
 
 std::vector<float> numbersIn(const std::string& npy)
 {

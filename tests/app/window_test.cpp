@@ -7,7 +7,7 @@ class WindowTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
-    void initTestCase() { applyLook(); }
+    void initTestCase() { applyLook(toQt("light")); }
 
     void opensAGraphFromTheKeyboard()
     {
@@ -222,7 +222,8 @@ private Q_SLOTS:
     {
         User user;
         user.click("export");
-        user.type("fileNameEdit", user.sandbox.path("report"));
+        user.click("saveReport");
+        user.type("fileNameEdit", user.sandbox.path("report.html"));
         VERIFY_CONTAINS(contentOf(user.sandbox.path("report.html")), "<h1>gcn on karate</h1>");
         QCOMPARE(user.label("stage"), "Wrote report.html");
     }

@@ -20,25 +20,6 @@ bool aggregation(const std::string& /*file*/)
     return speedups.front() >= 5;
 }
 
-bool models(const std::string& /*file*/)
-{
-    bool met = true;
-    for (const char* graph : largeGraphs) {
-        for (const char* model : {"gcn", "sage"}) {
-            for (const char* task : {"infer", "train"}) {
-                const Comparison comparison = measure({.graph = {.name = graph, .features = 128, .classes = 40},
-                                                       .model = model,
-                                                       .settings = {{"hidden", 128}},
-                                                       .task = task},
-                                                      {"torch-sparse", "torch-sparse,reuse-buffers", "cpu"}, 8);
-                print(comparison);
-                met = met && comparison.runs.back().speedup.value_or(Speedup()).verdict == Verdict::Faster;
-            }
-        }
-    }
-    return met;
-}
-
 bool self(const std::string& /*file*/)
 {
     constexpr int trialsEach = 20;

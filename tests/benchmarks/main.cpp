@@ -1,3 +1,4 @@
+#include "support/subprocess.h"
 #include "support/text.h"
 #include "tests/benchmarks/benchmarks.h"
 
@@ -15,13 +16,24 @@ int runAll(std::vector<std::string> chosen)
         bool (*meetsTarget)(const std::string& file);
     };
     constexpr auto all = std::to_array<Benchmark>({{"aggregation", aggregation},
-                                                   {"models", models},
+
                                                    {"self", self},
                                                    {"reading", reading},
                                                    {"cachegrind", cachegrind},
                                                    {"reordering", reordering},
                                                    {"feature-caches", featureCaches},
-                                                   {"sampled-epoch", sampledEpoch}});
+                                                   {"sampled-epoch", sampledEpoch},
+                                                   {"temporal-inference", temporalInference},
+                                                   {"temporal-training", temporalTraining},
+                                                   {"search", searchChoice},
+                                                   {"gap", againstGap},
+                                                   {"findings", findings},
+                                                   {"tuning", tuning},
+                                                   {"peers", peers},
+                                                   {"peers-on", peersOn},
+                                                   {"limits", limits},
+                                                   {"scale", scale},
+                                                   {"window", window}});
     int status = 0;
     for (const std::string& word : chosen.empty() ? namesOf(all) : std::move(chosen)) {
         const Assignment wanted = parseAssignment(word);
@@ -37,6 +49,16 @@ int runAll(std::vector<std::string> chosen)
 }
 
 } // namespace
+
+bool window(const std::string& file)
+{
+    Subprocess program({thisProgram().replace_filename("window_benchmark"), file.empty() ? "cora" : file}, {});
+    while (const std::optional<std::string> line = program.readLine()) {
+        std::cout << *line << '\n' << std::flush;
+    }
+    return program.wait() == 0;
+}
+
 } // namespace gnnscope::benchmark
 
 int main(int argc, char** argv)

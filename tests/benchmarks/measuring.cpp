@@ -1,7 +1,9 @@
 #include "app/views/labels.h"
+#include "support/quantities.h"
 #include "tests/benchmarks/benchmarks.h"
 
 #include <algorithm>
+#include <cmath>
 #include <format>
 #include <iostream>
 
@@ -38,6 +40,28 @@ void print(const Comparison& comparison)
 double speedupOf(const Run& run)
 {
     return run.speedup.value_or(Speedup()).median;
+}
+
+double printGeometricMean(const std::string& of, const std::vector<double>& speedups)
+{
+    double mean = 1;
+    std::ranges::for_each(speedups,
+                          [&](double each) { mean *= std::pow(each, 1 / static_cast<double>(speedups.size())); });
+    std::cout << std::format("The geometric mean of {}: {}\n", of, formatRatio(mean));
+    return mean;
+}
+
+Workload largeWorkload(const std::string& graph, const std::string& model, const std::string& task)
+{
+    Workload workload{.graph = {.name = graph, .features = 128, .classes = 40},
+                      .model = model,
+                      .settings = {{"hidden", 128}},
+                      .task = task,
+                      .threads = threads};
+    if (model == "gat") {
+        workload.settings["heads"] = 4;
+    }
+    return workload;
 }
 
 } // namespace gnnscope::benchmark

@@ -5,7 +5,8 @@
 #include "engine/kernels/cuda/cuda_gpu.h"
 #include "support/text.h"
 #include "tests/gpu/kernel_checks.h"
-#include "tests/support/problems.h"
+#include "tests/support/searches.h"
+#include "tests/support/streams.h"
 
 namespace gnnscope {
 namespace {
@@ -132,6 +133,47 @@ private Q_SLOTS:
         }
     }
 
+    void temporalModelsMatchFloat64()
+    {
+        int seed = 0;
+        for (const ModelFile& file : temporalModels()) {
+            for (const char* variant : {"cuda", "cuda,fold-projections=off,preload=off"}) {
+                const Problem problem = streamProblem(seed, file, seed % 3 == 1 ? Task::Infer : Task::Train, 20);
+                Checker checker(problem, never);
+                QCOMPARE(faultOf(checker, problem, variant), "");
+                ++seed;
+            }
+        }
+    }
+
+    void searchesSurviveEverySwitchOfProcessor()
+    {
+        constexpr std::array<std::string_view, 6> kernels{"push",     "bucket",     "pull",
+                                                          "gpu-push", "gpu-bucket", "gpu-pull"};
+        for (int seed = 0; seed < 16; ++seed) {
+            shim::setSeed(seed);
+            const Problem problem = searchProblem(seed, seed % 4 == 0 ? 20 : 300);
+            Checker checker(problem, never);
+            for (const std::string& variant :
+                 {std::format("cuda,bfs={}", std::array{"push", "bucket", "pull", "heuristic", "learned"}.at(seed % 5)),
+                  std::string("hybrid"), "hybrid,force=" + forcedAtRandom(seed, kernels)}) {
+                QCOMPARE(faultOf(checker, problem, variant), "");
+            }
+        }
+    }
+
+    void aSwitchMovesOnlyTheFrontierAndTheNews()
+    {
+        Workbench workbench(never);
+        Request request = requestFor({"cpu", "hybrid,bfs=push,force=2:gpu-push"});
+        request.workload = {.graph = {.name = "grid:rows=1,columns=400"}, .task = "bfs", .source = "0"};
+        const Run run = compare(workbench, request).runs[1];
+        QCOMPARE(run.metrics.value(metric::switches), 2);
+        const std::vector<LevelRecord> levels = run.search.value_or(SearchFigures()).levels;
+        QCOMPARE(levels.at(2).movedBytes, (1 + 3) * 4);
+        QCOMPARE(levels.at(3).movedBytes, (1 + 1) * 4);
+    }
+
     void aPassEndsOnlyWhenTheDeviceHasFinished()
     {
         for (const Task task : {Task::Infer, Task::Train}) {
@@ -183,3 +225,4 @@ private Q_SLOTS:
 
 QTEST_APPLESS_MAIN(gnnscope::CudaTest)
 #include "cuda_test.moc"
+#include "profiling/search_metrics.h"

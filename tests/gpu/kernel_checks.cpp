@@ -74,8 +74,8 @@ double Trial::sumOver(int row, const std::function<double(EdgeIndex, NodeId)>& t
 std::vector<std::string> checkEveryKernel(Gpu& gpu, int seed, int nodeLimit)
 {
     Trial trial(gpu, seed, nodeLimit);
-    for (const auto check :
-         {checkSums, checkMaxima, checkAttention, checkEdgeNumbers, checkProducts, checkElementwise, checkTraining}) {
+    for (const auto check : {checkSums, checkMaxima, checkAttention, checkEdgeNumbers, checkProducts, checkElementwise,
+                             checkTraining, checkStreams, checkSearch}) {
         check(trial);
     }
     return trial.faults;

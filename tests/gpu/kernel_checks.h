@@ -53,6 +53,8 @@ void checkEdgeNumbers(Trial& trial);
 void checkProducts(Trial& trial);
 void checkElementwise(Trial& trial);
 void checkTraining(Trial& trial);
+void checkStreams(Trial& trial);
+void checkSearch(Trial& trial);
 
 /// Returns the faults.
 std::vector<std::string> checkEveryKernel(Gpu& gpu, int seed, int nodeLimit);

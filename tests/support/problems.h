@@ -30,6 +30,7 @@ inline ModelFile tangledModel()
 inline std::vector<ModelFile> everyModel()
 {
     std::vector<ModelFile> files = builtInModels();
+    std::erase_if(files, looksTemporal);
     files.push_back(tangledModel());
     files.push_back({.name = "own", .text = contentOf(GNNSCOPE_SOURCE_DIR "/tests/frameworks/own.gnn")});
     const std::string manual = contentOf(GNNSCOPE_SOURCE_DIR "/docs/language.md");

@@ -3,6 +3,7 @@
 #include "app/ui/chart_canvas.h"
 #include "app/ui/chart_card.h"
 #include "app/ui/main_window.h"
+#include "app/ui/preferences.h"
 #include "app/ui/table_view.h"
 #include "app/ui/widgets.h"
 #include "app/views/labels.h"

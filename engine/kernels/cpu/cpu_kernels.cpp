@@ -7,6 +7,7 @@
 #include "engine/kernels/cpu/max_backward.h"
 #include "engine/kernels/cpu/pointwise.h"
 #include "engine/kernels/cpu/row_moves.h"
+#include "engine/kernels/cpu/temporal.h"
 #include "engine/kernels/cpu/tiles.h"
 #include "engine/kernels/cpu/training.h"
 
@@ -126,6 +127,33 @@ void CpuKernels::fillWithZeros(Matrix output)
 void CpuKernels::copyRows(const float* input, std::span<const NodeId> from, Matrix output, std::span<const NodeId> to)
 {
     gnnscope::copyRows(context, input, from, output, to);
+}
+
+void CpuKernels::moveRows(const float* input, const NodeId* from, Matrix output, const NodeId* to)
+{
+    const auto count = static_cast<std::size_t>(output.rows);
+    gnnscope::copyRows(context, input, {from, count}, output, {to, to != nullptr ? count : 0});
+}
+
+void CpuKernels::encodeTimes(const double* ages, const TimeEncoder& encoder, Matrix output)
+{
+    gnnscope::encodeTimes(context, ages, encoder, output);
+}
+
+void CpuKernels::encodeTimesBackward(const double* ages, const TimeEncoder& encoder, ConstMatrix gradient, Matrix terms)
+{
+    gnnscope::encodeTimesBackward(context, ages, encoder, gradient, terms);
+}
+
+void CpuKernels::attendFolded(const FoldedAttention& inputs, Matrix mixed)
+{
+    gnnscope::attendFolded(context, inputs, mixed);
+}
+
+void CpuKernels::attendFoldedBackward(const FoldedAttention& inputs, ConstMatrix gradient,
+                                      const FoldedGradients& result)
+{
+    gnnscope::attendFoldedBackward(context, inputs, gradient, result);
 }
 
 double CpuKernels::crossEntropy(ConstMatrix scores, const int* targets, std::int64_t targetCount, Matrix gradient,

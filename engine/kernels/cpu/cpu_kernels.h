@@ -37,6 +37,13 @@ public:
     void moveColumns(ConstMatrix input, const ColumnMove& move, const Epilogue& epilogue, Matrix output) override;
     void fillWithZeros(Matrix output) override;
     void copyRows(const float* input, std::span<const NodeId> from, Matrix output, std::span<const NodeId> to) override;
+    void moveRows(const float* input, const NodeId* from, Matrix output, const NodeId* to) override;
+    void encodeTimes(const double* ages, const TimeEncoder& encoder, Matrix output) override;
+    void encodeTimesBackward(const double* ages, const TimeEncoder& encoder, ConstMatrix gradient,
+                             Matrix terms) override;
+    void attendFolded(const FoldedAttention& inputs, Matrix mixed) override;
+    void attendFoldedBackward(const FoldedAttention& inputs, ConstMatrix gradient,
+                              const FoldedGradients& result) override;
     double crossEntropy(ConstMatrix scores, const int* targets, std::int64_t targetCount, Matrix gradient,
                         const float* rowWeights) override;
     double targetLoss(TargetLoss kind, ConstMatrix scores, const float* targets, std::int64_t targetCount,

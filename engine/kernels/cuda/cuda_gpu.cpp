@@ -4,8 +4,10 @@
 #include "support/quantities.h"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 #include <stdexcept>
+#include <utility>
 
 namespace gnnscope::cuda {
 namespace {
@@ -93,22 +95,42 @@ void CudaGpu::download(void* to, const void* from, std::size_t bytes)
     }
 }
 
+void* CudaGpu::reservePinned(std::size_t bytes)
+{
+    constexpr std::size_t alignment = 256;
+    constexpr std::size_t leastBytes = 4 << 20;
+    if (m_pinnedInUse + bytes > m_pinnedBytes) {
+        wait();
+    }
+    if (bytes > m_pinnedBytes) {
+        m_pinnedBytes = 0;
+        check(cudaFreeHost(std::exchange(m_pinned, nullptr)), "freeing pinned memory");
+        void* start = nullptr;
+        check(cudaMallocHost(&start, leastBytes + (2 * bytes)), "pinning memory");
+        m_pinned = static_cast<char*>(start);
+        m_pinnedBytes = leastBytes + (2 * bytes);
+    }
+    return m_pinned + std::exchange(m_pinnedInUse, m_pinnedInUse + ((bytes + alignment - 1) / alignment * alignment));
+}
+
+void CudaGpu::preload(void* to, const void* from, std::size_t bytes)
+{
+    if (bytes > 0) {
+        check(cudaMemcpyAsync(to, std::memcpy(reservePinned(bytes), from, bytes), bytes, cudaMemcpyHostToDevice),
+              "copying to the device");
+    }
+}
+
 void CudaGpu::fetchRows(const float* onHost, std::span<const NodeId> from, Matrix output, std::span<const NodeId> to)
 {
     const std::int64_t count = std::ssize(from) * output.columns;
-    if (const std::size_t bytes = count * sizeof(float); bytes > m_pinnedBytes) {
-        check(cudaFreeHost(m_pinned), "freeing pinned memory");
-        m_pinned = nullptr;
-        m_pinnedBytes = 0;
-        check(cudaMallocHost(&m_pinned, 2 * bytes), "pinning memory");
-        m_pinnedBytes = 2 * bytes;
-    }
-    auto* next = static_cast<float*>(m_pinned);
+    auto* const pinned = static_cast<float*>(reservePinned(count * sizeof(float)));
+    float* next = pinned;
     for (const NodeId row : from) {
         next = std::copy_n(onHost + (row * output.columns), output.columns, next);
     }
     auto* arrived = m_ofEdges.reserve<float>(count);
-    upload(arrived, m_pinned, count * sizeof(float));
+    upload(arrived, pinned, count * sizeof(float));
     std::vector<NodeId> inOrder(from.size());
     std::iota(inOrder.begin(), inOrder.end(), 0);
     copyRows(arrived, inOrder, output, to);
@@ -117,6 +139,7 @@ void CudaGpu::fetchRows(const float* onHost, std::span<const NodeId> from, Matri
 void CudaGpu::wait()
 {
     check(cudaDeviceSynchronize(), "running its kernels");
+    m_pinnedInUse = 0;
 }
 
 void CudaGpu::fillWithZeros(Matrix output)

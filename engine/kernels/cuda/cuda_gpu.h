@@ -50,6 +50,7 @@ public:
     void download(void* to, const void* from, std::size_t bytes) override;
     void fetchRows(const float* onHost, std::span<const NodeId> from, Matrix output,
                    std::span<const NodeId> to) override;
+    void preload(void* to, const void* from, std::size_t bytes) override;
     void wait() override;
     void fillWithZeros(Matrix output) override;
     void transform(ConstMatrix input, ConstMatrix weights, const Epilogue& epilogue, Matrix output) override;
@@ -90,6 +91,18 @@ public:
     void columnSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output) override;
     void moveColumns(ConstMatrix input, const ColumnMove& move, const Epilogue& epilogue, Matrix output) override;
     void copyRows(const float* input, std::span<const NodeId> from, Matrix output, std::span<const NodeId> to) override;
+    void moveRows(const float* input, const NodeId* from, Matrix output, const NodeId* to) override;
+
+    // search.cu
+    std::unique_ptr<GpuSearch> prepareSearch(const Graph& outgoing, const Graph& incoming) override;
+
+    // temporal.cu
+    void encodeTimes(const double* ages, const TimeEncoder& encoder, Matrix output) override;
+    void encodeTimesBackward(const double* ages, const TimeEncoder& encoder, ConstMatrix gradient,
+                             Matrix terms) override;
+    void attendFolded(const FoldedAttention& inputs, Matrix mixed) override;
+    void attendFoldedBackward(const FoldedAttention& inputs, ConstMatrix gradient,
+                              const FoldedGradients& result) override;
 
     // training.cu
     double crossEntropy(ConstMatrix scores, const int* targets, std::int64_t targetCount, Matrix gradient,
@@ -101,6 +114,8 @@ public:
 
 private:
     void multiply(ConstMatrix left, bool leftTransposed, ConstMatrix right, bool rightTransposed, Matrix result);
+    /// Waits for the copies before, if they leave no room.
+    void* reservePinned(std::size_t bytes);
     /// Of `count` numbers, which have room for one more behind them.
     double total(float* numbers, std::int64_t count);
 
@@ -109,8 +124,9 @@ private:
     Scratch m_partials; ///< of hubs' pieces, or of column sums
     Scratch m_ofRows;
     Scratch m_ofEdges;
-    void* m_pinned = nullptr;
+    char* m_pinned = nullptr;
     std::size_t m_pinnedBytes = 0;
+    std::size_t m_pinnedInUse = 0; ///< by copies that may still be under way
 };
 
 } // namespace gnnscope::cuda

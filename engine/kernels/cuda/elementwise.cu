@@ -186,9 +186,14 @@ void CudaGpu::copyRows(const float* input, std::span<const NodeId> from, Matrix 
     NodeId* targets = to.empty() ? nullptr : sources + from.size();
     upload(sources, from.data(), from.size_bytes());
     upload(targets, to.data(), to.size_bytes());
-    forEachRow(std::ssize(from), output.columns, [=] __device__(const Team& team, std::int64_t row) {
-        const float* source = input + (sources[row] * output.columns);
-        float* target = output.row(targets != nullptr ? targets[row] : row);
+    moveRows(input, sources, {output.data, std::ssize(from), output.columns}, targets);
+}
+
+void CudaGpu::moveRows(const float* input, const NodeId* from, Matrix output, const NodeId* to)
+{
+    forEachRow(output.rows, output.columns, [=] __device__(const Team& team, std::int64_t row) {
+        const float* source = input + (from[row] * output.columns);
+        float* target = output.row(to != nullptr ? to[row] : row);
         for (int column = team.lane; column < output.columns; column += team.size) {
             target[column] = source[column];
         }

@@ -51,6 +51,13 @@ const GpuModule& gpuModule()
     return loaded();
 }
 
+Gpu* gpuIfAny()
+try {
+    return gpuModule().gpu.get();
+} catch (const InputError&) {
+    return nullptr;
+}
+
 void standInForGpu(GpuModule module)
 {
     loaded() = std::move(module);

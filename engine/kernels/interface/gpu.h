@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/kernels/interface/kernel_set.h"
+#include "engine/kernels/interface/search.h"
 #include "profiling/gpu_records.h"
 
 #include <memory>
@@ -38,9 +39,14 @@ public:
                            std::span<const NodeId> to) = 0;
     virtual void wait() = 0;
 
+    /// As upload(), through pinned memory and without waiting. `from` is free again when it returns.
+    virtual void preload(void* to, const void* from, std::size_t bytes) = 0;
+
     /// The arrays are on the device, with 32-bit offsets, and must outlive it.
     virtual std::unique_ptr<LibrarySum> prepareLibrarySum(const std::int32_t* offsets, const NodeId* sources,
                                                           const float* weights, NodeId nodes, EdgeIndex edges) = 0;
+    /// Uploads both, or one if they are the same object.
+    virtual std::unique_ptr<GpuSearch> prepareSearch(const Graph& outgoing, const Graph& incoming) = 0;
 };
 
 struct GpuModule {
@@ -51,6 +57,9 @@ struct GpuModule {
 /// All that needs CUDA is in a library beside the program, which this loads when it is first called. So the program
 /// starts without a driver. Throws InputError if there is no GPU to use.
 const GpuModule& gpuModule();
+
+/// Null where gpuModule() would throw.
+Gpu* gpuIfAny();
 
 /// For tests: from now on, gpuModule() gives this one.
 void standInForGpu(GpuModule module);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/kernels/interface/operands.h"
+#include "engine/kernels/interface/stream_operands.h"
 
 namespace gnnscope {
 
@@ -44,6 +44,16 @@ public:
     /// `from` and `to` are in the host's memory.
     virtual void copyRows(const float* input, std::span<const NodeId> from, Matrix output,
                           std::span<const NodeId> to) = 0;
+
+    /// As copyRows(), with an index for each of the output's `rows` in the kernel's own memory. `to` may be null.
+    virtual void moveRows(const float* input, const NodeId* from, Matrix output, const NodeId* to) = 0;
+
+    virtual void encodeTimes(const double* ages, const TimeEncoder& encoder, Matrix output) = 0;
+    virtual void encodeTimesBackward(const double* ages, const TimeEncoder& encoder, ConstMatrix gradient,
+                                     Matrix terms) = 0;
+    virtual void attendFolded(const FoldedAttention& inputs, Matrix mixed) = 0;
+    virtual void attendFoldedBackward(const FoldedAttention& inputs, ConstMatrix gradient,
+                                      const FoldedGradients& result) = 0;
 
     virtual double crossEntropy(ConstMatrix scores, const int* targets, std::int64_t targetCount, Matrix gradient,
                                 const float* rowWeights) = 0;

@@ -7,6 +7,7 @@
 #include <math.h> // NOLINT(modernize-deprecated-headers): CUDA has these functions outside std
 
 #include <bit>
+#include <utility>
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier, performance-enum-size): the names are CUDA's
 #define __device__
@@ -30,6 +31,19 @@ inline int __popc(unsigned bits)
 }
 
 void __syncthreads();
+
+// One thread runs at a time, and gives way only at a barrier.
+
+template <class Number>
+Number atomicAdd(Number* place, Number more)
+{
+    return std::exchange(*place, *place + more);
+}
+
+inline unsigned atomicOr(unsigned* place, unsigned bits)
+{
+    return std::exchange(*place, *place | bits);
+}
 
 template <class Value>
 Value __shfl_sync(unsigned mask, Value own, int from, int width)
@@ -74,6 +88,7 @@ cudaError_t cudaMallocHost(void** start, std::size_t bytes);
 cudaError_t cudaFreeHost(void* start);
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* all);
 cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind);
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind);
 cudaError_t cudaMemsetAsync(void* start, int value, std::size_t bytes);
 cudaError_t cudaDeviceSynchronize();
 // NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier, performance-enum-size)

@@ -177,6 +177,16 @@ cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpy
     return status;
 }
 
+/// The host's side is read or written only when the queue runs, so a buffer that is reused too soon shows.
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind)
+{
+    if (device().find(kind == cudaMemcpyHostToDevice ? to : from, bytes) == nullptr) {
+        return cudaErrorInvalidValue;
+    }
+    gnnscope::shim::enqueue([=] { std::memcpy(to, from, bytes); });
+    return cudaSuccess;
+}
+
 cudaError_t cudaMemsetAsync(void* start, int value, std::size_t bytes)
 {
     if (device().find(start, bytes) == nullptr) {

@@ -1,10 +1,7 @@
-#include "app/report/html_report.h"
+#include "app/printing/html.h"
 
 #include "app/charts/look.h"
 #include "app/charts/paint.h"
-#include "app/report/method.h"
-#include "app/views/labels.h"
-#include "app/views/views.h"
 #include "resources/resources.h"
 
 #include <QBuffer>
@@ -55,10 +52,8 @@ std::string tableHtml(const Table& table)
 
 std::string svgOf(const Chart& chart)
 {
-    const bool hasRows = std::holds_alternative<Bars>(chart.drawing) ||
-                         std::holds_alternative<Timeline>(chart.drawing) ||
-                         std::holds_alternative<Diagram>(chart.drawing);
-    const QRect area(0, 0, 860, hasRows ? leastHeight(chart) + 30 : 290);
+    constexpr int width = 860;
+    const QRect area(0, 0, width, printedHeight(chart, width) + 30);
     QBuffer buffer;
     QSvgGenerator generator;
     generator.setOutputDevice(&buffer);
@@ -76,9 +71,6 @@ std::string sectionHtml(const Chart& chart)
 {
     const std::string sources = chart.sources.empty() ? "" : std::format(" <small>{}</small>", sourcesText(chart));
     std::string html = std::format("<section>\n<h3>{}{}</h3>\n", escaped(chart.title), sources);
-    if (!chart.whyEmpty.empty()) {
-        return html + element("p", chart.whyEmpty) + "</section>\n";
-    }
     if (std::holds_alternative<std::monostate>(chart.drawing)) {
         html += tableHtml(chart.table);
     } else {
@@ -98,42 +90,23 @@ std::string listHtml(const std::vector<std::string>& items)
 
 } // namespace
 
-std::string htmlReport(const Comparison& comparison)
+std::string htmlOf(const Document& document)
 {
-    const Focus focus{.run = comparison.runs.size() - 1};
-    const std::string title = comparison.imported()
-                                  ? comparison.graph.title
-                                  : std::format("{} on {}", comparison.modelName, comparison.graph.title);
+    const look::OnPaper light;
     std::string html = "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n";
-    html += element("title", title + " · gnnscope");
+    html += element("title", document.title + " · gnnscope");
     html += std::format("<style>\n{}</style>\n</head>\n<body>\n", embeddedResources().at("report.css"));
-    html += element("h1", title);
-    html += comparison.imported() ? ""
-                                  : element("p", std::format("{}. {}. {}.", graphText(comparison.graph),
-                                                             workloadText(comparison), machineText(comparison)));
-
-    Chart summary = view::summary(comparison, focus);
-    summary.note = roundsText(comparison) + ".";
-    html += sectionHtml(summary) + listHtml(notesOf(comparison));
-    std::string_view tab;
-    for (const Placement& placement : allPlacements()) {
-        if (!tabApplies(placement.tab, comparison) ||
-            (placement.tab == "Distributed" && comparison.whatIf.parts == 0) ||
-            (placement.tab == "GPU tiles" && !view::tileFacts(comparison, {}).whyEmpty.empty())) {
-            continue;
-        }
-        if (std::exchange(tab, placement.tab) != placement.tab) {
-            html += element("h2", tab);
-        }
-        html += sectionHtml(placement.describe(comparison, focus));
-    }
-
-    if (!comparison.imported()) {
-        html += element("h2", "Method") + listHtml(methodOf(comparison));
-        html += element("h2", "Repeat it") + element("pre", repeatCommand(comparison));
-        html += "<details><summary>The model</summary>\n" + element("pre", comparison.modelSource) + "</details>\n";
-    }
+    html += element("h1", document.title);
+    const EachOf write{
+        [](const Document::Heading& heading) { return element(std::format("h{}", heading.level), heading.text); },
+        [](const Document::Paragraph& paragraph) {
+            return std::format("<p{}>{}</p>\n", paragraph.leads ? " class=\"leads\"" : "", escaped(paragraph.text));
+        },
+        [](const Document::Items& items) { return listHtml(items.texts); },
+        [](const Document::Code& code) { return element("pre", code.text); },
+        [](const Chart& chart) { return sectionHtml(chart); }};
+    std::ranges::for_each(document.blocks, [&](const Document::Block& block) { html += std::visit(write, block); });
     return html + "</body>\n</html>\n";
 }
 

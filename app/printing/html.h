@@ -1,12 +1,10 @@
 #pragma once
 
-#include "profiling/records.h"
-
-#include <string>
+#include "app/report/document.h"
 
 namespace gnnscope {
 
 /// One page that needs no other file, no script and no network. A QApplication must exist.
-std::string htmlReport(const Comparison& comparison);
+std::string htmlOf(const Document& document);
 
 } // namespace gnnscope

@@ -1,0 +1,168 @@
+#include "app/cli/commands.h"
+#include "app/cli/json_output.h"
+#include "app/cli/slurm.h"
+#include "app/cli/terminal.h"
+#include "app/compare/compare.h"
+#include "app/remote/worker_link.h"
+#include "app/views/sweep_views.h"
+#include "storage/workspace.h"
+#include "support/errors.h"
+#include "support/quantities.h"
+#include "support/text.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <format>
+#include <iostream>
+#include <thread>
+
+namespace gnnscope {
+namespace {
+
+using Point = Experiment::Point;
+
+class SweepJob {
+public:
+    explicit SweepJob(const Options& options)
+        : m_options(options),
+          m_points(Experiment::open(options.subject).points()),
+          m_workspace(options.workspacePath(), Workspace::IfMissing::Create)
+    {
+        // The same experiment on another machine is another sweep.
+        for (Point& point : m_points) {
+            point.place.sweep += options.slurm ? "-slurm" : (options.host.name.empty() ? "" : "-" + options.host.name);
+            point.request.pythons = options.request.pythons;
+        }
+        for (const Comparison& stored : options.afresh ? std::vector<Comparison>() : results()) {
+            if (stored.point && std::ranges::all_of(stored.runs, &Run::succeeded)) {
+                m_done.insert(stored.point->index);
+            }
+        }
+    }
+
+    std::vector<Comparison> results() const { return m_workspace.sweep(m_points.front().place.sweep); }
+
+    void runHere()
+    {
+        // In a process of its own, a point that runs out of memory ends only itself.
+        WorkerLink link(m_options.host);
+        const ProgressLine line;
+        for (const Point& point : missing()) {
+            const auto onNews = [&](const Reply& news) {
+                if (news.kind == Reply::Kind::Progress) {
+                    line.show(
+                        {std::format("Point {} of {}: {}", point.place.index + 1, m_points.size(), news.progress.stage),
+                         (static_cast<double>(m_done.size()) + news.progress.share) /
+                             static_cast<double>(m_points.size())});
+                }
+            };
+            store(point, [&] { return link.run(point.request, onNews, Cancellation()); });
+        }
+    }
+
+    void runOnSlurm()
+    {
+        SlurmSweep slurm(m_workspace.path().string() + "-jobs/" + m_points.front().place.sweep);
+        std::set<int> queued = collect(slurm);
+        std::vector<Point> wanted = missing();
+        std::erase_if(wanted, [&](const Point& point) { return queued.contains(point.place.index); });
+        slurm.submit(wanted);
+        std::cerr << std::format("Submitted {}, beside {} in the queue. Run this again to collect their results.\n",
+                                 formatCount(std::ssize(wanted), "job"), queued.size());
+        while (m_options.waits && !collect(slurm).empty()) {
+            std::this_thread::sleep_for(std::chrono::seconds(5));
+        }
+    }
+
+private:
+    std::vector<Point> missing() const
+    {
+        std::vector<Point> points = m_points;
+        std::erase_if(points, [this](const Point& point) { return m_done.contains(point.place.index); });
+        return points;
+    }
+
+    /// Returns the points that are still in the queue.
+    std::set<int> collect(const SlurmSweep& slurm)
+    {
+        std::set<int> queued = slurm.queued();
+        for (const Point& point : m_points) {
+            if (const int index = point.place.index; !queued.contains(index) && slurm.wasSubmitted(index)) {
+                store(point, [&] { return slurm.resultOf(index); });
+                slurm.forget(index);
+            }
+        }
+        return queued;
+    }
+
+    void store(const Point& point, const std::function<Comparison()>& obtain)
+    {
+        Comparison comparison = newComparison();
+        try {
+            comparison = obtain();
+        } catch (const HostUnreachable&) {
+            // Every later point would fail in the same way.
+            throw;
+        } catch (const std::runtime_error& error) {
+            comparison.workload = point.request.workload;
+            comparison.graph.title = point.place.coordinates.front().second;
+            comparison.modelName = point.place.coordinates.at(1).second;
+            for (const VariantChoice& variant : point.request.variants) {
+                comparison.runs.push_back({.variant = variant.text, .slot = variant.slot, .failure = error.what()});
+            }
+        }
+        comparison.point = point.place;
+        m_workspace.store(comparison);
+        const auto failed = std::ranges::find_if_not(comparison.runs, &Run::succeeded);
+        if (failed == comparison.runs.end()) {
+            m_done.insert(point.place.index);
+        }
+        ProgressLine::note(std::format("Point {} of {} ({}) {}", point.place.index + 1, m_points.size(),
+                                       placeText(point.place),
+                                       failed == comparison.runs.end() ? "is stored." : "failed. " + failed->failure));
+    }
+
+    const Options& m_options;
+    std::vector<Point> m_points;
+    Workspace m_workspace;
+    std::set<int> m_done;
+};
+
+} // namespace
+
+int sweepCommand(const Options& options)
+{
+    SweepJob job(options);
+    options.slurm ? job.runOnSlurm() : job.runHere();
+    const std::vector<Comparison> results = job.results();
+    nlohmann::json json{{"points", nlohmann::json::array()}};
+    bool failed = false;
+    for (const Comparison& comparison : results) {
+        failed = failed || !std::ranges::all_of(comparison.runs, &Run::succeeded);
+        const SweepPoint place = comparison.point.value_or(SweepPoint());
+        json["sweep"] = place.sweep;
+        json["points"].push_back(comparisonJson(comparison));
+        json["points"].back()["coordinates"] = std::map(place.coordinates.begin(), place.coordinates.end());
+    }
+    if (options.json) {
+        printJson(json);
+    } else if (!results.empty()) {
+        std::cout << chartText(view::sweepTable(results, {})) << chartText(view::sweepMeans(results, {}))
+                  << chartText(view::crossovers(results, {}));
+    }
+    return failed ? exitFailedRun : 0;
+}
+
+int pointCommand(const Options& options)
+{
+    const Command command = decodeCommand(readSmallFile(options.subject, 1 << 20));
+    const Cancellation never;
+    Workbench workbench(never);
+    writeFileWhole(options.outputFile,
+                   encode(Reply{.kind = Reply::Kind::Result,
+                                .comparison = compare(workbench, command.request.value_or(Request()))}));
+    return 0;
+}
+
+} // namespace gnnscope

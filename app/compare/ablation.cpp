@@ -1,0 +1,72 @@
+#include "app/compare/ablation.h"
+
+#include "app/compare/rounds.h"
+#include "support/errors.h"
+
+#include <algorithm>
+#include <format>
+
+namespace gnnscope {
+namespace {
+
+struct Duel {
+    std::optional<Speedup> speedup; ///< absent if either failed
+    double secondMs = 0;
+};
+
+Duel duel(Workbench& workbench, const Request& request, const Variant& first, const Variant& second, double seconds)
+{
+    workbench.keepOnly({first, second}, request.pythons);
+    Contestant& before = workbench.contestant(0);
+    Contestant& after = workbench.contestant(1);
+    if (!before.record().succeeded() || !after.record().succeeded()) {
+        return {};
+    }
+    Rounds rounds({[&] { return before.sample(); }, [&] { return after.sample(); }}, request.workload.seed);
+    for (const Stopwatch clock; !rounds.reasonToStop(request.rounds, clock.milliseconds() >= seconds * 1e3);) {
+        rounds.runOne();
+    }
+    return {pairedSpeedup(rounds.samples(0), rounds.samples(1)), median(rounds.samples(1))};
+}
+
+} // namespace
+
+std::vector<AblationStep> ablate(Workbench& workbench, const Request& request, const Listener& listener)
+{
+    const Variant whole(request.variants.back().text);
+    std::vector<const Optimization*> parts = workbench.optimizationsFor(whole.backend());
+    std::erase_if(parts, [&](const Optimization* part) { return whole.value(*part) == switchedOff; });
+    if (parts.empty()) {
+        throw InputError(std::format("{} has no optimization that could be switched off", whole.text()));
+    }
+    Variant sofar = whole.backend().name == "cpu" ? Variant("cpu-plain") : whole;
+    std::ranges::for_each(parts, [&](const Optimization* part) { sofar.set(*part, switchedOff); });
+    const auto count = static_cast<double>(parts.size());
+    const double seconds = request.timeLimitSeconds / count;
+
+    std::vector<AblationStep> steps{{.variant = sofar.text()}};
+    for (const Optimization* part : parts) {
+        listener.onProgress({std::format("Adding {}", part->name), static_cast<double>(steps.size() - 1) / count / 2});
+        const Variant before = sofar;
+        sofar.set(*part, whole.value(*part));
+        const Duel result = duel(workbench, request, before, sofar, seconds);
+        steps.push_back({std::string(part->name), sofar.text(), result.secondMs, result.speedup});
+    }
+    for (std::size_t index = 0; index < parts.size(); ++index) {
+        listener.onProgress(
+            {std::format("Removing {}", parts[index]->name), (1 + (static_cast<double>(index) / count)) / 2});
+        Variant without = whole;
+        without.set(*parts[index], switchedOff);
+        steps[index + 1].removed = duel(workbench, request, without, whole, seconds).speedup;
+    }
+    // Each time follows from the next by their paired ratio, so that the machine's drift does not show as a step.
+    for (std::size_t index = parts.size(); index > 0; --index) {
+        if (const AblationStep& next = steps[index]; next.added) {
+            steps[index - 1].milliseconds = next.milliseconds * next.added->median;
+        }
+    }
+    steps.back().variant = whole.text();
+    return steps;
+}
+
+} // namespace gnnscope

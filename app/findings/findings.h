@@ -1,0 +1,45 @@
+#pragma once
+
+#include "profiling/records.h"
+
+#include <span>
+
+namespace gnnscope {
+
+/// What a rule has to say of one run.
+struct Advice {
+    std::string sentence;
+    std::string evidence;
+    std::string tab;              ///< that shows the evidence
+    std::string operatorName;     ///< to select there; may be empty
+    std::string remedy;           ///< in words
+    std::string variant;          ///< that applies the remedy; empty if it lies outside gnnscope
+    double gain = 1;              ///< the estimated speed-up of the whole run
+    bool withPreparation = false; ///< the gain is over `usualReuses` passes and their preparation
+};
+
+inline constexpr int usualReuses = 1000;
+
+struct Finding : Advice {
+    std::string_view rule;
+    std::size_t run = 0;
+    std::optional<Speedup> measured; ///< over that run, if the comparison has the variant
+};
+
+class Subject;
+
+struct Rule {
+    std::string_view name; ///< used by scripts: never rename one
+    std::optional<Advice> (*consider)(const Subject& subject);
+};
+
+std::span<const Rule> allRules();
+
+/// Over that run, if the comparison has the advice's variant.
+std::optional<Speedup> measuredGain(const Comparison& comparison, const Run& run, const Advice& advice);
+
+/// Of every run that succeeded, by descending gain. They follow from the stored records alone, and no estimate looks at
+/// the run that tests it.
+std::vector<Finding> findingsOf(const Comparison& comparison);
+
+} // namespace gnnscope

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "app/findings/estimates.h"
+#include "app/findings/findings.h"
+#include "support/quantities.h"
+#include "support/text.h"
+
+#include <algorithm>
+#include <format>
+
+// Each is defined in the file of its name in rules/, and listed in allRules().
+namespace gnnscope::rule {
+
+std::optional<Advice> bandwidthBound(const Subject& subject);
+std::optional<Advice> latencyBound(const Subject& subject);
+std::optional<Advice> computeBound(const Subject& subject);
+std::optional<Advice> threadImbalance(const Subject& subject);
+std::optional<Advice> pageFaults(const Subject& subject);
+std::optional<Advice> edgeTemporaries(const Subject& subject);
+std::optional<Advice> overhead(const Subject& subject);
+std::optional<Advice> samplingBound(const Subject& subject);
+std::optional<Advice> coldFeatureCache(const Subject& subject);
+std::optional<Advice> transferBound(const Subject& subject);
+std::optional<Advice> gpuIdle(const Subject& subject);
+std::optional<Advice> sparseTiles(const Subject& subject);
+std::optional<Advice> temporalRedundancy(const Subject& subject);
+std::optional<Advice> wrongDirection(const Subject& subject);
+std::optional<Advice> unpaidPreparation(const Subject& subject);
+std::optional<Advice> noisyMachine(const Subject& subject);
+
+} // namespace gnnscope::rule

@@ -1,0 +1,54 @@
+#include "app/findings/rules.h"
+
+namespace gnnscope {
+namespace {
+
+Advice fewerMisses(const Subject& subject)
+{
+    const auto saved = [&](Locality locality, double rowShare) {
+        return subject.sum(OperatorGroup::Aggregate, [&](const OperatorRecord& op) {
+            return Subject::timeOf(op) * (1 - (gatherMs(subject, op, locality, rowShare) / gatherMs(subject, op)));
+        });
+    };
+    const bool grouped = saved(Locality::Grouped, 1) >= saved(Locality::HubsFirst, 1);
+    return {.sentence = std::format("Aggregation waits for rows from memory, and takes {} of the time.",
+                                    formatShare(subject.sum(OperatorGroup::Aggregate) / subject.totalMs)),
+            .evidence =
+                std::format("The simulated L2 hit rate is {}, and an edge spans {} rows on average.",
+                            subject.run.metrics.text(metric::l2HitRate), subject.run.metrics.text(metric::edgeSpan)),
+            .tab = "Cache",
+            .operatorName = subject.slowest(OperatorGroup::Aggregate),
+            .remedy = grouped ? "Give neighbours nearby ids" : "Put the hubs together",
+            .variant = subject.setting("reorder") == switchedOff || subject.setting("reorder") == "shuffle"
+                           ? subject.with("reorder", grouped ? "community" : "degree")
+                           : "",
+            .gain = subject.gainFrom(saved(grouped ? Locality::Grouped : Locality::HubsFirst, 1))};
+}
+
+Advice fewerPasses(const Subject& subject)
+{
+    const double apart = subject.sum(OperatorGroup::Other, [&](const OperatorRecord& op) {
+        return engineMs(subject, op) == 0 ? Subject::timeOf(op) : 0;
+    });
+    return {.sentence = "Biases and activations each make a pass of their own through memory.",
+            .evidence = std::format("They take {}, for one operation on each number.", formatMilliseconds(apart)),
+            .tab = "Roofline",
+            .operatorName = subject.slowest(OperatorGroup::Other),
+            .remedy = "Fuse them into the operator before",
+            .variant = subject.with("fuse"),
+            .gain = subject.gainFrom(apart)};
+}
+
+} // namespace
+
+std::optional<Advice> rule::bandwidthBound(const Subject& subject)
+{
+    if (!subject.onOwnCpuKernels() || !subject.onWholeGraph()) {
+        return std::nullopt;
+    }
+    const Advice best = std::ranges::max({fewerMisses(subject), fewerPasses(subject)}, {},
+                                         [](const Advice& advice) { return advice.variant.empty() ? 0 : advice.gain; });
+    return best.variant.empty() ? std::nullopt : std::optional(best);
+}
+
+} // namespace gnnscope

@@ -1,0 +1,56 @@
+#include "app/findings/rules.h"
+
+namespace gnnscope {
+namespace {
+
+/// A trace has only names. A gather and a scatter write and read each message, where a fused kernel reads a row once.
+std::optional<Advice> inTrace(const Subject& subject)
+{
+    constexpr double passesOverMessages = 4;
+    const double taken = subject.sum(OperatorGroup::Aggregate, [](const OperatorRecord& op) {
+        const std::string name = lowercase(op.name);
+        return name.find("scatter") != std::string::npos || name.find("index") != std::string::npos
+                   ? Subject::timeOf(op)
+                   : 0;
+    });
+    return Advice{.sentence = "A message is stored for each edge, and then added up.",
+                  .evidence =
+                      std::format("Gathers and scatters take {} of the time.", formatShare(taken / subject.totalMs)),
+                  .tab = "Compare",
+                  .operatorName = subject.slowest(OperatorGroup::Aggregate),
+                  .remedy = "Give the layers a sparse matrix in place of an edge list",
+                  .gain = subject.gainFrom(taken * (1 - (1 / passesOverMessages)))};
+}
+
+} // namespace
+
+std::optional<Advice> rule::edgeTemporaries(const Subject& subject)
+{
+    if (!subject.variant || !subject.onWholeGraph()) {
+        return subject.run.imported ? inTrace(subject) : std::nullopt;
+    }
+    const Implementation implementation = subject.variant->backend().implementation;
+    const bool scatters = implementation == Implementation::TorchScatter ||
+                          (implementation == Implementation::Pyg && subject.setting("csr") == switchedOff);
+    const auto stores = [&](const OperatorRecord& op) {
+        return touchesEdgeRows(subject.run, op) || (scatters && op.group == OperatorGroup::Aggregate);
+    };
+    const double taken = subject.sum([&](const OperatorRecord& op) { return stores(op) ? Subject::timeOf(op) : 0; });
+    const double needed = subject.sum([&](const OperatorRecord& op) { return stores(op) ? engineMs(subject, op) : 0; });
+    const std::string fused =
+        subject.onCpuLibrary() ? "cpu" : (subject.onOwnCpuKernels() ? subject.with("fuse-attention") : "");
+    if (taken < subject.totalMs / 4 || fused.empty()) {
+        return std::nullopt;
+    }
+    return Advice{.sentence = "A row is stored for each edge, only to be read once.",
+                  .evidence =
+                      std::format("Those operators take {} of the time, and memory peaks at {}.",
+                                  formatShare(taken / subject.totalMs), subject.run.metrics.text(metric::peakMemory)),
+                  .tab = "Memory",
+                  .operatorName = subject.slowest(OperatorGroup::Aggregate),
+                  .remedy = "Run kernels that keep the messages in registers",
+                  .variant = fused,
+                  .gain = subject.onCpuLibrary() ? gainOnEngine(subject) : subject.gainFrom(taken - needed)};
+}
+
+} // namespace gnnscope

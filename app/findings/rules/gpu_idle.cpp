@@ -1,0 +1,31 @@
+#include "app/findings/rules.h"
+
+#include <cmath>
+#include <numeric>
+
+namespace gnnscope {
+
+std::optional<Advice> rule::gpuIdle(const Subject& subject)
+{
+    const Run& run = subject.run;
+    const double working =
+        run.imported ? subject.totalMs : subject.value(metric::busyTime) + subject.value(metric::copyTime);
+    const double idle = run.imported ? std::reduce(run.samplesMs.begin(), run.samplesMs.end()) - working
+                                     : subject.value(metric::idleTime);
+    if (subject.value(metric::kernelCount) == 0 || idle <= 0) {
+        return std::nullopt;
+    }
+    Advice advice{
+        .sentence = std::format("The GPU waits for the host for {} of the time.", formatShare(idle / (idle + working))),
+        .evidence = std::format("It idles for {} around {}.", formatMilliseconds(idle),
+                                formatCount(std::llround(subject.value(metric::kernelCount)), "kernel")),
+        .tab = "Timeline",
+        .remedy = "Launch half as many kernels, by fusing them or by larger batches",
+        .gain = (idle + working) / ((idle / 2) + working)};
+    for (const std::string_view name : {"pipeline", "compile", "fuse-attention", "fuse"}) {
+        advice.variant = subject.with(name).empty() ? advice.variant : subject.with(name);
+    }
+    return advice;
+}
+
+} // namespace gnnscope

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "app/protocol/messages.h"
+#include "app/remote/parcel.h"
+#include "support/files.h"
+
+namespace gnnscope {
+
+/// A `gnnscope worker` of this process's own, here or on a host. It is started when needed, and again after a loss.
+class WorkerLink {
+public:
+    explicit WorkerLink(const Host& host) : m_host(host), m_courier(host) {}
+
+    /// `onNews` gets every reply but the last. The result names the local files, and the host. Throws what the worker
+    /// threw, HostUnreachable, or std::runtime_error if it ended on the way.
+    Comparison run(const Request& request, const std::function<void(const Reply&)>& onNews,
+                   const Cancellation& cancellation);
+
+private:
+    Reply next(const Cancellation& cancellation);
+
+    Host m_host;
+    Courier m_courier;
+    TemporaryFolder m_folder;
+    std::unique_ptr<Subprocess> m_worker;
+    bool m_greeted = false;
+    int m_job = 0;
+};
+
+} // namespace gnnscope

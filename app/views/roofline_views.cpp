@@ -1,0 +1,133 @@
+#include "app/views/labels.h"
+#include "app/views/views.h"
+#include "support/quantities.h"
+
+#include <algorithm>
+#include <cmath>
+#include <format>
+#include <set>
+
+namespace gnnscope {
+namespace {
+
+struct Placed {
+    double intensity;
+    double gigaflops;
+    const Metric* bytes;
+
+    std::pair<double, double> at() const { return {std::log10(intensity), std::log10(gigaflops)}; }
+};
+
+std::optional<Placed> placeOf(const OperatorRecord* op, bool least)
+{
+    if (op == nullptr) {
+        return std::nullopt;
+    }
+    const Metric* traffic =
+        op->metrics.value(metric::gpuMemoryTraffic) ? &metric::gpuMemoryTraffic : &metric::memoryTraffic;
+    const Metric* bytes = least ? &metric::leastBytes : traffic;
+    const double flops = op->metrics.value(metric::flops).value_or(0);
+    const double moved = op->metrics.value(*bytes).value_or(0);
+    const double time =
+        op->metrics.value(metric::kernelTime).value_or(op->metrics.value(metric::operatorTime).value_or(0));
+    return flops > 0 && moved > 0 && time > 0 ? std::optional(Placed{flops / moved, flops / time / 1e6, bytes})
+                                              : std::nullopt;
+}
+
+void addRoof(Lines& lines, const std::string& name, double gigabytes, double gigaflops, bool dashed)
+{
+    const double slope = std::log10(gigabytes);
+    const double top = std::log10(gigaflops);
+    const double start = std::max(lines.across.low, lines.up.low - slope);
+    if (gigabytes > 0 && start < top - slope) {
+        lines.lines.push_back({.colour = partColour(5),
+                               .points = {{start, start + slope}, {top - slope, top}, {lines.across.high, top}},
+                               .dashed = dashed,
+                               .dotted = false,
+                               .label = name});
+    }
+}
+
+Chart rooflineOf(const Comparison& comparison, bool least)
+{
+    const Roofs roofs = comparison.roofs.value_or(Roofs());
+    Chart chart{.title = least ? "Roofline by least bytes" : "Roofline by bytes from memory",
+                .sources = {Source::Measured, least ? Source::Counted : Source::Simulated},
+                .table = {.columns = {{"Variant", false},
+                                      {"Operator", false},
+                                      {"FLOP a byte"},
+                                      {"Bytes are", false},
+                                      {"GFLOP/s"},
+                                      {"Of the roof"}}}};
+    Lines lines;
+    Interval intensities{
+        0.1, std::max(roofs.gigaflops / roofs.memoryGigabytes, roofs.gpuGigaflops / std::max(1.0, roofs.gpuGigabytes))};
+    Interval rates{roofs.memoryGigabytes / 10, std::max(roofs.gigaflops, roofs.gpuGigaflops)};
+    for (const Run& run : comparison.runs) {
+        const bool onGpu = run.metrics.find(metric::uploadTime) != nullptr && roofs.gpuGigaflops > 0;
+        for (const OperatorRecord& op : run.operators) {
+            const std::optional<Placed> placed = placeOf(&op, least);
+            if (!placed) {
+                continue;
+            }
+            const std::optional<Placed> before = &run != comparison.runs.data()
+                                                     ? placeOf(findOperator(comparison.runs.front(), op.name), least)
+                                                     : std::nullopt;
+            const double roof = std::min(onGpu ? roofs.gpuGigaflops : roofs.gigaflops,
+                                         placed->intensity * (onGpu ? roofs.gpuGigabytes : roofs.memoryGigabytes));
+            const std::string share = formatShare(placed->gigaflops / roof);
+            lines.marks.push_back({.at = placed->at(),
+                                   .colour = colourOf(run.slot),
+                                   .hollow = op.group != OperatorGroup::Aggregate,
+                                   .tip = std::format("{} in {}: {} GFLOP/s, {} of the roof", op.name,
+                                                      letterOf(run.slot), formatSignificant(placed->gigaflops), share),
+                                   .pick = op.name,
+                                   .arrowFrom = before ? std::optional(before->at()) : std::nullopt});
+            chart.table.rows.push_back({{{letterOf(run.slot)},
+                                         {op.name},
+                                         {formatSignificant(placed->intensity)},
+                                         {least ? "least" : std::string(nameOf(placed->bytes->source))},
+                                         {formatSignificant(placed->gigaflops)},
+                                         {share}},
+                                        op.name});
+            intensities = {std::min(intensities.low, placed->intensity), std::max(intensities.high, placed->intensity)};
+            rates = {std::min(rates.low, placed->gigaflops), std::max(rates.high, placed->gigaflops)};
+        }
+        chart.legend.push_back({letterOf(run.slot), colourOf(run.slot)});
+    }
+    if (!comparison.roofs || lines.marks.empty()) {
+        chart.whyEmpty = !comparison.roofs ? "No roofs were measured for this comparison."
+                                           : (least ? "No operator has counted arithmetic."
+                                                    : "No operator has simulated or measured bytes from memory.");
+        return chart;
+    }
+    lines.across = logAxis("Arithmetic for each byte (FLOP/B)", intensities.low / 1.5, intensities.high * 2);
+    lines.up = logAxis("Arithmetic rate (GFLOP/s)", rates.low / 2, rates.high * 1.6);
+    addRoof(lines, "Memory", roofs.memoryGigabytes, roofs.gigaflops, false);
+    for (std::size_t level = 0; level < roofs.cacheGigabytes.size(); ++level) {
+        addRoof(lines, std::format("L{}", level + 1), roofs.cacheGigabytes[level], roofs.gigaflops, true);
+    }
+    addRoof(lines, "GPU", roofs.gpuGigabytes, roofs.gpuGigaflops, false);
+    chart.drawing = lines;
+    chart.note =
+        std::format("{} Filled dots aggregate, and arrows come from {}. Roofs: {} GFLOP/s, and {} GB/s from memory.",
+                    least ? "Bytes are each input read once and the output written once."
+                          : "Bytes are simulated for our CPU kernels and measured on a GPU.",
+                    letterOf(comparison.runs.front().slot), formatSignificant(roofs.gigaflops),
+                    formatSignificant(roofs.memoryGigabytes));
+    return chart;
+}
+
+} // namespace
+
+Chart view::rooflineOfLeastBytes(const Comparison& comparison, const Focus& /*focus*/)
+{
+    return rooflineOf(comparison, true);
+}
+
+Chart view::rooflineOfTraffic(const Comparison& comparison, const Focus& /*focus*/)
+{
+    return rooflineOf(comparison, false);
+}
+
+} // namespace gnnscope

@@ -1,0 +1,26 @@
+# Resources are compiled in, and each program finds the other and the CUDA module beside itself. So the tree can move.
+include(GNUInstallDirs)
+
+function(install_program target component)
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib" INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT ${component})
+endfunction()
+
+install_program(gnnscope cli)
+if(GNNSCOPE_HAS_CUDA)
+    install_program(gnnscope-cuda cli)
+endif()
+install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT cli)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT cli)
+# Copies to start one's own from.
+install(DIRECTORY resources/experiments resources/lessons resources/models
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/gnnscope COMPONENT cli
+)
+
+if(GNNSCOPE_UI)
+    install_program(gnnscope-ui window)
+    install(FILES packaging/gnnscope.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications COMPONENT window)
+    install(FILES packaging/gnnscope.xml DESTINATION ${CMAKE_INSTALL_DATADIR}/mime/packages COMPONENT window)
+    install(FILES packaging/GPL-3.0.txt DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT window)
+    install(FILES resources/gnnscope.svg DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps COMPONENT window)
+endif()

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "engine/backends/stream_ops.h"
+#include "engine/backends/tape.h"
+
+namespace gnnscope {
+
+/// Our own kernels, with what one batch of events needs beside them.
+class StreamKernels {
+public:
+    StreamKernels(const Problem& problem, const Variant& variant)
+        : calls(variant.tuning(), problem.threads, variant.backend().onGpu),
+          tape(calls),
+          m_preloads(variant.tuning().stream.preload)
+    {
+    }
+
+    void beginBatch(const PassTools& tools, const Tensors& parameters);
+
+    /// The items where the kernels can read them, for as long as they live and the batch lasts.
+    template <class Items>
+    const typename Items::value_type* placed(const Items& items)
+    {
+        using Item = typename Items::value_type;
+        return static_cast<const Item*>(place(items.data(), items.size() * sizeof(Item)));
+    }
+
+    /// Likewise, of items that would not live so long.
+    template <class Item>
+    const Item* kept(std::vector<Item> items)
+    {
+        const auto owned = std::make_shared<const std::vector<Item>>(std::move(items));
+        m_owned.push_back(owned);
+        return placed(*owned);
+    }
+
+    at::Tensor zeros(std::int64_t rows, std::int64_t width);
+    /// The backward pass of a gather: `rows` rows, each the sum of those that the index took from it.
+    at::Tensor summedBy(const at::Tensor& gradient, std::span<const NodeId> index, std::int64_t rows);
+
+    /// Fills the time table if there is to be one.
+    TimeEncoder encoderOf(const EncoderTensors& tensors);
+    /// `terms` is as the encoder's kernels give it.
+    void giveEncoderGradients(const EncoderTensors& tensors, const at::Tensor& terms);
+
+    Kernels calls;
+    Tape tape;
+
+private:
+    const void* place(const void* start, std::size_t bytes);
+
+    bool m_preloads;
+    Tensors m_onDevice;
+    std::vector<std::shared_ptr<const void>> m_owned;
+};
+
+at::Tensor attendFolded(StreamKernels& kernels, const Folding& folding, const FoldedTensors& inputs,
+                        const BlockRows& block);
+
+} // namespace gnnscope

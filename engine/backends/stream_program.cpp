@@ -1,0 +1,174 @@
+#include "engine/backends/arena_program.h"
+#include "engine/backends/parameters.h"
+#include "engine/backends/programs.h"
+#include "engine/backends/stream_pass.h"
+#include "engine/backends/tensors.h"
+#include "engine/graph/summary.h"
+#include "engine/plan/scores.h"
+#include "engine/temporal/stream_figures.h"
+#include "profiling/stream_metrics.h"
+
+#include <c10/core/GradMode.h>
+
+#include <cmath>
+#include <format>
+
+namespace gnnscope {
+namespace {
+
+class StreamProgram final : public ArenaProgram {
+public:
+    StreamProgram(std::shared_ptr<const Problem> shared, const Variant& chosen)
+        : ArenaProgram(std::move(shared), chosen),
+          m_index(problem()),
+          m_parameters(problem(), arena(), !ownKernels()),
+          m_plan(makeStreamPlan(problem(), chosen)),
+          m_ops(ownKernels() ? makeKernelStreamOps(problem(), chosen) : makeTorchStreamOps(problem())),
+          m_setup{problem(), m_plan, m_index, *m_ops, m_parameters.all()}
+    {
+        const Arena::Scope scope(arena());
+        const Dataset& dataset = *problem().dataset;
+        const Stream& stream = *problem().stream;
+        const int width = dataset.edgeFeatures.width;
+        m_setup.nodeFeatures = toTensor<float>(dataset.features.values).view({-1, dataset.features.width});
+        m_setup.eventFeatures =
+            toTensor<float>(std::span(dataset.edgeFeatures.values).first(std::int64_t{stream.count()} * width))
+                .view({stream.count(), width});
+        std::vector<float> weights(stream.count());
+        std::ranges::generate(weights, [&, event = 0]() mutable { return stream.weightOf(event++); });
+        m_setup.eventWeights = toTensor<float>(weights).view({-1, 1});
+    }
+
+    void describe(Run& run, const Cancellation& cancellation) override
+    {
+        describeDevice(run);
+        describeStream(problem(), m_plan, cancellation, run);
+        const Graph& graph = problem().dataset->graph;
+        run.adjacency = pictureOf(graph, orderNodes(graph, NodeOrder::File, 0));
+        for (const auto& [name, reason] : whyNotOnStream(problem())) {
+            const Optimization& optimization = findOptimization(name);
+            if (variant().value(optimization) == switchedOff) {
+                continue;
+            }
+            // A default that does not apply is no news.
+            if (optimization.usualValue(variant().backend()) != variant().value(optimization) || name == "dedup") {
+                run.notes.push_back(std::format("{} is disabled. {}", name, reason));
+            }
+            if (name == "memoize") {
+                run.metrics.setUnavailable(metric::memoHitRate, reason);
+            }
+        }
+    }
+
+    void describeLastPass(Run& run, const Cancellation& /*cancellation*/) override
+    {
+        if (problem().task == Task::Infer) {
+            const LinkScores found = scoreLinks(*problem().stream, m_scores, Part::Test);
+            for (const auto& [shown, value] :
+                 {std::pair(&metric::linkPrecision, found.averagePrecision), std::pair(&metric::linkAuc, found.auc)}) {
+                value ? run.metrics.set(*shown, *value)
+                      : run.metrics.setUnavailable(*shown, "The test part has no events, or a score is not finite.");
+            }
+        }
+    }
+
+    PassResult runPass(const PassTools& tools) override
+    {
+        const bool training = problem().task == Task::Train;
+        // Each epoch draws other negatives.
+        return run(tools, training ? Mode::Learn : Mode::Predict, eventsInPass(problem()),
+                   problem().seed + (training ? m_epochs++ : 0));
+    }
+
+    Weights weights() override { return m_parameters.values(); }
+
+    void rewind() override
+    {
+        m_parameters.rewind();
+        m_epochs = 0;
+    }
+
+    Evidence gatherEvidence(const Cancellation& cancellation) override
+    {
+        return {.replay = [this, &cancellation](EventId events, const std::vector<float>& labels) {
+            rewind();
+            StreamEvidence evidence;
+            evidence.loss = run({.cancellation = &cancellation}, Mode::Check, events, problem().seed, labels).loss;
+            evidence.scores = m_scores;
+            std::ranges::transform(std::exchange(m_gradients, {}), std::back_inserter(evidence.gradients), copyOf);
+            return evidence;
+        }};
+    }
+
+    std::vector<float> predict(const Cancellation& cancellation) override
+    {
+        run({.cancellation = &cancellation}, Mode::Predict, problem().stream->count(), problem().seed);
+        return m_scores;
+    }
+
+private:
+    /// In a check, the last batch gives gradients for `labels`, if there are any.
+    PassResult run(const PassTools& tools, Mode mode, EventId events, std::uint64_t seed,
+                   const std::vector<float>& lastLabels = {})
+    {
+        const Stopwatch stopwatch;
+        const Arena::Scope scope(arena());
+        const c10::AutoGradMode restored(false);
+        StreamPass pass(m_setup, tools, mode, seed);
+        PassResult result;
+        m_scores.resize(mode == Mode::Learn ? 0 : 2 * static_cast<std::size_t>(events));
+        for (EventId first = 0; first < events;) {
+            const Stopwatch ofBatch;
+            const EventId count = std::min(problem().eventsInBatch, events - first);
+            const bool checksGradients = first + count == events && !lastLabels.empty();
+            const at::Tensor scores = pass.score(first, count, mode == Mode::Learn || checksGradients);
+            if (mode == Mode::Learn) {
+                std::vector<float> labels(2 * static_cast<std::size_t>(count));
+                std::fill_n(labels.begin(), count, 1);
+                tools.begin(m_index.loss());
+                result.loss += m_ops->learn(scores, labels, m_gradients) * count / events;
+            } else {
+                keep(scores, first);
+                result.loss = checksGradients ? m_ops->learn(scores, lastLabels, m_gradients) : 0;
+            }
+            pass.write();
+            if (mode == Mode::Learn) {
+                tools.begin(m_index.update());
+                m_ops->update(m_parameters.nextStep(), std::exchange(m_gradients, {}));
+            }
+            arena().wait();
+            result.batchMs.push_back(ofBatch.milliseconds());
+            first += count;
+        }
+        m_ops->beginBatch({}, mode, {});
+        result.milliseconds = stopwatch.milliseconds();
+        return result;
+    }
+
+    void keep(const at::Tensor& scores, EventId first)
+    {
+        const std::vector<float> numbers = copyOf(scores);
+        const std::int64_t count = scores.size(0) / 2;
+        for (std::int64_t link = 0; link < 2 * count; ++link) {
+            m_scores[(2 * (first + (link % count))) + (link / count)] = numbers[link];
+        }
+    }
+
+    OperatorIndex m_index;
+    Parameters m_parameters;
+    StreamPlan m_plan;
+    std::unique_ptr<StreamOps> m_ops;
+    StreamSetup m_setup;
+    std::uint64_t m_epochs = 0;
+    std::vector<float> m_scores; ///< of each event and its negative, from the last pass that did not learn
+    Tensors m_gradients;
+};
+
+} // namespace
+
+std::unique_ptr<Program> makeStreamProgram(std::shared_ptr<const Problem> problem, const Variant& variant)
+{
+    return std::make_unique<StreamProgram>(std::move(problem), variant);
+}
+
+} // namespace gnnscope

@@ -1,0 +1,6 @@
+name: gnnscope-packaging
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - rattler-build 0.*

@@ -1,0 +1,76 @@
+# Two conda packages, so that a server needs no Qt. packaging/build builds them.
+context:
+  version: 0.1.0
+
+recipe:
+  name: gnnscope
+  version: ${{ version }}
+
+source:
+  path: ..
+
+outputs:
+  - package:
+      name: gnnscope
+    build:
+      script: bash packaging/component.sh cli gnnscope OFF
+    requirements:
+      build: &tools
+        - gxx_linux-64 15.*
+        - sysroot_linux-64 2.28.*
+        - cmake 4.*
+        - ninja 1.*
+      host:
+        - cli11 2.*
+        - libarchive 3.8.*
+        - libcurl 8.*
+        - libhwloc 2.*
+        - libhwy 1.4.*
+        - libsqlite 3.*
+        - libtorch 2.14.* cpu_mkl*
+        - llvm-openmp
+        - metis 5.1.0
+        - nlohmann_json 3.12.*
+        - sqlitecpp 3.3.*
+        - tomlplusplus 3.*
+        - zlib 1.*
+      run:
+        - libtorch 2.14.* cpu_mkl*
+        - llvm-openmp
+        - sqlitecpp 3.3.*
+    tests:
+      - script:
+          - gnnscope run karate --rounds 1 --workspace test.gnnscope --report test.md
+    about:
+      summary: A performance explorer for graph neural networks, on the command line
+      license: Apache-2.0
+      license_file: [LICENSE, docs/credits.md]
+
+  - package:
+      name: gnnscope-ui
+    build:
+      script: bash packaging/component.sh window gnnscope-ui ON
+    requirements:
+      build: *tools
+      host:
+        - ${{ pin_subpackage("gnnscope", exact=True) }}
+        - cli11 2.*
+        - libgl-devel
+        - libhwloc 2.*
+        - libsqlite 3.*
+        - metis 5.1.0
+        - nlohmann_json 3.12.*
+        - qt6-charts 6.11.*
+        - qt6-main 6.11.*
+        - tomlplusplus 3.*
+        - zlib 1.*
+      run:
+        - ${{ pin_subpackage("gnnscope", exact=True) }}
+        - fonts-conda-forge
+    tests:
+      - script:
+          - gnnscope run karate --rounds 1 --workspace test.gnnscope --report test.pdf
+    about:
+      summary: The window of gnnscope, and its reports with charts
+      license: GPL-3.0-only
+      license_file: [packaging/GPL-3.0.txt, LICENSE, docs/credits.md]

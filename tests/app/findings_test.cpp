@@ -1,0 +1,196 @@
+// Each rule on records as a workspace holds them: one where it fires, and one where it must not.
+#include "app/findings/findings.h"
+#include "profiling/search_metrics.h"
+#include "tests/support/testing.h"
+
+#include <set>
+
+namespace gnnscope {
+namespace {
+
+using enum OperatorGroup;
+using Change = std::function<void(Comparison&, Run&)>;
+
+OperatorRecord operatorOf(std::string name, OperatorGroup group, double milliseconds, int input)
+{
+    OperatorRecord op{.name = std::move(name), .group = group, .shape = "nodes × 128", .inputs = {input}};
+    op.metrics.set(metric::operatorTime, milliseconds);
+    return op;
+}
+
+void setTimes(Run& run, double aggregate, double transform)
+{
+    run.operators = {operatorOf("aggregate", Aggregate, aggregate, -1),
+                     operatorOf("transform", Transform, transform, 0)};
+    run.operators[1].metrics.set(metric::flops, 6.5e9);
+    run.metrics.set(metric::medianTime, aggregate + transform);
+}
+
+/// One GCN layer at the machine's limits, on a graph with nothing for an order to find.
+Comparison healthy(const std::string& variant)
+{
+    Run run{.variant = variant, .check = Check{.passed = true}, .samplesMs = std::vector<double>(8, 90)};
+    setTimes(run, 65, 25);
+    run.metrics.set(metric::l2HitRate, 0.02);
+    return {
+        .workload = {.threads = 2},
+        .graph = {.nodes = 200'000, .edges = 4'000'000, .inputWidth = 128, .degrees = {{16, 31, 200'000, 4'000'000}}},
+        .machine = {.caches = {{32 << 10}, {1 << 20}, {32 << 20}}},
+        .runs = {run},
+        .roofs = Roofs{2, 380, {600, 300, 150}, 45, 0.25}};
+}
+
+struct Case {
+    std::string_view rule;
+    std::string variant;
+    std::string remedy;
+    Change setting; ///< under which it must still be silent
+    Change fault;
+};
+
+Change reading(const Metric& metric, double value)
+{
+    return [&metric, value](Comparison&, Run& run) { run.metrics.set(metric, value); };
+}
+
+Change times(double aggregate, double transform)
+{
+    return [=](Comparison&, Run& run) { setTimes(run, aggregate, transform); };
+}
+
+void inBatches(Comparison& comparison, Run& run)
+{
+    comparison.workload.task = "minibatch";
+    run.metrics.set(metric::sampleTime, 5);
+    run.metrics.set(metric::transferTime, 40);
+    run.metrics.set(metric::featureHitRate, 0.6);
+    run.policies = {{"presample", {{0.1, 0.6}}}};
+}
+
+void onStream(Comparison& comparison, Run& run)
+{
+    comparison.temporal = true;
+    run.stream = StreamFigures{.stages = {{.requested = 100, .distinct = 100, .computed = 100, .edges = 2000}}};
+    run.metrics.set(metric::copyTime, 1);
+}
+
+std::vector<Case> cases()
+{
+    const Change nothing = [](Comparison&, Run&) {};
+    const auto threadsTake = [](std::int64_t first) -> Change {
+        return [=](Comparison&, Run& run) {
+            run.spans = {{0, Span::operatorRow, 0, 100}, {0, 0, 0, first}, {0, 1, 0, 100}};
+        };
+    };
+    const auto searchChose = [](int chosen) -> Change {
+        return [=](Comparison& comparison, Run& run) {
+            comparison.workload.task = "bfs";
+            run.search = SearchFigures{.candidates = {"push", "pull"},
+                                       .levels = {{.chosen = chosen, .best = 1, .milliseconds = {9, 3}}}};
+            run.metrics.set(metric::timeLost, chosen == 1 ? 0 : 2);
+        };
+    };
+    const auto gpuIdles = [](double idleMs) -> Change {
+        return [=](Comparison&, Run& run) {
+            run.metrics.set(metric::kernelCount, 40);
+            run.metrics.set(metric::busyTime, 90);
+            run.metrics.set(metric::idleTime, idleMs);
+        };
+    };
+    const auto orderTakes = [](double span) -> Change {
+        return [=](Comparison&, Run& run) {
+            run.metrics.set(metric::prepareTime, 30'000);
+            run.metrics.set(metric::edgeSpan, span);
+        };
+    };
+    return {{"bandwidth-bound", "cpu", "cpu,reorder=community", nothing,
+             [](Comparison& comparison, Run&) { comparison.graph.cohesion = 0.9; }},
+            {"latency-bound", "cpu,prefetch=off", "cpu", times(50, 25), times(160, 25)},
+            {"compute-bound", "cpu,simd=off", "cpu", nothing, times(65, 400)},
+            {"thread-imbalance", "cpu,balance=off", "cpu", threadsTake(98), threadsTake(30)},
+            {"page-faults", "cpu,reuse-buffers=off", "cpu", reading(metric::pageFaults, 100),
+             reading(metric::pageFaults, 100'000)},
+            {"edge-temporaries", "torch-scatter", "cpu", times(65, 400), times(2000, 25)},
+            {"overhead", "torch-sparse", "cpu", nothing,
+             [](Comparison& comparison, Run& run) {
+                 comparison.graph = {.nodes = 34, .edges = 156, .inputWidth = 34};
+                 run.operators = {operatorOf("aggregate", Aggregate, 0.02, -1),
+                                  operatorOf("transform", Transform, 0.01, 0)};
+             }},
+            {"sampling-bound", "cpu", "cpu,sampler=cluster", inBatches, reading(metric::sampleTime, 50)},
+            {"cold-feature-cache", "cpu,feature-cache=lru", "cpu,feature-cache", inBatches,
+             reading(metric::featureHitRate, 0.1)},
+            {"transfer-bound", "cuda,preload=off", "cuda", onStream, reading(metric::copyTime, 50)},
+            {"gpu-idle", "cuda,fuse=off", "cuda", gpuIdles(2), gpuIdles(90)},
+            {"sparse-tiles", "cpu,tiles", "cpu",
+             [](Comparison&, Run& run) {
+                 setTimes(run, 300, 25);
+                 run.metrics.set(metric::tileFill, 0.4);
+             },
+             reading(metric::tileFill, 0.07)},
+            {"temporal-redundancy", "torch-scatter", "torch-scatter,dedup", onStream,
+             [](Comparison&, Run& run) {
+                 run.stream =
+                     StreamFigures{.stages = {{.requested = 100, .distinct = 30, .computed = 100, .edges = 2000}}};
+             }},
+            {"wrong-direction", "cpu,bfs=push", "cpu", searchChose(1), searchChose(0)},
+            {"unpaid-preparation", "cpu,reorder=gorder", "cpu", orderTakes(500), orderTakes(60'000)},
+            {"noisy-machine", "cpu", "", nothing,
+             [](Comparison&, Run& run) { run.samplesMs = {90, 91, 92, 130, 140, 150, 180, 200}; }}};
+}
+
+std::string remedyOf(const Comparison& comparison, std::string_view rule)
+{
+    const std::vector<Finding> findings = findingsOf(comparison);
+    const auto found = std::ranges::find(findings, rule, &Finding::rule);
+    return std::string(rule) + ": " + (found == findings.end() ? "silent" : found->variant);
+}
+
+} // namespace
+
+class FindingsTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void eachRuleFiresOnItsFaultAlone()
+    {
+        std::set<std::string_view> tested;
+        for (const Case& each : cases()) {
+            Comparison comparison = healthy(each.variant);
+            each.setting(comparison, comparison.runs.front());
+            QCOMPARE(remedyOf(comparison, each.rule), std::string(each.rule) + ": silent");
+            each.fault(comparison, comparison.runs.front());
+            QCOMPARE(remedyOf(comparison, each.rule), std::string(each.rule) + ": " + each.remedy);
+            tested.insert(each.rule);
+        }
+        QCOMPARE(tested.size(), allRules().size());
+        QVERIFY(findingsOf(healthy("cpu")).empty());
+    }
+
+    void aTriedRemedyIsMeasuredAndLeavesTheEstimateAlone()
+    {
+        Comparison comparison = healthy("cpu,reuse-buffers=off");
+        comparison.runs.front().metrics.set(metric::pageFaults, 120'000);
+        QCOMPARE(findingsOf(comparison).at(0).gain, 1.5);
+        QVERIFY(!findingsOf(comparison).at(0).measured);
+        comparison.runs.push_back(healthy("cpu").runs.front());
+        comparison.runs.back().samplesMs.assign(8, 45);
+        QCOMPARE(findingsOf(comparison).at(0).gain, 1.5);
+        QCOMPARE(findingsOf(comparison).at(0).measured.value_or(Speedup()).median, 2);
+    }
+
+    void aTraceGetsAdviceButNoVariant()
+    {
+        Run run{.variant = "trace.json",
+                .operators = {operatorOf("aten::scatter_add_", Aggregate, 80, -1),
+                              operatorOf("aten::mm", Transform, 20, -1)},
+                .imported = true};
+        QCOMPARE(remedyOf({.runs = {run}}, "edge-temporaries"), "edge-temporaries: ");
+        QCOMPARE(findingsOf({.runs = {run}}).at(0).gain, 2.5);
+    }
+};
+
+} // namespace gnnscope
+
+QTEST_APPLESS_MAIN(gnnscope::FindingsTest)
+#include "findings_test.moc"

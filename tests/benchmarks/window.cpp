@@ -1,0 +1,167 @@
+// How the window feels, and whether it leaks. It is a program of its own, since it links Qt and no libtorch.
+#include "profiling/statistics.h"
+#include "support/quantities.h"
+#include "tests/support/user.h"
+
+#include <iostream>
+
+namespace gnnscope {
+namespace {
+
+bool report(std::string_view what, double milliseconds, double target)
+{
+    std::cout << std::format("{}: {}, against {}\n", what, formatMilliseconds(milliseconds), formatMilliseconds(target))
+              << std::flush;
+    return milliseconds <= target;
+}
+
+/// qWaitFor looks only every 10 ms.
+void spinUntil(Explorer& explorer, const std::function<bool()>& condition)
+{
+    while (!condition() && explorer.running()) {
+        QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    }
+    QCoreApplication::processEvents();
+}
+
+bool hasFigures(const Explorer& explorer)
+{
+    return !explorer.comparison().runs.back().spans.empty();
+}
+
+bool toggles(User& user, const std::string& graph)
+{
+    user.explorer.setRequest({.workload = {.graph = {.name = graph}, .settings = {{"hidden", 16}}, .threads = 2},
+                              .variants = {{"torch-sparse", 0}, {"cpu", 1}}});
+    user.waitForEnd();
+    std::vector<double> times;
+    for (const char* name : {"prefetch", "fuse", "prefetch", "fuse", "simd", "simd", "balance"}) {
+        const Stopwatch clock;
+        user.click(name);
+        spinUntil(user.explorer, [&] { return hasFigures(user.explorer); });
+        times.push_back(clock.milliseconds());
+        user.waitForEnd();
+    }
+    return report("From a toggle to its charts", median(times), 300);
+}
+
+bool firstFigure(User& user, const char* graph)
+{
+    Explorer& explorer = user.explorer;
+    explorer.setRequest({.workload = {.graph = {.name = graph, .features = 128, .classes = 40},
+                                      .settings = {{"hidden", 128}},
+                                      .threads = 2},
+                         .variants = {{"cpu", 0}}});
+    spinUntil(explorer, [&] { return explorer.progress().stage.starts_with("Preparing"); });
+    const Stopwatch clock;
+    spinUntil(explorer, [&] { return hasFigures(explorer); });
+    const double milliseconds = clock.milliseconds();
+    user.waitForEnd();
+    return report(std::format("A first figure on {}", graph), milliseconds, 2000);
+}
+
+bool aroundTheRounds(User& user)
+{
+    Explorer& explorer = user.explorer;
+    explorer.setRequest(exampleRequest());
+    spinUntil(explorer, [&] { return explorer.progress().stage.starts_with("Preparing"); });
+    const Stopwatch clock;
+    const auto until = [&](std::string_view stage) {
+        spinUntil(explorer, [&] { return explorer.progress().stage.starts_with(stage); });
+        return clock.milliseconds();
+    };
+    const double checked = until("Timing");
+    const double timed = until("Timing each");
+    const double profiled = until("Simulating");
+    return report("Preparing, checking, simulating and storing, against the rounds",
+                  checked + until("the end") - profiled, timed - checked);
+}
+
+bool longTimeline()
+{
+    Timeline timeline{.tracks = std::vector<Timeline::Track>(4, {.label = "thread"})};
+    for (int index = 0; index < 1'000'000; ++index) {
+        timeline.tracks[index % 4].blocks.push_back({index * 0.001, 0.003, colourOf(index % 3), "layer 1 · aggregate"});
+    }
+    ChartCanvas canvas;
+    canvas.resize(900, 400);
+    canvas.setChart({.drawing = timeline}, "");
+    std::vector<double> frames;
+    for (int frame = 0; frame < 60; ++frame) {
+        const Stopwatch clock;
+        frame % 2 == 0 ? canvas.zoom(1.3) : QTest::keyClick(&canvas, Qt::Key_Right);
+        canvas.grab();
+        frames.push_back(clock.milliseconds());
+    }
+    return report("The slowest frame of a million spans", std::ranges::max(frames), 1000.0 / 30);
+}
+
+bool largeWorkspace(User& user)
+{
+    user.start(6);
+    user.waitForEnd();
+    const std::string path = user.sandbox.path("large.gnnscope");
+    Workspace large(path, Workspace::IfMissing::Create);
+    for (Comparison each = user.explorer.comparison(); each.id < 5000;) {
+        each.uuid = std::to_string(each.runs.front().id);
+        large.store(each);
+    }
+    const Stopwatch clock;
+    user.explorer.open(path);
+    user.click("history");
+    QCoreApplication::processEvents();
+    const double milliseconds = clock.milliseconds();
+    find<QDialog>(user.window, "").reject();
+    return report("Opening 10,000 runs and their history", milliseconds, 1000);
+}
+
+double residentMebibytes(qint64 process)
+{
+    double pages = 0;
+    std::ifstream(std::format("/proc/{}/statm", process)) >> pages >> pages;
+    return pages / 256;
+}
+
+bool staysFlat(User& user)
+{
+    user.start(1);
+    std::array<double, 2> before{};
+    std::array<double, 2> after{};
+    for (int toggle = 0; toggle < 1200; ++toggle) {
+        user.click(toggle % 3 == 0 ? "fuse" : "prefetch");
+        spinUntil(user.explorer, [] { return false; });
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+        (toggle < 200 ? before : after) = {residentMebibytes(QCoreApplication::applicationPid()),
+                                           residentMebibytes(user.explorer.worker().processId())};
+    }
+    std::cout << std::format(
+        "A thousand toggles: the window goes from {:.1f} to {:.1f} MiB, and the worker from {:.1f} to {:.1f} MiB\n",
+        before[0], after[0], before[1], after[1]);
+    return after[0] < before[0] * 1.05 && after[1] < before[1] * 1.05;
+}
+
+} // namespace
+} // namespace gnnscope
+
+/// The argument is Cora, which is otherwise downloaded.
+int main(int argc, char** argv)
+try {
+    using namespace gnnscope;
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    const Sandbox settings;
+    qputenv("XDG_CONFIG_HOME", settings.path().c_str());
+    const QApplication application(argc, argv);
+    applyLook(toQt("light"));
+    User user;
+    const std::array met{staysFlat(user),
+                         toggles(user, argc > 1 ? absoluteIfFile(argv[1]) : "cora"),
+                         firstFigure(user, "rmat:scale=17,degree=16"),
+                         firstFigure(user, "communities"),
+                         aroundTheRounds(user),
+                         longTimeline(),
+                         largeWorkspace(user)};
+    return std::ranges::count(met, false) == 0 ? 0 : 1;
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+}
