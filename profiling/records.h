@@ -228,8 +228,11 @@ struct CellMap {
     bool whole = true; ///< or else its first rows
 };
 
-/// The first sum's matrix in tiles of 16 by 8. All is counted.
+/// The first sum's matrix in tiles. All is counted.
 struct TileFigures {
+    static constexpr int rows = 16;
+    static constexpr int columns = 8;
+
     std::int64_t tilesBefore = 0; ///< that are not empty, in the file's order
     std::int64_t tiles = 0;       ///< likewise after reshaping
     std::int64_t emptyTiles = 0;  ///< that warps meet beside those
@@ -242,7 +245,10 @@ struct TileFigures {
     std::vector<std::int64_t> balancedLoads;
     std::vector<std::int64_t> panelSteps; ///< which those come from; not stored
 
-    double fill() const { return tiles > 0 ? static_cast<double>(cells) / (128 * static_cast<double>(tiles)) : 0; }
+    double fill() const
+    {
+        return tiles > 0 ? static_cast<double>(cells) / static_cast<double>(tiles * rows * columns) : 0;
+    }
 };
 
 /// What NVML said while passes ran.

@@ -11,8 +11,8 @@
 namespace gnnscope {
 namespace {
 
-constexpr int tileRows = 16;
-constexpr int tileColumns = 8;
+constexpr int tileRows = TileFigures::rows;
+constexpr int tileColumns = TileFigures::columns;
 constexpr double captionHeight = 22;
 
 /// Whole tiles.

@@ -94,7 +94,7 @@ std::string roofsText(const Roofs& roofs)
         text += std::format("; GPU {} GFLOP/s, {} GB/s", formatSignificant(roofs.gpuGigaflops),
                             formatSignificant(roofs.gpuGigabytes));
     }
-    return text + " (measured now, and stored).";
+    return text + " (measured now).";
 }
 
 } // namespace

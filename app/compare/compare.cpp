@@ -111,7 +111,6 @@ private:
         std::vector<Variant> variants;
         for (const VariantChoice& choice : m_choices) {
             findInstructionSet(variants.emplace_back(choice.text).tuning().instructionSet);
-
             requireDevice(variants.back());
         }
         return variants;

@@ -63,6 +63,17 @@ double faultMicroseconds(const KernelContext& context)
            });
 }
 
+/// Whether other programs leave these threads their cores.
+bool undisturbed(int threads)
+{
+    const KernelContext context{.instructions = findInstructionSet("best"),
+                                .threads = std::min(threads, thisMachine().cores)};
+    const Stopwatch clock;
+    const double before = processorMilliseconds();
+    bestRate([&] { return multiplyAndAdd(context, 1'000'000); });
+    return processorMilliseconds() - before > 0.8 * context.threads * clock.milliseconds();
+}
+
 /// cuBLAS on square matrices, and a copy that outgrows the caches.
 void measureGpu(Gpu& gpu, Roofs& roofs)
 {
@@ -118,10 +129,18 @@ Roofs storedRoofs(int threads, bool withGpu, bool afresh)
         }
     } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): there are none yet, or they are damaged
     }
-    Roofs roofs = measureRoofs(threads, withGpu);
+    // What a busy machine gives is too low to keep, and serves this process alone.
+    static std::map<std::filesystem::path, Roofs> forNow;
+    if (forNow.contains(file) && !afresh) {
+        return forNow.at(file);
+    }
+    const bool quietBefore = undisturbed(threads);
+    const Roofs& roofs = forNow[file] = measureRoofs(threads, withGpu);
     try {
-        create_directories(machineFolder());
-        writeFileWhole(file, jsonText(roofs, 2));
+        if (quietBefore && undisturbed(threads)) {
+            create_directories(machineFolder());
+            writeFileWhole(file, jsonText(roofs, 2));
+        }
     } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): they are then measured again the next time
     }
     return roofs;

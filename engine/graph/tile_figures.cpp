@@ -6,6 +6,8 @@
 namespace gnnscope {
 namespace {
 
+static_assert(TileFigures::rows == stripRows && TileFigures::columns == groupColumns);
+
 /// Enough for a citation graph whole, and little beside the rest of a stored run.
 constexpr std::size_t mostCells = 30'000;
 

@@ -85,7 +85,7 @@ private Q_SLOTS:
     void listsNameWhatThereIs()
     {
         const Terminal terminal;
-        for (const auto& [subject, name] : {std::pair("optimizations", "simd"), std::pair("models", "appnp"),
+        for (const auto& [subject, name] : {std::pair("optimizations", "simd"), std::pair("models", "apan"),
                                             std::pair("backends", "cpu"), std::pair("datasets", "karate")}) {
             QCOMPARE(terminal.ask({"list", subject}).at(subject).at(0).at("name").get<std::string>(), name);
         }
@@ -176,7 +176,7 @@ private Q_SLOTS:
         const std::string page = contentOf(terminal.path("r.html"));
         QCOMPARE_GE(drawingsIn(page), 9);
         for (const char* part : {"Speed-up over A", "Where the time goes", "Misses against cache size",
-                                 "6 interleaved rounds", "gnnscope run '", "&lt;img src=x&gt; &amp;"}) {
+                                 "6 interleaved rounds", "gnnscope run ~/'", "&lt;img src=x&gt; &amp;"}) {
             VERIFY_CONTAINS(page, part);
         }
         for (const char* part : {"<img", "<script", "<link", "href=\"http"}) {

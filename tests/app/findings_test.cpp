@@ -118,7 +118,7 @@ std::vector<Case> cases()
                                   operatorOf("transform", Transform, 0.01, 0)};
              }},
             {"sampling-bound", "cpu", "cpu,sampler=cluster", inBatches, reading(metric::sampleTime, 50)},
-            {"cold-feature-cache", "cpu,feature-cache=lru", "cpu,feature-cache", inBatches,
+            {"cold-feature-cache", "cpu,feature-cache=lru", "cpu,feature-cache=presample", inBatches,
              reading(metric::featureHitRate, 0.1)},
             {"transfer-bound", "cuda,preload=off", "cuda", onStream, reading(metric::copyTime, 50)},
             {"gpu-idle", "cuda,fuse=off", "cuda", gpuIdles(2), gpuIdles(90)},

@@ -86,8 +86,8 @@ private Q_SLOTS:
         };
         QCOMPARE_GT(pagesOf(m_terminal.report("r.pdf")), 3);
         QCOMPARE(pagesOf(m_terminal.report("c.pdf", {"--chart", "summary"})), 1);
-        VERIFY_CONTAINS(m_terminal.report("c.svg", {"--chart", "Time by operator"}), ">Aggregate</text>");
-        QCOMPARE(m_terminal.report("c.png", {"--chart", "Time by operator"}).substr(1, 3), "PNG");
+        VERIFY_CONTAINS(m_terminal.report("c.svg", {"--chart", "Where the time goes"}), ">Aggregate</text>");
+        QCOMPARE(m_terminal.report("c.png", {"--chart", "Where the time goes"}).substr(1, 3), "PNG");
     }
 
     void aCsvGivesEachNumberInOneUnit()

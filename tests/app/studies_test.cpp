@@ -58,7 +58,7 @@ private Q_SLOTS:
     {
         for (const auto& [text, message] : std::map<std::string, std::string>{
                  {"graphs = 'karate'\nvariant = 'cpu'", "e.toml:2: unknown key 'variant'"},
-                 {"graphs = 'karate'\nvariants = [\n'cpu,fuze']", "e.toml:3: unknown optimization"},
+                 {"graphs = 'karate'\nvariants = [\n'cpu,fuze']", "e.toml:3: variant 'cpu,fuze': unknown optimization"},
                  {"graphs = 'karate'\nvariants = 'cpu'\n[axes]\ngraph.scale = [1]",
                   "e.toml:4: the axis 'graph.scale' changes nothing"},
                  {"graphs = 'karate'\nvariants = 'cpu'\n[axes]\nthreads = [1, 0]", "e.toml:4: threads must be"},
@@ -132,7 +132,7 @@ private Q_SLOTS:
         const Outcome outcome = Terminal().run({"doctor"});
         QCOMPARE(outcome.status, 0);
         VERIFY_CONTAINS(outcome.output, "scripts/frameworks dgl");
-        VERIFY_CONTAINS(outcome.output, "Noise");
+        VERIFY_CONTAINS(outcome.output, "Quiet machine");
     }
 };
 

@@ -16,7 +16,6 @@ int runAll(std::vector<std::string> chosen)
         bool (*meetsTarget)(const std::string& file);
     };
     constexpr auto all = std::to_array<Benchmark>({{"aggregation", aggregation},
-
                                                    {"self", self},
                                                    {"reading", reading},
                                                    {"cachegrind", cachegrind},

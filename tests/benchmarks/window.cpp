@@ -131,8 +131,8 @@ bool staysFlat(User& user)
         user.click(toggle % 3 == 0 ? "fuse" : "prefetch");
         spinUntil(user.explorer, [] { return false; });
         QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
-        (toggle < 200 ? before : after) = {residentMebibytes(QCoreApplication::applicationPid()),
-                                           residentMebibytes(user.explorer.worker().processId())};
+        (toggle < 200 ? before : after) = std::array{residentMebibytes(QCoreApplication::applicationPid()),
+                                                     residentMebibytes(user.explorer.worker().processId())};
     }
     std::cout << std::format(
         "A thousand toggles: the window goes from {:.1f} to {:.1f} MiB, and the worker from {:.1f} to {:.1f} MiB\n",

@@ -233,7 +233,7 @@ private Q_SLOTS:
 
     void anArenaCountsItsOwnVariantAlone()
     {
-        const Problem problem = problemOf({.graph = graphOf(1000, {{0, 1}})},
+        const Problem problem = problemOf({.graph = graphOf(1024, {{0, 1}})},
                                           {.text = "model m():\n  return relu(relu(relu(x)))"}, {}, {.features = 10});
         const std::unique_ptr<Program> plain = prepareProgram(problem, Variant("cpu-plain"));
         const std::unique_ptr<Program> reusing = prepareProgram(problem, Variant("cpu-plain,reuse-buffers"));
@@ -242,10 +242,10 @@ private Q_SLOTS:
             reusing->runPass({});
         }
         // The features, and one step's input and output.
-        QCOMPARE(plain->peakBytes(), 3 * 40'000);
-        QCOMPARE(reusing->peakBytes(), 3 * 40'000);
+        QCOMPARE(plain->peakBytes(), 3 * 40'960);
+        QCOMPARE(reusing->peakBytes(), 3 * 40'960);
         reusing->trimMemory();
-        QCOMPARE(reusing->peakBytes(), 40'000);
+        QCOMPARE(reusing->peakBytes(), 40'960);
     }
 
     void workIsCounted()

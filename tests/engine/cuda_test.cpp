@@ -3,6 +3,7 @@
 #include "app/views/labels.h"
 #include "app/views/views.h"
 #include "engine/kernels/cuda/cuda_gpu.h"
+#include "profiling/search_metrics.h"
 #include "support/text.h"
 #include "tests/gpu/kernel_checks.h"
 #include "tests/support/searches.h"

@@ -83,7 +83,7 @@ private Q_SLOTS:
     {
         const Chooser chooser({.strategy = SearchStrategy::Heuristic}, Processors::Cpu, {});
         SearchState state{
-            .level = 2, .nodes = 1'000'000, .edges = 9'000'000, .frontier = 50'000, .unvisitedEdges = 7'500'000};
+            .level = 2, .nodes = 1'000'000, .edges = 9'000'000, .frontier = 50'000, .unvisitedEdges = 7'000'000};
         state.frontierEdges = 499'000;
         QCOMPARE(chooser.choose(state), pushing);
         state.frontierEdges = 501'000;

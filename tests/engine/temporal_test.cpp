@@ -73,7 +73,7 @@ private Q_SLOTS:
     void scoresAndGradientsMatchFloat64()
     {
         const std::array others{"cpu-plain",
-                                "torch-scatter,dedup,memoize,time-table,fold-projections",
+                                "torch-scatter,dedup,memoize,time-table",
                                 "cpu,fuse-encoding=off,memoize=7",
                                 "cpu,fold-projections=off,dedup=off,simd=sse2",
                                 "cpu,dedup=off,time-table=off,simd=off",

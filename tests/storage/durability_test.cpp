@@ -32,7 +32,8 @@ pid_t inChild(const std::function<void()>& action)
     if (child == 0) {
         try {
             action();
-        } catch (const std::exception&) {
+        } catch (const std::exception& error) {
+            qInfo("%s", error.what());
             _exit(1);
         }
         _exit(0);

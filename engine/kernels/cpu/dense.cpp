@@ -202,7 +202,6 @@ HWY_NOINLINE void transformPanel(const TransformJob& job, std::int64_t begin, st
 template <class Probe>
 void transformLoops(const TransformJob& job, const TaskRange& rows, Probe probe)
 {
-
     const float* packed = pack(job.weights, probe);
     for (std::int64_t begin = rows.begin; begin < rows.end; begin += blockRows) {
         const std::int64_t end = std::min(begin + blockRows, rows.end);
