@@ -48,7 +48,8 @@ def digest_of(path: Path) -> bytes:
 
 
 def check(unit: Unit, tidy: list[str], passed: Path) -> bool:
-    key = hashlib.sha256(repr((tidy, unit.command)).encode())
+    # Without the checkout's own path, so that another clone of the same code need not be checked again.
+    key = hashlib.sha256(repr((tidy, unit.command)).replace(str(ROOT), "").encode())
     for path in [ROOT / ".clang-tidy", *unit.inputs]:
         key.update(digest_of(path))
     stamp = passed / key.hexdigest()

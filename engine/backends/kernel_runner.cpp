@@ -55,8 +55,10 @@ public:
     StepInputs backward(const Step& step, const at::Tensor& gradient) override
     {
         const Record record = m_records.extract(&step).mapped();
-        return gradientsOf(step, gradient.size(0) < record.rows ? copyWithRows(gradient, record.rows) : gradient,
-                           record);
+        if (gradient.size(0) < record.rows) {
+            return gradientsOf(step, copyWithRows(gradient, record.rows), record);
+        }
+        return gradientsOf(step, gradient, record);
     }
 
     void accumulate(at::Tensor& total, at::Tensor& more) override
@@ -209,7 +211,9 @@ private:
     StepInputs gradientsOf(const Step& step, const at::Tensor& arriving, const Record& record)
     {
         const auto& [saved, output, rows, seed] = record;
-        const at::Tensor gradient = step.relu ? newLike(arriving) : arriving;
+        // A gradient that nothing else holds is masked where it lies.
+        const bool shared = arriving.use_count() > 1 || arriving.storage().use_count() > 1;
+        const at::Tensor gradient = step.relu && shared ? newLike(arriving) : arriving;
         const at::Tensor ofBias = step.bias != none ? at::empty({step.width}, at::kFloat) : at::Tensor();
         if (step.relu || step.bias != none) {
             m_kernels->epilogueBackward(in(arriving), step.relu ? numbersOf(output) : nullptr, numbersOf(gradient),

@@ -13,7 +13,6 @@ TensorProgram::TensorProgram(std::shared_ptr<const Problem> shared, const Varian
       m_lastReader(m_plan.steps.size() + 1),
       m_parameters(problem(), arena(), !ownKernels())
 {
-
     for (const Step& step : m_plan.steps) {
         for (const int read : step.reads()) {
             if (read != none) {
