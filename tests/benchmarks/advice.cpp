@@ -35,7 +35,7 @@ std::vector<std::pair<Workload, std::string>> variedWorkloads()
             {{.graph = {.name = "rmat:scale=16"}, .task = "bfs"}, "cpu,bfs=push"}};
 }
 
-/// Each exact switch away from its default: one at a time, and with `prefetch` and `feature-blocking` besides.
+/// Each exact switch away from its default: alone, and with `fuse-attention` besides.
 std::vector<Variant> neighboursOf(const Variant& start, const Workbench& workbench)
 {
     std::vector<Variant> all{start};
