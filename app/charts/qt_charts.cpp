@@ -140,6 +140,23 @@ void paintArrow(QPainter& painter, QLineF shaft, const QColor& colour)
     }
 }
 
+/// Each interrupts its line, at a place of its own, since lines can run close together.
+void paintLineLabels(QPainter& painter, const Lines& lines, const std::function<QPointF(double, double)>& at)
+{
+    int count = 0;
+    for (const Lines::Line& line : lines.lines) {
+        if (line.label.empty() || line.points.size() < 2) {
+            continue;
+        }
+        const QLineF start(std::apply(at, line.points[0]), std::apply(at, line.points[1]));
+        QRectF box = QRectF(painter.fontMetrics().tightBoundingRect(toQt(line.label))).adjusted(-3, -1, 3, 1);
+        box.moveCenter(start.pointAt(0.2 + (0.2 * (count++ % 4))));
+        painter.fillRect(box, QColor(look::theme().ground));
+        painter.setPen(QColor(look::theme().quiet));
+        painter.drawText(box, Qt::AlignCenter | Qt::TextDontClip, toQt(line.label));
+    }
+}
+
 void paintOverLines(QPainter& painter, const Lines& lines, const PaintOptions& options, Painted& painted)
 {
     const std::string& selected = options.selectedOperator;
@@ -160,11 +177,9 @@ void paintOverLines(QPainter& painter, const Lines& lines, const PaintOptions& o
             if (line.dotted && line.points.size() <= mostDots) {
                 paintMark(painter, at(x, y), 2.2, line.colour, options);
             }
-            if (index == 0) {
-                painter.drawText(at(x, y) + QPointF(6, 13), toQt(line.label));
-            }
         }
     }
+    paintLineLabels(painter, lines, at);
     for (const Lines::Mark& mark : lines.marks) {
         const QPointF centre = at(mark.at.first, mark.at.second);
         const double radius = !mark.pick.empty() && mark.pick == selected ? 7 : 4.5;

@@ -8,6 +8,7 @@
 #include "support/text.h"
 
 #include <clocale>
+#include <csignal>
 #include <iostream>
 
 namespace gnnscope {
@@ -74,6 +75,9 @@ int main(int argc, char** argv)
 {
     // libarchive converts the names inside an archive to this encoding.
     std::setlocale(LC_CTYPE, "C.UTF-8");
+    // A reader that leaves early, as head does, must not end a command before it has stored its results. Unlike an
+    // ignored signal, a handler does not pass to child processes.
+    std::signal(SIGPIPE, [](int) {});
     const auto fail = [](const char* cause, int status) {
         std::cerr << "gnnscope: " << gnnscope::printable(cause) << '\n';
         return status;

@@ -87,13 +87,19 @@ public:
     void operator()(const Chart& chart)
     {
         const bool drawn = !std::holds_alternative<std::monostate>(chart.drawing);
-        const double height = drawn ? std::min<double>(printedHeight(chart, m_width), 860) : 60;
+        // A drawing that is taller than a page shrinks as a whole, since its rows cannot crowd.
+        constexpr double tallest = 860;
+        const double wanted = drawn ? printedHeight(chart, m_width) : 60;
+        const double scale = std::min(1.0, tallest / wanted);
+        const double height = wanted * scale;
         Text note(chart.note, printFont(10), Tone::Quiet);
         makeRoom(24 + height + (drawn ? note.fit(m_width) + 8 : 0));
         write({captionOf(chart), printFont(12, true)}, 0, 4);
         if (drawn) {
             m_pages.strokes.back().emplace_back(
-                [chart, area = QRectF(m_margin, m_top, m_width, height)](QPainter& painter) {
+                [chart, scale,
+                 area = QRectF(m_margin / scale, m_top / scale, m_width / scale, wanted)](QPainter& painter) {
+                    painter.scale(scale, scale);
                     paintChart(painter, area, chart, {.onPaper = true});
                 });
             m_top += height;

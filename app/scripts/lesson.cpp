@@ -137,6 +137,8 @@ Lesson::Step readStep(const TomlFile& file, const toml::table& table, const Requ
     Workload& workload = step.request.workload;
     if (table.contains("graph")) {
         workload.graph = {.name = file.nameOrPath(file.text(table, "graph"))};
+    }
+    if (table.contains("graph") || table.contains("task")) {
         workload.source.clear();
     }
     if (const toml::node* model = table.get("model")) {

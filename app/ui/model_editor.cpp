@@ -20,10 +20,9 @@
 namespace gnnscope {
 namespace {
 
-QPlainTextEdit* makeCodeView(std::string_view name)
+QPlainTextEdit* makeCodeView(std::string_view name, std::string_view accessibleName)
 {
-    auto* view = new QPlainTextEdit;
-    view->setObjectName(toQt(name));
+    auto* view = named<QPlainTextEdit>(name, accessibleName);
     view->setLineWrapMode(QPlainTextEdit::NoWrap);
     QFont font(QStringList{toQt("Ubuntu Mono"), toQt("DejaVu Sans Mono")});
     font.setPixelSize(13);
@@ -49,11 +48,11 @@ QHBoxLayout* makeHeader(std::string_view title, std::initializer_list<QWidget*> 
 
 ModelEditor::ModelEditor(Explorer& explorer)
     : m_explorer(explorer),
-      m_editor(makeCodeView("modelText")),
+      m_editor(makeCodeView("modelText", "The model's text")),
       m_verdict(makeLabel("verdict")),
       m_run(makeButton("runModel", "Run this")),
       m_framework(new QComboBox),
-      m_code(makeCodeView("generatedCode"))
+      m_code(makeCodeView("generatedCode", "Generated code"))
 {
     new Highlighter(
         m_editor->document(),

@@ -89,6 +89,7 @@ VariantStrip::VariantStrip(Explorer& explorer) : m_explorer(explorer), m_add(mak
 {
     setWidget(new QWidget);
     setWidgetResizable(true);
+    setFocusPolicy(Qt::NoFocus);
     setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setFixedHeight(cardHeight);
     m_row = new QHBoxLayout(widget());

@@ -88,7 +88,7 @@ bool tabApplies(std::string_view tab, const Comparison& comparison)
     static const std::map<std::string_view, std::string_view> tasksOf{{"Batches", "minibatch"},
                                                                       {"Distributed", "infer train"},
                                                                       {"GPU tiles", "infer train"},
-                                                                      {"Roofline", "infer train minibatch"},
+                                                                      {"Roofline", "infer train minibatch stream"},
                                                                       {"Temporal", "stream"},
                                                                       {"Traversal", "bfs"},
                                                                       {"Model", "infer train minibatch stream"},

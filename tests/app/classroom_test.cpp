@@ -1,4 +1,5 @@
 // The window as a student and an explorer meet it: lessons, findings, sweeps, and desktop habits.
+#include "app/findings/findings.h"
 #include "app/scripts/lesson.h"
 #include "tests/support/user.h"
 
@@ -115,13 +116,18 @@ private Q_SLOTS:
                                   .variants = {{"torch-scatter", 0}},
                                   .rounds = 1});
         user.waitForEnd();
-        user.click("evidence");
+        // Their order follows from times.
+        const std::vector<Finding> findings = findingsOf(user.explorer.comparison());
+        const auto place = std::ranges::find(findings, "temporal-redundancy", &Finding::rule) - findings.begin();
+        user.openTab("Findings");
+        user.click("evidence", static_cast<int>(place));
         QCOMPARE(currentTab(user), "Temporal");
         QCOMPARE(user.card(view::repeats).chart().whyEmpty, "");
-        user.openTab("Compare");
-        user.click("tryIt");
+        user.openTab("Findings");
+        user.click("tryIt", static_cast<int>(place));
         user.waitForEnd();
         QCOMPARE(user.variants(), "A · torch-scatter | B · torch-scatter,dedup");
+        user.openTab("Compare");
         VERIFY_CONTAINS(user.label("gain"), "Measured: ");
     }
 
@@ -217,20 +223,20 @@ private Q_SLOTS:
         User user;
         user.window.resize(1280, 680);
         user.click("lessons");
+        std::string nameless;
         for (const std::string& tab : user.tabs()) {
             user.openTab(tab);
             QCOMPARE(user.window.size(), QSize(1280, 680));
             for (QWidget* widget : user.window.findChildren<QWidget*>()) {
                 if (widget->isVisible() && (widget->focusPolicy() & Qt::TabFocus) != 0 &&
-                    widget->focusProxy() == nullptr) {
-                    QVERIFY2(!widget->accessibleName().isEmpty() ||
-                                 !QAccessible::queryAccessibleInterface(widget)->text(QAccessible::Name).isEmpty(),
-                             std::format("{} {} in {}", widget->metaObject()->className(),
-                                         widget->objectName().toStdString(), tab)
-                                 .c_str());
+                    widget->focusProxy() == nullptr && widget->accessibleName().isEmpty() &&
+                    QAccessible::queryAccessibleInterface(widget)->text(QAccessible::Name).isEmpty()) {
+                    nameless += std::format("{} {} in {}; ", widget->metaObject()->className(),
+                                            widget->objectName().toStdString(), tab);
                 }
             }
         }
+        QVERIFY2(nameless.empty(), nameless.c_str());
     }
 
     void noChildOutlivesAKilledWindow()

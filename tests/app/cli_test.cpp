@@ -57,6 +57,14 @@ private Q_SLOTS:
         QCOMPARE(terminal.ask({"inspect", "g.txt", "--features", "5"}).at("features").get<int>(), 5);
     }
 
+    void aClosedPipeLosesNoComparison()
+    {
+        const Terminal terminal;
+        runProgram("/bin/sh", {"-c", R"("$0" run karate --rounds 1 | true)", builtProgram("gnnscope")}, terminal.path(),
+                   terminal.variables);
+        QCOMPARE(terminal.ask({"run", "karate", "--rounds", "1"}).at("comparison").get<int>(), 2);
+    }
+
     void runPrintsTheContractsKeysAndStoresThem()
     {
         const Terminal terminal;

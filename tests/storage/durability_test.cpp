@@ -9,6 +9,7 @@
 
 #include <csignal>
 #include <format>
+#include <iostream>
 #include <random>
 
 namespace gnnscope {
@@ -33,7 +34,7 @@ pid_t inChild(const std::function<void()>& action)
         try {
             action();
         } catch (const std::exception& error) {
-            qInfo("%s", error.what());
+            std::cerr << error.what() << '\n';
             _exit(1);
         }
         _exit(0);
@@ -116,7 +117,7 @@ private Q_SLOTS:
         const std::string path = withOne(sandbox, "w");
         const std::string before = contentOf(path);
         fs::permissions(sandbox.path(), fs::perms::all);
-        fs::permissions(path, fs::perms::owner_read | fs::perms::others_read);
+        fs::permissions(path, fs::perms::owner_read | fs::perms::group_read | fs::perms::others_read);
         const auto asUser = [&](const std::function<void(Workspace&)>& action) {
             return statusOf(inChild([&] {
                 // Root may write anything.

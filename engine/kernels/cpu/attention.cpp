@@ -72,7 +72,10 @@ template <class Probe>
 void touchEdges(const Chunk& chunk, Probe probe)
 {
     probe.touch(chunk.graph.offsets + chunk.begin, chunk.end - chunk.begin + 1);
-    probe.touch(chunk.graph.sources + chunk.firstEdge(), chunk.numbers() / chunk.heads);
+    // A temporal block gives its softmax no sources.
+    if (chunk.graph.sources != nullptr) {
+        probe.touch(chunk.graph.sources + chunk.firstEdge(), chunk.numbers() / chunk.heads);
+    }
 }
 
 template <class Probe>

@@ -22,6 +22,9 @@ struct Rows {
 
     std::int64_t teams() const { return graph.hubs.pieceCount + count; }
 
+    /// A softmax needs no sources, and a temporal block gives it none.
+    __device__ NodeId sourceOf(EdgeIndex edge) const { return graph.sources != nullptr ? graph.sources[edge] : 0; }
+
     /// The hubs' pieces come first, since they take longest. A team with nothing to do gets a negative row.
     __device__ HubPiece pieceOf(std::int64_t team) const
     {
@@ -116,7 +119,7 @@ __global__ void reduceRowsKernel(Rows rows, int packs, int teamSize, State* part
     for (int first = 0; first < piece.edges; first += team.size) {
         const int loaded = std::min(int{team.size}, piece.edges - first);
         const EdgeIndex own = piece.begin + first + std::min(int{team.lane}, loaded - 1);
-        const NodeId ownSource = rows.graph.sources[own];
+        const NodeId ownSource = rows.sourceOf(own);
         const float ownWeight = rows.graph.weights != nullptr ? rows.graph.weights[own] : 1;
         for (int step = 0; step < loaded; step += inFlight) {
             std::array<State, inFlight> terms;
@@ -193,7 +196,7 @@ __global__ void eachEdgeKernel(Rows rows, int heads, int teamSize, Body body)
     const unsigned items = piece.row < 0 ? 0 : static_cast<unsigned>(piece.edges) * heads;
     for (unsigned item = team.lane; item < items; item += team.size) {
         const EdgeIndex edge = piece.begin + (item / heads);
-        body(Edge{edge, rows.graph.sources[edge], piece.row, 1}, static_cast<int>(item % heads));
+        body(Edge{edge, rows.sourceOf(edge), piece.row, 1}, static_cast<int>(item % heads));
     }
 }
 
@@ -215,7 +218,7 @@ __global__ void sumHeadsKernel(Rows rows, int heads, int headWidth, int teamSize
     const unsigned items = piece.row < 0 ? 0 : static_cast<unsigned>(piece.edges) * heads;
     for (unsigned item = threadIdx.x % warpLanes / team.size; item < items; item += warpLanes / team.size) {
         const EdgeIndex index = piece.begin + (item / heads);
-        const Edge edge{index, rows.graph.sources[index], piece.row, 1};
+        const Edge edge{index, rows.sourceOf(index), piece.row, 1};
         const auto head = static_cast<int>(item % heads);
         float sum = 0;
         for (int column = team.lane * count; column < headWidth; column += team.size * count) {
