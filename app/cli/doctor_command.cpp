@@ -42,11 +42,11 @@ Diagnosis ofReading(std::string name, const Readings& readings, const Metric& me
     return {std::move(name), available, available ? "It can be read." : readings.find(metric)->reason};
 }
 
-Diagnosis ofProgram(std::string name, const std::vector<std::string>& command, std::string remedy)
+Diagnosis ofProgram(std::string name, const std::vector<std::string>& command, const std::string& remedy)
 {
     const Captured answer = capture(command);
     const std::string version = answer.lines.empty() ? answer.complaint : answer.lines.back();
-    return {std::move(name), answer.status == 0, answer.status == 0 ? version : std::move(remedy)};
+    return {std::move(name), answer.status == 0, answer.status == 0 ? version : remedy};
 }
 
 Diagnosis ofNoise(const KernelContext& context)

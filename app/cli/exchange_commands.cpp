@@ -59,6 +59,22 @@ Run readTrace(const std::string& file)
     return importTrace(Input(location).readAll(), location.text());
 }
 
+void copyWhatIsNew(const Workspace& from, const std::string& origin, Workspace& to,
+                   const std::function<void(Comparison&)>& store)
+{
+    for (const Comparison& summary : from.list()) {
+        if (!to.idOf(summary.uuid)) {
+            Comparison whole = from.load(summary.id);
+            whole.origin = whole.origin.empty() ? origin : whole.origin;
+            store(whole);
+        }
+    }
+    for (Answer answer : from.answers()) {
+        answer.origin = answer.origin.empty() ? origin : answer.origin;
+        to.store(answer);
+    }
+}
+
 } // namespace
 
 int importCommand(const Options& options)
@@ -92,17 +108,7 @@ int importCommand(const Options& options)
         }
     };
     for (const auto& [origin, other] : others) {
-        for (const Comparison& summary : other->list()) {
-            if (!workspace.idOf(summary.uuid)) {
-                Comparison whole = other->load(summary.id);
-                whole.origin = whole.origin.empty() ? origin : whole.origin;
-                store(whole);
-            }
-        }
-        for (Answer answer : other->answers()) {
-            answer.origin = answer.origin.empty() ? origin : answer.origin;
-            workspace.store(answer);
-        }
+        copyWhatIsNew(*other, origin, workspace, store);
     }
     if (!traces.runs.empty()) {
         store(traces);

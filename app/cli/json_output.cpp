@@ -181,16 +181,17 @@ json runJson(const Comparison& comparison, const Run& run)
                                     {"computed", stage.computed},
                                     {"edges", stage.edges}});
     }
-    for (const LevelRecord& level : run.search ? run.search->levels : std::vector<LevelRecord>()) {
+    const SearchFigures search = run.search.value_or(SearchFigures());
+    for (const LevelRecord& level : search.levels) {
         json times = json::object();
         for (std::size_t candidate = 0; candidate < level.milliseconds.size(); ++candidate) {
-            times[run.search->candidates[candidate]] = orNull(level.milliseconds[candidate]);
+            times[search.candidates[candidate]] = orNull(level.milliseconds[candidate]);
         }
         result["levels"].push_back({{"frontier", level.frontier},
                                     {"frontier_edges", level.frontierEdges},
                                     {"examined", level.examined},
-                                    {"kernel", run.search->candidates[level.chosen]},
-                                    {"best", run.search->candidates[level.best]},
+                                    {"kernel", search.candidates[level.chosen]},
+                                    {"best", search.candidates[level.best]},
                                     {"moved_bytes", level.movedBytes},
                                     {"candidates_ms", times}});
     }

@@ -25,8 +25,8 @@ QFont printFont(int pixels, bool bold = false)
 }
 
 struct Text {
-    Text(std::string_view words, QFont ownFont, Tone ownTone = Tone::Plain, Qt::Alignment side = Qt::AlignLeft)
-        : text(toQt(words)), font(std::move(ownFont)), tone(ownTone), flags(wrapping | side.toInt())
+    Text(std::string_view words, const QFont& ownFont, Tone ownTone = Tone::Plain, Qt::Alignment side = Qt::AlignLeft)
+        : text(toQt(words)), font(ownFont), tone(ownTone), flags(wrapping | side.toInt())
     {
     }
 

@@ -117,8 +117,8 @@ std::string Courier::send(const std::string& name, const Files& files,
     const fs::path root = rootOf(all);
     std::string digest;
     for (const fs::path& file : all) {
-        digest = digestOf(digest + file.lexically_relative(root).string());
-        forEachBlock(file, [&](std::string_view block) { digest = digestOf(digest + digestOf(block)); });
+        digest = digestOf(digest.append(file.lexically_relative(root).string()));
+        forEachBlock(file, [&](std::string_view block) { digest = digestOf(digest.append(digestOf(block))); });
     }
     const TemporaryFolder folder;
     const std::unique_ptr<Subprocess> receiver = m_host.start({"receive", digest}, folder.path() / "log");

@@ -222,7 +222,10 @@ ReportContents contentsOf(const Workspace& workspace, const ReportChoice& choice
     if (choice.lessons && contents.answers.empty()) {
         throw InputError("no step of a lesson has been answered in this workspace");
     }
-    if (choice.machines && (contents.machines = sharedExperiments(workspace.list())).empty()) {
+    if (choice.machines) {
+        contents.machines = sharedExperiments(workspace.list());
+    }
+    if (choice.machines && contents.machines.empty()) {
         throw InputError("no experiment in this workspace ran on several machines. Import other workspaces first");
     }
     return contents;

@@ -5,6 +5,7 @@
 #include "support/errors.h"
 #include "support/text.h"
 
+#include <cmath>
 #include <format>
 
 namespace gnnscope {
@@ -84,7 +85,7 @@ double TomlFile::number(const toml::node& node, double least, double most) const
 {
     const std::optional<double> value =
         node.is_boolean() ? (node.value_or(false) ? 1 : 0) : parseNumber<double>(text(node));
-    if (!value || !(*value >= least && *value <= most)) {
+    if (!value || std::isnan(*value) || *value < least || *value > most) {
         fail(node, std::format("expected a number from {:g} to {:g}", least, most));
     }
     return *value;

@@ -48,6 +48,14 @@ void addRoof(Lines& lines, const std::string& name, double gigabytes, double gig
     }
 }
 
+const char* whyNothingIsPlaced(const Comparison& comparison, bool least)
+{
+    if (!comparison.roofs) {
+        return "No roofs were measured for this comparison.";
+    }
+    return least ? "No operator has counted arithmetic." : "No operator has simulated or measured bytes from memory.";
+}
+
 Chart rooflineOf(const Comparison& comparison, bool least)
 {
     const Roofs roofs = comparison.roofs.value_or(Roofs());
@@ -96,9 +104,7 @@ Chart rooflineOf(const Comparison& comparison, bool least)
         chart.legend.push_back({letterOf(run.slot), colourOf(run.slot)});
     }
     if (!comparison.roofs || lines.marks.empty()) {
-        chart.whyEmpty = !comparison.roofs ? "No roofs were measured for this comparison."
-                                           : (least ? "No operator has counted arithmetic."
-                                                    : "No operator has simulated or measured bytes from memory.");
+        chart.whyEmpty = whyNothingIsPlaced(comparison, least);
         return chart;
     }
     lines.across = logAxis("Arithmetic for each byte (FLOP/B)", intensities.low / 1.5, intensities.high * 2);

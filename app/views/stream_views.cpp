@@ -209,7 +209,7 @@ Chart view::blocks(const Comparison& comparison, const Focus& focus)
     std::vector<std::pair<double, double>> columns(pairs.size(), {HUGE_VAL, 0});
     double leaves = 0;
     for (std::size_t index = 0; index < pairs.size(); ++index) {
-        if (index + 1 == pairs.size() || pairs[index + 1].parent != static_cast<int>(index)) {
+        if (index + 1 == pairs.size() || std::cmp_not_equal(pairs[index + 1].parent, index)) {
             for (auto above = static_cast<int>(index); above >= 0; above = pairs[above].parent) {
                 columns[above] = {std::min(columns[above].first, leaves), leaves + 1};
             }

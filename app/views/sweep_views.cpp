@@ -286,7 +286,9 @@ Chart view::crossovers(Sweep sweep, const SweepFocus& focus)
             for (const std::string& value : values) {
                 const Mean first = meanOf(sweep, one, false, {{across, value}});
                 const Mean second = meanOf(sweep, other, false, {{across, value}});
-                if (!(first.interval().low > second.interval().high || first.interval().high < second.interval().low)) {
+                const bool apart =
+                    first.interval().low > second.interval().high || first.interval().high < second.interval().low;
+                if (!apart) {
                     continue;
                 }
                 const double lead = std::log(first.value() / second.value());

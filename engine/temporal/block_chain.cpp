@@ -93,6 +93,12 @@ const Batch& BlockChain::next(EventId first, EventId count, const OnPhase& onPha
         }
     }
     onPhase(Phase::Sample);
+    planWrites();
+    return m_batch;
+}
+
+void BlockChain::planWrites()
+{
     std::map<int, BlockRows>& own = m_batch.stages.back().blocks;
     for (const int number : m_plan.stages.back().blocks) {
         const BlockShape& shape = m_temporal.blocks[number];
@@ -107,7 +113,6 @@ const Batch& BlockChain::next(EventId first, EventId count, const OnPhase& onPha
     for (const StoreWrite& write : m_temporal.writes) {
         m_batch.writes.push_back(writesOf(write));
     }
-    return m_batch;
 }
 
 void BlockChain::sample(int stage, const BlockShape& shape, BlockRows& block, StageRows& below) const

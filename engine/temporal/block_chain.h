@@ -27,6 +27,7 @@ public:
 private:
     void sample(int stage, const BlockShape& shape, BlockRows& block, StageRows& below) const;
     void listSlots(const StageRows& stage, const BlockShape& shape, BlockRows& block) const;
+    void planWrites();
     void listOwnEvents(const BlockShape& shape, BlockRows& block) const;
     void sendOnward(const BlockRows& parent, int count, BlockRows& block) const;
     RowWrites writesOf(const StoreWrite& write);

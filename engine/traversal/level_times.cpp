@@ -73,6 +73,24 @@ std::vector<Trial> trialsFor(const LevelTimes& times, Processors processors, con
     return trials;
 }
 
+void takeMedians(const std::vector<Samples>& samples, LevelTimes& times)
+{
+    // A switch that was not timed on a level is taken to cost what it last did.
+    std::array<std::array<double, whereaboutsCount>, whereaboutsCount> switchMs{};
+    for (std::size_t level = 0; level < samples.size(); ++level) {
+        std::ranges::transform(
+            samples[level].ofKernels, times.levels[level].kernelMs.begin(),
+            [](const std::vector<double>& own) { return own.empty() ? std::nullopt : std::optional(median(own)); });
+        for (int pair = 0; pair < whereaboutsCount * whereaboutsCount; ++pair) {
+            const std::vector<double>& own =
+                samples[level].ofSwitches.at(pair / whereaboutsCount).at(pair % whereaboutsCount);
+            double& known = switchMs.at(pair / whereaboutsCount).at(pair % whereaboutsCount);
+            known = own.empty() ? known : median(own);
+        }
+        times.levels[level].switchMs = switchMs;
+    }
+}
+
 } // namespace
 
 std::optional<double> LevelTimes::Level::cost(Whereabouts from, int candidate) const
@@ -164,20 +182,7 @@ LevelTimes timeLevels(Search& search, NodeId source, Processors processors, cons
         }
     }
     times.startMs = median(starts);
-    // A switch that was not timed on a level is taken to cost what it last did.
-    std::array<std::array<double, whereaboutsCount>, whereaboutsCount> switchMs{};
-    for (std::size_t level = 0; level < samples.size(); ++level) {
-        std::ranges::transform(
-            samples[level].ofKernels, times.levels[level].kernelMs.begin(),
-            [](const std::vector<double>& own) { return own.empty() ? std::nullopt : std::optional(median(own)); });
-        for (int pair = 0; pair < whereaboutsCount * whereaboutsCount; ++pair) {
-            const std::vector<double>& own =
-                samples[level].ofSwitches.at(pair / whereaboutsCount).at(pair % whereaboutsCount);
-            double& known = switchMs.at(pair / whereaboutsCount).at(pair % whereaboutsCount);
-            known = own.empty() ? known : median(own);
-        }
-        times.levels[level].switchMs = switchMs;
-    }
+    takeMedians(samples, times);
     return times;
 }
 

@@ -2,6 +2,8 @@
 #include "support/text.h"
 #include "tests/support/terminal.h"
 
+#include <format>
+
 namespace gnnscope {
 namespace {
 
@@ -43,8 +45,8 @@ private Q_SLOTS:
     {
         for (const std::string subject : {"optimizations", "metrics"}) {
             QVERIFY2(Terminal().run({"list", subject, "--markdown"}).output ==
-                         contentOf(inSource("docs/" + subject + ".md")),
-                     ("out of date: ./run list " + subject + " --markdown >docs/" + subject + ".md").c_str());
+                         contentOf(inSource(std::format("docs/{}.md", subject))),
+                     std::format("out of date: ./run list {0} --markdown >docs/{0}.md", subject).c_str());
         }
     }
 

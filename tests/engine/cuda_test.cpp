@@ -226,4 +226,3 @@ private Q_SLOTS:
 
 QTEST_APPLESS_MAIN(gnnscope::CudaTest)
 #include "cuda_test.moc"
-#include "profiling/search_metrics.h"

@@ -137,11 +137,11 @@ private Q_SLOTS:
     void malformedWorkspacesAreRefusedUntouched()
     {
         const Sandbox sandbox;
+        const char* endlessView = "DROP TABLE answers; CREATE VIEW answers AS WITH RECURSIVE n(id) AS (SELECT 1 UNION "
+                                  "SELECT id + 1 FROM n) SELECT id, '{}' AS record FROM n";
         int count = 0;
         for (const std::string_view harm :
-             {"", "CREATE TRIGGER t AFTER INSERT ON runs BEGIN DELETE FROM comparisons; END",
-              "DROP TABLE answers; CREATE VIEW answers AS WITH RECURSIVE n(id) AS (SELECT 1 UNION SELECT id + 1 FROM "
-              "n) SELECT id, '{}' AS record FROM n",
+             {"", "CREATE TRIGGER t AFTER INSERT ON runs BEGIN DELETE FROM comparisons; END", endlessView,
               "UPDATE comparisons SET record = '['", "UPDATE runs SET summary = '{\"slot\": -1}'",
               R"(UPDATE runs SET detail = '{"adjacency": {"side": 9000, "shades": "f"}}')",
               R"(UPDATE runs SET detail = '{"search": {"tree": [{"yes": 0, "no": 0}]}}')"}) {

@@ -307,7 +307,8 @@ LevelCounts pushByBuckets(const KernelContext& context, const SearchLevel& level
 LevelCounts pull(const KernelContext& context, const SearchLevel& level, const PullInputs& inputs, BitWord* after)
 {
     // Hubs lie anywhere, so there are many tasks.
-    const TaskBounds bounds = splitEvenly(context, wordsFor(level.nodes), 4 * wordBits, 4 * tasksPerThread);
+    const TaskBounds bounds =
+        splitEvenly(context, wordsFor(level.nodes), std::int64_t{4} * wordBits, 4 * tasksPerThread);
     std::vector<LevelCounts> parts(bounds.size() - 1);
     runTasks(context, bounds, [&](const TaskRange& words) {
         parts[words.task] =

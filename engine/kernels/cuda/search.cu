@@ -56,7 +56,8 @@ struct Level {
         std::int64_t low = 0;
         for (std::int64_t high = size.nodes; high - low > 1;) {
             const std::int64_t middle = (low + high) / 2;
-            (present.edgeStarts[middle] <= number ? low : high) = middle;
+            const std::int64_t start = present.edgeStarts[middle];
+            (start <= number ? low : high) = middle;
         }
         const NodeId parent = present.nodes[low];
         return {outgoing.ends[outgoing.offsets[parent] + number - present.edgeStarts[low]], parent};
