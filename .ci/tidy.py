@@ -29,6 +29,10 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
+def is_ours(path: Path) -> bool:
+    return BUILD not in path.parents
+
+
 def read_units(environment: Path) -> list[Unit]:
     inputs: dict[Path, list[Path]] = {}
     for block in output_of(environment / "bin/ninja", "-C", BUILD, "-t", "deps").strip().split("\n\n"):
@@ -38,13 +42,13 @@ def read_units(environment: Path) -> list[Unit]:
     return [
         Unit(Path(entry["file"]), entry["command"], inputs[BUILD / entry["output"]])
         for entry in entries
-        if BUILD not in Path(entry["file"]).parents
+        if is_ours(Path(entry["file"])) or Path(entry["file"]).parent.name == "Unity"
     ]
 
 
 @functools.cache
 def digest_of(path: Path) -> bytes:
-    return hashlib.sha256(path.read_bytes()).digest()
+    return hashlib.sha256(path.read_bytes().replace(bytes(ROOT), b"")).digest()
 
 
 def check(unit: Unit, tidy: list[str], passed: Path) -> bool:
@@ -86,7 +90,7 @@ def main() -> int:
     units = read_units(arguments.environment)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda unit: check(unit, tidy, arguments.cache), units))
-    print(f"clang-tidy: {results.count(True)} of {len(units)} files pass")
+    print(f"clang-tidy: {results.count(True)} of {len(units)} files and batches pass")
     return 0 if units and all(results) else 1
 
 

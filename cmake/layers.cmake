@@ -3,6 +3,10 @@
 # A layer is one folder built as one static library. Its headers are included by their path from the project's root,
 # but that root is on nobody's include path: each layer exports a folder with a single link to itself. So a file can
 # include only the layers that its own layer USES (which its users see too) or HIDES (which they do not).
+#
+# Most of a file's compile time goes to the headers and templates that its neighbours use too, so a layer is compiled
+# eight files at a time. Names that are private to a file must therefore differ within a layer.
+option(GNNSCOPE_UNITY "Compile each layer in batches of files" ON)
 function(add_layer name)
     cmake_parse_arguments(PARSE_ARGV 1 layer "" "FOLDER" "SOURCES;USES;HIDES")
     get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}/${layer_FOLDER}" ABSOLUTE)
@@ -15,5 +19,8 @@ function(add_layer name)
     list(TRANSFORM layer_SOURCES PREPEND "${folder}/")
     add_library(${name} STATIC ${layer_SOURCES})
     target_include_directories(${name} PUBLIC "${include_root}")
+    set_target_properties(${name} PROPERTIES UNITY_BUILD ${GNNSCOPE_UNITY} UNITY_BUILD_BATCH_SIZE 8)
+    # GCC takes the files of a batch for headers, where a member of a private type would be a fault.
+    target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
     target_link_libraries(${name} PUBLIC ${layer_USES} PRIVATE ${layer_HIDES})
 endfunction()

@@ -30,9 +30,9 @@ add_layer(model FOLDER model
 add_layer(optimizations FOLDER optimizations
     SOURCES backend.cpp optimization.cpp variant.cpp
         balance.cpp balance_blocks.cpp compile.cpp csr.cpp cusparse.cpp edge_tiling.cpp feature_blocking.cpp
-        feature_cache.cpp fuse.cpp fuse_attention.cpp fuse_gather.cpp gpu.cpp index_width.cpp layout.cpp maxk.cpp
-        pipeline.cpp precision.cpp prefetch.cpp reorder.cpp reuse_buffers.cpp row_clusters.cpp sampler.cpp simd.cpp
-        skip_zero_warps.cpp sparse_features.cpp tiles.cpp transform_first.cpp
+        feature_cache.cpp fuse.cpp fuse_attention.cpp fuse_gather.cpp fuse_transform.cpp gpu.cpp index_width.cpp
+        layout.cpp maxk.cpp pipeline.cpp precision.cpp prefetch.cpp reorder.cpp reuse_buffers.cpp row_clusters.cpp
+        sampler.cpp simd.cpp skip_zero_warps.cpp sparse_features.cpp tiles.cpp transform_first.cpp
         dedup.cpp fold_projections.cpp fuse_encoding.cpp memoize.cpp preload.cpp time_table.cpp
         bfs.cpp force.cpp hubs_first.cpp
     USES graph
@@ -45,7 +45,8 @@ add_layer(sampling FOLDER sampling
     HIDES SharedOpenMP
 )
 add_layer(plan FOLDER plan
-    SOURCES attention_pattern.cpp batch_problem.cpp objective.cpp operator_index.cpp plan.cpp problem.cpp scores.cpp
+    SOURCES attention_pattern.cpp batch_problem.cpp fused_layers.cpp objective.cpp operator_index.cpp plan.cpp
+        problem.cpp scores.cpp
     USES model sampling
 )
 add_layer(reference FOLDER reference
@@ -63,8 +64,9 @@ if(GNNSCOPE_HAS_CUDA)
     set_target_properties(gnnscope-cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endif()
 add_layer(cpu_kernels FOLDER kernels/cpu
-    SOURCES aggregate.cpp attention.cpp cpu_kernels.cpp dense.cpp elementwise.cpp instruction_set.cpp max_backward.cpp
-        maxk.cpp pointwise.cpp roofs.cpp row_moves.cpp search.cpp tasks.cpp temporal.cpp tiles.cpp training.cpp
+    SOURCES aggregate.cpp attention.cpp cpu_kernels.cpp dense.cpp elementwise.cpp fused_layer.cpp instruction_set.cpp
+        max_backward.cpp maxk.cpp pointwise.cpp roofs.cpp row_moves.cpp search.cpp tasks.cpp temporal.cpp tiles.cpp
+        training.cpp
     USES kernel_interface
     HIDES hwy::hwy SharedOpenMP
 )
@@ -75,6 +77,8 @@ target_compile_definitions(cpu_kernels PRIVATE
     "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE2|HWY_NEON|HWY_SCALAR))"
 )
 target_compile_options(cpu_kernels PRIVATE -fno-tree-vectorize -Wno-psabi)
+# Highway includes each of these files again for every instruction set.
+set_target_properties(cpu_kernels PROPERTIES UNITY_BUILD OFF)
 
 add_layer(temporal FOLDER temporal
     SOURCES block_chain.cpp folding.cpp shrinking.cpp stream_figures.cpp stream_plan.cpp

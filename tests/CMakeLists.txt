@@ -73,6 +73,7 @@ add_executable(benchmarks benchmarks/advice.cpp benchmarks/engine.cpp benchmarks
 )
 target_include_directories(benchmarks PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(benchmarks PRIVATE compare views)
+set_target_properties(benchmarks PROPERTIES UNITY_BUILD ${GNNSCOPE_UNITY} UNITY_BUILD_BATCH_SIZE 6)
 # Apart from the rest, so that cachegrind need not load libtorch.
 add_executable(aggregate_alone benchmarks/aggregate_alone.cpp)
 target_link_libraries(aggregate_alone PRIVATE cpu_kernels)

@@ -196,20 +196,20 @@ Listing listRuns(const Options& options)
 
 int listCommand(const Options& options)
 {
-    struct Subject {
+    struct Lister {
         std::string_view name;
         Listing (*list)(const Options&);
     };
-    constexpr auto subjects = std::to_array<Subject>({{"optimizations", listOptimizations},
-                                                      {"metrics", listMetrics},
-                                                      {"models", listModels},
-                                                      {"backends", listBackends},
-                                                      {"datasets", listDatasets},
-                                                      {"caches", listCaches},
-                                                      {"lessons", listLessons},
-                                                      {"experiments", listExperiments},
-                                                      {"runs", listRuns}});
-    const auto* subject = std::ranges::find(subjects, options.subject, &Subject::name);
+    constexpr auto subjects = std::to_array<Lister>({{"optimizations", listOptimizations},
+                                                     {"metrics", listMetrics},
+                                                     {"models", listModels},
+                                                     {"backends", listBackends},
+                                                     {"datasets", listDatasets},
+                                                     {"caches", listCaches},
+                                                     {"lessons", listLessons},
+                                                     {"experiments", listExperiments},
+                                                     {"runs", listRuns}});
+    const auto* subject = std::ranges::find(subjects, options.subject, &Lister::name);
     if (subject == subjects.end()) {
         throw InputError(unknownName("list", options.subject, namesOf(subjects)));
     }

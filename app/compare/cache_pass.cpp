@@ -26,7 +26,7 @@ int chooseSampling(const std::vector<CacheLevel>& levels, const Run& run)
     return oneIn;
 }
 
-/// Of an epoch, only the first batches are simulated.
+/// Of an epoch or a long stream, only the first batches are simulated.
 void noteCounts(const CacheCounts& counts, const CacheSimulator& simulator, int oneIn, bool wholePass,
                 Readings& readings)
 {
@@ -67,16 +67,19 @@ void runCachePass(Program& program, const Graph& graph, const std::vector<CacheL
         patterns.beginOperator(op.shape.starts_with("nodes") ? bandOfRow : std::span<const std::uint8_t>());
         simulator.countInto(byOperator[index], op.group == OperatorGroup::Aggregate ? &patterns : nullptr);
     };
-    program.runPass({.cancellation = &cancellation, .onOperator = beginOperator, .simulator = &simulator});
+    const PassResult pass =
+        program.runPass({.cancellation = &cancellation, .onOperator = beginOperator, .simulator = &simulator});
+    const bool whole = run.sampler.empty() &&
+                       static_cast<double>(pass.batchMs.size()) >= run.metrics.value(metric::batches).value_or(0);
 
     CacheCounts total;
     for (std::size_t index = 0; index < byOperator.size(); ++index) {
         if (byOperator[index].reached.front() > 0) {
-            noteCounts(byOperator[index], simulator, oneIn, run.sampler.empty(), run.operators[index].metrics);
+            noteCounts(byOperator[index], simulator, oneIn, whole, run.operators[index].metrics);
             total += byOperator[index];
         }
     }
-    noteCounts(total, simulator, oneIn, run.sampler.empty(), run.metrics);
+    noteCounts(total, simulator, oneIn, whole, run.metrics);
     run.metrics.set(metric::sampledSets, 1.0 / oneIn);
     patterns.writeTo(run);
 }

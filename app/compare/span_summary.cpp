@@ -19,11 +19,16 @@ void noteImbalance(int threads, Run& run)
     double busiest = 0;
     double mean = 0;
     for (const auto& [index, busy] : busyByOperator) {
-        busiest += std::ranges::max(busy);
-        mean += std::reduce(busy.begin(), busy.end()) / threads;
+        // A kernel that is not worth waking a thread for has one task, and nobody waits for it.
+        if (threads == 1 || threads - std::ranges::count(busy, 0.0) > 1) {
+            busiest += std::ranges::max(busy);
+            mean += std::reduce(busy.begin(), busy.end()) / threads;
+        }
     }
     if (mean > 0) {
         run.metrics.set(metric::imbalance, busiest / mean);
+    } else if (!busyByOperator.empty()) {
+        run.metrics.setUnavailable(metric::imbalance, "Every kernel is too small to share among threads.");
     } else {
         run.metrics.setUnavailable(metric::imbalance, "Only the threads of our own CPU kernels can be followed.");
     }

@@ -47,7 +47,7 @@ std::string escapedLetter(std::string_view letter)
     return std::format("(U+{:04X})", code);
 }
 
-std::string escaped(std::string_view text)
+std::string escapeLatex(std::string_view text)
 {
     std::string result;
     while (!text.empty()) {
@@ -86,16 +86,16 @@ std::string columnsOf(const Table& table)
     return text;
 }
 
-std::string tableOf(const Chart& chart)
+std::string latexTable(const Chart& chart)
 {
     const auto lineOf = [](const auto& items, auto member) {
         std::vector<std::string> cells;
-        std::ranges::transform(items, std::back_inserter(cells), escaped, member);
+        std::ranges::transform(items, std::back_inserter(cells), escapeLatex, member);
         return joined(cells, " & ") + " \\\\\n";
     };
     std::string text =
         std::format("{{\\footnotesize\n\\begin{{longtable}}{{{}}}\n\\caption{{{}. {}}} \\\\\n\\toprule\n{}\\midrule\n",
-                    columnsOf(chart.table), escaped(captionOf(chart)), escaped(chart.note),
+                    columnsOf(chart.table), escapeLatex(captionOf(chart)), escapeLatex(chart.note),
                     lineOf(chart.table.columns, &Table::Column::title));
     std::ranges::for_each(chart.table.rows, [&](const Table::Row& row) { text += lineOf(row.cells, &Cell::text); });
     return text + "\\bottomrule\n\\end{longtable}}\n";
@@ -107,15 +107,15 @@ std::string latexOf(const Document& document)
 {
     const EachOf write{
         [](const Document::Heading& heading) {
-            return std::format("\\{}section*{{{}}}\n", heading.level > 2 ? "sub" : "", escaped(heading.text));
+            return std::format("\\{}section*{{{}}}\n", heading.level > 2 ? "sub" : "", escapeLatex(heading.text));
         },
         [](const Document::Paragraph& paragraph) {
-            return std::format("{{{}{}}}\n", paragraph.leads ? "\\bfseries " : "", escaped(paragraph.text));
+            return std::format("{{{}{}}}\n", paragraph.leads ? "\\bfseries " : "", escapeLatex(paragraph.text));
         },
         [](const Document::Items& items) {
             std::string text = "\\begin{itemize}\n";
-            std::ranges::for_each(items.texts,
-                                  [&](const std::string& item) { text += std::format("\\item {}\n", escaped(item)); });
+            std::ranges::for_each(
+                items.texts, [&](const std::string& item) { text += std::format("\\item {}\n", escapeLatex(item)); });
             return text + "\\end{itemize}\n";
         },
         [](const Document::Code& code) {
@@ -123,11 +123,11 @@ std::string latexOf(const Document& document)
             std::string text = "\\begin{flushleft}\\ttfamily\\small\n";
             for (const std::string_view line : split(trimmed(code.text), '\n')) {
                 text += std::format("\\hspace*{{{}ex}}{}\\par\n", std::min(line.find_first_not_of(' '), line.size()),
-                                    escaped(line));
+                                    escapeLatex(line));
             }
             return text + "\\end{flushleft}\n";
         },
-        [](const Chart& chart) { return chart.table.rows.empty() ? std::string() : tableOf(chart); }};
+        [](const Chart& chart) { return chart.table.rows.empty() ? std::string() : latexTable(chart); }};
     std::string text = std::format(R"(\documentclass{{article}}
 \usepackage[T1]{{fontenc}}
 \usepackage[a4paper,margin=2cm]{{geometry}}
@@ -136,7 +136,7 @@ std::string latexOf(const Document& document)
 \begin{{document}}
 {{\noindent\LARGE {}\par}}\bigskip
 )",
-                                   escaped(document.title));
+                                   escapeLatex(document.title));
     std::ranges::for_each(document.blocks,
                           [&](const Document::Block& block) { text += "\n" + std::visit(write, block); });
     return text + "\n\\end{document}\n";

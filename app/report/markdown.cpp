@@ -7,7 +7,7 @@
 namespace gnnscope {
 namespace {
 
-std::string escaped(std::string_view given)
+std::string escapeMarkdown(std::string_view given)
 {
     const std::string_view text = trimmed(given);
     std::string result;
@@ -27,18 +27,19 @@ std::string escaped(std::string_view given)
     return result;
 }
 
-std::string tableOf(const Table& table)
+std::string markdownTable(const Table& table)
 {
     std::string text = "|";
     std::string rule = "|";
     for (const Table::Column& column : table.columns) {
-        text += std::format(" {} |", escaped(column.title));
+        text += std::format(" {} |", escapeMarkdown(column.title));
         rule += column.numeric ? "--:|" : "---|";
     }
     text += "\n" + rule + "\n";
     for (const Table::Row& row : table.rows) {
         text += '|';
-        std::ranges::for_each(row.cells, [&](const Cell& cell) { text += std::format(" {} |", escaped(cell.text)); });
+        std::ranges::for_each(row.cells,
+                              [&](const Cell& cell) { text += std::format(" {} |", escapeMarkdown(cell.text)); });
         text += '\n';
     }
     return text;
@@ -48,32 +49,32 @@ std::string tableOf(const Table& table)
 
 std::string markdownOf(const Document& document)
 {
-    const EachOf write{[](const Document::Heading& heading) {
-                           return std::format("{} {}\n", std::string(heading.level, '#'), escaped(heading.text));
-                       },
-                       [](const Document::Paragraph& paragraph) {
-                           return std::format("{0}{1}{0}\n", paragraph.leads ? "**" : "", escaped(paragraph.text));
-                       },
-                       [](const Document::Items& items) {
-                           std::string text;
-                           std::ranges::for_each(items.texts, [&](const std::string& item) {
-                               text += std::format("- {}\n", escaped(item));
-                           });
-                           return text;
-                       },
-                       [](const Document::Code& code) {
-                           std::string fence = "```";
-                           while (code.text.find(fence) != std::string::npos) {
-                               fence += fence;
-                           }
-                           return std::format("{0}\n{1}\n{0}\n", fence, trimmed(code.text));
-                       },
-                       [](const Chart& chart) {
-                           return chart.table.rows.empty()
-                                      ? std::string()
-                                      : std::format("**{}**\n\n{}{}", escaped(captionOf(chart)), tableOf(chart.table),
-                                                    chart.note.empty() ? "" : "\n" + escaped(chart.note) + "\n");
-                       }};
+    const EachOf write{
+        [](const Document::Heading& heading) {
+            return std::format("{} {}\n", std::string(heading.level, '#'), escapeMarkdown(heading.text));
+        },
+        [](const Document::Paragraph& paragraph) {
+            return std::format("{0}{1}{0}\n", paragraph.leads ? "**" : "", escapeMarkdown(paragraph.text));
+        },
+        [](const Document::Items& items) {
+            std::string text;
+            std::ranges::for_each(
+                items.texts, [&](const std::string& item) { text += std::format("- {}\n", escapeMarkdown(item)); });
+            return text;
+        },
+        [](const Document::Code& code) {
+            std::string fence = "```";
+            while (code.text.find(fence) != std::string::npos) {
+                fence += fence;
+            }
+            return std::format("{0}\n{1}\n{0}\n", fence, trimmed(code.text));
+        },
+        [](const Chart& chart) {
+            return chart.table.rows.empty()
+                       ? std::string()
+                       : std::format("**{}**\n\n{}{}", escapeMarkdown(captionOf(chart)), markdownTable(chart.table),
+                                     chart.note.empty() ? "" : "\n" + escapeMarkdown(chart.note) + "\n");
+        }};
     std::string text = write(Document::Heading{document.title, 1});
     std::ranges::for_each(document.blocks,
                           [&](const Document::Block& block) { text += "\n" + std::visit(write, block); });

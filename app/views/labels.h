@@ -18,6 +18,8 @@ std::vector<LegendEntry> operatorLegend(const Comparison& comparison);
 /// An axis reaches this far beyond the longest bar, for the label at its end.
 inline constexpr double labelRoom = 1.22;
 
+inline constexpr const char* notRun = "This variant has not run.";
+
 /// "B · cpu,fuse=off"
 std::string titleOf(const Run& run);
 

@@ -95,7 +95,7 @@ Chart view::operatorGraph(const Comparison& comparison, const Focus& focus)
                     "includes it.",
             .drawing = diagram,
             .table = table,
-            .whyEmpty = table.rows.empty() ? "This variant has not run." : ""};
+            .whyEmpty = table.rows.empty() ? notRun : ""};
 }
 
 Chart view::lossByEpoch(const Comparison& comparison, const Focus& /*focus*/)

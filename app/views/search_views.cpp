@@ -14,7 +14,6 @@
 namespace gnnscope {
 namespace {
 
-constexpr std::string_view notRun = "This variant has not run.";
 constexpr std::size_t mostMarkedLevels = 60;
 
 Colour kernelColour(std::size_t candidate)

@@ -11,7 +11,6 @@
 namespace gnnscope {
 namespace {
 
-constexpr std::string_view notRun = "This variant has not run.";
 constexpr Colour computedColour = 0x5b4a9b;
 constexpr Colour repeatColour = 0xe69f00;
 constexpr Colour recalledColour = 0x009e73;

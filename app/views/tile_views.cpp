@@ -29,7 +29,7 @@ std::pair<const Run*, const TileFigures*> tiledRun(const Comparison& comparison,
     return {};
 }
 
-double meanOf(const std::vector<std::int64_t>& loads)
+double meanLoad(const std::vector<std::int64_t>& loads)
 {
     return std::max(1e-9,
                     static_cast<double>(std::reduce(loads.begin(), loads.end())) / static_cast<double>(loads.size()));
@@ -98,7 +98,7 @@ Chart view::multiprocessorLoads(const Comparison& comparison, const Focus& focus
             line.points.insert(line.points.end(), {{index, load}, {index + 1, load}});
         }
         const auto busiest = static_cast<double>(std::ranges::max(*loads));
-        chart.legend.push_back({std::format("{}, {}", label, formatRatio(busiest / meanOf(*loads))), colour});
+        chart.legend.push_back({std::format("{}, {}", label, formatRatio(busiest / meanLoad(*loads))), colour});
         highest = std::max(highest, busiest);
     }
     for (std::size_t index = 0; index < figures->plainLoads.size(); ++index) {

@@ -75,7 +75,8 @@ void addTracks(const Run& run, int threads, Timeline& timeline, Table& table)
         std::ranges::transform(run.rowNames, std::back_inserter(timeline.tracks),
                                [](const std::string& name) { return Timeline::Track{.label = name}; });
     } else if (const Reading* imbalance = run.metrics.find(metric::imbalance);
-               imbalance != nullptr && !imbalance->value) {
+               imbalance != nullptr && !imbalance->value &&
+               std::ranges::all_of(run.spans, [](const Span& span) { return span.row == Span::operatorRow; })) {
         timeline.tracks.push_back({.label = "threads", .whyEmpty = imbalance->reason});
     } else if (!run.spans.empty()) {
         const int rows = std::max(std::min(threads, 4096), std::ranges::max(run.spans, {}, &Span::row).row + 1);

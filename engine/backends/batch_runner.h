@@ -37,9 +37,9 @@ public:
         m_runners.front()->update(state, gradients);
     }
 
-    StepInputs backward(const Step& step, const at::Tensor& gradient) override
+    StepInputs backward(const Step& step, const at::Tensor& gradient, const at::Tensor& ofInput) override
     {
-        return m_runners[levelOf(step)]->backward(step, gradient);
+        return m_runners[levelOf(step)]->backward(step, gradient, ofInput);
     }
     void accumulate(at::Tensor& total, at::Tensor& more) override { m_runners.front()->accumulate(total, more); }
 

@@ -28,9 +28,10 @@ public:
 
     Work forward(const Step& step) const
     {
-        return core(step, false) + pointwiseWork(rowsOf(step), step.width,
-                                                 countOf({step.bias != none, step.addend != none, step.relu}),
-                                                 countOf({step.addend != none}));
+        return core(step, false) +
+               pointwiseWork(rowsOf(step), step.width, countOf({step.bias != none, step.addend != none, step.relu}),
+                             countOf({step.addend != none})) +
+               pointwiseWork(rowsOf(step), -widthKeptInCache(step), 0, 1);
     }
 
     Work backward(const Step& step) const
@@ -50,6 +51,17 @@ public:
 private:
     std::int64_t rowsOf(const Step& step) const { return m_problem.rowsOf(step); }
     int widthOf(int value) const { return value == 0 ? m_problem.model.sizes.features : m_plan.steps[value - 1].width; }
+
+    /// Of what a step of a fused layer reads and writes.
+    int widthKeptInCache(const Step& step) const
+    {
+        const auto* first = &step;
+        while (first->fusedBefore) {
+            --first;
+        }
+        const auto isOwn = [&](int value) { return value > first - m_plan.steps.data(); };
+        return (isOwn(step.input) ? step.inputWidth : 0) + (countOf({isOwn(step.addend), step.transient}) * step.width);
+    }
 
     Work core(const Step& step, bool backward) const
     {
@@ -89,7 +101,9 @@ private:
                                        ? nodes
                                        : m_problem.rowsIn(how.selfLoops ? Domain::LoopedEdges : Domain::Edges);
         if (step.attention) {
-            return attentionWork(*step.attention, nodes, edges, step.width, widthOf(step.other), backward);
+            // With the mean of the heads, the result is narrower than the values.
+            return attentionWork(*step.attention, nodes, edges, step.inputWidth, widthOf(step.other), backward) +
+                   pointwiseWork(nodes, step.width - step.inputWidth, 0, 1);
         }
         const bool weighted = how.factor == EdgeFactor::Norm || how.reduction == Reduction::Mean ||
                               (how.factor == EdgeFactor::Weight && !m_problem.dataset->graph.weights.empty());
@@ -135,9 +149,11 @@ std::map<int, Work> workByOperator(const Problem& problem, const Plan& plan, std
 {
     const OperatorIndex index(problem);
     std::map<int, Work> work;
+    int timed = none;
     for (const Step& step : plan.steps) {
         const StepWork counter(levels.empty() ? problem : levels[levelOf[&step - plan.steps.data()]], plan);
-        work[index.forward(step)] = counter.forward(step);
+        timed = step.fusedBefore ? timed : index.forward(step);
+        work[timed] = work[timed] + counter.forward(step);
         if (step.needsBackward) {
             work[index.backward(step)] = counter.backward(step);
         }

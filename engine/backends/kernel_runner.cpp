@@ -1,5 +1,6 @@
 // Binds our own kernels to tensors.
 #include "engine/backends/kernel_graphs.h"
+#include "engine/kernels/cpu/fused_layer.h"
 #include "engine/kernels/cpu/maxk.h"
 #include "support/random.h"
 
@@ -11,6 +12,11 @@ namespace {
 KeptRows keptRowsOf(const Saved& saved)
 {
     return {out(saved.input), saved.extra.data_ptr<std::uint8_t>()};
+}
+
+bool isShared(const at::Tensor& tensor)
+{
+    return tensor.use_count() > 1 || tensor.storage().use_count() > 1;
 }
 
 class KernelRunner final : public StepRunner {
@@ -34,6 +40,7 @@ public:
         m_kernels.cpu.context.simulator = tools.simulator;
         m_mode = mode;
         m_records.clear();
+        m_layer = {};
     }
 
     at::Tensor run(const Step& step, const StepInputs& inputs) override
@@ -52,11 +59,19 @@ public:
         return output;
     }
 
-    StepInputs backward(const Step& step, const at::Tensor& gradient) override
+    StepInputs backward(const Step& step, const at::Tensor& gradient, const at::Tensor& ofInput) override
     {
         const Record record = m_records.extract(&step).mapped();
         if (gradient.size(0) < record.rows) {
             return gradientsOf(step, copyWithRows(gradient, record.rows), record);
+        }
+        // Scores are narrow and their input is wide, so a gradient of its own would be most of this step's traffic.
+        // Unlike other kernels, combine() can take its output as the addend.
+        if (step.kind == OperatorKind::HeadScore && ofInput.defined() && !isShared(ofInput) &&
+            ofInput.size(0) == gradient.size(0)) {
+            m_kernels->combine(Arithmetic::Multiply, in(gradient), in(record.saved.weight),
+                               {.addend = numbersOf(ofInput)}, out(ofInput));
+            return {.weight = m_kernels.sumsOfColumns(record.saved.input, gradient)};
         }
         return gradientsOf(step, gradient, record);
     }
@@ -71,7 +86,7 @@ public:
             return;
         }
         // A gradient that was passed on as it is may be another value's too, or evidence.
-        if (total.use_count() > 1) {
+        if (isShared(total)) {
             total = copyWithRows(total, total.size(0));
         }
         const Matrix first{numbersOf(total), shorter.size(0), shorter.size(1)};
@@ -129,6 +144,14 @@ private:
         std::uint32_t seed = 0;
     };
 
+    /// The steps of a fused layer so far, with the tensors that they point into.
+    struct PendingLayer {
+        Adjacency graph;
+        std::vector<LayerStage> stages;
+        std::vector<StepInputs> inputs;
+        Tensors outputs;
+    };
+
     /// The added rows are zero.
     at::Tensor copyWithRows(const at::Tensor& tensor, std::int64_t rows)
     {
@@ -167,8 +190,11 @@ private:
         if (worksOnRowsAlone(step)) {
             return rowStepForward(m_kernels, step, inputs, epilogue, m_mode, saved);
         }
-        at::Tensor output = newMatrix(m_problem.rowsOf(step), step.width);
-        if (step.sparseInput) {
+        at::Tensor output = newMatrix(m_problem.rowsOf(step), step.transient ? 0 : step.width);
+        if (step.inFusedLayer()) {
+            saved = step.fusedBefore ? Saved{.input = inputs.input, .weight = inputs.weight} : Saved();
+            addToLayer(step, inputs, epilogue, output);
+        } else if (step.sparseInput) {
             saved.weight = inputs.weight;
             m_kernels->aggregateSum(m_graphs.features(), in(inputs.weight), epilogue, out(output));
         } else if (step.readsInPlace) {
@@ -208,12 +234,39 @@ private:
         return output;
     }
 
+    /// The layer runs when its last step is added.
+    void addToLayer(const Step& step, const StepInputs& inputs, const Epilogue& epilogue, const at::Tensor& output)
+    {
+        const auto stageGiving = [this](const at::Tensor& value) {
+            const auto found =
+                std::ranges::find_if(m_layer.outputs, [&](const at::Tensor& each) { return each.is_same(value); });
+            return found == m_layer.outputs.end() ? none : static_cast<int>(found - m_layer.outputs.begin());
+        };
+        if (!step.fusedBefore) {
+            m_layer.graph = m_graphs.sumOf(step).plainMatrix();
+        }
+        LayerStage stage{.input = {numbersOf(inputs.input), output.size(0), step.inputWidth},
+                         .weights = in(inputs.weight),
+                         .epilogue = epilogue,
+                         .output = {step.transient ? nullptr : numbersOf(output), output.size(0), step.width},
+                         .inputStage = stageGiving(inputs.input),
+                         .addendStage = stageGiving(inputs.addend)};
+        stage.input.data = stage.inputStage == none ? stage.input.data : nullptr;
+        stage.epilogue.addend = stage.addendStage == none ? epilogue.addend : nullptr;
+        m_layer.stages.push_back(stage);
+        m_layer.inputs.push_back(inputs);
+        m_layer.outputs.push_back(output);
+        if (step.fusedAfter == 0) {
+            runFusedLayer(m_kernels.cpu.context, m_layer.graph, m_layer.stages);
+            m_layer = {};
+        }
+    }
+
     StepInputs gradientsOf(const Step& step, const at::Tensor& arriving, const Record& record)
     {
         const auto& [saved, output, rows, seed] = record;
         // A gradient that nothing else holds is masked where it lies.
-        const bool shared = arriving.use_count() > 1 || arriving.storage().use_count() > 1;
-        const at::Tensor gradient = step.relu && shared ? newLike(arriving) : arriving;
+        const at::Tensor gradient = step.relu && isShared(arriving) ? newLike(arriving) : arriving;
         const at::Tensor ofBias = step.bias != none ? at::empty({step.width}, at::kFloat) : at::Tensor();
         if (step.relu || step.bias != none) {
             m_kernels->epilogueBackward(in(arriving), step.relu ? numbersOf(output) : nullptr, numbersOf(gradient),
@@ -288,6 +341,7 @@ private:
     std::int64_t m_lossTerms;
     Random m_dropoutSeeds;
     std::map<const Step*, Record> m_records;
+    PendingLayer m_layer;
 };
 
 } // namespace

@@ -82,8 +82,12 @@ public:
     // Autograd joins libtorch's steps. It cannot add gradients that lie on our GPU, so our own runners have these.
 
     /// The gradients of what the step read in this pass, undefined where none is needed. A gradient may lack its last
-    /// rows, which are then zero.
-    virtual StepInputs backward(const Step& /*step*/, const at::Tensor& /*gradient*/) { return {}; }
+    /// rows, which are then zero. `ofInput` is the input's gradient so far, if any: the step may add its part there
+    /// itself.
+    virtual StepInputs backward(const Step& /*step*/, const at::Tensor& /*gradient*/, const at::Tensor& /*ofInput*/)
+    {
+        return {};
+    }
     /// Adds `more` to `total`, and uses it up.
     virtual void accumulate(at::Tensor& /*total*/, at::Tensor& /*more*/) {}
 };

@@ -75,9 +75,12 @@ public:
     PassResult runPass(const PassTools& tools) override
     {
         const bool training = problem().task == Task::Train;
+        constexpr std::int64_t simulatedBatches = 30;
+        const std::int64_t mostEvents =
+            tools.simulator != nullptr ? simulatedBatches * problem().eventsInBatch : INT32_MAX;
+        const auto events = static_cast<EventId>(std::min<std::int64_t>(eventsInPass(problem()), mostEvents));
         // Each epoch draws other negatives.
-        return run(tools, training ? Mode::Learn : Mode::Predict, eventsInPass(problem()),
-                   problem().seed + (training ? m_epochs++ : 0));
+        return run(tools, training ? Mode::Learn : Mode::Predict, events, problem().seed + (training ? m_epochs++ : 0));
     }
 
     Weights weights() override { return m_parameters.values(); }

@@ -11,6 +11,8 @@ public:
 
     virtual void run(ConstMatrix input, const Epilogue& epilogue, Matrix output) = 0;
     virtual void describe(Run& /*run*/) const {}
+    /// Only of one that the variant leaves as it is, on the CPU.
+    virtual Adjacency plainMatrix() const { return {}; }
 };
 
 /// For the matrix in the variant's node order. `tileRows` is what tileRowsFor() gave. The kernels must outlive it.

@@ -66,8 +66,9 @@ Tensors TensorProgram::backward(StepRunner& runner, at::Tensor ofOutput, const P
         if (kept != nullptr) {
             kept->gradients[value] = gradient;
         }
-        StepInputs found = step.kind == OperatorKind::Dropout && mode != Mode::Learn ? StepInputs{.input = gradient}
-                                                                                     : runner.backward(step, gradient);
+        StepInputs found = step.kind == OperatorKind::Dropout && mode != Mode::Learn
+                               ? StepInputs{.input = gradient}
+                               : runner.backward(step, gradient, ofValues[step.input]);
         for (const auto& [read, part] : {std::pair(step.input, &found.input), std::pair(step.other, &found.other),
                                          std::pair(step.third, &found.third), std::pair(step.addend, &found.addend)}) {
             if (read > 0 && m_plan.steps[read - 1].needsBackward) {
@@ -105,7 +106,9 @@ at::Tensor TensorProgram::forward(StepRunner& runner, const at::Tensor& features
     runner.beginPass(tools, mode);
     Tensors values{features};
     for (const Step& step : m_plan.steps) {
-        tools.begin(m_index.forward(step));
+        if (!step.fusedBefore) {
+            tools.begin(m_index.forward(step));
+        }
         const std::size_t value = values.size();
         values.push_back(runStep(runner, step, values, mode));
         if (kept != nullptr) {

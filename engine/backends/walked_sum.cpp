@@ -14,6 +14,12 @@ public:
 
     void run(ConstMatrix input, const Epilogue& epilogue, Matrix output) override;
 
+    Adjacency plainMatrix() const override
+    {
+        const Tile& all = m_tiles.front();
+        return {all.offsets.data_ptr<EdgeIndex>(), all.sources.data_ptr<NodeId>(), numbersOf(all.weights)};
+    }
+
 private:
     struct Tile {
         at::Tensor offsets;

@@ -5,7 +5,6 @@ namespace gnnscope {
 namespace {
 
 using Arguments = std::span<const Argument>;
-using Kind = BlockShape::Kind;
 
 constexpr int mostNeighbours = 1024;
 constexpr int widestStore = 1 << 16;
@@ -18,7 +17,7 @@ int storeIn(const ModelBuilder& builder, const Argument& argument)
     argument.position.fail("expected a memory or a mailbox, but this is " + builder.describe(argument.value));
 }
 
-template <Kind kind>
+template <BlockShape::Kind kind>
 Value sample(ModelBuilder& /*builder*/, Arguments given)
 {
     return BlockShape{.kind = kind, .count = given[0].wholeNumber(1, mostNeighbours)};
@@ -27,7 +26,7 @@ Value sample(ModelBuilder& /*builder*/, Arguments given)
 Value slots(ModelBuilder& builder, Arguments given)
 {
     const int store = storeIn(builder, given[0]);
-    return BlockShape{.kind = Kind::Slots, .count = builder.temporal().stores[store].slots, .store = store};
+    return BlockShape{.kind = BlockShape::Kind::Slots, .count = builder.temporal().stores[store].slots, .store = store};
 }
 
 Value makeStore(ModelBuilder& builder, Arguments given)
@@ -61,7 +60,7 @@ Value encodeTime(ModelBuilder& builder, Arguments given)
     return builder.append(op, "encode time", given[0].position, {nameIn(given[2]), ".weight"});
 }
 
-template <Kind kind, Reduction reduction>
+template <BlockShape::Kind kind, Reduction reduction>
 Value regroup(ModelBuilder& builder, Arguments given)
 {
     const int input = builder.rowsOf(given[0]);
@@ -69,14 +68,15 @@ Value regroup(ModelBuilder& builder, Arguments given)
     if (read.domain != Domain::Edges || read.block == none || builder.temporal().blocks[read.block].belongsToNodes()) {
         given[0].position.fail("expected rows of the batch's events, made inside 'with events'");
     }
-    const int count = kind == Kind::Onward ? given[1].wholeNumber(1, mostNeighbours) : 0;
-    return builder.append({.kind = OperatorKind::Aggregate,
-                           .domain = kind == Kind::Onward ? Domain::Edges : Domain::Recipients,
-                           .input = input,
-                           .aggregation = {.reduction = reduction, .relation = Relation::Regrouped},
-                           .block = builder.blockOf({.kind = kind, .count = count, .parent = read.block})},
-                          kind == Kind::Onward ? "propagate" : (kind == Kind::Latest ? "coalesce" : "scatter"),
-                          given[0].position);
+    const int count = kind == BlockShape::Kind::Onward ? given[1].wholeNumber(1, mostNeighbours) : 0;
+    return builder.append(
+        {.kind = OperatorKind::Aggregate,
+         .domain = kind == BlockShape::Kind::Onward ? Domain::Edges : Domain::Recipients,
+         .input = input,
+         .aggregation = {.reduction = reduction, .relation = Relation::Regrouped},
+         .block = builder.blockOf({.kind = kind, .count = count, .parent = read.block})},
+        kind == BlockShape::Kind::Onward ? "propagate" : (kind == BlockShape::Kind::Latest ? "coalesce" : "scatter"),
+        given[0].position);
 }
 
 Value write(ModelBuilder& builder, Arguments given)
@@ -103,17 +103,17 @@ Value write(ModelBuilder& builder, Arguments given)
 std::vector<Function> temporalFunctions()
 {
     const Signature messages{{"messages", {}}};
-    return {{"recent", {{"neighbours", {}}}, sample<Kind::Recent>},
-            {"uniform", {{"neighbours", {}}}, sample<Kind::Uniform>},
+    return {{"recent", {{"neighbours", {}}}, sample<BlockShape::Kind::Recent>},
+            {"uniform", {{"neighbours", {}}}, sample<BlockShape::Kind::Uniform>},
             {"slots", {{"mailbox", {}}}, slots},
             {"memory", {{"width", {}}}, makeStore},
             {"mailbox", {{"width", {}}, {"slots", 1.0}}, makeStore},
             {"time_of", {{"place", {}}}, timeOf},
             {"time_encoding", {{"span", {}}, {"width", {}}, {"name", std::string("time")}}, encodeTime},
-            {"coalesce", messages, regroup<Kind::Latest, Reduction::Sum>},
-            {"propagate", {{"messages", {}}, {"neighbours", {}}}, regroup<Kind::Onward, Reduction::Sum>},
-            {"scatter_sum", messages, regroup<Kind::Sources, Reduction::Sum>},
-            {"scatter_mean", messages, regroup<Kind::Sources, Reduction::Mean>},
+            {"coalesce", messages, regroup<BlockShape::Kind::Latest, Reduction::Sum>},
+            {"propagate", {{"messages", {}}, {"neighbours", {}}}, regroup<BlockShape::Kind::Onward, Reduction::Sum>},
+            {"scatter_sum", messages, regroup<BlockShape::Kind::Sources, Reduction::Sum>},
+            {"scatter_mean", messages, regroup<BlockShape::Kind::Sources, Reduction::Mean>},
             {"write", {{"place", {}}, {"rows", {}}, {"time", Moment{Moment::Kind::Now}}}, write}};
 }
 

@@ -37,43 +37,14 @@ int optimization::numberIn(std::string_view value)
 std::span<const Optimization> allOptimizations()
 {
     using namespace optimization;
-    static const std::vector all{simd(),
-                                 balance(),
-                                 fuse(),
-                                 fuseAttention(),
-                                 transformFirst(),
-                                 reorder(),
-                                 prefetch(),
-                                 reuseBuffers(),
-                                 sparseFeatures(),
-                                 edgeTiling(),
-                                 featureBlocking(),
-                                 layout(),
-                                 indexWidth(),
-                                 tiles(),
-                                 rowClusters(),
-                                 balanceBlocks(),
-                                 skipZeroWarps(),
-                                 cusparse(),
-                                 precision(),
-                                 maxK(),
-                                 sampler(),
-                                 fuseGather(),
-                                 pipeline(),
-                                 featureCache(),
-                                 cachePercent(),
-                                 dedup(),
-                                 memoize(),
-                                 timeTable(),
-                                 foldProjections(),
-                                 fuseEncoding(),
-                                 preload(),
-                                 bfs(),
-                                 hubsFirst(),
-                                 force(),
-                                 csr(),
-                                 compile(),
-                                 gpu()};
+    static const std::vector all{
+        simd(),         balance(),      fuse(),         fuseAttention(),  fuseTransform(), transformFirst(),
+        reorder(),      prefetch(),     reuseBuffers(), sparseFeatures(), edgeTiling(),    featureBlocking(),
+        layout(),       indexWidth(),   tiles(),        rowClusters(),    balanceBlocks(), skipZeroWarps(),
+        cusparse(),     precision(),    maxK(),         sampler(),        fuseGather(),    pipeline(),
+        featureCache(), cachePercent(), dedup(),        memoize(),        timeTable(),     foldProjections(),
+        fuseEncoding(), preload(),      bfs(),          hubsFirst(),      force(),         csr(),
+        compile(),      gpu()};
     return all;
 }
 

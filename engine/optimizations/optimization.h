@@ -76,6 +76,7 @@ Optimization simd();
 Optimization balance();
 Optimization fuse();
 Optimization fuseAttention();
+Optimization fuseTransform();
 Optimization transformFirst();
 Optimization reorder();
 Optimization prefetch();

@@ -3,6 +3,7 @@
 #include "engine/graph/node_order.h"
 
 #include <array>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -64,6 +65,7 @@ struct Tuning {
     int prefetchLines = 0;
     bool fuse = false;
     bool fuseAttention = false;
+    std::optional<std::int64_t> fuseTransformFrom; ///< the bytes of a value from which it is done
     bool transformFirst = false;
     bool reuseBuffers = false;
     NodeOrder order = NodeOrder::File;

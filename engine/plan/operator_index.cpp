@@ -1,7 +1,5 @@
 #include "engine/plan/operator_index.h"
 
-#include <span>
-
 namespace gnnscope {
 namespace {
 
@@ -55,11 +53,15 @@ OperatorIndex::OperatorIndex(const Model& model, Task task, bool batches)
 std::vector<OperatorRecord> OperatorIndex::records(const Plan& plan) const
 {
     std::vector<OperatorRecord> records = m_records;
+    int timed = none;
     for (const Step& step : plan.steps) {
-        for (const int fused : std::span(step.operators).subspan(1)) {
-            records[m_forward[fused]].fusedInto = records[forward(step)].name;
-            if (step.needsBackward) {
-                records[m_backward[fused]].fusedInto = records[backward(step)].name;
+        timed = step.fusedBefore ? timed : forward(step);
+        for (const int op : step.operators) {
+            if (m_forward[op] != timed) {
+                records[m_forward[op]].fusedInto = records[timed].name;
+            }
+            if (step.needsBackward && op != step.operators.front()) {
+                records[m_backward[op]].fusedInto = records[backward(step)].name;
             }
         }
     }

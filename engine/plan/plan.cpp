@@ -1,6 +1,7 @@
 #include "engine/plan/plan.h"
 
 #include "engine/plan/attention_pattern.h"
+#include "engine/plan/fused_layers.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -17,6 +18,7 @@ public:
           m_sparse(facts.featureDensity && *facts.featureDensity <= variant.tuning().sparseUpTo),
           m_tuning(variant.tuning()),
           m_ownKernels(variant.backend().implementation == Implementation::OwnKernels),
+          m_onGpu(variant.backend().onGpu),
           m_consumers(consumersOf(model)),
           m_valueOf(model.operators.size(), none),
           m_insideAttention(model.operators.size()),
@@ -195,6 +197,14 @@ private:
                (op.kind == OperatorKind::Relu || (op.kind == OperatorKind::Add ? step.addend : step.bias) == none);
     }
 
+    /// On the CPU, attention can take the mean of its heads. Its backward pass then gathers rows that are one head
+    /// wide.
+    bool canAverageHeads(const Step& step, const Operator& op) const
+    {
+        return m_tuning.fuse && m_ownKernels && !m_onGpu && step.attention && op.kind == OperatorKind::HeadMean &&
+               op.width * step.attention->heads == step.width && step.equals == step.operators.front();
+    }
+
     bool fuseIntoLastStep(int index)
     {
         if (m_plan.steps.empty()) {
@@ -203,10 +213,13 @@ private:
         const Operator& op = m_model.operators[index];
         Step& last = m_plan.steps.back();
         const bool readsLastAlone = last.equals != none && m_consumers[last.equals] == std::vector{index};
-        if (!readsLastAlone || !canFuse(last, op)) {
+        if (readsLastAlone && canAverageHeads(last, op)) {
+            last.width = op.width;
+        } else if (readsLastAlone && canFuse(last, op)) {
+            addToEpilogue(last, op, op.input == last.equals ? op.other : op.input);
+        } else {
             return false;
         }
-        addToEpilogue(last, op, op.input == last.equals ? op.other : op.input);
         noteGradients(last);
         last.operators.push_back(index);
         last.equals = index;
@@ -219,6 +232,7 @@ private:
     bool m_sparse;
     Tuning m_tuning;
     bool m_ownKernels;
+    bool m_onGpu;
     std::vector<std::vector<int>> m_consumers;
     std::vector<int> m_valueOf;
     std::map<int, AttentionMatch> m_attentions;
@@ -241,7 +255,9 @@ Task parseTask(std::string_view name)
 
 Plan makePlan(const Model& model, Task task, const Variant& variant, const DataFacts& facts)
 {
-    return Planner(model, task, variant, facts).plan();
+    Plan plan = Planner(model, task, variant, facts).plan();
+    fuseLayers(plan, variant.tuning(), facts.nodes);
+    return plan;
 }
 
 std::map<Aggregation, bool> aggregationsOf(const Plan& plan)

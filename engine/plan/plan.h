@@ -44,11 +44,17 @@ struct Step {
     bool sparseInput = false;  ///< a transform reads the features as a sparse matrix
     bool readsInPlace = false; ///< a sum in a batch reads the whole graph's features
 
+    // A sum and the transforms right after it can be one fused layer, which goes through the rows a block at a time.
+    int fusedAfter = 0;       ///< the steps of its fused layer that are still to come
+    bool fusedBefore = false; ///< whether it continues one
+    bool transient = false;   ///< only its fused layer reads its result, which is never stored whole
+
     bool inputNeedsGradient = false;
     bool otherNeedsGradient = false;
     bool needsBackward = false;
 
     std::array<int, 4> reads() const { return {input, other, third, addend}; }
+    bool inFusedLayer() const { return fusedBefore || fusedAfter > 0; }
     bool takesMaximum() const { return kind == OperatorKind::Aggregate && aggregation.reduction == Reduction::Max; }
     bool sumsNeighbours() const
     {
@@ -71,6 +77,7 @@ struct Plan {
 struct DataFacts {
     std::optional<double> featureDensity; ///< absent where the features cannot be stored sparse
     bool fewerTargets = false;            ///< than sources, as in a batch of sampled neighbours
+    std::int64_t nodes = 0;               ///< of a pass over the whole graph, and otherwise 0
 };
 
 Plan makePlan(const Model& model, Task task, const Variant& variant, const DataFacts& facts = {});

@@ -132,7 +132,8 @@ Plan makePlan(const Problem& problem, const Variant& variant)
 {
     return makePlan(problem.model, problem.task, variant,
                     problem.batching ? DataFacts{.fewerTargets = variant.tuning().sampler == SamplerKind::Neighbour}
-                                     : DataFacts{.featureDensity = problem.featureDensity});
+                                     : DataFacts{.featureDensity = problem.featureDensity,
+                                                 .nodes = problem.dataset->graph.nodeCount()});
 }
 
 int outputWidthOf(const Problem& problem)

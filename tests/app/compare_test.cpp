@@ -111,6 +111,27 @@ private Q_SLOTS:
         QCOMPARE(std::ranges::max(comparison.runs[1].spans, {}, &Span::row).row, 1);
     }
 
+    void aKernelWithOneTaskIsNoImbalance()
+    {
+        Workbench workbench(never);
+        const Comparison comparison = compare(workbench, requestFor("karate", {"cpu"}, 1));
+        VERIFY_CONTAINS(metricCell(comparison.runs[0].metrics, metric::imbalance).tip, "too small to share");
+    }
+
+    void onlyTheStartOfALongStreamIsSimulated()
+    {
+        Workbench workbench(never);
+        Request request = requestFor("stream", {"cpu"}, 1);
+        request.workload.model = "jodie";
+        request.workload.settings = {{"hidden", 8}};
+        for (const int events : {6000, 6200}) {
+            request.workload.events = events;
+            const Readings readings = compare(workbench, request).runs[0].metrics;
+            QVERIFY(readings.value(metric::l2HitRate).has_value());
+            QCOMPARE(readings.value(metric::memoryTraffic).has_value(), events == 6000);
+        }
+    }
+
     void theSimulatorSeesWhatAShuffleCosts()
     {
         Workbench workbench(never);

@@ -35,7 +35,7 @@ std::vector<std::pair<Workload, std::string>> variedWorkloads()
             {{.graph = {.name = "rmat:scale=16"}, .task = "bfs"}, "cpu,bfs=push"}};
 }
 
-/// Each exact switch away from its default: alone, and with `fuse-attention` besides.
+/// Each exact switch away from its default: alone, and with `fuse-transform` besides.
 std::vector<Variant> neighboursOf(const Variant& start, const Workbench& workbench)
 {
     std::vector<Variant> all{start};
@@ -46,8 +46,8 @@ std::vector<Variant> neighboursOf(const Variant& start, const Workbench& workben
     for (const Optimization* each : workbench.optimizationsFor(start.backend())) {
         if (each->tunable && !each->changesResultsOn(start.backend()) && each->name != "reorder") {
             all.push_back(flipped(start, *each));
-            if (each->name != "fuse-attention") {
-                all.push_back(flipped(all.back(), findOptimization("fuse-attention")));
+            if (each->name != "fuse-transform") {
+                all.push_back(flipped(all.back(), findOptimization("fuse-transform")));
             }
         }
     }

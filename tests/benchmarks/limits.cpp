@@ -66,7 +66,7 @@ bool limits(const std::string& /*file*/)
 {
     bool met = true;
     for (const std::string set : {"best", "avx2"}) {
-        const Comparison dense = measure(denseWorkload(), {"cpu,simd=" + set}, 3);
+        const Comparison dense = measure(denseWorkload(), {"cpu,fuse-transform=off,simd=" + set}, 3);
         std::cout << std::format("Products on {}\n", dense.runs.front().instructionSet);
         met = printProducts(dense.runs.front(), measureRoofs(threads, false, set)) >= 0.75 && met;
     }

@@ -15,9 +15,11 @@ std::vector<std::string> everyVariant()
                                       "cpu-plain",
                                       "cpu,fuse=off,reorder=degree",
                                       "cpu,fuse-attention=off,reorder=shuffle",
-                                      "cpu,transform-first=off,reorder=shuffle"};
+                                      "cpu,transform-first=off,reorder=shuffle",
+                                      "cpu,fuse-transform=always,transform-first=off,prefetch=off"};
     for (const InstructionSet& instructions : instructionSets()) {
         variants.push_back(std::format("cpu,simd={}", instructions.name == "scalar" ? "off" : instructions.name));
+        variants.push_back(variants.back() + ",fuse-transform=always");
     }
     return variants;
 }
@@ -170,6 +172,49 @@ private Q_SLOTS:
                 QCOMPARE(program->peakBytes() < oneRowForEachEdge / 2, fits);
             }
         }
+    }
+
+    void attentionTakesTheMeanOfItsHeadsWithAnyScore()
+    {
+        int seed = 0;
+        for (const char* score : {"leaky_relu(source(head_score(z, 3)) + target(head_score(z, 3)))",
+                                  "head_sum(source(z) * target(z), 3) / 4",
+                                  "head_score(leaky_relu(source(z) + target(z)), 3)", "tanh(source(linear(x, 3)))"}) {
+            const std::string text =
+                std::format("model m():\n z = linear(x, 57)\n h = head_mean(sum(edge_softmax({}) * "
+                            "source(z)), 3)\n return linear(relu(bias(h)), classes)",
+                            score);
+            const Problem problem = randomProblem(++seed, {.text = text}, Task::Train);
+            for (const auto& [variant, means] :
+                 {std::pair("cpu", 0), std::pair("cpu,simd=off", 0), std::pair("cpu,fuse=off", 1)}) {
+                QCOMPARE(
+                    std::ranges::count(makePlan(problem, Variant(variant)).steps, OperatorKind::HeadMean, &Step::kind),
+                    means);
+                const Evidence evidence = prepareProgram(problem, Variant(variant))->gatherEvidence(never);
+                QVERIFY2(Checker(problem, never).check(evidence).passed, score);
+            }
+        }
+    }
+
+    void aFusedLayerStoresOnlyItsResult()
+    {
+        const Problem problem =
+            problemOf({.graph = graphOf(1024, {{0, 1}})}, {.text = "model m():\n  return linear(sum(source(x)), 10)"},
+                      {}, {.features = 10});
+        std::vector<Work> totals;
+        for (const auto& [variant, values] : {std::pair("cpu", 3), std::pair("cpu,fuse-transform=always", 2)}) {
+            const std::unique_ptr<Program> program = prepareProgram(problem, Variant(variant));
+            std::size_t timed = 0;
+            program->runPass({.onOperator = [&](int) { ++timed; }});
+            QCOMPARE(program->peakBytes() / 40'960, values);
+            const std::map<int, Work> work = workByOperator(problem, makePlan(problem, Variant(variant)));
+            QCOMPARE(timed, values - 1);
+            QCOMPARE(work.size(), timed);
+            totals.push_back(work.size() == 1 ? work.at(0) : work.at(0) + work.rbegin()->second);
+        }
+        QCOMPARE(totals[1].flops, totals[0].flops);
+        // The sums are neither written nor read back.
+        QCOMPARE(totals[1].leastBytes, totals[0].leastBytes - (2 * 40'960));
     }
 
     void theCheckNoticesEachKindOfFault()

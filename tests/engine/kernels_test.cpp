@@ -163,6 +163,12 @@ private Q_SLOTS:
         Graph graph = buildGraph(edges);
         graph.weights.clear();
         QCOMPARE_GT(graph.edgeCount(), rows);
+        Numbers column(rows, 1, random);
+        Numbers weights(1, width, random);
+        Exact outerProduct(rows * width);
+        for (std::int64_t at = 0; at < rows * width; ++at) {
+            outerProduct[at] = column[at / width] * weights[at % width];
+        }
         for (const InstructionSet& instructions : instructionSets()) {
             Scratch aligned;
             const Matrix output{aligned.reserve(rows * width), rows, width};
@@ -170,6 +176,9 @@ private Q_SLOTS:
             Numbers copy(rows, width);
             std::copy_n(output.data, rows * width, copy.data());
             QVERIFY(copy.equals(expected, 2e-6));
+            transform({.instructions = instructions, .threads = 2}, column.in(), weights.in(), {}, output);
+            std::copy_n(output.data, rows * width, copy.data());
+            QVERIFY(copy.equals(outerProduct, 2e-6));
         }
     }
 

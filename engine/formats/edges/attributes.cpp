@@ -42,12 +42,12 @@ std::string_view unwrapped(std::string_view text)
 
 } // namespace
 
-std::optional<Attributes> parseAttributes(std::string_view text)
+std::optional<AttributeList> parseAttributes(std::string_view text)
 {
     if (!text.starts_with('{') || !text.ends_with('}')) {
         return std::nullopt;
     }
-    Attributes attributes;
+    AttributeList attributes;
     for (text = text.substr(1, text.size() - 2); !trimmed(text).empty();) {
         const std::string_view key = takeUpTo(text, ':');
         const std::string_view value = takeUpTo(text, ',');

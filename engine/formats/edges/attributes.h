@@ -7,10 +7,10 @@
 
 namespace gnnscope {
 
-using Attributes = std::vector<std::pair<std::string_view, std::string_view>>;
+using AttributeList = std::vector<std::pair<std::string_view, std::string_view>>;
 
 /// The keys and values of a dictionary as Python prints it, such as `{'weight': 4, 'kind': 'a, b'}`, without their
 /// quotes or a wrapper such as `np.float64(...)`. Nothing if it is not one.
-std::optional<Attributes> parseAttributes(std::string_view text);
+std::optional<AttributeList> parseAttributes(std::string_view text);
 
 } // namespace gnnscope

@@ -168,7 +168,7 @@ private:
     void addAttributes(std::string_view field)
     {
         constexpr std::size_t mostNamed = 5;
-        const std::optional<Attributes> attributes = parseAttributes(field.empty() ? "{}" : field);
+        const std::optional<AttributeList> attributes = parseAttributes(field.empty() ? "{}" : field);
         if (!attributes) {
             throw m_table.error(inQuotes(field) + " is not a dictionary of attributes");
         }

@@ -8,8 +8,6 @@
 namespace gnnscope {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 bool isSpace(char letter)
 {
     return letter == ' ' || letter == '\t' || letter == '\r';
@@ -21,7 +19,7 @@ std::size_t shieldedLength(std::string_view field, char separator)
 {
     if (field.starts_with('"')) {
         std::size_t closing = field.find('"', 1);
-        while (closing != npos && field.substr(closing).starts_with("\"\"")) {
+        while (closing != std::string_view::npos && field.substr(closing).starts_with("\"\"")) {
             closing = field.find('"', closing + 2);
         }
         return closing;
@@ -71,7 +69,7 @@ bool splitFields(std::string_view line, char separator, Fields& fields)
         at = std::find_if(at, line.end(),
                           [&](char letter) { return !isSpace(letter) || (letter == '\t' && separator == '\t'); });
         const std::size_t shielded = shieldedLength({at, line.end()}, separator);
-        if (shielded == npos) {
+        if (shielded == std::string_view::npos) {
             return false;
         }
         const char* end = std::find_if(at + shielded, line.end(), parts);
@@ -109,7 +107,9 @@ char findSeparator(const std::vector<std::string>& lines)
             continue;
         }
         // Files of bare numbers often mix tabs and spaces, or align their columns with several.
-        const auto isBare = [](std::string_view line) { return line.find_first_not_of("0123456789.eE+- \t") == npos; };
+        const auto isBare = [](std::string_view line) {
+            return line.find_first_not_of("0123456789.eE+- \t") == std::string_view::npos;
+        };
         return separator == '\t' && std::ranges::all_of(lines, isBare) ? blanks : separator;
     }
     return blanks;
@@ -117,13 +117,13 @@ char findSeparator(const std::vector<std::string>& lines)
 
 bool isBlank(std::string_view line)
 {
-    return line.find_first_not_of(" \t\r,;|\"\x1a") == npos;
+    return line.find_first_not_of(" \t\r,;|\"\x1a") == std::string_view::npos;
 }
 
 bool isComment(std::string_view line)
 {
     const std::size_t first = line.find_first_not_of(" \t\"");
-    return first != npos && (line[first] == '#' || line[first] == '%');
+    return first != std::string_view::npos && (line[first] == '#' || line[first] == '%');
 }
 
 } // namespace gnnscope

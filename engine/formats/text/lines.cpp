@@ -8,7 +8,6 @@ namespace gnnscope {
 namespace {
 
 constexpr std::string_view byteOrderMark = "\xef\xbb\xbf";
-constexpr auto npos = std::string_view::npos;
 
 } // namespace
 
@@ -22,10 +21,10 @@ LineReader::LineReader(const Location& file) : m_input(file)
 
 std::optional<std::string_view> LineReader::next()
 {
-    std::size_t length = m_lineEnd != 0 ? rest().find(m_lineEnd) : npos;
-    while (length == npos && !m_exhausted && rest().size() <= longestLine) {
+    std::size_t length = m_lineEnd != 0 ? rest().find(m_lineEnd) : std::string_view::npos;
+    while (length == std::string_view::npos && !m_exhausted && rest().size() <= longestLine) {
         refill();
-        length = m_lineEnd != 0 ? rest().find(m_lineEnd) : npos;
+        length = m_lineEnd != 0 ? rest().find(m_lineEnd) : std::string_view::npos;
     }
     if (rest().empty()) {
         return std::nullopt;
@@ -35,7 +34,7 @@ std::optional<std::string_view> LineReader::next()
     if (line.size() > longestLine) {
         throw error("the line is longer than the limit of 16 MiB");
     }
-    m_endedMidLine = length == npos;
+    m_endedMidLine = length == std::string_view::npos;
     m_position += line.size() + (m_endedMidLine ? 0 : 1);
     // Files that were joined have a mark in the middle too.
     if (line.starts_with(byteOrderMark)) {
@@ -86,13 +85,14 @@ void LineReader::refill()
     m_end = kept + count;
     m_exhausted = count == 0;
 
-    if (const std::size_t zero = rest().find('\0', kept); zero != npos) {
+    if (const std::size_t zero = rest().find('\0', kept); zero != std::string_view::npos) {
         throw errorAt(m_lineNumber + 1 + std::ranges::count(rest().substr(0, zero), '\n'),
                       "this is UTF-16 or binary data, not plain text. Save the file as UTF-8");
     }
-    if (m_lineEnd == 0 && rest().find('\n') != npos) {
+    if (m_lineEnd == 0 && rest().find('\n') != std::string_view::npos) {
         m_lineEnd = '\n';
-    } else if (m_lineEnd == 0 && rest().substr(0, m_exhausted ? m_end : m_end - 1).find('\r') != npos) {
+    } else if (m_lineEnd == 0 &&
+               rest().substr(0, m_exhausted ? m_end : m_end - 1).find('\r') != std::string_view::npos) {
         m_lineEnd = '\r';
     }
     constexpr std::int64_t anyTextUpTo = 256 << 20;

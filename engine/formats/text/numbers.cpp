@@ -9,8 +9,6 @@
 namespace gnnscope {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 bool isDigit(char letter)
 {
     return letter >= '0' && letter <= '9';
@@ -45,9 +43,10 @@ std::optional<std::int64_t> wholeNumber(std::string_view field)
         return exact;
     }
     const std::size_t exponent = field.find_first_of("eE");
-    if (exponent == npos) {
+    if (exponent == std::string_view::npos) {
         const std::size_t mark = field.find('.');
-        const bool endsInZeros = mark != npos && field.find_first_not_of('0', mark + 1) == npos;
+        const bool endsInZeros =
+            mark != std::string_view::npos && field.find_first_not_of('0', mark + 1) == std::string_view::npos;
         return endsInZeros && !isGrouped(field, '.') ? parseNumber<std::int64_t>(field.substr(0, mark)) : std::nullopt;
     }
     // Without a sign, a field such as 12e4 is more likely a name or a hash.
@@ -96,7 +95,7 @@ bool isMissing(std::string_view field)
 std::string_view NumberStyle::plain(std::string_view field, std::int64_t line)
 {
     const std::size_t last = field.find_last_of(".,");
-    if (last == npos) {
+    if (last == std::string_view::npos) {
         return field;
     }
     const char mark = field[last];

@@ -35,6 +35,7 @@ struct AggregateJob {
     Matrix output;
     std::int64_t edgesAhead = 0; ///< 0 for no prefetch
     bool streamOutput = false;
+    std::int64_t firstRow = 0; ///< that the output and the addend hold
 
     /// Reads 32 bits whatever the width, and keeps those of the id, so that one build of the loops serves all widths.
     std::int64_t sourceAt(EdgeIndex edge) const
@@ -130,7 +131,7 @@ HWY_INLINE void aggregateBlock(const AggregateJob& job, const Segment& segment, 
         }
     }
 
-    const std::int64_t rowStart = segment.target * job.output.columns;
+    const std::int64_t rowStart = (segment.target - job.firstRow) * job.output.columns;
     HWY_UNROLL(8)
     for (int index = 0; index < vectors; ++index) {
         float* saved = partial + column + (index * lanes);
@@ -141,11 +142,9 @@ HWY_INLINE void aggregateBlock(const AggregateJob& job, const Segment& segment, 
             hn::Store(total, floats, saved);
         } else if (job.tile.targets != nullptr) {
             addTo(job.output.data + rowStart + at, total, loaded, (index * lanes) - offset);
-        } else if (const Vector result = applyEpilogue(job.epilogue, total, rowStart, at, loaded);
-                   job.streamOutput && lanes > 1) {
-            hn::Stream(result, floats, job.output.data + rowStart + at);
         } else {
-            storeUpTo(result, job.output.data + rowStart + at, loaded);
+            storeOrStream(applyEpilogue(job.epilogue, total, rowStart, at, loaded), job.output.data + rowStart + at,
+                          loaded, job.streamOutput);
         }
     }
     if (segment.last) {
@@ -182,7 +181,9 @@ HWY_NOINLINE void aggregateRows(const AggregateJob job, const TaskRange& rows, P
             aggregateBlock<combine, tailVectors, narrow>(job, segment, tailColumn, lastEdge, partial, probe);
         }
     }
-    hwy::FlushStream();
+    if (job.streamOutput) {
+        hwy::FlushStream();
+    }
 }
 
 /// Finds the build of the loops whose last block has just the vectors that the width leaves.
@@ -230,20 +231,19 @@ namespace {
 
 HWY_EXPORT(aggregateTask);
 
-void run(const KernelContext& context, AggregateJob job)
+/// What memory can have under way is a number of lines, so narrow rows are asked for further ahead.
+std::int64_t edgesAheadFor(const KernelContext& context, const ColumnBlock& block)
 {
-    // An output too large to stay in cache is written around it, which spares reading each line first and leaves the
-    // cache to the input. That works on whole lines only.
-    constexpr std::int64_t largeOutput = 4 << 20;
-    const Matrix& output = job.output;
-    const ColumnBlock& block = job.block;
-    job.streamOutput = output.rows * output.columns >= largeOutput &&
-                       (output.columns | block.first | block.count) % floatsPerLine == 0 &&
-                       reinterpret_cast<std::uintptr_t>(output.data) % 64 == 0;
-    // What memory can have under way is a number of lines, so narrow rows are asked for further ahead.
     const std::int64_t blockFloats = std::min(block.count, blockVectors * context.instructions.lanes);
     const std::int64_t blockLines = paddedToLine(block.bfloat16 ? (blockFloats + 1) / 2 : blockFloats) / floatsPerLine;
-    job.edgesAhead = (context.prefetchLines + blockLines - 1) / blockLines;
+    return (context.prefetchLines + blockLines - 1) / blockLines;
+}
+
+void run(const KernelContext& context, AggregateJob job)
+{
+    const ColumnBlock& block = job.block;
+    job.streamOutput = isWorthStreaming(job.output) && (block.first | block.count) % floatsPerLine == 0;
+    job.edgesAhead = edgesAheadFor(context, block);
     runTasks(context, splitGraph(context, {.offsets = job.tile.offsets}, job.tile.rows, block.count),
              GNNSCOPE_ENTRY_FOR(context, aggregateTask), job);
 }
@@ -268,6 +268,20 @@ void aggregateSum(const KernelContext& context, const Adjacency& graph, ConstMat
     aggregateTile(context,
                   {.offsets = graph.offsets, .sources = graph.sources, .weights = graph.weights, .rows = output.rows},
                   allOf(input), epilogue, output);
+}
+
+void aggregateSomeRows(const KernelContext& context, const Adjacency& graph, ConstMatrix input,
+                       const Epilogue& epilogue, const TaskRange& rows, Matrix output)
+{
+    GNNSCOPE_ENTRY_FOR(context, aggregateTask)(
+        {.combine = graph.weights != nullptr ? Combine::WeightedSum : Combine::Sum,
+         .tile = {.offsets = graph.offsets, .sources = graph.sources, .weights = graph.weights, .rows = input.rows},
+         .block = allOf(input),
+         .epilogue = epilogue,
+         .output = output,
+         .edgesAhead = edgesAheadFor(context, allOf(input)),
+         .firstRow = rows.begin},
+        rows);
 }
 
 void aggregateMax(const KernelContext& context, const Adjacency& graph, ConstMatrix input, Matrix output)

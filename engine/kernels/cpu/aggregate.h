@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/kernels/cpu/kernel.h"
+#include "engine/kernels/cpu/tasks.h"
 
 namespace gnnscope {
 
@@ -8,6 +8,10 @@ namespace gnnscope {
 /// own backward pass; a mean is a sum with weights.
 void aggregateSum(const KernelContext& context, const Adjacency& graph, ConstMatrix input, const Epilogue& epilogue,
                   Matrix output);
+
+/// Those rows of it alone, on the calling thread. `output` and the addend start with the first of them.
+void aggregateSomeRows(const KernelContext& context, const Adjacency& graph, ConstMatrix input,
+                       const Epilogue& epilogue, const TaskRange& rows, Matrix output);
 
 /// Some of a graph's edges, in rows.
 struct EdgeTile {

@@ -5,6 +5,7 @@
 #include "engine/kernels/cpu/tasks.h"
 
 #include <cmath>
+#include <type_traits>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
@@ -34,7 +35,7 @@ struct BackwardJob {
     std::int64_t nodes;
     int prefetchLines;
     const float* shares;
-    ConstMatrix gradient; ///< without data, `result.ofEdges` starts as the gradient of the shares
+    ConstMatrix gradient;
     Adjacency outgoing;
     const EdgeRow* edgeNumbers;
     AttentionGradients result; ///< its `learned` has a padded row for each task
@@ -107,13 +108,68 @@ void attendLoops(const AttendJob& job, const TaskRange& rows, Probe probe)
         if (inputs.dropRate > 0) {
             dropShares(inputs, first, chunk.numbers(), std::exchange(shares, spare), spare);
         }
-        if (job.output.data != nullptr) {
+        if (job.output.data != nullptr && job.output.columns < inputs.values.columns) {
+            weighAndAverageRows(chunk, {slots, inputs.values, job.epilogue, job.output}, shares, probe);
+        } else if (job.output.data != nullptr) {
             weighRows(chunk, {slots, inputs.values, job.epilogue, job.output}, shares, probe);
+        }
+    }
+    hwy::FlushStream();
+}
+
+/// Brings the numbers of a chunk of the transposed graph together from their places in the graph itself. If `all` can
+/// be written, it sends them there instead.
+template <class Number, class Probe>
+void moveNumbers(const Chunk chunk, const EdgeRow* edgeNumbers, Number* all, float* together, Probe probe)
+{
+    const EdgeIndex end = chunk.graph.offsets[chunk.end];
+    probe.touch(edgeNumbers + chunk.firstEdge(), end - chunk.firstEdge());
+    for (EdgeIndex edge = chunk.firstEdge(); edge < end; ++edge, together += chunk.heads) {
+        hwy::Prefetch(all + (edgeNumbers[std::min(edge + chunk.prefetchLines, chunk.lastEdge)] * chunk.heads));
+        Number* own = all + (edgeNumbers[edge] * chunk.heads);
+        probe.touch(own, chunk.heads);
+        for (std::int64_t head = 0; head < chunk.heads; head += headLanes) {
+            if constexpr (std::is_const_v<Number>) {
+                storeHeads(loadHeads(own + head, chunk.heads - head), together + head, chunk.heads - head);
+            } else {
+                storeHeads(loadHeads(together + head, chunk.heads - head), own + head, chunk.heads - head);
+            }
         }
     }
 }
 
-/// The gradient of each score, and of all that belongs to an edge's target.
+/// The first of three backward passes, and the only one that always gathers whole rows: the gradients of the shares and
+/// of the values. Both need the gradient of each edge's target, which is thus brought from memory once.
+template <class Probe>
+void valueLoops(const BackwardJob& job, const TaskRange& rows, Probe probe)
+{
+    thread_local Scratch scratch;
+    const AttentionInputs& inputs = job.inputs;
+    const bool averaged = job.gradient.columns < inputs.values.columns;
+    const float perHead = averaged ? 1 / static_cast<float>(inputs.how.heads) : 1;
+    // Dot scores were scaled, and every later stage is linear, so their gradient can be scaled at once.
+    const float scale = inputs.how.score == Score::Dot ? static_cast<float>(inputs.how.scale) : 1;
+    const std::vector<Slot> slots = slotsOf(inputs.values.columns, inputs.how.heads, averaged);
+    for (Chunk chunk = chunkBefore(job, job.outgoing, rows); chunk.advance(rows.end);) {
+        const std::int64_t count = chunk.numbers();
+        float* numbers = scratch.reserve(count);
+        touchEdges(chunk, probe);
+        dotScores<false>(chunk, job.gradient, inputs.values, nullptr, scale * perHead, numbers, probe);
+        moveNumbers<float>(chunk, job.edgeNumbers, job.result.ofEdges, numbers, probe);
+        moveNumbers<const float>(chunk, job.edgeNumbers, job.shares, numbers, probe);
+        for (EdgeIndex edge = chunk.firstEdge(); inputs.dropRate > 0 && edge < chunk.graph.offsets[chunk.end]; ++edge) {
+            float* own = numbers + chunk.placeOf(edge);
+            dropShares(inputs, job.edgeNumbers[edge] * chunk.heads, chunk.heads, own, own);
+        }
+        for (std::int64_t at = 0; averaged && at < count; at += lanes) {
+            storeUpTo(hn::Mul(loadUpTo(numbers + at, count - at), hn::Set(floats, perHead)), numbers + at, count - at);
+        }
+        weighRows(chunk, {slots, job.gradient, {}, job.result.values}, numbers, probe);
+    }
+    hwy::FlushStream();
+}
+
+/// Second: turns the gradient of the shares into that of the scores, and finds that of what they take from the target.
 template <class Probe>
 void targetLoops(const BackwardJob& job, const TaskRange& rows, Probe probe)
 {
@@ -126,11 +182,6 @@ void targetLoops(const BackwardJob& job, const TaskRange& rows, Probe probe)
         float* numbers = job.result.ofEdges + first;
         touchEdges(chunk, probe);
         probe.touch(numbers, chunk.numbers());
-        // Dot scores were scaled, and every stage below is linear, so their gradient can be scaled at once.
-        if (job.gradient.data != nullptr) {
-            dotScores<false>(chunk, inputs.values, job.gradient, nullptr, inputs.how.score == Score::Dot ? scale : 1,
-                             numbers, probe);
-        }
         if (inputs.dropRate > 0) {
             dropShares(inputs, first, chunk.numbers(), numbers, numbers);
         }
@@ -148,46 +199,21 @@ void targetLoops(const BackwardJob& job, const TaskRange& rows, Probe probe)
             weighRows(chunk, toTarget, numbers, probe);
         }
     }
+    hwy::FlushStream();
 }
 
-/// Brings the numbers of a chunk of the transposed graph together, from their places in the graph itself.
-template <class Probe>
-void fetchNumbers(const Chunk chunk, const EdgeRow* edgeNumbers, const float* all, float* fetched, Probe probe)
-{
-    const EdgeIndex end = chunk.graph.offsets[chunk.end];
-    probe.touch(edgeNumbers + chunk.firstEdge(), end - chunk.firstEdge());
-    for (EdgeIndex edge = chunk.firstEdge(); edge < end; ++edge, fetched += chunk.heads) {
-        hwy::Prefetch(all + (edgeNumbers[std::min(edge + chunk.prefetchLines, chunk.lastEdge)] * chunk.heads));
-        const float* own = all + (edgeNumbers[edge] * chunk.heads);
-        probe.touch(own, chunk.heads);
-        for (std::int64_t head = 0; head < chunk.heads; head += headLanes) {
-            storeHeads(loadHeads(own + head, chunk.heads - head), fetched + head, chunk.heads - head);
-        }
-    }
-}
-
-/// The gradient of all that belongs to an edge's source.
+/// Third: the gradient of what the scores take from the source.
 template <class Probe>
 void sourceLoops(const BackwardJob& job, const TaskRange& rows, Probe probe)
 {
     thread_local Scratch scratch;
     const AttentionInputs& inputs = job.inputs;
-    const std::vector<Slot> valueSlots = slotsOf(inputs.values.columns, inputs.how.heads);
-    const std::vector<Slot> scoreSlots = slotsOf(inputs.atSource.columns, inputs.how.heads);
-    const WeightedSum toSource{scoreSlots, inputs.atTarget, {}, job.result.atSource};
+    const std::vector<Slot> slots = slotsOf(inputs.atSource.columns, inputs.how.heads);
+    const WeightedSum toSource{slots, inputs.atTarget, {}, job.result.atSource};
     for (Chunk chunk = chunkBefore(job, job.outgoing, rows); chunk.advance(rows.end);) {
         float* numbers = scratch.reserve(chunk.numbers());
         touchEdges(chunk, probe);
-        fetchNumbers(chunk, job.edgeNumbers, job.shares, numbers, probe);
-        for (EdgeIndex edge = chunk.firstEdge(); inputs.dropRate > 0 && edge < chunk.graph.offsets[chunk.end]; ++edge) {
-            float* own = numbers + chunk.placeOf(edge);
-            dropShares(inputs, job.edgeNumbers[edge] * chunk.heads, chunk.heads, own, own);
-        }
-        weighRows(chunk, {valueSlots, job.gradient, {}, job.result.values}, numbers, probe);
-        if (inputs.how.score == Score::Given) {
-            continue;
-        }
-        fetchNumbers(chunk, job.edgeNumbers, job.result.ofEdges, numbers, probe);
+        moveNumbers<const float>(chunk, job.edgeNumbers, job.result.ofEdges, numbers, probe);
         if (inputs.how.score == Score::Additive) {
             sumsOfRows(chunk, numbers, job.result.atSource);
         } else if (inputs.how.score == Score::Mixed) {
@@ -197,9 +223,11 @@ void sourceLoops(const BackwardJob& job, const TaskRange& rows, Probe probe)
             weighRows(chunk, toSource, numbers, probe);
         }
     }
+    hwy::FlushStream();
 }
 
 GNNSCOPE_PROBED_ENTRY(attendTask, attendLoops, AttendJob)
+GNNSCOPE_PROBED_ENTRY(valueTask, valueLoops, BackwardJob)
 GNNSCOPE_PROBED_ENTRY(targetTask, targetLoops, BackwardJob)
 GNNSCOPE_PROBED_ENTRY(sourceTask, sourceLoops, BackwardJob)
 
@@ -212,6 +240,7 @@ namespace gnnscope {
 namespace {
 
 HWY_EXPORT(attendTask);
+HWY_EXPORT(valueTask);
 HWY_EXPORT(targetTask);
 HWY_EXPORT(sourceTask);
 
@@ -241,9 +270,12 @@ void attendBackward(const KernelContext& context, const AttentionInputs& inputs,
     BackwardJob job{inputs, gradient.rows, context.prefetchLines, shares, gradient, outgoing, edgeNumbers, result};
     job.result.learned = scratch.reserve(tasks * paddedToLine(inputs.atSource.columns));
     std::fill_n(job.result.learned, tasks * paddedToLine(inputs.atSource.columns), 0.0F);
+    const TaskBounds bySource = splitGraph(context, outgoing, gradient.rows, width);
+    runTasks(context, bySource, GNNSCOPE_ENTRY_FOR(context, valueTask), job);
     runTasks(context, bounds, GNNSCOPE_ENTRY_FOR(context, targetTask), job);
-    runTasks(context, splitGraph(context, outgoing, gradient.rows, width), GNNSCOPE_ENTRY_FOR(context, sourceTask),
-             job);
+    if (inputs.how.score != Score::Given) {
+        runTasks(context, bySource, GNNSCOPE_ENTRY_FOR(context, sourceTask), job);
+    }
     if (inputs.how.score == Score::Mixed) {
         sumPartials(context, job.result.learned, tasks, {result.learned, 1, inputs.atSource.columns});
     }

@@ -5,7 +5,8 @@
 namespace gnnscope {
 
 // Nothing here stores more than one number for each edge and head. Rows are taken a few hundred edges at a time, so
-// that scores go from one stage to the next in cache.
+// that scores go from one stage to the next in cache. An output or a gradient that is only one head wide is that
+// of the mean of the heads.
 
 /// `shares` gets each edge's and head's weight before dropout, for the backward pass. It may be null.
 void attend(const KernelContext& context, const AttentionInputs& inputs, const Epilogue& epilogue, float* shares,

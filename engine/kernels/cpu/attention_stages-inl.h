@@ -124,12 +124,14 @@ void additiveScores(const Chunk chunk, ConstMatrix atSource, ConstMatrix atTarge
 }
 
 /// Within each head, `scale` × (source · own); or if mixed, learned · leaky(source + own) with `scale` as the slope.
+/// Sources that are only one head wide serve every head.
 template <bool mixed, class Probe>
 void dotScores(const Chunk chunk, ConstMatrix atSource, ConstMatrix own, const float* learned, float scale,
                float* scores, Probe probe)
 {
     const RowPrefetcher prefetcher(chunk, atSource);
     const std::int64_t each = own.columns / chunk.heads;
+    const std::int64_t toNextHead = atSource.columns < own.columns ? 0 : each;
     for (std::int64_t row = chunk.begin; row < chunk.end; ++row) {
         const float* target = own.row(row);
         probe.touch(target, own.columns);
@@ -137,15 +139,15 @@ void dotScores(const Chunk chunk, ConstMatrix atSource, ConstMatrix own, const f
         for (EdgeIndex edge = chunk.graph.offsets[row]; edge < end; ++edge) {
             prefetcher.from(edge);
             const float* source = atSource.row(chunk.graph.sources[edge]);
-            probe.touch(source, own.columns);
-            for (std::int64_t stop = each; stop <= own.columns; stop += each) {
+            probe.touch(source, atSource.columns);
+            for (std::int64_t start = 0; start < own.columns; start += each, source += toNextHead) {
                 Vector sum = hn::Zero(floats);
-                for (std::int64_t column = stop - each; column < stop; column += lanes) {
-                    const Vector first = loadUpTo(source + column, stop - column);
-                    const Vector second = loadUpTo(target + column, stop - column);
+                for (std::int64_t column = 0; column < each; column += lanes) {
+                    const Vector first = loadUpTo(source + column, each - column);
+                    const Vector second = loadUpTo(target + start + column, each - column);
                     const Vector both = hn::Add(first, second);
                     sum = mixed ? hn::MulAdd(leaked(floats, both, both, scale),
-                                             loadUpTo(learned + column, stop - column), sum)
+                                             loadUpTo(learned + start + column, each - column), sum)
                                 : hn::MulAdd(first, second, sum);
                 }
                 *scores++ = hn::ReduceSum(floats, sum) * (mixed ? 1 : scale);
@@ -233,15 +235,18 @@ struct Slot {
     int column;
     int head;
     int count;
+    int from; ///< its column in the input
 };
 
-inline std::vector<Slot> slotsOf(std::int64_t width, std::int64_t heads)
+/// An input that is only one head wide serves every head.
+inline std::vector<Slot> slotsOf(std::int64_t width, std::int64_t heads, bool oneHeadWide = false)
 {
     std::vector<Slot> slots;
     const auto each = static_cast<int>(width / heads);
     for (int head = 0; head < heads; ++head) {
         for (int offset = 0; offset < each; offset += lanes) {
-            slots.push_back({(head * each) + offset, head, std::min<int>(lanes, each - offset)});
+            const int column = (head * each) + offset;
+            slots.push_back({column, head, std::min<int>(lanes, each - offset), oneHeadWide ? offset : column});
         }
     }
     return slots;
@@ -275,24 +280,25 @@ HWY_INLINE void weighSlots(const Chunk& chunk, const WeightedSum& sum, std::int6
         }
         const float* source = sum.input.row(chunk.graph.sources[edge]);
         probe.follow(chunk.graph.sources[edge], row);
-        probe.touch(source + slots.front().column, span);
+        probe.touch(source + slots.front().from, std::min(span, sum.input.columns - slots.front().from));
         // A part-filled slot reads on into the next head, and those lanes are dropped when it is stored. Only the last
         // rows of the input have nothing behind them to read.
         const bool mayReadOn = whole || source + sum.input.columns + lanes <= sum.input.row(sum.input.rows);
         HWY_UNROLL(8)
         for (int index = 0; index < count; ++index) {
-            const float* from = source + slots[index].column;
+            const float* from = source + slots[index].from;
             const Vector value =
                 HWY_LIKELY(mayReadOn) ? hn::LoadU(floats, from) : hn::LoadN(floats, from, slots[index].count);
             held[index] = hn::MulAdd(hn::Set(floats, weights[slots[index].head]), value, held[index]);
         }
     }
     const std::int64_t rowStart = row * sum.output.columns;
+    const bool streams = whole && isWorthStreaming(sum.output);
     HWY_UNROLL(8)
     for (int index = 0; index < count; ++index) {
         const std::int64_t stored = whole ? lanes : slots[index].count;
-        storeUpTo(applyEpilogue(sum.epilogue, held[index], rowStart, slots[index].column, stored),
-                  sum.output.data + rowStart + slots[index].column, stored);
+        storeOrStream(applyEpilogue(sum.epilogue, held[index], rowStart, slots[index].column, stored),
+                      sum.output.data + rowStart + slots[index].column, stored, streams);
     }
     touchResult(probe, sum.epilogue, sum.output.data, rowStart, slots.front().column, span);
 }
@@ -323,6 +329,30 @@ void weighRows(const Chunk& chunk, const WeightedSum& sum, const float* weights,
         weighRowsWith<true>(chunk, sum, weights, probe);
     } else {
         weighRowsWith<false>(chunk, sum, weights, probe);
+    }
+}
+
+/// As weighRows(), but the output is the mean of the heads. They are summed side by side, in one row that stays in L1.
+template <class Probe>
+void weighAndAverageRows(const Chunk& chunk, const WeightedSum& sum, const float* weights, Probe probe)
+{
+    thread_local Scratch scratch;
+    float* heads = scratch.reserve(sum.input.columns);
+    const WeightedSum everyRowInOnePlace{sum.slots, sum.input, {}, {.data = heads}};
+    const std::int64_t each = sum.output.columns;
+    const Vector share = hn::Set(floats, 1 / static_cast<float>(chunk.heads));
+    for (Chunk one = chunk; one.begin < chunk.end; ++one.begin) {
+        one.end = one.begin + 1;
+        weighRows(one, everyRowInOnePlace, weights + chunk.placeOf(one.firstEdge()), probe);
+        for (std::int64_t column = 0; column < each; column += lanes) {
+            Vector total = hn::Zero(floats);
+            for (std::int64_t head = 0; head < chunk.heads; ++head) {
+                total = hn::Add(total, loadUpTo(heads + (head * each) + column, each - column));
+            }
+            storeUpTo(applyEpilogue(sum.epilogue, hn::Mul(total, share), one.begin * each, column, each - column),
+                      sum.output.row(one.begin) + column, each - column);
+        }
+        touchResult(probe, sum.epilogue, sum.output.data, one.begin * each, 0, each);
     }
 }
 

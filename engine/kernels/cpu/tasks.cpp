@@ -42,10 +42,11 @@ TaskBounds splitEvenly(const KernelContext& context, std::int64_t rows, std::int
     return evenBounds(rows, taskCount(context, rows * costPerRow, tasksPerThread));
 }
 
-TaskBounds splitGraph(const KernelContext& context, const Adjacency& graph, std::int64_t rows, std::int64_t width)
+TaskBounds splitGraph(const KernelContext& context, const Adjacency& graph, std::int64_t rows, std::int64_t width,
+                      std::int64_t costPerRow)
 {
-    // Starting a row and writing it costs about as much as this many edges.
-    constexpr std::int64_t edgesPerRow = 4;
+    // Starting a row and writing it costs about as much as four edges.
+    const std::int64_t edgesPerRow = 4 + (costPerRow / std::max<std::int64_t>(width, 1));
     constexpr int tasksPerThread = 8;
     const auto costBefore = [&](std::int64_t row) { return graph.offsets[row] + (edgesPerRow * row); };
     const int tasks = taskCount(context, costBefore(rows) * width, context.balance ? tasksPerThread : 1);

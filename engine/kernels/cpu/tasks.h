@@ -24,8 +24,10 @@ using TaskBounds = std::vector<std::int64_t>;
 TaskBounds splitEvenly(const KernelContext& context, std::int64_t rows, std::int64_t costPerRow,
                        int tasksPerThread = 1);
 
-/// By edges if the context asks for balance, and otherwise by rows.
-TaskBounds splitGraph(const KernelContext& context, const Adjacency& graph, std::int64_t rows, std::int64_t width);
+/// By edges if the context asks for balance, and otherwise by rows. `costPerRow` is that of any work besides the
+/// edges'.
+TaskBounds splitGraph(const KernelContext& context, const Adjacency& graph, std::int64_t rows, std::int64_t width,
+                      std::int64_t costPerRow = 0);
 
 void runTasks(const KernelContext& context, const TaskBounds& bounds, const std::function<void(const TaskRange&)>& run);
 
@@ -52,6 +54,15 @@ inline constexpr std::int64_t floatsPerLine = 16;
 constexpr std::int64_t paddedToLine(std::int64_t floats)
 {
     return (floats + floatsPerLine - 1) / floatsPerLine * floatsPerLine;
+}
+
+/// An output too large to stay in cache is written around it, which spares reading each line first and leaves the cache
+/// to the input. That works on whole lines only.
+inline bool isWorthStreaming(Matrix output)
+{
+    constexpr std::int64_t largeOutput = 4 << 20;
+    return output.rows * output.columns >= largeOutput && output.columns % floatsPerLine == 0 &&
+           reinterpret_cast<std::uintptr_t>(output.data) % 64 == 0;
 }
 
 } // namespace gnnscope

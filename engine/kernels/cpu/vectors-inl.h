@@ -36,6 +36,16 @@ HWY_INLINE void storeUpTo(Vector value, float* to, std::int64_t count)
     }
 }
 
+/// `streams` needs whole, aligned vectors, and hwy::FlushStream() at the end of the task.
+HWY_INLINE void storeOrStream(Vector value, float* to, std::int64_t count, bool streams)
+{
+    if (streams && lanes > 1) {
+        hn::Stream(value, floats, to);
+    } else {
+        storeUpTo(value, to, count);
+    }
+}
+
 inline constexpr hn::Rebind<hwy::bfloat16_t, Floats> halves;
 
 HWY_INLINE Vector loadUpTo(const hwy::bfloat16_t* from, std::int64_t count)

@@ -1,0 +1,25 @@
+#include "engine/optimizations/optimization.h"
+
+namespace gnnscope {
+
+Optimization optimization::fuseTransform()
+{
+    return {
+        .name = "fuse-transform",
+        .label = "Fuse transforms",
+        .section = "Kernels",
+        .explanation =
+            "Takes a few rows at a time through a sum and the transforms after it. While those multiply, the "
+            "next neighbours arrive from memory. All of it then counts as the sum's time. Auto does it where "
+            "a layer's rows take 32 MiB or more.",
+        .choices = {{"auto", "Auto"}, {"always", "Always"}},
+        .whyNotInCuda = cpuOnly,
+        .whyNotInTorch = "libtorch runs one operator at a time.",
+        .tasks = "infer train",
+        .whyNotInOtherTasks = "This is for passes over a whole static graph.",
+        .apply = [](Tuning& tuning,
+                    std::string_view value) { tuning.fuseTransformFrom = value == "auto" ? 32 << 20 : 0; },
+    };
+}
+
+} // namespace gnnscope
