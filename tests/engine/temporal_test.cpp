@@ -173,8 +173,8 @@ private Q_SLOTS:
     void trainingLearnsToTellAnswersFromNegatives()
     {
         const Problem problem = problemOf(
-            generate("stream:nodes=60,events=1500", 0).value_or(Dataset()), openModel("tgn"),
-            {.settings = {{"hidden", 16}, {"neighbours", 4}}, .task = "train", .learningRate = 0.01, .batchSize = 20});
+            generate("stream:nodes=60,events=4000", 0).value_or(Dataset()), openModel("tgn"),
+            {.settings = {{"hidden", 16}, {"neighbours", 4}}, .task = "train", .learningRate = 0.003, .batchSize = 20});
         const std::unique_ptr<Program> program = prepareProgram(problem, Variant("cpu"));
         for (int epoch = 0; epoch < 3; ++epoch) {
             program->runPass({});
