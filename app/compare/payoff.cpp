@@ -47,8 +47,8 @@ void judgeReordering(std::vector<Run>& runs)
             continue;
         }
         if (const std::optional<double> repaid = runsToRepay(*twin, run)) {
-            run.notes.push_back(
-                std::format("Reordering pays off after an estimated {}.", formatCount(std::llround(*repaid), "run")));
+            run.notes.push_back(std::format("Against the file's order, reordering pays off after an estimated {}.",
+                                            formatCount(std::llround(*repaid), "run")));
         } else if (pairedSpeedup(twin->samplesMs, run.samplesMs).verdict == Verdict::Inconclusive) {
             run.notes.emplace_back("Reordering is not seen to pay: these rounds cannot tell it from the file's order.");
         } else {

@@ -9,9 +9,9 @@ Optimization optimization::fuseTransform()
         .label = "Fuse transforms",
         .section = "Kernels",
         .explanation =
-            "Takes a few rows at a time through a sum and the transforms after it. While those multiply, the "
-            "next neighbours arrive from memory. All of it then counts as the sum's time. Auto does it where "
-            "a layer's rows take 32 MiB or more.",
+            "Takes a few rows at a time through a sum and the transforms after it, so that what lies between them is "
+            "never stored. With AVX-512, the next neighbours arrive while those multiply. All of it then counts as the "
+            "sum's time. Auto does it where a layer's rows take 32 MiB or more.",
         .choices = {{"auto", "Auto"}, {"always", "Always"}},
         .whyNotInCuda = cpuOnly,
         .whyNotInTorch = "libtorch runs one operator at a time.",

@@ -39,7 +39,7 @@ namespace {
 
 constexpr std::int64_t blockRows = std::int64_t{2} * tileRows;
 
-/// Brings the sources of the coming edges into L2, a line or two with each step of a product. All at once, they would
+/// Brings the sources of the coming edges into L2, two lines with each step of a product. All at once, they would
 /// fill the queue to memory and stall the arithmetic behind them.
 class SourcesAhead {
 public:
@@ -56,6 +56,10 @@ public:
 
     HWY_INLINE void beforeStep()
     {
+        // With 256-bit vectors a step is too short to hide a request: on a Zen 3, the layer took a quarter longer.
+        if constexpr (HWY_TARGET != HWY_AVX3) {
+            return;
+        }
         if (HWY_UNLIKELY(m_line >= m_rowEnd)) {
             if (m_next >= m_end) {
                 return;
@@ -73,7 +77,7 @@ public:
 
 private:
     static constexpr std::uintptr_t lineBytes = floatsPerLine * sizeof(float);
-    static constexpr int linesPerStep = tileVectors / 2;
+    static constexpr int linesPerStep = 2;
     static constexpr int intoL2 = 2;
 
     const NodeId* m_next;
