@@ -1,16 +1,24 @@
 // The engine against the machine's own limits, and at scale.
 #include "app/compare/roofs.h"
 #include "app/compare/rounds.h"
-#include "app/findings/estimates.h"
 #include "app/views/labels.h"
 #include "app/views/views.h"
+#include "engine/backends/arena.h"
+#include "engine/graph/generators.h"
+#include "engine/kernels/cpu/aggregate.h"
+#include "engine/kernels/cpu/dense.h"
+#include "engine/kernels/cpu/roofs.h"
+#include "engine/kernels/cpu/tasks.h"
 #include "support/quantities.h"
 #include "tests/benchmarks/benchmarks.h"
 
 #include <sys/resource.h>
 
+#include <atomic>
+#include <bit>
 #include <format>
 #include <iostream>
+#include <set>
 
 namespace gnnscope::benchmark {
 namespace {
@@ -18,21 +26,6 @@ namespace {
 double valueOf(const Readings& readings, const Metric& metric)
 {
     return readings.value(metric).value_or(0);
-}
-
-/// Returns the lowest share of the peak among the products of 128 by 128.
-double printProducts(const Run& run, const Roofs& roofs)
-{
-    double lowest = 1;
-    for (const OperatorRecord& op : run.operators) {
-        if (const double time = Subject::timeOf(op); op.group == OperatorGroup::Transform && time > 0) {
-            const double rate = valueOf(op.metrics, metric::flops) / time / 1e6;
-            std::cout << std::format("  {:<36}{} GFLOP/s, {} of {}\n", op.name, formatSignificant(rate),
-                                     formatShare(rate / roofs.gigaflops), formatSignificant(roofs.gigaflops));
-            lowest = std::min(lowest, rate / roofs.gigaflops);
-        }
-    }
-    return lowest;
 }
 
 /// The second program's speed-up over the first.
@@ -45,12 +38,100 @@ double duel(const std::function<double()>& first, const std::function<double()>&
     return pairedSpeedup(rounds.samples(0), rounds.samples(1)).median;
 }
 
-Workload denseWorkload()
+std::function<double()> timed(std::function<void()> work)
 {
-    return {.graph = {.name = "uniform:nodes=200000,degree=1", .features = 128, .classes = 128},
-            .settings = {{"hidden", 128}},
-            .task = "train",
-            .threads = threads};
+    return [work = std::move(work)] {
+        const Stopwatch clock;
+        work();
+        return clock.milliseconds();
+    };
+}
+
+/// An input and an output of width 128, on huge pages as a pass has them.
+struct Operands {
+    static constexpr std::int64_t width = 128;
+
+    explicit Operands(std::int64_t rows) : input(filled(rows)), output(filled(rows)) {}
+
+    Matrix filled(std::int64_t rows)
+    {
+        auto* numbers = static_cast<float*>(memory.allocator()(rows * width * sizeof(float)));
+        std::fill_n(numbers, rows * width, 0.01F);
+        return {numbers, rows, width};
+    }
+    static ConstMatrix read(Matrix matrix) { return {matrix.data, matrix.rows, matrix.columns}; }
+
+    HostBlocks memory{true};
+    Matrix input;
+    Matrix output;
+};
+
+/// Each product takes turns with as many bare multiply-adds, since the peak of a shared machine drifts.
+bool productsNearPeak(const KernelContext& context)
+{
+    Operands tall(200'000);
+    const Matrix weights = tall.filled(Operands::width);
+    const double flops = transformWork(tall.input.rows, Operands::width, Operands::width).flops;
+    const auto steps = static_cast<std::int64_t>(flops / multiplyAndAdd(context, 1));
+    const auto nearPeak = [&](std::string_view name, const std::function<void()>& product) {
+        const double share = duel(timed([&] { multiplyAndAdd(context, steps); }), timed(product));
+        std::cout << std::format("  {:<20}{} of the peak\n", name, formatShare(share));
+        return share >= 0.75;
+    };
+    const ConstMatrix input = Operands::read(tall.input);
+    std::cout << std::format("Products on {}, whose peak is {} GFLOP/s\n", context.instructions.name,
+                             formatSignificant(measureRoofs(threads, false, context.instructions.name).gigaflops));
+    const std::array met{
+        nearPeak("forward", [&] { transform(context, input, Operands::read(weights), {}, tall.output); }),
+        nearPeak("input's gradient", [&] { transformBackward(context, input, Operands::read(weights), tall.output); }),
+        nearPeak("weights' gradient", [&] { weightGradient(context, input, Operands::read(tall.output), weights); })};
+    return std::ranges::count(met, false) == 0;
+}
+
+/// Reads one number of each cache line of each neighbour's row, with no arithmetic to speak of and no output.
+void touchNeighbours(const KernelContext& context, const Graph& graph, ConstMatrix input)
+{
+    constexpr EdgeIndex ahead = 16;
+    std::atomic<std::uint32_t> result;
+    runTasks(context, splitEvenly(context, graph.edgeCount() - ahead, input.columns, 8), [&](const TaskRange& edges) {
+        std::uint32_t sum = 0;
+        for (EdgeIndex edge = edges.begin; edge < edges.end; ++edge) {
+            for (std::int64_t column = 0; column < Operands::width; column += floatsPerLine) {
+                __builtin_prefetch(input.row(graph.sources[edge + ahead]) + column);
+                sum += std::bit_cast<std::uint32_t>(input.row(graph.sources[edge])[column]);
+            }
+        }
+        result = sum;
+    });
+}
+
+/// The roofline takes memory's rate for one long stream, which scattered rows do not reach. This bound is theirs.
+void printShareOfBareReads(const char* name, const KernelContext& context)
+{
+    const Graph graph = generate(name, 0).value_or(Dataset()).graph;
+    const std::vector<float> weights(graph.sources.size(), 1);
+    const Operands rows(graph.nodeCount());
+    const ConstMatrix input = Operands::read(rows.input);
+    const double share = duel(timed([&] { touchNeighbours(context, graph, input); }), timed([&] {
+                                  aggregateSum(context, {graph.offsets.data(), graph.sources.data(), weights.data()},
+                                               input, {}, rows.output);
+                              }));
+    std::cout << std::format("  {} of the rate of only reading the same rows\n", formatShare(share));
+}
+
+bool aggregationNearBound(const char* graph, const KernelContext& context)
+{
+    const Comparison comparison = measure({.graph = {.name = graph, .features = 128}, .model = aggregationModel},
+                                          {std::format("cpu,simd={}", context.instructions.name)}, 2);
+    const Readings& readings = comparison.runs.front().metrics;
+    const double gigabytes = measureRoofs(threads, false).memoryGigabytes;
+    const double boundMs = valueOf(readings, metric::memoryTraffic) / gigabytes / 1e6;
+    const double share = boundMs / valueOf(readings, metric::medianTime);
+    std::cout << std::format("Aggregation on {}, {}: {}, {} of the bound for a simulated {} at {} GB/s\n", graph,
+                             context.instructions.name, readings.text(metric::medianTime), formatShare(share),
+                             readings.text(metric::memoryTraffic), formatSignificant(gigabytes));
+    printShareOfBareReads(graph, context);
+    return share >= 0.8;
 }
 
 double peakGibibytes()
@@ -65,23 +146,12 @@ double peakGibibytes()
 bool limits(const std::string& /*file*/)
 {
     bool met = true;
-    for (const std::string set : {"best", "avx2"}) {
-        const Comparison dense = measure(denseWorkload(), {"cpu,fuse-transform=off,simd=" + set}, 3);
-        std::cout << std::format("Products on {}\n", dense.runs.front().instructionSet);
-        met = printProducts(dense.runs.front(), measureRoofs(threads, false, set)) >= 0.75 && met;
-    }
-    for (const char* graph : largeGraphs) {
-        const Comparison comparison = measure({.graph = {.name = graph, .features = 128}, .model = aggregationModel},
-                                              {"cpu", "cpu,simd=avx2"}, 3);
-        const Roofs roofs = measureRoofs(threads, false);
-        for (const Run& run : comparison.runs) {
-            const double boundMs = valueOf(run.metrics, metric::memoryTraffic) / roofs.memoryGigabytes / 1e6;
-            const double share = boundMs / valueOf(run.metrics, metric::medianTime);
-            std::cout << std::format("Aggregation on {}, {}: {}, {} of the bound for a simulated {} at {} GB/s\n",
-                                     graph, run.instructionSet, run.metrics.text(metric::medianTime),
-                                     formatShare(share), run.metrics.text(metric::memoryTraffic),
-                                     formatSignificant(roofs.memoryGigabytes));
-            met = met && share >= 0.8;
+    for (const std::string_view set : std::set{findInstructionSet("best").name, findInstructionSet("avx2").name}) {
+        const KernelContext context{
+            .instructions = findInstructionSet(set), .threads = threads, .balance = true, .prefetchLines = 128};
+        met = productsNearPeak(context) && met;
+        for (const char* graph : largeGraphs) {
+            met = aggregationNearBound(graph, context) && met;
         }
     }
 
