@@ -93,6 +93,22 @@ Plan timedTogether(const Script& script, const Problem& problem, const OperatorI
     return plan;
 }
 
+/// The exception that ended a Python, or nothing. PyTorch follows some with lines of advice.
+std::string exceptionIn(std::string_view log)
+{
+    std::string exception;
+    bool inTraceback = false;
+    for (const std::string_view line : split(log, '\n')) {
+        if (line.starts_with("Traceback")) {
+            inTraceback = true;
+        } else if (inTraceback && !line.starts_with(' ')) {
+            exception = line;
+            inTraceback = false;
+        }
+    }
+    return exception;
+}
+
 class FrameworkProgram final : public Program {
 public:
     FrameworkProgram(const Problem& problem, const Variant& variant, const Script& script, const Pythons& pythons)
@@ -244,7 +260,7 @@ private:
         }
         constexpr std::uintmax_t longestLog = 64 << 20;
         const std::string log = readSmallFile(m_folder.path() / "log", longestLog);
-        const std::string cause(split(trimmed(log), '\n').back());
+        const std::string cause = exceptionIn(log);
         const std::string label = m_name == "pyg" ? "PyG" : "DGL";
         if ((log.empty() && fs::exists(m_folder.path() / "graph.npz")) || cause.starts_with("ModuleNotFoundError") ||
             cause.starts_with("ImportError")) {
@@ -253,9 +269,8 @@ private:
                 "--python {}=PATH",
                 label, m_python, cause.empty() ? ", or that does not start" : " (" + cause + ")", m_name, m_name));
         }
-        throw std::runtime_error(std::format(
-            "{} stopped: {}", label,
-            cause.find("Error") != std::string::npos ? cause : "it was killed, perhaps for lack of memory"));
+        throw std::runtime_error(
+            std::format("{} stopped: {}", label, cause.empty() ? "it was killed, perhaps for lack of memory" : cause));
     }
 
     std::vector<float> result(std::size_t count) const

@@ -33,6 +33,10 @@ std::map<std::string, std::string> variablesFor(const fs::path& python, int thre
         {"DGLBACKEND", "pytorch"},
         {"PATH", (python.has_parent_path() ? python.parent_path().string() + ":" : "") +
                      (path != nullptr ? path : "/usr/bin")}};
+    // conda-forge's PyTorch also looks for that environment's headers, which only activating it would name.
+    if (const fs::path prefix = python.parent_path().parent_path(); fs::exists(prefix / "conda-meta")) {
+        variables["CONDA_PREFIX"] = prefix.string();
+    }
     if (reuseBuffers) {
         variables["GLIBC_TUNABLES"] =
             "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1099511627776:glibc.malloc.hugetlb=1";

@@ -12,6 +12,7 @@ import tempfile
 import unittest
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import torch
@@ -165,6 +166,15 @@ class GeneratedCode(Case):
         timed = {each["name"] for each in run["operators"] if "operator.ms" in each["metrics"]}
         self.assertLessEqual({"layer 1 · softmax", "layer 1 · transform 2 (backward)", "loss", "update"}, timed)
         self.assertGreater(run["peak_bytes"], 0)
+
+    @unittest.skipUnless(FRAMEWORK == "pyg", "DGL has no compile")
+    def test_compile_needs_no_active_environment_and_a_failure_names_its_cause(self):
+        self.enterContext(mock.patch.dict(os.environ, TORCHINDUCTOR_CACHE_DIR=str(self.folder / "inductor")))
+        os.environ.pop("CONDA_PREFIX", None)
+        self.assertGreater(self.compare("sgc", "--variant", "pyg,compile")[0]["median_ms"], 0)
+        os.environ["CXX"] = "no-such-compiler"
+        flags = ["--variant", "pyg,compile", "--workspace", "w.gnnscope"]
+        self.assertIn("No working C++ compiler", self.call(PROGRAM, "run", "g.npz", *flags, status=1))
 
     def test_training_follows_the_same_course(self):
         collection = self.data | {"batch": torch.arange(NODES) // 5, "y": torch.randn(12, 2)}
