@@ -87,7 +87,7 @@ ChartCard::ChartCard(Explorer& explorer, std::function<Chart()> source)
     m_copyButton->setFlat(true);
     m_saveButton->setFlat(true);
     m_note->setWordWrap(true);
-    m_title->setMinimumWidth(60);
+    m_title->setWordWrap(true);
     // Rows of cards share the height equally, whatever a table would like.
     m_table->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     m_table->setMinimumHeight(120);
@@ -95,7 +95,7 @@ ChartCard::ChartCard(Explorer& explorer, std::function<Chart()> source)
     m_stack->addWidget(m_table);
 
     auto* header = new QHBoxLayout;
-    header->addWidget(m_title);
+    header->addWidget(m_title, 1);
     header->addWidget(m_source, 0, Qt::AlignVCenter);
     header->addStretch();
     header->addWidget(m_zoomButtons);
@@ -138,6 +138,9 @@ void ChartCard::refresh()
     m_chart = m_chartSource();
     m_table->setAccessibleName(toQt(m_chart.title));
     m_title->setText(toQt(m_chart.title));
+    // It takes a whole line where there is room, and no more, so that the badge stays beside it.
+    m_title->ensurePolished();
+    m_title->setMaximumWidth(m_title->fontMetrics().horizontalAdvance(m_title->text()) + 4);
     m_source->setText(toQt(sourcesText(m_chart)));
     m_source->setVisible(!m_chart.sources.empty());
     m_note->setText(toQt(m_chart.note));

@@ -35,6 +35,19 @@ void confirm(const User& user, int depth)
                       Qt::LeftButton);
 }
 
+QStringList clippedTitles(const QWidget& window)
+{
+    QStringList clipped;
+    for (const QLabel* title : window.findChildren<QLabel*>("title")) {
+        const QRect needed =
+            title->fontMetrics().boundingRect(title->rect(), title->wordWrap() ? Qt::TextWordWrap : 0, title->text());
+        if (title->isVisible() && (needed.width() > title->width() || needed.height() > title->height())) {
+            clipped << title->text();
+        }
+    }
+    return clipped;
+}
+
 std::string currentTab(const User& user)
 {
     const auto& bar = find<QTabBar>(user.window, "");
@@ -227,6 +240,7 @@ private Q_SLOTS:
         for (const std::string& tab : user.tabs()) {
             user.openTab(tab);
             QCOMPARE(user.window.size(), QSize(1280, 680));
+            QCOMPARE(clippedTitles(user.window), QStringList());
             for (QWidget* widget : user.window.findChildren<QWidget*>()) {
                 if (widget->isVisible() && (widget->focusPolicy() & Qt::TabFocus) != 0 &&
                     widget->focusProxy() == nullptr && widget->accessibleName().isEmpty() &&
