@@ -106,9 +106,10 @@ Outcome race(const Workload& workload, bool tunes)
         const auto speedupOver = [&](std::size_t index) {
             return pairedSpeedup(rounds.samples(0), rounds.samples(index)).median;
         };
-        // One that is far behind the fastest so far needs no more rounds to be ruled out.
-        const int wanted = problem.dataset->graph.edgeCount() < 1'000'000 ? 30 : 7;
-        while (rounds.count() == 0 || (rounds.count() < wanted && speedupOver(1) < 1.6 * outcome.speedup)) {
+        // One that is far behind the fastest so far needs no more rounds to be ruled out, unless they are short and
+        // noisy.
+        const bool small = problem.dataset->graph.edgeCount() < 1'000'000;
+        while (rounds.count() < (small ? 30 : 1) || (rounds.count() < 7 && speedupOver(1) < 1.6 * outcome.speedup)) {
             rounds.runOne();
         }
         std::cout << std::format("  {:<28}{:>10}; cpu {}, {}; tuned {}, {}; {}\n", peer.text(),
