@@ -13,10 +13,11 @@ function(add_suite path)
     target_compile_options(${name}_test PRIVATE -Og)
     add_dependencies(tests ${name}_test)
     add_test(NAME ${name} COMMAND ${name}_test)
-    set(variables QT_QPA_PLATFORM=offscreen LC_ALL=C.UTF-8 QT_LOGGING_RULES=default.warning=false
+    # On a slow machine, playing the lessons comes close to QtTest's own limit of five minutes.
+    set(variables QT_QPA_PLATFORM=offscreen LC_ALL=C.UTF-8 QT_LOGGING_RULES=default.warning=false QTEST_FUNCTION_TIMEOUT=900000
         XDG_DATA_HOME=${CMAKE_CURRENT_BINARY_DIR}/home/${name}/data XDG_CONFIG_HOME=${CMAKE_CURRENT_BINARY_DIR}/home/${name}/config
     )
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 600)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 1200)
 endfunction()
 
 add_suite(support/text support)

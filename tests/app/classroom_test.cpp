@@ -41,7 +41,8 @@ QStringList clippedTitles(const QWidget& window)
     for (const QLabel* title : window.findChildren<QLabel*>("title")) {
         const QRect needed =
             title->fontMetrics().boundingRect(title->rect(), title->wordWrap() ? Qt::TextWordWrap : 0, title->text());
-        if (title->isVisible() && (needed.width() > title->width() || needed.height() > title->height())) {
+        // A label rounds a word's width down, and the bounding box up.
+        if (title->isVisible() && (needed.width() > title->width() + 1 || needed.height() > title->height())) {
             clipped << title->text();
         }
     }
@@ -240,7 +241,7 @@ private Q_SLOTS:
         for (const std::string& tab : user.tabs()) {
             user.openTab(tab);
             QCOMPARE(user.window.size(), QSize(1280, 680));
-            QCOMPARE(clippedTitles(user.window), QStringList());
+            QCOMPARE(clippedTitles(user.window).join(u';').toStdString(), "");
             for (QWidget* widget : user.window.findChildren<QWidget*>()) {
                 if (widget->isVisible() && (widget->focusPolicy() & Qt::TabFocus) != 0 &&
                     widget->focusProxy() == nullptr && widget->accessibleName().isEmpty() &&
