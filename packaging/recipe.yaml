@@ -15,7 +15,7 @@ outputs:
     build:
       script: bash packaging/component.sh cli gnnscope OFF
     requirements:
-      build: &tools
+      build:
         - gxx_linux-64 15.*
         - sysroot_linux-64 2.28.*
         - cmake 4.*
@@ -29,7 +29,7 @@ outputs:
         - libsqlite 3.*
         - libtorch 2.14.* cpu_mkl*
         - llvm-openmp
-        - metis 5.1.0
+        - metis 5.1.0.*
         - nlohmann_json 3.12.*
         - sqlitecpp 3.3.*
         - tomlplusplus 3.*
@@ -51,14 +51,18 @@ outputs:
     build:
       script: bash packaging/component.sh window gnnscope-ui ON
     requirements:
-      build: *tools
+      build:
+        - gxx_linux-64 15.*
+        - sysroot_linux-64 2.28.*
+        - cmake 4.*
+        - ninja 1.*
       host:
         - ${{ pin_subpackage("gnnscope", exact=True) }}
         - cli11 2.*
         - libgl-devel
         - libhwloc 2.*
         - libsqlite 3.*
-        - metis 5.1.0
+        - metis 5.1.0.*
         - nlohmann_json 3.12.*
         - qt6-charts 6.11.*
         - qt6-main 6.11.*
