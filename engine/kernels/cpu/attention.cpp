@@ -5,14 +5,13 @@
 #include "engine/kernels/cpu/tasks.h"
 
 #include <cmath>
-#include <type_traits>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/kernels/cpu/attention.cpp"
 #include <hwy/foreach_target.h>
 
-#include "engine/kernels/cpu/attention_stages-inl.h"
+#include "engine/kernels/cpu/attention_rows-inl.h"
 
 #ifndef GNNSCOPE_ATTENTION_JOB
 #define GNNSCOPE_ATTENTION_JOB
@@ -85,7 +84,7 @@ void attendLoops(const AttendJob& job, const TaskRange& rows, Probe probe)
     thread_local Scratch scratch;
     const AttentionInputs& inputs = job.inputs;
     const auto scale = static_cast<float>(inputs.how.scale);
-    const std::vector<Slot> slots = slotsOf(inputs.values.columns, inputs.how.heads);
+    const WeightedSum sum(inputs.values, inputs.how.heads, job.epilogue, job.output);
     for (Chunk chunk = chunkBefore(job, inputs.graph, rows); chunk.advance(rows.end);) {
         const std::int64_t first = chunk.firstEdge() * chunk.heads;
         float* spare = scratch.reserve(chunk.numbers());
@@ -108,63 +107,62 @@ void attendLoops(const AttendJob& job, const TaskRange& rows, Probe probe)
         if (inputs.dropRate > 0) {
             dropShares(inputs, first, chunk.numbers(), std::exchange(shares, spare), spare);
         }
-        if (job.output.data != nullptr && job.output.columns < inputs.values.columns) {
-            weighAndAverageRows(chunk, {slots, inputs.values, job.epilogue, job.output}, shares, probe);
-        } else if (job.output.data != nullptr) {
-            weighRows(chunk, {slots, inputs.values, job.epilogue, job.output}, shares, probe);
+        if (job.output.data != nullptr) {
+            sum.run(chunk, shares, probe);
         }
     }
     hwy::FlushStream();
 }
 
-/// Brings the numbers of a chunk of the transposed graph together from their places in the graph itself. If `all` can
-/// be written, it sends them there instead.
+/// Where an edge of the transposed graph has its numbers, which lie in the order of the graph itself. Asks for those of
+/// a later edge.
 template <class Number, class Probe>
-void moveNumbers(const Chunk chunk, const EdgeRow* edgeNumbers, Number* all, float* together, Probe probe)
+HWY_INLINE Number* numbersOfEdge(const Chunk& chunk, const EdgeRow* edgeNumbers, EdgeIndex edge, EdgeIndex ahead,
+                                 Number* all, Probe probe)
 {
-    const EdgeIndex end = chunk.graph.offsets[chunk.end];
-    probe.touch(edgeNumbers + chunk.firstEdge(), end - chunk.firstEdge());
-    for (EdgeIndex edge = chunk.firstEdge(); edge < end; ++edge, together += chunk.heads) {
-        hwy::Prefetch(all + (edgeNumbers[std::min(edge + chunk.prefetchLines, chunk.lastEdge)] * chunk.heads));
-        Number* own = all + (edgeNumbers[edge] * chunk.heads);
-        probe.touch(own, chunk.heads);
-        for (std::int64_t head = 0; head < chunk.heads; head += headLanes) {
-            if constexpr (std::is_const_v<Number>) {
-                storeHeads(loadHeads(own + head, chunk.heads - head), together + head, chunk.heads - head);
-            } else {
-                storeHeads(loadHeads(together + head, chunk.heads - head), own + head, chunk.heads - head);
-            }
-        }
-    }
+    hwy::Prefetch(all + (edgeNumbers[std::min(edge + ahead, chunk.lastEdge)] * chunk.heads));
+    Number* own = all + (edgeNumbers[edge] * chunk.heads);
+    probe.touch(edgeNumbers + edge, 1);
+    probe.touch(own, chunk.heads);
+    return own;
 }
 
 /// The first of three backward passes, and the only one that always gathers whole rows: the gradients of the shares and
-/// of the values. Both need the gradient of each edge's target, which is thus brought from memory once.
+/// of the values.
 template <class Probe>
-void valueLoops(const BackwardJob& job, const TaskRange& rows, Probe probe)
+void valueLoops(const BackwardJob job, const TaskRange& rows, Probe probe)
 {
     thread_local Scratch scratch;
     const AttentionInputs& inputs = job.inputs;
-    const bool averaged = job.gradient.columns < inputs.values.columns;
-    const float perHead = averaged ? 1 / static_cast<float>(inputs.how.heads) : 1;
     // Dot scores were scaled, and every later stage is linear, so their gradient can be scaled at once.
     const float scale = inputs.how.score == Score::Dot ? static_cast<float>(inputs.how.scale) : 1;
-    const std::vector<Slot> slots = slotsOf(inputs.values.columns, inputs.how.heads, averaged);
-    for (Chunk chunk = chunkBefore(job, job.outgoing, rows); chunk.advance(rows.end);) {
-        const std::int64_t count = chunk.numbers();
-        float* numbers = scratch.reserve(count);
+    const bool streams = isWorthStreaming(job.result.values);
+    const SourceGradients gradients(inputs.values.columns, job.gradient.columns, inputs.how.heads, scratch);
+    std::vector<float> dropped(inputs.how.heads);
+    Chunk chunk = chunkBefore(job, job.outgoing, rows);
+    const RowPrefetcher prefetcher(chunk, job.gradient);
+    for (; chunk.begin < rows.end; ++chunk.begin) {
+        const std::int64_t row = chunk.end++;
         touchEdges(chunk, probe);
-        dotScores<false>(chunk, job.gradient, inputs.values, nullptr, scale * perHead, numbers, probe);
-        moveNumbers<float>(chunk, job.edgeNumbers, job.result.ofEdges, numbers, probe);
-        moveNumbers<const float>(chunk, job.edgeNumbers, job.shares, numbers, probe);
-        for (EdgeIndex edge = chunk.firstEdge(); inputs.dropRate > 0 && edge < chunk.graph.offsets[chunk.end]; ++edge) {
-            float* own = numbers + chunk.placeOf(edge);
-            dropShares(inputs, job.edgeNumbers[edge] * chunk.heads, chunk.heads, own, own);
+        probe.touch(inputs.values.row(row), inputs.values.columns);
+        gradients.begin(inputs.values.row(row), scale);
+        const EdgeIndex end = chunk.graph.offsets[chunk.end];
+        for (EdgeIndex edge = chunk.firstEdge(); edge < end; ++edge) {
+            prefetcher.from(edge);
+            const float* shares = numbersOfEdge(chunk, job.edgeNumbers, edge, prefetcher.ahead(), job.shares, probe);
+            if (inputs.dropRate > 0) {
+                dropShares(inputs, shares - job.shares, chunk.heads, shares, dropped.data());
+                shares = dropped.data();
+            }
+            const float* arriving = job.gradient.row(chunk.graph.sources[edge]);
+            probe.follow(chunk.graph.sources[edge], row);
+            probe.touch(arriving, job.gradient.columns);
+            gradients.addEdge(
+                arriving, shares,
+                numbersOfEdge(chunk, job.edgeNumbers, edge, prefetcher.ahead(), job.result.ofEdges, probe));
         }
-        for (std::int64_t at = 0; averaged && at < count; at += lanes) {
-            storeUpTo(hn::Mul(loadUpTo(numbers + at, count - at), hn::Set(floats, perHead)), numbers + at, count - at);
-        }
-        weighRows(chunk, {slots, job.gradient, {}, job.result.values}, numbers, probe);
+        gradients.finish(job.result.values.row(row), streams);
+        probe.touch(job.result.values.row(row), inputs.values.columns);
     }
     hwy::FlushStream();
 }
@@ -175,8 +173,7 @@ void targetLoops(const BackwardJob& job, const TaskRange& rows, Probe probe)
 {
     const AttentionInputs& inputs = job.inputs;
     const auto scale = static_cast<float>(inputs.how.scale);
-    const std::vector<Slot> slots = slotsOf(inputs.atSource.columns, inputs.how.heads);
-    const WeightedSum toTarget{slots, inputs.atSource, {}, job.result.atTarget};
+    const WeightedSum toTarget(inputs.atSource, inputs.how.heads, {}, job.result.atTarget);
     for (Chunk chunk = chunkBefore(job, inputs.graph, rows); chunk.advance(rows.end);) {
         const std::int64_t first = chunk.firstEdge() * chunk.heads;
         float* numbers = job.result.ofEdges + first;
@@ -193,10 +190,10 @@ void targetLoops(const BackwardJob& job, const TaskRange& rows, Probe probe)
             additiveScores<true>(chunk, inputs.atSource, inputs.atTarget, scale, numbers, probe);
             sumsOfRows(chunk, numbers, job.result.atTarget);
         } else if (inputs.how.score == Score::Mixed) {
-            mixedGradient(chunk, toTarget, inputs.atTarget, inputs.learned, scale, numbers,
+            mixedGradient(chunk, inputs.atTarget, inputs.atSource, inputs.learned, scale, numbers, job.result.atTarget,
                           job.result.learned + (rows.task * paddedToLine(inputs.atSource.columns)), probe);
         } else if (inputs.how.score == Score::Dot) {
-            weighRows(chunk, toTarget, numbers, probe);
+            toTarget.run(chunk, numbers, probe);
         }
     }
     hwy::FlushStream();
@@ -208,19 +205,26 @@ void sourceLoops(const BackwardJob& job, const TaskRange& rows, Probe probe)
 {
     thread_local Scratch scratch;
     const AttentionInputs& inputs = job.inputs;
-    const std::vector<Slot> slots = slotsOf(inputs.atSource.columns, inputs.how.heads);
-    const WeightedSum toSource{slots, inputs.atTarget, {}, job.result.atSource};
+    const WeightedSum toSource(inputs.atTarget, inputs.how.heads, {}, job.result.atSource);
     for (Chunk chunk = chunkBefore(job, job.outgoing, rows); chunk.advance(rows.end);) {
         float* numbers = scratch.reserve(chunk.numbers());
         touchEdges(chunk, probe);
-        moveNumbers<const float>(chunk, job.edgeNumbers, job.result.ofEdges, numbers, probe);
+        const EdgeIndex end = chunk.graph.offsets[chunk.end];
+        float* next = numbers;
+        for (EdgeIndex edge = chunk.firstEdge(); edge < end; ++edge, next += chunk.heads) {
+            const auto* own =
+                numbersOfEdge<const float>(chunk, job.edgeNumbers, edge, job.prefetchLines, job.result.ofEdges, probe);
+            for (std::int64_t head = 0; head < chunk.heads; head += headLanes) {
+                storeHeads(loadHeads(own + head, chunk.heads - head), next + head, chunk.heads - head);
+            }
+        }
         if (inputs.how.score == Score::Additive) {
             sumsOfRows(chunk, numbers, job.result.atSource);
         } else if (inputs.how.score == Score::Mixed) {
-            mixedGradient(chunk, toSource, inputs.atSource, inputs.learned, static_cast<float>(inputs.how.scale),
-                          numbers, nullptr, probe);
+            mixedGradient(chunk, inputs.atSource, inputs.atTarget, inputs.learned, static_cast<float>(inputs.how.scale),
+                          numbers, job.result.atSource, nullptr, probe);
         } else {
-            weighRows(chunk, toSource, numbers, probe);
+            toSource.run(chunk, numbers, probe);
         }
     }
     hwy::FlushStream();
