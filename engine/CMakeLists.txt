@@ -55,6 +55,8 @@ add_layer(reference FOLDER reference
     USES plan
     HIDES SharedOpenMP
 )
+# At -O2, GCC leaves loops over rows that might overlap unvectorized.
+target_compile_options(reference PRIVATE $<$<CONFIG:Release>:-O3>)
 
 add_layer(kernel_interface FOLDER kernels/interface SOURCES gpu.cpp USES graph model HIDES ${CMAKE_DL_LIBS})
 if(GNNSCOPE_HAS_CUDA)

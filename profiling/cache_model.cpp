@@ -16,7 +16,7 @@ CacheModel::CacheModel(std::int64_t sets, int ways)
 std::uint64_t CacheModel::use(std::uint64_t line, int age, std::uint64_t parts)
 {
     m_used.resize(m_lines.size());
-    std::uint64_t* ways = &m_used[line % m_sets * m_ways];
+    std::uint64_t* ways = &m_used[(m_setsArePowerOfTwo ? line & (m_sets - 1) : line % m_sets) * m_ways];
     const std::uint64_t before = age == miss ? 0 : ways[age];
     std::shift_right(ways, ways + (age == miss ? m_ways : age + 1), 1);
     ways[0] = before | parts;

@@ -8,10 +8,10 @@
 namespace gnnscope {
 namespace {
 
-/// Doubles the sampling until a pass has about as many accesses as take a tenth of a second to simulate.
+/// Doubles the sampling until a pass has about as many accesses as take a few tenths of a second to simulate.
 int chooseSampling(const std::vector<CacheLevel>& levels, const Run& run)
 {
-    constexpr double affordableAccesses = 4e6;
+    constexpr double affordableAccesses = 1e6;
     constexpr double aggregationFlopsPerLine = 32;
     constexpr double transformFlopsPerLine = 140;
     double accesses = 0;

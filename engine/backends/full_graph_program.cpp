@@ -73,7 +73,7 @@ public:
         for (std::size_t value = 1; value <= plan().steps.size(); ++value) {
             const Step& step = plan().steps[value - 1];
             if (step.equals != none) {
-                evidence.values[step.equals] = step.transient ? nullptr : numbersIn(kept->values[value]);
+                evidence.values[step.equals] = numbersIn(kept->values[value]);
                 // After MaxK, a gradient is worked out only at the kept places.
                 evidence.gradients[step.equals] = step.keep > 0 ? nullptr : numbersIn(kept->gradients[value]);
             }

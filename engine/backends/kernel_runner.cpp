@@ -248,7 +248,7 @@ private:
         LayerStage stage{.input = {numbersOf(inputs.input), output.size(0), step.inputWidth},
                          .weights = in(inputs.weight),
                          .epilogue = epilogue,
-                         .output = {step.transient ? nullptr : numbersOf(output), output.size(0), step.width},
+                         .output = {numbersOf(step.transient ? inputs.witness : output), output.size(0), step.width},
                          .inputStage = stageGiving(inputs.input),
                          .addendStage = stageGiving(inputs.addend)};
         stage.input.data = stage.inputStage == none ? stage.input.data : nullptr;

@@ -21,6 +21,7 @@ struct StepInputs {
     at::Tensor addend;
     at::Tensor runningMean;
     at::Tensor runningVariance;
+    at::Tensor witness; ///< for the check: where a transient step also writes its result
 };
 
 /// How dropout and batch norm behave.

@@ -87,7 +87,8 @@ Tensors TensorProgram::backward(StepRunner& runner, at::Tensor ofOutput, const P
     return ofParameters;
 }
 
-at::Tensor TensorProgram::runStep(StepRunner& runner, const Step& step, const Tensors& values, Mode mode) const
+at::Tensor TensorProgram::runStep(StepRunner& runner, const Step& step, const Tensors& values, Mode mode,
+                                  const at::Tensor& witness) const
 {
     const auto item = [](const Tensors& tensors, int index) { return index == none ? at::Tensor() : tensors[index]; };
     if (step.kind == OperatorKind::Dropout && mode != Mode::Learn) {
@@ -97,7 +98,7 @@ at::Tensor TensorProgram::runStep(StepRunner& runner, const Step& step, const Te
     return runner.run(step, {item(values, step.input), item(values, step.other), item(values, step.third),
                              item(m_parameters.all(), step.weight), item(m_parameters.all(), step.bias),
                              item(values, step.addend), item(m_parameters.all(), remembers ? step.weight + 1 : none),
-                             item(m_parameters.all(), remembers ? step.weight + 2 : none)});
+                             item(m_parameters.all(), remembers ? step.weight + 2 : none), witness});
 }
 
 at::Tensor TensorProgram::forward(StepRunner& runner, const at::Tensor& features, const PassTools& tools, Mode mode,
@@ -110,9 +111,12 @@ at::Tensor TensorProgram::forward(StepRunner& runner, const at::Tensor& features
             tools.begin(m_index.forward(step));
         }
         const std::size_t value = values.size();
-        values.push_back(runStep(runner, step, values, mode));
+        // Without a witness, the check of one row would have to work out its neighbours' neighbours.
+        const at::Tensor witness =
+            kept != nullptr && step.transient ? newMatrix(problem().rowsOf(step), step.width) : at::Tensor();
+        values.push_back(runStep(runner, step, values, mode, witness));
         if (kept != nullptr) {
-            kept->values[value] = values.back().detach();
+            kept->values[value] = step.transient ? witness : values.back().detach();
         }
         if (step.needsBackward && mode != Mode::Predict && !ownKernels()) {
             // Autograd calls this when the result's gradient is whole, just before the step's backward pass.

@@ -41,7 +41,8 @@ protected:
 private:
     /// On our own kernels. Returns the gradients of the trained parameters.
     Tensors backward(StepRunner& runner, at::Tensor ofOutput, const PassTools& tools, Mode mode, Kept* kept);
-    at::Tensor runStep(StepRunner& runner, const Step& step, const Tensors& values, Mode mode) const;
+    at::Tensor runStep(StepRunner& runner, const Step& step, const Tensors& values, Mode mode,
+                       const at::Tensor& witness) const;
 
     Plan m_plan;
     OperatorIndex m_index;

@@ -95,6 +95,19 @@ Row Evaluator::value(int op, std::int64_t row) const
     return known.empty() ? computeValue(op, row) : std::move(known);
 }
 
+void Evaluator::addValue(Row& sum, double factor, int op, std::int64_t row) const
+{
+    if (const std::vector<double>& stored = m_memories[op].values; !stored.empty()) {
+        addScaled(sum, factor, &stored[row * sum.size()]);
+    } else if (m_evidence != nullptr && m_evidence->values[op] != nullptr) {
+        addScaled(sum, factor, m_evidence->rowIn(m_evidence->values[op], m_operators[op], row));
+    } else if (m_operators[op].kind == OperatorKind::Input) {
+        addScaled(sum, factor, m_problem.dataset->features.row(row).data());
+    } else {
+        addScaled(sum, factor, computeValue(op, row).data());
+    }
+}
+
 Row Evaluator::computeValue(int op, std::int64_t row) const
 {
     const Operator& self = m_operators[op];
@@ -137,13 +150,12 @@ Row Evaluator::aggregate(const Operator& op, std::int64_t row) const
     Row result(op.width);
     bool first = true;
     m_topology.forEachInput(op.aggregation, row, [&](std::int64_t from, double coefficient) {
-        const Row message = value(op.input, from);
         if (op.aggregation.reduction != Reduction::Max) {
-            addScaled(result, coefficient, message.data());
+            addValue(result, coefficient, op.input, from);
         } else if (std::exchange(first, false)) {
-            result = message;
+            result = value(op.input, from);
         } else {
-            std::ranges::transform(result, message, result.begin(), std::ranges::max);
+            std::ranges::transform(result, value(op.input, from), result.begin(), std::ranges::max);
         }
     });
     return result;

@@ -49,6 +49,8 @@ private:
     void forEachRange(int op, const std::function<void(std::int64_t, std::int64_t)>& visit) const;
     std::vector<double> allRows(int op, Row (Evaluator::*compute)(int, std::int64_t) const) const;
     Row knownRow(int op, std::int64_t row, const std::vector<double>& stored, const float* held) const;
+    /// As addScaled() with value(), but a known row is not copied first.
+    void addValue(Row& sum, double factor, int op, std::int64_t row) const;
     const float* parameterOf(int op, int after = 0) const;
 
     Row edgeInput(const Operator& op, EdgeIndex edge) const;

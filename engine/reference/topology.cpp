@@ -29,18 +29,28 @@ const Topology::Edges& Topology::edges(bool selfLoops) const
     Edges& made = m_edges.at(selfLoops ? 1 : 0);
     std::call_once(m_made.at(selfLoops ? 1 : 0), [&] {
         made.graph = selfLoops ? withSelfLoops(m_dataset.graph) : m_dataset.graph;
-        EdgeList list = edgesOf(made.graph);
-        made.weightedDegrees.resize(list.nodes);
-        for (EdgeIndex edge = 0; edge < list.count(); ++edge) {
-            made.weightedDegrees[list.targets[edge]] += made.graph.weight(edge);
+        made.weightedDegrees.resize(made.graph.nodeCount());
+        for (NodeId target = 0; target < made.graph.nodeCount(); ++target) {
+            for (EdgeIndex edge = made.graph.offsets[target]; edge < made.graph.offsets[target + 1]; ++edge) {
+                made.weightedDegrees[target] += made.graph.weight(edge);
+            }
         }
         if (const std::vector<double>& ofWhole = m_dataset.sampling.degrees.at(selfLoops ? 1 : 0); !ofWhole.empty()) {
             made.weightedDegrees = ofWhole;
         }
+    });
+    return made;
+}
+
+const Graph& Topology::outgoing(bool selfLoops) const
+{
+    Graph& made = m_outgoing.at(selfLoops ? 1 : 0);
+    std::call_once(m_made.at(selfLoops ? 3 : 2), [&] {
+        EdgeList list = edgesOf(edges(selfLoops).graph);
         list.numberRows();
         list.weights = {};
         list.sources.swap(list.targets);
-        made.outgoing = buildGraph(list);
+        made = buildGraph(list);
     });
     return made;
 }

@@ -15,7 +15,6 @@ public:
 
     struct Edges {
         Graph graph;
-        Graph outgoing; ///< its `rows` are the edges' numbers
         std::vector<double> weightedDegrees;
 
         NodeId targetOf(EdgeIndex edge) const;
@@ -62,7 +61,7 @@ public:
             visit(all.targetOf(row), shareIn(how, all.graph, all.targetOf(row)));
             return;
         }
-        const Graph& around = how.relation == Relation::TargetOf ? all.graph : all.outgoing;
+        const Graph& around = how.relation == Relation::TargetOf ? all.graph : outgoing(how.selfLoops);
         for (EdgeIndex place = around.offsets[row]; place < around.offsets[row + 1]; ++place) {
             const NodeId target = around.sources[place];
             if (how.relation == Relation::Neighbours) {
@@ -87,12 +86,15 @@ private:
         return counts && !sampled.empty() && graph.row(edge) != noRow ? sampled[graph.row(edge)] : 1;
     }
 
+    /// Its `rows` are the edges' numbers. Only gradients need it.
+    const Graph& outgoing(bool selfLoops) const;
     /// A row for each graph, with its nodes as sources.
     const Graph& members() const;
 
     const Dataset& m_dataset;
-    mutable std::array<std::once_flag, 3> m_made;
+    mutable std::array<std::once_flag, 5> m_made; ///< for each of those below, in turn
     mutable std::array<Edges, 2> m_edges;
+    mutable std::array<Graph, 2> m_outgoing;
     mutable Graph m_members;
 };
 

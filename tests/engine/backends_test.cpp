@@ -6,6 +6,11 @@
 namespace gnnscope {
 namespace {
 
+std::string variantOn(const InstructionSet& instructions)
+{
+    return std::format("cpu,simd={}", instructions.name == "scalar" ? "off" : instructions.name);
+}
+
 std::vector<std::string> everyVariant()
 {
     std::vector<std::string> variants{"torch-scatter",
@@ -18,7 +23,7 @@ std::vector<std::string> everyVariant()
                                       "cpu,transform-first=off,reorder=shuffle",
                                       "cpu,fuse-transform=always,transform-first=off,prefetch=off"};
     for (const InstructionSet& instructions : instructionSets()) {
-        variants.push_back(std::format("cpu,simd={}", instructions.name == "scalar" ? "off" : instructions.name));
+        variants.push_back(variantOn(instructions));
         variants.push_back(variants.back() + ",fuse-transform=always");
     }
     return variants;
@@ -194,6 +199,51 @@ private Q_SLOTS:
                 QVERIFY2(Checker(problem, never).check(evidence).passed, score);
             }
         }
+    }
+
+    void attentionTakesHeadsOfAnyNumberAndWidth()
+    {
+        int seed = 0;
+        for (const auto& [heads, width] : {std::pair(1, 1), {4, 40}, {5, 16}, {19, 3}, {8, 32}}) {
+            for (const char* name : {"gat", "gatv2"}) {
+                const ModelFile file{.text =
+                                         std::format("model m():\n h = {0}_conv(x, {2}, {1})\n"
+                                                     " return linear({0}_conv(h, {2}, {1}, concat = false), classes)",
+                                                     name, heads, width)};
+                const Problem problem = randomProblem(++seed, file, Task::Train);
+                Checker checker(problem, never);
+                for (const InstructionSet& instructions : instructionSets()) {
+                    const Variant variant(variantOn(instructions));
+                    QVERIFY2(checker.check(prepareProgram(problem, variant)->gatherEvidence(never)).passed,
+                             std::format("{}, {} × {}, {}", name, heads, width, instructions.name).c_str());
+                }
+            }
+        }
+    }
+
+    void aSoftmaxTakesScoresWhosePowersNoFloatHolds()
+    {
+        const Graph graph = graphOf(3, {{0, 2}, {1, 2}});
+        // The shares are 1 / (1 + e) and e / (1 + e) at any offset.
+        for (const int offset : {0, 18, -20, 500, -500}) {
+            QCOMPARE(outputOf(std::format("sum(edge_softmax(source(x) + {}) * source(x))", offset), graph, {0, 1, 0}),
+                     "0 0 0.73106 ");
+        }
+    }
+
+    void theCheckSeesInsideAFusedLayer()
+    {
+        const Problem problem =
+            randomProblem(1, {.text = "model m():\n  return linear(sum(source(x)), classes)"}, Task::Infer);
+        const auto program = prepareProgram(problem, Variant("cpu,fuse-transform=always,transform-first=off"));
+        const Evidence evidence = program->gatherEvidence(never);
+        const auto& operators = problem.model.operators;
+        QVERIFY(evidence.values.at(
+                    std::ranges::find_if(operators, [](const Operator& op) { return op.is(Relation::Neighbours); }) -
+                    operators.begin()) != nullptr);
+        QVERIFY(Checker(problem, never, -1).check(evidence).passed);
+        const std::vector<float> unwatched = program->predict(never);
+        QVERIFY(std::equal(unwatched.begin(), unwatched.end(), evidence.values.back()));
     }
 
     void aFusedLayerStoresOnlyItsResult()
