@@ -200,9 +200,12 @@ private:
     void prepare()
     {
         for (std::size_t index = 0; index < m_choices.size(); ++index) {
-            report("Preparing and checking " + m_choices[index].text, loadedShare, preparedShare,
-                   static_cast<double>(index) / static_cast<double>(m_choices.size()));
-            Contestant& contestant = m_workbench.contestant(index);
+            const auto begin = [&](std::string_view stage) {
+                report(std::format("{} {}", stage, m_choices[index].text), loadedShare, preparedShare,
+                       static_cast<double>(index) / static_cast<double>(m_choices.size()));
+            };
+            begin("Preparing");
+            Contestant& contestant = m_workbench.contestant(index, begin);
             m_contestants.push_back(&contestant);
             if (contestant.record().failure.empty()) {
                 m_running.push_back(&contestant);

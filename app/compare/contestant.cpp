@@ -40,7 +40,7 @@ PassResult medianPass(std::vector<PassResult> passes)
 } // namespace
 
 Contestant::Contestant(const Problem& problem, const Variant& variant, const Pythons& pythons, Checker& checker,
-                       const Cancellation& cancellation)
+                       const Cancellation& cancellation, const OnStage& onStage)
     : m_problem(problem), m_variant(variant), m_cancellation(cancellation)
 {
     const double needed = estimatedBytes(problem, variant);
@@ -50,7 +50,10 @@ Contestant::Contestant(const Problem& problem, const Variant& variant, const Pyt
         return;
     }
     try {
-        prepare(pythons, checker);
+        prepare(pythons);
+        onStage("Checking");
+        check(checker);
+        onStage("Warming up");
         warmUp();
     } catch (const Cancelled&) {
         throw;
@@ -62,7 +65,7 @@ Contestant::Contestant(const Problem& problem, const Variant& variant, const Pyt
     }
 }
 
-void Contestant::prepare(const Pythons& pythons, Checker& checker)
+void Contestant::prepare(const Pythons& pythons)
 {
     // A back end's first preparation also pages its code in, which is no cost of this variant.
     static std::set<std::pair<Implementation, bool>> met;
@@ -76,7 +79,10 @@ void Contestant::prepare(const Pythons& pythons, Checker& checker)
     m_program = std::move(prepared.program);
     m_program->describe(m_record, m_cancellation);
     m_record.metrics.set(metric::prepareTime, prepared.milliseconds);
+}
 
+void Contestant::check(Checker& checker)
+{
     const Evidence evidence = m_program->gatherEvidence(m_cancellation);
     m_record.check = checker.check(evidence);
     if (m_problem.task == Task::Train && !m_problem.batching && !m_problem.stream && std::isfinite(evidence.loss)) {

@@ -5,6 +5,7 @@
 #include "profiling/records.h"
 
 #include <cmath>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -13,9 +14,12 @@ namespace gnnscope {
 /// One variant of one problem: prepared, checked and warm, so that it can enter any number of comparisons.
 class Contestant {
 public:
+    /// Is told "Checking" and "Warming up", as each begins.
+    using OnStage = std::function<void(std::string_view)>;
+
     /// A fault of the variant alone, such as lack of memory, ends up in record().failure.
     Contestant(const Problem& problem, const Variant& variant, const Pythons& pythons, Checker& checker,
-               const Cancellation& cancellation);
+               const Cancellation& cancellation, const OnStage& onStage);
 
     /// All that is known of it outside the rounds. Its time is that of the warm-up, unpaired.
     const Run& record() const { return m_record; }
@@ -45,7 +49,8 @@ public:
     Weights gradients();
 
 private:
-    void prepare(const Pythons& pythons, Checker& checker);
+    void prepare(const Pythons& pythons);
+    void check(Checker& checker);
     FloatTable outputOf(Program& program) const;
     bool onGpu() const { return m_variant.backend().onGpu || m_variant.tuning().gpu; }
     void warmUp();

@@ -168,11 +168,11 @@ bool Workbench::holdsContestants() const
     return std::ranges::any_of(m_contestants, [](const auto& entry) { return entry.second != nullptr; });
 }
 
-Contestant& Workbench::contestant(std::size_t index)
+Contestant& Workbench::contestant(std::size_t index, const Contestant::OnStage& onStage)
 {
     auto& [variant, contestant] = m_contestants.at(index);
     if (!contestant) {
-        contestant = std::make_unique<Contestant>(*m_problem, variant, m_pythons, *m_checker, m_cancellation);
+        contestant = std::make_unique<Contestant>(*m_problem, variant, m_pythons, *m_checker, m_cancellation, onStage);
     }
     return *contestant;
 }

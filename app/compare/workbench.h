@@ -52,7 +52,7 @@ public:
     /// Whether any is prepared, and so known to fit.
     bool holdsContestants() const;
     /// For one of the variants last given to keepOnly(). A variant that is given twice gets two.
-    Contestant& contestant(std::size_t index);
+    Contestant& contestant(std::size_t index, const Contestant::OnStage& onStage = [](std::string_view) {});
 
     /// Of the last variant that was trained to the end, at its first seed's best epoch.
     Weights trainedWeights;

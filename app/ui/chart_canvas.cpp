@@ -116,7 +116,10 @@ void ChartCanvas::render()
         m_rendered.setDevicePixelRatio(devicePixelRatio());
         m_rendered.fill(look::ground());
         QPainter painter(&m_rendered);
-        m_painted = paintChart(painter, rect(), m_chart, m_options);
+        // Finding the whole time again would take another walk through every span.
+        PaintOptions options = m_options;
+        options.timeWindow = timeWindow();
+        m_painted = paintChart(painter, rect(), m_chart, options);
     }
 }
 

@@ -71,9 +71,9 @@ ChartCard::ChartCard(Explorer& explorer, Describe describe)
 ChartCard::ChartCard(Explorer& explorer, std::function<Chart()> source)
     : m_explorer(explorer),
       m_chartSource(std::move(source)),
-      m_title(makeLabel("title")),
+      m_title(makeParagraph("title")),
       m_source(makeLabel("badge")),
-      m_note(makeLabel("note")),
+      m_note(makeParagraph("note")),
       m_tableButton(makeButton("showTable", "Table")),
       m_copyButton(makeButton("copy", "Copy")),
       m_saveButton(makeButton("saveChart", "Save")),
@@ -86,8 +86,6 @@ ChartCard::ChartCard(Explorer& explorer, std::function<Chart()> source)
     m_tableButton->setFlat(true);
     m_copyButton->setFlat(true);
     m_saveButton->setFlat(true);
-    m_note->setWordWrap(true);
-    m_title->setWordWrap(true);
     // Rows of cards share the height equally, whatever a table would like.
     m_table->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     m_table->setMinimumHeight(120);

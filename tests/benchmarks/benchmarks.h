@@ -41,6 +41,8 @@ bool findings(const std::string& file);
 bool tuning(const std::string& file);
 /// Against the fastest of PyG's three ways and DGL, with tuned allocators. The file is Cora.
 bool peers(const std::string& file);
+/// Only its rows for that model on the large graphs.
+bool peersFor(const std::string& model);
 /// The same for GCN on any graph, where it is enough to be ahead.
 bool peersOn(const std::string& file);
 /// Products reach 75% of the peak, aggregation 80% of its bound, two threads 1.8 times one, and spans cost under 2%.

@@ -85,6 +85,14 @@ bool productsNearPeak(const KernelContext& context)
         nearPeak("forward", [&] { transform(context, input, Operands::read(weights), {}, tall.output); }),
         nearPeak("input's gradient", [&] { transformBackward(context, input, Operands::read(weights), tall.output); }),
         nearPeak("weights' gradient", [&] { weightGradient(context, input, Operands::read(tall.output), weights); })};
+    // No target: it tells how much of a shortfall is memory's.
+    const std::int64_t fewRows = 480L * threads;
+    nearPeak("forward, in L2", [&] {
+        for (std::int64_t done = 0; done < input.rows; done += fewRows) {
+            transform(context, {input.data, fewRows, input.columns}, Operands::read(weights), {},
+                      {tall.output.data, fewRows, input.columns});
+        }
+    });
     return std::ranges::count(met, false) == 0;
 }
 

@@ -29,12 +29,17 @@ int runAll(std::vector<std::string> chosen)
                                                    {"findings", findings},
                                                    {"tuning", tuning},
                                                    {"peers", peers},
+                                                   {"peers-for", peersFor},
                                                    {"peers-on", peersOn},
                                                    {"limits", limits},
                                                    {"scale", scale},
                                                    {"window", window}});
+    if (chosen.empty()) {
+        chosen = namesOf(all);
+        std::erase(chosen, "peers-for"); // a part of peers
+    }
     int status = 0;
-    for (const std::string& word : chosen.empty() ? namesOf(all) : std::move(chosen)) {
+    for (const std::string& word : chosen) {
         const Assignment wanted = parseAssignment(word);
         const auto* benchmark = std::ranges::find(all, wanted.name, &Benchmark::name);
         if (benchmark == all.end()) {

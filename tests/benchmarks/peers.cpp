@@ -64,7 +64,8 @@ private:
     void start()
     {
         m_contestant.reset();
-        m_contestant = std::make_unique<Contestant>(m_problem, Variant(m_variant), Pythons(), m_checker, m_never);
+        m_contestant = std::make_unique<Contestant>(m_problem, Variant(m_variant), Pythons(), m_checker, m_never,
+                                                    [](std::string_view) {});
     }
 
     const Problem& m_problem;
@@ -130,19 +131,18 @@ void capMemory()
     setrlimit(RLIMIT_DATA, &cap);
 }
 
-} // namespace
+std::vector<Row> largeRowsOf(const std::string& model)
+{
+    std::vector<Row> rows;
+    for (const char* graph : largeGraphs) {
+        rows.push_back({largeWorkload(graph, model, ""), model == "gat" ? 6 : 2.5, model == "gat" ? 5.0 : 2.0});
+    }
+    return rows;
+}
 
-bool peers(const std::string& file)
+bool raceAll(std::vector<Row> rows)
 {
     capMemory();
-    std::vector<Row> rows{
-        {{.graph = {.name = file.empty() ? "cora" : file}, .settings = {{"hidden", 16}}, .threads = threads}, 5, 5}};
-    for (const std::string_view model : {"gcn", "sage", "gat"}) {
-        for (const char* graph : largeGraphs) {
-            rows.push_back(
-                {largeWorkload(graph, std::string(model), ""), model == "gat" ? 6 : 2.5, model == "gat" ? 5.0 : 2.0});
-        }
-    }
     bool met = true;
     for (const std::string task : {"infer", "train"}) {
         std::vector<double> tuned;
@@ -156,6 +156,23 @@ bool peers(const std::string& file)
         met = printGeometricMean("tuned, " + task, tuned) >= 5 && met;
     }
     return met;
+}
+
+} // namespace
+
+bool peers(const std::string& file)
+{
+    std::vector<Row> rows{
+        {{.graph = {.name = file.empty() ? "cora" : file}, .settings = {{"hidden", 16}}, .threads = threads}, 5, 5}};
+    for (const char* model : {"gcn", "sage", "gat"}) {
+        std::ranges::copy(largeRowsOf(model), std::back_inserter(rows));
+    }
+    return raceAll(rows);
+}
+
+bool peersFor(const std::string& model)
+{
+    return raceAll(largeRowsOf(model.empty() ? "gcn" : model));
 }
 
 bool peersOn(const std::string& file)

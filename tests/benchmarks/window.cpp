@@ -4,6 +4,7 @@
 #include "tests/support/user.h"
 
 #include <iostream>
+#include <map>
 
 namespace gnnscope {
 namespace {
@@ -63,18 +64,19 @@ bool firstFigure(User& user, const char* graph)
 bool aroundTheRounds(User& user)
 {
     Explorer& explorer = user.explorer;
-    explorer.setRequest(exampleRequest());
-    spinUntil(explorer, [&] { return explorer.progress().stage.starts_with("Preparing"); });
-    const Stopwatch clock;
-    const auto until = [&](std::string_view stage) {
-        spinUntil(explorer, [&] { return explorer.progress().stage.starts_with(stage); });
-        return clock.milliseconds();
-    };
-    const double checked = until("Timing");
-    const double timed = until("Timing each");
-    const double profiled = until("Simulating");
-    return report("Preparing, checking, simulating and storing, against the rounds",
-                  checked + until("the end") - profiled, timed - checked);
+    // By the first word of each stage. The last, simulating, runs on until the comparison is stored.
+    std::map<std::string, double> spent;
+    for (explorer.setRequest(exampleRequest()); explorer.running();) {
+        const std::string stage = explorer.progress().stage;
+        const Stopwatch clock;
+        spinUntil(explorer, [&] { return explorer.progress().stage != stage; });
+        spent[stage.starts_with("Timing each") ? "Profiling" : stage.substr(0, stage.find_first_of(" ,"))] +=
+            clock.milliseconds();
+    }
+    std::cout << std::format("Preparing and warming up: {}\n",
+                             formatMilliseconds(spent["Preparing"] + spent["Warming"]));
+    return report("Checking, simulating and storing, against the rounds", spent["Checking"] + spent["Simulating"],
+                  spent["Timing"]);
 }
 
 bool longTimeline()
