@@ -19,9 +19,18 @@ struct MapView {
     QPointF anchor; ///< from 0 at the first rows and columns to 1 at the last
 };
 
+/// When each run of a track's blocks begins and ends, so that a frame can pass over those that would not show.
+struct TimelineIndex {
+    explicit TimelineIndex(const Timeline& timeline);
+
+    std::vector<std::vector<Interval>> runsByTrack;
+    Interval wholeTime; ///< from 0 to the end of the last block
+};
+
 struct PaintOptions {
     std::string selectedOperator;
-    std::optional<Interval> timeWindow; ///< of a timeline; all of it if absent
+    std::optional<Interval> timeWindow;           ///< of a timeline; all of it if absent
+    const TimelineIndex* timelineIndex = nullptr; ///< made anew if absent
     MapView map;
     bool onPaper = false;
     std::vector<Colour> marked; ///< on paper, those of the legend; see marking.h
@@ -48,9 +57,6 @@ int leastHeight(const Chart& chart);
 
 /// A good height at that width, where there is room.
 int printedHeight(const Chart& chart, double width);
-
-/// From 0 to the end of the last block.
-Interval wholeTime(const Timeline& timeline);
 
 /// At which one tile fills the largest of them.
 double closestZoom(const TileMaps& maps);

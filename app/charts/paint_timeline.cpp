@@ -3,6 +3,8 @@
 #include "support/quantities.h"
 
 #include <algorithm>
+#include <cmath>
+#include <span>
 
 namespace gnnscope {
 namespace {
@@ -11,6 +13,13 @@ constexpr double labelWidth = 170;
 constexpr double axisHeight = 40;
 constexpr double tallestTrack = 44;
 constexpr double groupGap = 14;
+constexpr std::size_t blocksPerRun = 32;
+
+std::span<const Timeline::Block> blocksOfRun(const Timeline::Track& track, std::size_t run)
+{
+    const std::span rest = std::span(track.blocks).subspan(run * blocksPerRun);
+    return rest.first(std::min(blocksPerRun, rest.size()));
+}
 
 class TimelinePainter {
 public:
@@ -30,7 +39,7 @@ public:
         centredText(m_painted.plot.center().x(), bottom + 33, axis.title);
     }
 
-    void paintTrack(const Timeline::Track& track, double top, double height)
+    void paintTrack(const Timeline::Track& track, std::span<const Interval> runs, double top, double height)
     {
         const double left = m_painted.plot.left() - labelWidth;
         const double baseline = top + (height / 2) + 4;
@@ -47,13 +56,20 @@ public:
         // Of the blocks within one pixel only the first is drawn, so that a million cost little more than a thousand.
         const double pixelMs = (m_window.high - m_window.low) / m_painted.plot.width();
         Interval covered{-1, -1};
-        for (const Timeline::Block& block : track.blocks) {
-            const double from = std::max(block.startMs, m_window.low);
-            const double to = std::min(block.startMs + block.lengthMs, m_window.high);
-            if (from < to && (from < covered.low || to > covered.high || to - from > pixelMs)) {
-                paintBlock(block, QRectF(at(from), top + 2, std::max(1.0, at(to) - at(from) - 0.7), height - 4),
-                           track.heading.has_value());
-                covered = {from, from + pixelMs};
+        const auto shows = [&](const Interval& time) {
+            return time.low < time.high && (time.low < covered.low || time.high > covered.high);
+        };
+        for (std::size_t run = 0; run < runs.size(); ++run) {
+            if (!shows(clipped(runs[run]))) {
+                continue;
+            }
+            for (const Timeline::Block& block : blocksOfRun(track, run)) {
+                const Interval time = clipped({block.startMs, block.startMs + block.lengthMs});
+                if (shows(time)) {
+                    const double width = std::max(1.0, at(time.high) - at(time.low) - 0.7);
+                    paintBlock(block, QRectF(at(time.low), top + 2, width, height - 4), track.heading.has_value());
+                    covered = {time.low, time.low + pixelMs};
+                }
             }
         }
     }
@@ -61,6 +77,11 @@ public:
     Painted painted() const { return m_painted; }
 
 private:
+    Interval clipped(const Interval& time) const
+    {
+        return {std::max(time.low, m_window.low), std::min(time.high, m_window.high)};
+    }
+
     double at(double ms) const
     {
         return m_painted.plot.left() + (m_painted.plot.width() * (ms - m_window.low) / (m_window.high - m_window.low));
@@ -103,15 +124,21 @@ private:
 
 } // namespace
 
-Interval wholeTime(const Timeline& timeline)
+TimelineIndex::TimelineIndex(const Timeline& timeline)
 {
     double end = 0;
     for (const Timeline::Track& track : timeline.tracks) {
-        for (const Timeline::Block& block : track.blocks) {
-            end = std::max(end, block.startMs + block.lengthMs);
+        std::vector<Interval>& runs = runsByTrack.emplace_back();
+        while (runs.size() * blocksPerRun < track.blocks.size()) {
+            Interval run{HUGE_VAL, 0};
+            for (const Timeline::Block& block : blocksOfRun(track, runs.size())) {
+                run = {std::min(run.low, block.startMs), std::max(run.high, block.startMs + block.lengthMs)};
+            }
+            runs.push_back(run);
+            end = std::max(end, run.high);
         }
     }
-    return {.low = 0, .high = end > 0 ? end : 1};
+    wholeTime = {.low = 0, .high = end > 0 ? end : 1};
 }
 
 Painted paintDrawing(QPainter& painter, const QRectF& area, const Timeline& timeline, const PaintOptions& options)
@@ -122,13 +149,14 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Timeline& time
     const auto tracks = static_cast<double>(timeline.tracks.size());
     const double height = std::min(tallestTrack, (plot.height() - gaps) / tracks);
 
-    TimelinePainter drawing(painter, plot, options.timeWindow ? *options.timeWindow : wholeTime(timeline),
-                            options.selectedOperator);
+    const TimelineIndex index = options.timelineIndex != nullptr ? *options.timelineIndex : TimelineIndex(timeline);
+    TimelinePainter drawing(painter, plot, options.timeWindow.value_or(index.wholeTime), options.selectedOperator);
     drawing.paintAxis(plot.top() + gaps + (tracks * height));
     double top = plot.top() - (groupGap / 2);
-    for (const Timeline::Track& track : timeline.tracks) {
+    for (std::size_t row = 0; row < timeline.tracks.size(); ++row) {
+        const Timeline::Track& track = timeline.tracks[row];
         top += track.heading ? groupGap : 0;
-        drawing.paintTrack(track, top, height);
+        drawing.paintTrack(track, index.runsByTrack[row], top, height);
         top += height;
     }
     return drawing.painted();

@@ -20,7 +20,7 @@ void ChartCanvas::setChart(const Chart& chart, const std::string& selectedOperat
 {
     m_chart = chart;
     const auto* timeline = std::get_if<Timeline>(&m_chart.drawing);
-    m_wholeTime = timeline != nullptr ? std::optional(wholeTime(*timeline)) : std::nullopt;
+    m_timeline = timeline != nullptr ? std::optional(TimelineIndex(*timeline)) : std::nullopt;
     m_options.selectedOperator = selectedOperator;
     setAccessibleName(toQt(chart.title));
     setMinimumHeight(leastHeight(chart));
@@ -91,7 +91,7 @@ void ChartCanvas::pan(QPointF shares)
 
 void ChartCanvas::showTime(double low, double length)
 {
-    const double end = m_wholeTime.value_or(Interval()).high;
+    const double end = m_timeline ? m_timeline->wholeTime.high : 0;
     const double start = std::clamp(low, 0.0, std::max(0.0, end - length));
     m_options.timeWindow = length < end ? std::optional(Interval{start, start + length}) : std::nullopt;
     invalidate();
@@ -99,7 +99,7 @@ void ChartCanvas::showTime(double low, double length)
 
 std::optional<Interval> ChartCanvas::timeWindow() const
 {
-    return m_wholeTime && m_options.timeWindow ? m_options.timeWindow : m_wholeTime;
+    return m_timeline ? std::optional(m_options.timeWindow.value_or(m_timeline->wholeTime)) : std::nullopt;
 }
 
 void ChartCanvas::invalidate()
@@ -116,9 +116,8 @@ void ChartCanvas::render()
         m_rendered.setDevicePixelRatio(devicePixelRatio());
         m_rendered.fill(look::ground());
         QPainter painter(&m_rendered);
-        // Finding the whole time again would take another walk through every span.
         PaintOptions options = m_options;
-        options.timeWindow = timeWindow();
+        options.timelineIndex = m_timeline ? &*m_timeline : nullptr;
         m_painted = paintChart(painter, rect(), m_chart, options);
     }
 }

@@ -49,7 +49,7 @@ private:
     void zoomMaps(double factor, std::optional<QPointF> position);
 
     Chart m_chart;
-    std::optional<Interval> m_wholeTime; ///< of a timeline
+    std::optional<TimelineIndex> m_timeline;
     PaintOptions m_options;
     QPixmap m_rendered; ///< kept, since laying out a chart takes milliseconds that the worker's threads would feel
     Painted m_painted;

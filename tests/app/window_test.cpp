@@ -306,7 +306,8 @@ private Q_SLOTS:
         User user;
         user.openTab("Timeline");
         auto& canvas = find<ChartCanvas>(user.window, "");
-        const double whole = wholeTime(std::get<Timeline>(user.card(view::timeline).chart().drawing)).high;
+        const double whole =
+            TimelineIndex(std::get<Timeline>(user.card(view::timeline).chart().drawing)).wholeTime.high;
         const auto window = [&] { return canvas.options().timeWindow.value_or(Interval{0, whole}); };
         user.click("zoomIn");
         QCOMPARE(window().high, whole / 2);
@@ -314,6 +315,30 @@ private Q_SLOTS:
         QCOMPARE(window().low, whole / 10);
         QTest::keyClick(&canvas, Qt::Key_0);
         QCOMPARE(window().high, whole);
+    }
+
+    void aCrowdedTimelineDrawsABlockForEachPixelAndEveryLongOne()
+    {
+        Timeline timeline{.tracks = {{.label = "thread"}}};
+        for (int index = 0; index < 100'001; ++index) {
+            timeline.tracks[0].blocks.push_back({index * 1.0, 0.5, 0, "short"});
+        }
+        timeline.tracks[0].blocks[50'017] = {50'017, 1000, 0, "long"};
+        timeline.tracks[0].blocks.back() = {100, 0.5, 0, "out of order"};
+        ChartCanvas canvas;
+        canvas.resize(686, 200); // a plot of about 500 pixels
+        canvas.setChart({.drawing = timeline}, "");
+        const auto drawn = [&](const char* name) {
+            return std::ranges::count(canvas.hotspots(), name, &Hotspot::operatorName);
+        };
+        QCOMPARE_GT(drawn("short"), 450);
+        QCOMPARE_LE(drawn("short"), 510);
+        QCOMPARE(drawn("long"), 1);
+        QCOMPARE(drawn("out of order"), 1);
+        canvas.zoom(1000, 0.505);
+        QCOMPARE(drawn("short"), 101); // from 50449.25 to 50549.25 ms
+        QCOMPARE(drawn("long"), 1);
+        QCOMPARE(drawn("out of order"), 0);
     }
 
     void everyChartHasATableAndAnImage()
