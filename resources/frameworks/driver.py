@@ -41,6 +41,26 @@ def status_bytes(name: str) -> int:
     return 1024 * int(Path("/proc/self/status").read_text().partition(name + ":")[2].split()[0])
 
 
+def compiled(model: Any) -> Any:
+    """PyTorch 2.7 writes invalid C++ where threads share a long sum inside a vectorized loop, as in a bias's gradient.
+
+    Later versions share out the outer loop there (pull request 151887), and so does this.
+    """
+    if torch.__version__.startswith("2.7."):
+        cpp = importlib.import_module("torch._inductor.codegen.cpp")
+        choose = cpp.LoopNest.max_parallel_depth
+
+        def choose_valid(nest: Any) -> Any:
+            choice = choose(nest)
+            outer = choice.start_depth
+            if outer > 0 and nest.loops[outer].is_reduction and any(loop.simd_vec for loop in nest.loops[:outer]):
+                return cpp.ParallelDepth(parallel_depth=outer, start_depth=0)
+            return choice
+
+        cpp.LoopNest.max_parallel_depth = choose_valid
+    return torch.compile(model)
+
+
 class OperatorTracer:
     """Follows a forward pass through the script's lines and the framework's calls, and marks where operators begin."""
 
@@ -122,7 +142,7 @@ class Driver:
                 getattr(getattr(self.graph, edges), name)
         self.model = script.Model(script.Sizes(*job["sizes"])).to(self.device)
         self.prepare_ms = 1e3 * (time.perf_counter() - start)
-        self.runnable = torch.compile(self.model) if job["compile"] else self.model
+        self.runnable = compiled(self.model) if job["compile"] else self.model
         if "y" in self.data:
             self.targets = script.known_targets(self.data["y"], self.data["train_mask"])
         self.flags = "y" in self.data and script.are_flags(self.data["y"])

@@ -176,6 +176,11 @@ class GeneratedCode(Case):
         flags = ["--variant", "pyg,compile", "--workspace", "w.gnnscope"]
         self.assertIn("No working C++ compiler", self.call(PROGRAM, "run", "g.npz", *flags, status=1))
 
+    @unittest.skipUnless(FRAMEWORK == "pyg", "DGL has no compile")
+    def test_compile_trains_where_nodes_far_outnumber_columns(self):
+        flags = ["--task", "train", "--threads", 2, "--set", "hidden=32", "--variant", "pyg,compile"]
+        self.assertGreater(self.compare("gcn", *flags, graph="uniform:nodes=12000,degree=1")[0]["median_ms"], 0)
+
     def test_training_follows_the_same_course(self):
         collection = self.data | {"batch": torch.arange(NODES) // 5, "y": torch.randn(12, 2)}
         np.savez(self.folder / "c.npz", **{key: each for key, each in collection.items() if "mask" not in key})
