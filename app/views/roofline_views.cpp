@@ -1,5 +1,6 @@
 #include "app/views/labels.h"
 #include "app/views/views.h"
+#include "profiling/roofline.h"
 #include "support/quantities.h"
 
 #include <algorithm>
@@ -13,6 +14,7 @@ namespace {
 struct Placed {
     double intensity;
     double gigaflops;
+    double milliseconds;
     const Metric* bytes;
 
     std::pair<double, double> at() const { return {std::log10(intensity), std::log10(gigaflops)}; }
@@ -30,8 +32,18 @@ std::optional<Placed> placeOf(const OperatorRecord* op, bool least)
     const double moved = op->metrics.value(*bytes).value_or(0);
     const double time =
         op->metrics.value(metric::kernelTime).value_or(op->metrics.value(metric::operatorTime).value_or(0));
-    return flops > 0 && moved > 0 && time > 0 ? std::optional(Placed{flops / moved, flops / time / 1e6, bytes})
+    return flops > 0 && moved > 0 && time > 0 ? std::optional(Placed{flops / moved, flops / time / 1e6, time, bytes})
                                               : std::nullopt;
+}
+
+RoofBound boundOf(const OperatorRecord& op, const Placed& placed, const Roofs& roofs, bool onGpu)
+{
+    if (placed.bytes == &metric::memoryTraffic && !onGpu) {
+        return tightestBound(roofs, op.metrics);
+    }
+    const double flops = op.metrics.value(metric::flops).value_or(0);
+    return plainBound(flops, onGpu ? roofs.gpuGigaflops : roofs.gigaflops, flops / placed.intensity,
+                      onGpu ? roofs.gpuGigabytes : roofs.memoryGigabytes);
 }
 
 void addRoof(Lines& lines, const std::string& name, double gigabytes, double gigaflops, bool dashed)
@@ -66,7 +78,8 @@ Chart rooflineOf(const Comparison& comparison, bool least)
                                       {"FLOP a byte"},
                                       {"Bytes are", false},
                                       {"GFLOP/s"},
-                                      {"Of the roof"}}}};
+                                      {"Of the roof"},
+                                      {"Tightest roof", false}}}};
     Lines lines;
     Interval intensities{
         0.1, std::max(roofs.gigaflops / roofs.memoryGigabytes, roofs.gpuGigaflops / std::max(1.0, roofs.gpuGigabytes))};
@@ -81,22 +94,23 @@ Chart rooflineOf(const Comparison& comparison, bool least)
             const std::optional<Placed> before = &run != comparison.runs.data()
                                                      ? placeOf(findOperator(comparison.runs.front(), op.name), least)
                                                      : std::nullopt;
-            const double roof = std::min(onGpu ? roofs.gpuGigaflops : roofs.gigaflops,
-                                         placed->intensity * (onGpu ? roofs.gpuGigabytes : roofs.memoryGigabytes));
-            const std::string share = formatShare(placed->gigaflops / roof);
-            lines.marks.push_back({.at = placed->at(),
-                                   .colour = colourOf(run.slot),
-                                   .hollow = op.group != OperatorGroup::Aggregate,
-                                   .tip = std::format("{} in {}: {} GFLOP/s, {} of the roof", op.name,
-                                                      letterOf(run.slot), formatSignificant(placed->gigaflops), share),
-                                   .pick = op.name,
-                                   .arrowFrom = before ? std::optional(before->at()) : std::nullopt});
+            const RoofBound bound = boundOf(op, *placed, roofs, onGpu);
+            const std::string share = formatShare(bound.milliseconds / placed->milliseconds);
+            lines.marks.push_back(
+                {.at = placed->at(),
+                 .colour = colourOf(run.slot),
+                 .hollow = op.group != OperatorGroup::Aggregate,
+                 .tip = std::format("{} in {}: {} GFLOP/s, {} of the {} roof", op.name, letterOf(run.slot),
+                                    formatSignificant(placed->gigaflops), share, bound.roof),
+                 .pick = op.name,
+                 .arrowFrom = before ? std::optional(before->at()) : std::nullopt});
             chart.table.rows.push_back({{{letterOf(run.slot)},
                                          {op.name},
                                          {formatSignificant(placed->intensity)},
                                          {least ? "least" : std::string(nameOf(placed->bytes->source))},
                                          {formatSignificant(placed->gigaflops)},
-                                         {share}},
+                                         {share},
+                                         {bound.roof}},
                                         op.name});
             intensities = {std::min(intensities.low, placed->intensity), std::max(intensities.high, placed->intensity)};
             rates = {std::min(rates.low, placed->gigaflops), std::max(rates.high, placed->gigaflops)};
@@ -118,7 +132,8 @@ Chart rooflineOf(const Comparison& comparison, bool least)
     chart.note =
         std::format("{} Filled dots aggregate, and arrows come from {}. Roofs: {} GFLOP/s, and {} GB/s from memory.",
                     least ? "Bytes are each input read once and the output written once."
-                          : "Bytes are simulated for our CPU kernels and measured on a GPU.",
+                          : "Bytes are simulated for our CPU kernels and measured on a GPU. The table has each one's "
+                            "tightest roof, which may be a cache's.",
                     letterOf(comparison.runs.front().slot), formatSignificant(roofs.gigaflops),
                     formatSignificant(roofs.memoryGigabytes));
     return chart;

@@ -9,6 +9,7 @@
 #include "engine/kernels/cpu/dense.h"
 #include "engine/kernels/cpu/roofs.h"
 #include "engine/kernels/cpu/tasks.h"
+#include "profiling/roofline.h"
 #include "support/quantities.h"
 #include "tests/benchmarks/benchmarks.h"
 
@@ -132,12 +133,15 @@ bool aggregationNearBound(const char* graph, const KernelContext& context)
     const Comparison comparison = measure({.graph = {.name = graph, .features = 128}, .model = aggregationModel},
                                           {std::format("cpu,simd={}", context.instructions.name)}, 2);
     const Readings& readings = comparison.runs.front().metrics;
-    const double gigabytes = measureRoofs(threads, false).memoryGigabytes;
-    const double boundMs = valueOf(readings, metric::memoryTraffic) / gigabytes / 1e6;
-    const double share = boundMs / valueOf(readings, metric::medianTime);
-    std::cout << std::format("Aggregation on {}, {}: {}, {} of the bound for a simulated {} at {} GB/s\n", graph,
-                             context.instructions.name, readings.text(metric::medianTime), formatShare(share),
-                             readings.text(metric::memoryTraffic), formatSignificant(gigabytes));
+    const Roofs roofs = measureRoofs(threads, false);
+    const RoofBound bound = tightestBound(roofs, readings);
+    const double time = valueOf(readings, metric::medianTime);
+    const double share = bound.milliseconds / time;
+    std::cout << std::format(
+        "Aggregation on {}, {}: {}, {} of the {} roof, and {} of memory's for a simulated {} at {} GB/s\n", graph,
+        context.instructions.name, formatMilliseconds(time), formatShare(share), bound.roof,
+        formatShare(valueOf(readings, metric::memoryTraffic) / roofs.memoryGigabytes / 1e6 / time),
+        readings.text(metric::memoryTraffic), formatSignificant(roofs.memoryGigabytes));
     printShareOfBareReads(graph, context);
     return share >= 0.8;
 }

@@ -1,5 +1,6 @@
 #include "profiling/access_patterns.h"
 #include "profiling/cache_geometry.h"
+#include "profiling/roofline.h"
 #include "support/random.h"
 #include "tests/support/testing.h"
 
@@ -183,6 +184,25 @@ private Q_SLOTS:
                                           std::pair("1K,2K,4K,8K", "one to three"), std::pair("64/8", "do not hold")}) {
             VERIFY_CONTAINS(inputErrorOf([&] { parseCaches(text); }), cause);
         }
+    }
+
+    void theTightestRoofIsThatOfTheSlowestLevel()
+    {
+        const Roofs roofs{.gigaflops = 100, .cacheGigabytes = {400, 100, 20}, .memoryGigabytes = 10};
+        const auto bound = [&](double flops, double l2HitRate, double l3HitRate) {
+            Readings readings;
+            readings.set(metric::flops, flops);
+            readings.set(metric::memoryTraffic, 1e8);
+            readings.set(metric::l2HitRate, l2HitRate);
+            readings.set(metric::l3HitRate, l3HitRate);
+            const RoofBound found = tightestBound(roofs, readings);
+            return std::format("{} {:.0f}", found.roof, found.milliseconds);
+        };
+        QCOMPARE(bound(1e8, 0, 0), "memory 10");
+        QCOMPARE(bound(1e8, 0, 0.9), "L3 50");
+        QCOMPARE(bound(1e8, 0.9, 0.9), "L2 100");
+        QCOMPARE(bound(2e10, 0.9, 0.9), "arithmetic 200");
+        QCOMPARE(bound(1e8, 0.9, 1), "memory 10");
     }
 
     void theCurveFallsWhereTheDataFits()
