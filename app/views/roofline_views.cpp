@@ -65,6 +65,10 @@ const char* whyNothingIsPlaced(const Comparison& comparison, bool least)
     if (!comparison.roofs) {
         return "No roofs were measured for this comparison.";
     }
+    if (!least && std::ranges::any_of(comparison.runs,
+                                      [](const Run& run) { return run.metrics.value(metric::memoryTraffic) == 0.0; })) {
+        return "All of a pass stays in the simulated caches. Try a larger graph, or smaller caches in the Cache tab.";
+    }
     return least ? "No operator has counted arithmetic." : "No operator has simulated or measured bytes from memory.";
 }
 
