@@ -64,6 +64,7 @@ add_suite(app/manual support nlohmann_json::nlohmann_json)
 add_suite(app/window ui)
 add_suite(app/classroom ui SQLiteCpp)
 add_suite(scripts/setup Qt6::Network)
+add_suite(scripts/tree support)
 
 add_test(NAME pyg COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/frameworks/run pyg)
 set_tests_properties(pyg PROPERTIES TIMEOUT 2400)

@@ -49,7 +49,7 @@ private:
     const PassTools& m_tools;
     Mode m_mode;
     BlockChain m_chain;
-    const Batch* m_batch = nullptr;
+    const EventBatch* m_batch = nullptr;
     std::vector<Values> m_values; ///< by stage and operator
     Tensors m_stores;
     std::map<std::pair<int, int>, at::Tensor> m_memos; ///< likewise

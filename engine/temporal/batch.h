@@ -56,7 +56,7 @@ struct RowWrites {
 
 /// The last stage of nodes is asked for the events' sources, their targets and the negatives. One more follows it,
 /// which has only blocks.
-struct Batch {
+struct EventBatch {
     EventId first = 0;
     EventId count = 0;
     std::vector<StageRows> stages;

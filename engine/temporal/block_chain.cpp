@@ -47,7 +47,7 @@ BlockChain::BlockChain(const Problem& problem, const StreamPlan& plan, std::uint
     }
 }
 
-const Batch& BlockChain::next(EventId first, EventId count, const OnPhase& onPhase)
+const EventBatch& BlockChain::next(EventId first, EventId count, const OnPhase& onPhase)
 {
     onPhase(Phase::Sample);
     for (std::size_t index = 0; index < m_batch.writes.size(); ++index) {

@@ -18,7 +18,7 @@ public:
     BlockChain(const Problem& problem, const StreamPlan& plan, std::uint64_t seed);
 
     /// The batch before counts as written from now on.
-    const Batch& next(EventId first, EventId count, const OnPhase& onPhase = [](Phase) {});
+    const EventBatch& next(EventId first, EventId count, const OnPhase& onPhase = [](Phase) {});
 
     /// For each row that a stage of the present batch computes.
     std::vector<double> spansOf(const TimeSpan& span, int stage) const;
@@ -41,7 +41,7 @@ private:
     std::vector<MemoKeys> m_memos;
     std::vector<std::vector<TimeRank>> m_storedTimes; ///< by store and row
     std::vector<std::vector<int>> m_nextSlots;        ///< by store and node
-    Batch m_batch;
+    EventBatch m_batch;
 };
 
 } // namespace gnnscope

@@ -18,7 +18,7 @@ struct StepWork {
     double numbers = 0; ///< read or written
 };
 
-double rowsOf(const Operator& op, const Batch& batch)
+double rowsOf(const Operator& op, const EventBatch& batch)
 {
     const StageRows& stage = batch.stages[op.stage];
     if (op.block == none) {
@@ -28,7 +28,7 @@ double rowsOf(const Operator& op, const Batch& batch)
     return static_cast<double>(block.receivers.empty() ? block.targets.size() : block.receivers.size());
 }
 
-StepWork workOf(const Model& model, const StreamPlan& plan, const Step& step, const Batch& batch)
+StepWork workOf(const Model& model, const StreamPlan& plan, const Step& step, const EventBatch& batch)
 {
     const Operator& op = model.operators[step.operators.front()];
     const double rows = rowsOf(op, batch);
@@ -121,7 +121,7 @@ public:
     {
     }
 
-    void add(const Batch& batch)
+    void add(const EventBatch& batch)
     {
         m_repeats.clear();
         for (std::size_t index = 0; index < m_figures.stages.size(); ++index) {
@@ -157,7 +157,7 @@ public:
     }
 
     /// The last few events of the batch that was last added, with a few of each pair's latest edges.
-    void draw(const Batch& batch)
+    void draw(const EventBatch& batch)
     {
         constexpr int mostEvents = 3;
         const int last = m_plan.temporal.lastStage;
@@ -200,7 +200,7 @@ private:
         m_tabled += age <= timeTableRange && age == std::floor(age) ? 1 : 0;
     }
 
-    void drawPair(const Batch& batch, int stage, std::int64_t request, TimedNode pair, int parent)
+    void drawPair(const EventBatch& batch, int stage, std::int64_t request, TimedNode pair, int parent)
     {
         constexpr int mostEdges = 3;
         constexpr int mostStages = 3;
@@ -284,7 +284,7 @@ void describeStream(const Problem& problem, const StreamPlan& plan, const Cancel
     std::vector<StepWork> work(plan.plan.steps.size());
     for (int number = 0; number < batches; ++number) {
         cancellation.throwIfRequested();
-        const Batch& batch = chain.next(number * size, std::min(size, events - (number * size)));
+        const EventBatch& batch = chain.next(number * size, std::min(size, events - (number * size)));
         counter.add(batch);
         for (std::size_t step = 0; step < work.size(); ++step) {
             const StepWork more = workOf(problem.model, plan, plan.plan.steps[step], batch);

@@ -27,7 +27,11 @@
 
 namespace gnnscope {
 
+#ifdef __SANITIZE_ADDRESS__
+inline constexpr int patienceMs = 600'000;
+#else
 inline constexpr int patienceMs = 60'000;
+#endif
 
 inline void await(const std::function<bool()>& condition, const char* what)
 {
