@@ -27,6 +27,7 @@ inline Outcome runProgram(const std::string& program, const std::vector<std::str
                           const std::string& folder, const std::map<std::string, std::string>& variables)
 {
     QProcessEnvironment environment;
+    environment.insert(QStringLiteral("LSAN_OPTIONS"), qEnvironmentVariable("LSAN_OPTIONS")); // see tests/sanitizers
     for (const auto& [name, value] : variables) {
         environment.insert(QString::fromStdString(name), QString::fromStdString(value));
     }
