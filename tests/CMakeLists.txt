@@ -2,6 +2,12 @@ find_package(Qt6 REQUIRED COMPONENTS Network)
 add_compile_definitions(GNNSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_custom_target(tests)
 
+# On a slow machine, playing the lessons comes close to QtTest's own limit of five minutes.
+set(longest_seconds 1200)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    set(longest_seconds 3600)
+endif()
+
 # add_suite(FOLDER/NAME layer...) builds FOLDER/NAME_test.cpp as the test NAME.
 function(add_suite path)
     cmake_path(GET path FILENAME name)
@@ -13,11 +19,11 @@ function(add_suite path)
     target_compile_options(${name}_test PRIVATE -Og)
     add_dependencies(tests ${name}_test)
     add_test(NAME ${name} COMMAND ${name}_test)
-    # On a slow machine, playing the lessons comes close to QtTest's own limit of five minutes.
-    set(variables QT_QPA_PLATFORM=offscreen LC_ALL=C.UTF-8 QT_LOGGING_RULES=default.warning=false QTEST_FUNCTION_TIMEOUT=900000
+    set(variables QT_QPA_PLATFORM=offscreen LC_ALL=C.UTF-8 QT_LOGGING_RULES=default.warning=false
+        QTEST_FUNCTION_TIMEOUT=${longest_seconds}000
         XDG_DATA_HOME=${CMAKE_CURRENT_BINARY_DIR}/home/${name}/data XDG_CONFIG_HOME=${CMAKE_CURRENT_BINARY_DIR}/home/${name}/config
     )
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 1200)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT ${longest_seconds})
 endfunction()
 
 add_suite(support/text support)

@@ -134,6 +134,7 @@ void capMemory()
 std::vector<Row> largeRowsOf(const std::string& model)
 {
     std::vector<Row> rows;
+    rows.reserve(largeGraphs.size());
     for (const char* graph : largeGraphs) {
         rows.push_back({largeWorkload(graph, model, ""), model == "gat" ? 6 : 2.5, model == "gat" ? 5.0 : 2.0});
     }
