@@ -104,7 +104,10 @@ private:
         const bool faded = !m_selected.empty() && block.operatorName != m_selected;
         QColor colour(block.colour);
         colour.setAlpha(faded ? 80 : 255);
+        // Smoothing the edges of thousands of hairlines would take most of a frame.
+        m_painter.setRenderHint(QPainter::Antialiasing, place.width() > 2);
         m_painter.fillRect(place, colour);
+        m_painter.setRenderHint(QPainter::Antialiasing);
         if (named && place.width() > 60) {
             m_painter.setPen(faded ? look::of(Tone::Plain) : look::inkOn(block.colour));
             m_painter.drawText(QPointF(place.left() + 4, place.center().y() + 4),
