@@ -104,7 +104,7 @@ private:
         const bool faded = !m_selected.empty() && block.operatorName != m_selected;
         QColor colour(block.colour);
         colour.setAlpha(faded ? 80 : 255);
-        // Smoothing the edges of thousands of hairlines would take most of a frame.
+        // A frame can have thousands of hairlines, and smoothing their edges adds nothing.
         m_painter.setRenderHint(QPainter::Antialiasing, place.width() > 2);
         m_painter.fillRect(place, colour);
         m_painter.setRenderHint(QPainter::Antialiasing);
