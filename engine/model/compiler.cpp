@@ -16,15 +16,15 @@ using Variables = std::map<std::string, Value>;
 /// Runs a model's statements once, with numbers known and rows symbolic. What remains is the operator graph.
 class Compiler {
 public:
-    Compiler(const ModelFile& file, const ModelSizes& sizes, int classes)
-        : m_builder(sizes),
+    Compiler(const ModelFile& file, const ModelSizes& sizes, int classes, LoopRule loopRule = LoopRule::WhereUsed)
+        : m_builder(sizes, loopRule),
           m_globals{{"x", Rows{0}},
                     {"classes", static_cast<double>(classes)},
                     {"true", 1.0},
                     {"false", 0.0},
-                    {"edge_weight", EdgeFactor::Weight},
-                    {"edge_norm", EdgeFactor::Norm},
-                    {"edge_features", EdgeFactor::Features},
+                    {"edge_weight", EdgeData{EdgeFactor::Weight}},
+                    {"edge_norm", EdgeData{EdgeFactor::Norm}},
+                    {"edge_features", EdgeData{EdgeFactor::Features}},
                     {"now", Moment{Moment::Kind::Now}},
                     {"edge_age", TimeSpan{{Moment::Kind::Now}, {Moment::Kind::Edge}}},
                     {"events", BlockShape{.kind = BlockShape::Kind::Events}}}
@@ -90,6 +90,7 @@ public:
     }
 
     bool metTemporal() const { return m_builder.isTemporal(); }
+    const std::optional<Position>& firstCrossing() const { return m_builder.firstCrossing(); }
 
 private:
     Signature signatureOf(const Definition& definition)
@@ -193,7 +194,8 @@ private:
         std::vector<std::string> known;
         for (const Variables* scope : {&variables, &m_globals}) {
             if (const auto found = scope->find(name.text); found != scope->end()) {
-                return found->second;
+                const auto* data = scope == &m_globals ? std::get_if<EdgeData>(&found->second) : nullptr;
+                return data != nullptr ? EdgeData{data->factor, m_builder.selfLoops()} : found->second;
             }
             std::ranges::transform(*scope, std::back_inserter(known), &Variables::value_type::first);
         }
@@ -288,6 +290,44 @@ private:
     int m_evaluations = 0;
 };
 
+/// Under the rule that a value keeps the edges on which it was written. Where the first release's rule differs, the
+/// model gets a warning.
+Model compileWithLoopRule(const ModelFile& file, const std::map<std::string, double>& settings, const ModelSizes& sizes,
+                          int classes, std::optional<Reduction> readout)
+{
+    const auto underFirstRule = [&]() -> std::optional<Model> {
+        try {
+            return Compiler(file, sizes, classes, LoopRule::WhereUsed).compile(settings, readout);
+        } catch (const ModelError&) {
+            return std::nullopt;
+        }
+    };
+    Compiler compiler(file, sizes, classes, LoopRule::WhereWritten);
+    const auto warning = [&](std::string_view consequence) {
+        const Position use = compiler.firstCrossing().value_or(Position());
+        return std::format("{}, line {}: a value is written on one side of 'with self_loops' and used on the other. {}",
+                           use.file, use.line, consequence);
+    };
+    try {
+        Model model = compiler.compile(settings, readout);
+        const std::optional<Model> before = compiler.firstCrossing() ? underFirstRule() : std::nullopt;
+        if (before && !std::ranges::equal(model.operators, before->operators, {}, &Operator::aggregation,
+                                          &Operator::aggregation)) {
+            model.warnings.push_back(warning("It keeps the edges on which it was written. The first release gave it "
+                                             "those of where it is used, so this result differs from that release's."));
+        }
+        return model;
+    } catch (const ModelError&) {
+        std::optional<Model> before = compiler.firstCrossing() ? underFirstRule() : std::nullopt;
+        if (!before) {
+            throw;
+        }
+        before->warnings.push_back(warning("It fits there only with that side's edges, so such values take the edges "
+                                           "of where they are used. Write it on that side to make this plain."));
+        return std::move(*before);
+    }
+}
+
 } // namespace
 
 std::vector<ModelSetting> settingsOf(const ModelFile& file)
@@ -308,10 +348,10 @@ bool looksTemporal(const ModelFile& file)
 Model compileModel(const ModelFile& file, const std::map<std::string, double>& settings, const ModelSizes& sizes,
                    std::optional<Reduction> readout)
 {
-    Model model = Compiler(file, sizes, sizes.outputs).compile(settings, std::nullopt);
+    Model model = compileWithLoopRule(file, settings, sizes, sizes.outputs, std::nullopt);
     if (readout && model.operators.back().domain == Domain::Nodes) {
         // Rows as narrow as the classes would starve the readout: GIN's two ReLUs for two classes die in a few steps.
-        model = Compiler(file, sizes, embeddingWidth).compile(settings, readout);
+        model = compileWithLoopRule(file, settings, sizes, embeddingWidth, readout);
     }
     return model;
 }

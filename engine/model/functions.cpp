@@ -69,7 +69,9 @@ Value aggregate(ModelBuilder& builder, Arguments given)
     Operator op{.kind = OperatorKind::Aggregate, .aggregation = {.reduction = reduction}};
     if (messages != nullptr && (reduction != Reduction::Max || messages->factor == EdgeFactor::One)) {
         op.input = messages->op;
-        op.aggregation = {.reduction = reduction, .factor = messages->factor, .selfLoops = builder.selfLoops()};
+        op.aggregation = {.reduction = reduction,
+                          .factor = messages->factor,
+                          .selfLoops = builder.loopsOf(messages->selfLoops, given[0].position)};
     } else {
         op.input = builder.rowsOf(given[0], Domain::Edges, sendHint);
         op.aggregation.selfLoops = builder.at(op.input).domain == Domain::LoopedEdges;
@@ -89,7 +91,8 @@ Value readout(ModelBuilder& builder, Arguments given)
 
 Value source(ModelBuilder& builder, Arguments given)
 {
-    const Messages messages{builder.rowsOf(given[0], Domain::Nodes, gatherHint)};
+    const Messages messages{.op = builder.rowsOf(given[0], Domain::Nodes, gatherHint),
+                            .selfLoops = builder.selfLoops()};
     return builder.block() == none ? Value(messages) : Rows{builder.rowsOf({messages, given[0].position})};
 }
 
@@ -158,8 +161,8 @@ std::pair<int, int> termsOf(ModelBuilder& builder, const Argument& left, const A
 
 bool isAbsentFeatures(const ModelBuilder& builder, const Argument& argument)
 {
-    const auto* factor = std::get_if<EdgeFactor>(&argument.value);
-    return factor != nullptr && *factor == EdgeFactor::Features && builder.sizes().edgeFeatures == 0;
+    const auto* data = std::get_if<EdgeData>(&argument.value);
+    return data != nullptr && data->factor == EdgeFactor::Features && builder.sizes().edgeFeatures == 0;
 }
 
 Value concatenate(ModelBuilder& builder, Arguments given)
@@ -188,8 +191,8 @@ Value widthOf(ModelBuilder& builder, Arguments given)
     if (const auto* store = std::get_if<StoreName>(&given[0].value)) {
         return static_cast<double>(builder.temporal().stores[store->index].width);
     }
-    if (const auto* factor = std::get_if<EdgeFactor>(&given[0].value)) {
-        return *factor == EdgeFactor::Features ? builder.sizes().edgeFeatures : 1.0;
+    if (const auto* data = std::get_if<EdgeData>(&given[0].value)) {
+        return data->factor == EdgeFactor::Features ? builder.sizes().edgeFeatures : 1.0;
     }
     return static_cast<double>(builder.at(builder.rowsOf(given[0])).width);
 }
@@ -216,13 +219,19 @@ Value withNumber(ModelBuilder& builder, char sign, const Argument& rows, double 
                   {.scale = negates ? -1.0 : 1.0, .shift = sign == '-' && !numberFirst ? -number : number}, "shift");
 }
 
-std::optional<Messages> weightedMessages(const Argument& factor, const Argument& messages)
+std::optional<Messages> weightedMessages(ModelBuilder& builder, const Argument& factor, const Argument& messages)
 {
-    const auto* weight = std::get_if<EdgeFactor>(&factor.value);
+    const auto* weight = std::get_if<EdgeData>(&factor.value);
     const auto* sent = std::get_if<Messages>(&messages.value);
-    const bool fits =
-        weight != nullptr && sent != nullptr && *weight != EdgeFactor::Features && sent->factor == EdgeFactor::One;
-    return fits ? std::optional(Messages{sent->op, *weight}) : std::nullopt;
+    if (weight == nullptr || sent == nullptr || weight->factor == EdgeFactor::Features ||
+        sent->factor != EdgeFactor::One) {
+        return std::nullopt;
+    }
+    const bool selfLoops = builder.loopsOf(sent->selfLoops, messages.position);
+    if (builder.loopsOf(weight->selfLoops, factor.position) != selfLoops) {
+        return std::nullopt;
+    }
+    return Messages{sent->op, weight->factor, selfLoops};
 }
 
 Value withRows(ModelBuilder& builder, char sign, const Argument& left, const Argument& right, const Position& position)
@@ -375,7 +384,8 @@ Value applySign(ModelBuilder& builder, char sign, const Argument& left, const Ar
         return withNumber(builder, sign, first != nullptr ? right : left, first != nullptr ? *first : *second,
                           first != nullptr);
     }
-    for (const std::optional<Messages>& messages : {weightedMessages(left, right), weightedMessages(right, left)}) {
+    for (const std::optional<Messages>& messages :
+         {weightedMessages(builder, left, right), weightedMessages(builder, right, left)}) {
         if (sign == '*' && messages) {
             return *messages;
         }

@@ -163,6 +163,7 @@ struct Model {
     std::vector<Layer> layers;
     std::map<std::string, double> constants; ///< by key: numbers that a state_dict holds and nothing changes
     std::optional<Temporal> temporal;
+    std::vector<std::string> warnings;
 
     int output() const { return static_cast<int>(operators.size()) - 1; }
 };

@@ -85,9 +85,17 @@ int Argument::wholeNumber(int least, int most) const
     return static_cast<int>(given);
 }
 
-ModelBuilder::ModelBuilder(const ModelSizes& sizes)
-    : m_sizes(sizes), m_drafts{{.op = {.name = "input", .width = sizes.features}}}
+ModelBuilder::ModelBuilder(const ModelSizes& sizes, LoopRule loopRule)
+    : m_sizes(sizes), m_drafts{{.op = {.name = "input", .width = sizes.features}}}, m_loopRule(loopRule)
 {
+}
+
+bool ModelBuilder::loopsOf(bool written, const Position& use)
+{
+    if (written != m_selfLoops && !m_firstCrossing) {
+        m_firstCrossing = use;
+    }
+    return m_loopRule == LoopRule::WhereWritten ? written : m_selfLoops;
 }
 
 std::string ModelBuilder::describe(const Value& value) const
@@ -98,7 +106,7 @@ std::string ModelBuilder::describe(const Value& value) const
     if (const auto* messages = std::get_if<Messages>(&value)) {
         return shapeOf({.domain = Domain::Edges, .width = at(messages->op).width});
     }
-    if (std::holds_alternative<EdgeFactor>(value)) {
+    if (std::holds_alternative<EdgeData>(value)) {
         return "a row for each edge";
     }
     if (std::holds_alternative<Moment>(value) || std::holds_alternative<TimeSpan>(value)) {
@@ -126,31 +134,35 @@ int ModelBuilder::rowsOf(const Argument& argument)
         return append(elapsed(*span, position), "elapsed time", position).op;
     }
     if (const auto* messages = std::get_if<Messages>(&argument.value)) {
-        const Rows sent = append({.kind = OperatorKind::Aggregate,
-                                  .input = messages->op,
-                                  .aggregation = {.selfLoops = m_selfLoops, .relation = Relation::SourceOf},
-                                  .block = m_block},
-                                 "source", position);
-        return messages->factor == EdgeFactor::One ? sent.op
-                                                   : append({.kind = OperatorKind::Multiply,
-                                                             .input = sent.op,
-                                                             .other = rowsOf({messages->factor, position})},
-                                                            "multiply", position)
-                                                         .op;
+        const Rows sent = append(
+            {.kind = OperatorKind::Aggregate,
+             .input = messages->op,
+             .aggregation = {.selfLoops = loopsOf(messages->selfLoops, position), .relation = Relation::SourceOf},
+             .block = m_block},
+            "source", position);
+        return messages->factor == EdgeFactor::One
+                   ? sent.op
+                   : append({.kind = OperatorKind::Multiply,
+                             .input = sent.op,
+                             .other = rowsOf({EdgeData{messages->factor, messages->selfLoops}, position})},
+                            "multiply", position)
+                         .op;
     }
-    const auto* factor = std::get_if<EdgeFactor>(&argument.value);
-    if (factor == nullptr) {
+    const auto* data = std::get_if<EdgeData>(&argument.value);
+    if (data == nullptr) {
         position.fail(std::format("expected rows, but this is {}", describe(argument.value)));
     }
-    if (*factor == EdgeFactor::Features && m_sizes.edgeFeatures == 0) {
+    const bool ofFeatures = data->factor == EdgeFactor::Features;
+    if (ofFeatures && m_sizes.edgeFeatures == 0) {
         position.fail("this graph has no edge features");
     }
+    const bool selfLoops = loopsOf(data->selfLoops, position);
     return append({.kind = OperatorKind::EdgeInput,
-                   .domain = m_selfLoops ? Domain::LoopedEdges : Domain::Edges,
-                   .width = *factor == EdgeFactor::Features ? m_sizes.edgeFeatures : 1,
-                   .aggregation = {.factor = *factor, .selfLoops = m_selfLoops},
+                   .domain = selfLoops ? Domain::LoopedEdges : Domain::Edges,
+                   .width = ofFeatures ? m_sizes.edgeFeatures : 1,
+                   .aggregation = {.factor = data->factor, .selfLoops = selfLoops},
                    .block = m_block},
-                  *factor == EdgeFactor::Features ? "edge features" : "edge weights", position)
+                  ofFeatures ? "edge features" : "edge weights", position)
         .op;
 }
 
@@ -208,7 +220,7 @@ bool ModelBuilder::isOfEdges(const Value& value) const
 {
     const auto* rows = std::get_if<Rows>(&value);
     return rows != nullptr ? isEdges(at(rows->op).domain)
-                           : std::holds_alternative<Messages>(value) || std::holds_alternative<EdgeFactor>(value);
+                           : std::holds_alternative<Messages>(value) || std::holds_alternative<EdgeData>(value);
 }
 
 void ModelBuilder::beginLayer(Layer layer, const std::map<std::string, Value>& arguments)

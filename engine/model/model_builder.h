@@ -12,11 +12,24 @@ struct Rows {
     int op;
 };
 
+/// What the data says of each edge, with or without the loops that were there where it was written.
+struct EdgeData {
+    EdgeFactor factor = EdgeFactor::One;
+    bool selfLoops = false;
+};
+
 /// A row for each edge: its source's, times a factor. Aggregated at once it is never stored, and used in any other way
 /// it becomes Rows.
 struct Messages {
     int op;
     EdgeFactor factor = EdgeFactor::One;
+    bool selfLoops = false;
+};
+
+/// Whose self loops a value gets that is written on one side of `with self_loops` and used on the other.
+enum class LoopRule : std::uint8_t {
+    WhereWritten,
+    WhereUsed, ///< the first release's, which still serves the models that compile under no other
 };
 
 struct StoreName {
@@ -24,7 +37,7 @@ struct StoreName {
 };
 
 /// What an expression of the language yields.
-using Value = std::variant<double, std::string, Rows, Messages, EdgeFactor, StoreName, Moment, TimeSpan, BlockShape>;
+using Value = std::variant<double, std::string, Rows, Messages, EdgeData, StoreName, Moment, TimeSpan, BlockShape>;
 
 struct Argument {
     Value value;
@@ -43,7 +56,7 @@ public:
         std::string_view leaf;
     };
 
-    explicit ModelBuilder(const ModelSizes& sizes);
+    ModelBuilder(const ModelSizes& sizes, LoopRule loopRule);
 
     const Operator& at(int op) const { return m_drafts[op].op; }
     std::string describe(const Value& value) const;
@@ -59,6 +72,10 @@ public:
     void addConstant(const std::string& name, double value);
 
     bool selfLoops() const { return m_selfLoops; }
+    /// Whether a value that was written with or without loops has them where it is used now.
+    bool loopsOf(bool written, const Position& use);
+    /// The first use on which the two rules disagree.
+    const std::optional<Position>& firstCrossing() const { return m_firstCrossing; }
     /// Returns the setting before.
     bool setSelfLoops(bool selfLoops) { return std::exchange(m_selfLoops, selfLoops); }
 
@@ -103,6 +120,8 @@ private:
     bool m_insideLayer = false;
     bool m_takesEdges = false;
     bool m_selfLoops = false;
+    LoopRule m_loopRule;
+    std::optional<Position> m_firstCrossing;
     std::optional<Temporal> m_temporal;
     int m_block = none;
     bool m_headBegun = false;

@@ -190,6 +190,29 @@ private Q_SLOTS:
                         "does not apply to torch-sparse: libtorch runs one operator at a time");
         VERIFY_CONTAINS(errorOf("cpu,fuse,fuse=off"), "given twice");
     }
+
+    void aValueKeepsTheEdgesOnWhichItWasWritten()
+    {
+        const auto compiled = [](const std::string& body) {
+            return compileModel({.name = "m.gnn", .text = "model m():\n" + body}, {}, {3, 2, 2});
+        };
+        const auto sumsLoops = [](const Model& model) { return model.operators.back().aggregation.selfLoops; };
+        for (const std::string value : {"source(x)", "edge_norm * source(x)", "edge_weight", "edge_features"}) {
+            const Model inside = compiled(" with self_loops:\n  m = " + value + "\n return sum(m)");
+            const Model outside = compiled(" m = " + value + "\n with self_loops:\n  s = sum(m)\n return s");
+            QVERIFY2(sumsLoops(inside) && !sumsLoops(outside), value.c_str());
+            VERIFY_CONTAINS(inside.warnings.at(0), "m.gnn, line 4: a value is written on one side");
+            VERIFY_CONTAINS(outside.warnings.at(0), "this result differs");
+            QVERIFY(compiled(" with self_loops:\n  return sum(" + value + ")").warnings.empty());
+        }
+        // The first release refused this, so no result of its changes.
+        const Model added = compiled(" with self_loops:\n  a = source(x)\n  b = target(x)\n return sum(a + b)");
+        QVERIFY(sumsLoops(added) && added.warnings.empty());
+        // And it took this, which must go on compiling.
+        const Model mixed = compiled(" w = edge_norm\n with self_loops:\n  return sum(w * source(x))");
+        QVERIFY(sumsLoops(mixed));
+        VERIFY_CONTAINS(mixed.warnings.at(0), "take the edges of where they are used");
+    }
 };
 
 } // namespace gnnscope
