@@ -48,8 +48,8 @@ StateDict readSafetensors(const Location& file, Input& input, const std::string&
     } catch (const nlohmann::json::exception&) {
         throw file.error("the safetensors header is damaged or cut short");
     }
-    // The format keeps no order, so conv2 must be put before conv10.
-    std::ranges::stable_sort(tensors, {}, [](const auto& entry) { return entry.first.find('.'); });
+    // The format keeps no order of its own.
+    std::ranges::stable_sort(tensors, {}, [](const auto& entry) { return inNaturalOrder(entry.first); });
     return tensors;
 }
 
@@ -79,6 +79,19 @@ void collect(const TorchFile& saved, const Pickled& value, int depth, std::set<c
 
 } // namespace
 
+std::string inNaturalOrder(std::string_view name)
+{
+    constexpr std::size_t digitsEach = 12;
+    std::string key;
+    while (!name.empty()) {
+        const std::size_t digits = std::min(name.find_first_not_of("0123456789"), name.size());
+        key.append(digits > 0 && digits < digitsEach ? digitsEach - digits : 0, '0');
+        key += name.substr(0, std::max<std::size_t>(digits, 1));
+        name.remove_prefix(std::max<std::size_t>(digits, 1));
+    }
+    return key;
+}
+
 std::vector<StateDict> readStateDicts(const Location& file)
 {
     if (Input input(file); !input.isArchive()) {
@@ -93,7 +106,10 @@ std::vector<StateDict> readStateDicts(const Location& file)
     std::set<const Pickled*> seen;
     collect(saved, saved.pickle().root(), 0, seen, found);
     if (found.empty()) {
-        throw file.error("it holds no dictionary of tensors. Save model.state_dict()");
+        const Pickled& root = saved.pickle().root();
+        throw file.error(std::format("it holds {}. Save model.state_dict()",
+                                     root.isOfUnknownClass() ? "a whole object of the class " + inQuotes(root.text)
+                                                             : "no dictionary of tensors"));
     }
     // An optimizer's state has tensors too, but under other names.
     std::ranges::stable_partition(found, [](const StateDict& tensors) {

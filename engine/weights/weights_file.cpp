@@ -1,13 +1,12 @@
 #include "engine/weights/weights_file.h"
 
-#include "engine/weights/state_dict.h"
+#include "engine/weights/module_match.h"
 #include "support/text.h"
 
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <format>
-#include <set>
 
 namespace gnnscope {
 namespace {
@@ -22,33 +21,30 @@ std::vector<float> transposedMatrix(std::span<const float> numbers, std::size_t 
     return result;
 }
 
-/// `convs.0.` for the keys of a layer, and `lin1.` for those of the model's own Linear.
-std::string groupOf(const std::string& key)
+/// Under today's names, and without what no model of ours holds.
+StateDict normalized(const StateDict& saved)
 {
-    return key.substr(0, key.starts_with("convs.") ? key.find('.', std::string_view("convs.").size()) + 1
-                                                   : key.rfind('.') + 1);
+    StateDict tensors;
+    for (auto [key, array] : saved) {
+        // Before PyG 2.5, GAT had two names for its one matrix.
+        if (key.ends_with("lin_src.weight")) {
+            key.replace(key.rfind("lin_src"), std::string_view("lin_src").size(), "lin");
+        }
+        if (!key.ends_with("num_batches_tracked") && !key.ends_with("lin_dst.weight")) {
+            tensors.emplace_back(key, array);
+        }
+    }
+    return tensors;
 }
 
 /// Finds each of the model's parameters among a file's tensors.
 class Matcher {
 public:
-    Matcher(const Model& model, const StateDict& tensors) : m_model(model)
+    Matcher(const Model& model, const StateDict& saved)
+        : m_model(model), m_saved(normalized(saved)), m_modules(model, m_saved)
     {
-        for (const auto& [saved, array] : tensors) {
-            std::string key = saved;
-            // Before PyG 2.5, GAT had two names for its one matrix.
-            if (key.ends_with("lin_src.weight")) {
-                key.replace(key.rfind("lin_src"), std::string_view("lin_src").size(), "lin");
-            }
-            if (!key.ends_with("num_batches_tracked") && !key.ends_with("lin_dst.weight")) {
-                m_tensors.emplace(key, &array);
-                m_keys.push_back(key);
-            }
-        }
-        for (const ParameterShape& shape : model.parameters) {
-            if (!m_prefixes.contains(groupOf(shape.key))) {
-                matchGroup(groupOf(shape.key));
-            }
+        for (const auto& [key, array] : m_saved) {
+            m_tensors.emplace(key, &array);
         }
     }
 
@@ -74,6 +70,9 @@ public:
             lines.push_back(
                 std::format("the file has {} {}, and the model lacks it", inQuotes(key), shapeText(array->shape())));
         }
+        if (lines.empty() && !m_modules.ambiguity().empty()) {
+            lines.push_back(m_modules.ambiguity());
+        }
         return lines;
     }
 
@@ -83,52 +82,17 @@ public:
         for (const ParameterShape& shape : m_model.parameters) {
             std::ranges::copy(m_tensors.at(savedKey(shape.key))->table().values, std::back_inserter(numbers));
         }
-        for (const auto& [group, prefix] : m_prefixes) {
-            if (!prefix.ends_with(group)) {
-                notes.push_back(std::format("The weights {} are taken for {}*, by their order and shapes.",
-                                            inQuotes(prefix + "*"), group));
-            }
-        }
+        std::ranges::copy(m_modules.notes(), std::back_inserter(notes));
         return fromSavedLayout(m_model, numbers);
     }
 
 private:
-    std::string savedKey(const std::string& key) const
-    {
-        const auto prefix = m_prefixes.find(groupOf(key));
-        return prefix == m_prefixes.end() ? key : prefix->second + key.substr(prefix->first.size());
-    }
-
-    /// Its own name wins, behind any wrapper's such as `module.`. Otherwise the first unused group that fits will do.
-    void matchGroup(const std::string& group)
-    {
-        const std::string first = std::ranges::find(m_model.parameters, group, [](const auto& shape) {
-                                      return groupOf(shape.key);
-                                  })->key.substr(group.size());
-        std::vector<std::string> candidates;
-        for (const std::string& key : m_keys) {
-            if (key.ends_with(first) && !m_taken.contains(key.substr(0, key.size() - first.size()))) {
-                candidates.push_back(key.substr(0, key.size() - first.size()));
-            }
-        }
-        const auto fits = [&](const std::string& prefix) {
-            return std::ranges::all_of(m_model.parameters, [&](const ParameterShape& shape) {
-                const auto found = m_tensors.find(prefix + shape.key.substr(groupOf(shape.key).size()));
-                return groupOf(shape.key) != group ||
-                       (found != m_tensors.end() && found->second->shape() == shape.savedShape);
-            });
-        };
-        auto chosen = std::ranges::find_if(
-            candidates, [&](const std::string& prefix) { return prefix == group || prefix.ends_with("." + group); });
-        chosen = chosen != candidates.end() ? chosen : std::ranges::find_if(candidates, fits);
-        m_taken.insert(m_prefixes[group] = chosen != candidates.end() ? *chosen : group);
-    }
+    std::string savedKey(const std::string& key) const { return m_modules.savedKey(key); }
 
     const Model& m_model;
+    StateDict m_saved;
+    ModuleMatch m_modules;
     std::map<std::string, const Array*> m_tensors;
-    std::vector<std::string> m_keys;
-    std::map<std::string, std::string> m_prefixes; ///< in the file, of each group of the model
-    std::set<std::string> m_taken;
 };
 
 } // namespace

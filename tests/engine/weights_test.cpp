@@ -10,10 +10,10 @@ namespace {
 using Shapes = std::vector<std::pair<std::string, std::vector<int>>>;
 
 /// Every tensor is a view of the numbers 1, 2, 3 and so on.
-std::string checkpointOf(const Shapes& shapes)
+std::string checkpointOf(const Shapes& shapes, const std::string& extra = pickled::integer(3))
 {
     std::string steps =
-        "}(" + pickled::text("epoch") + pickled::integer(3) + pickled::text("model") + "ccollections\nOrderedDict\n)R(";
+        "}(" + pickled::text("extra") + extra + pickled::text("model") + "ccollections\nOrderedDict\n)R(";
     for (const auto& [key, shape] : shapes) {
         steps += pickled::text(key) +
                  pickled::tensor("0", shape, shape.size() == 2 ? std::vector{shape[1], 1} : std::vector{1});
@@ -86,6 +86,60 @@ private Q_SLOTS:
         learned.constants.at("convs.1.eps") = 0.25;
         VERIFY_CONTAINS(inputErrorOf([&] { load(gin, safetensorsBytes(learned, seededWeights(gin, 0)), notes); }),
                         "fixes convs.1.eps at 0");
+    }
+
+    void aPlainLinearIsNotTakenForALayersOwn()
+    {
+        const Model model =
+            compileModel({.text = "model m():\n return linear(batch_norm(gcn_conv(x, 2)), classes)"}, {}, {2, 2});
+        for (const std::string conv : {"convs.0.", "conv1."}) {
+            std::vector<std::string> notes;
+            Shapes shapes{
+                {conv + "bias", {2}}, {conv + "lin.weight", {2, 2}}, {"lin.weight", {2, 2}}, {"lin.bias", {2}}};
+            for (const std::string leaf : {"weight", "bias", "running_mean", "running_var"}) {
+                shapes.push_back({"norms.0.module." + leaf, {2}});
+            }
+            QCOMPARE(load(model, checkpointOf(shapes), notes).size(), 8);
+            VERIFY_CONTAINS(notes.back(), "'norms.0.module.*' are taken for norm.*");
+        }
+    }
+
+    void modulesOfOneShapeAreOrderedByTheirNames()
+    {
+        const auto matchOf = [](const std::vector<std::string>& declared) {
+            Shapes shapes;
+            for (const std::string& name : declared) {
+                shapes.insert(shapes.end(), {{name + ".bias", {2}}, {name + ".lin.weight", {2, 2}}});
+            }
+            const Model model = compileModel(openModel("gcn"), {{"hidden", 2}, {"layers", declared.size()}}, {2, 2});
+            std::vector<std::string> notes;
+            const std::string error = inputErrorOf([&] { load(model, checkpointOf(shapes), notes); });
+            std::ranges::for_each(notes, [](std::string& note) { note = std::string(split(note, '\'')[1]); });
+            return notes.empty() ? error : joined(notes, " ");
+        };
+        QCOMPARE(matchOf({"conv2", "conv10", "conv1"}), "conv1.* conv2.* conv10.*");
+        QCOMPARE(matchOf({"conv_in", "conv_out", "convs.0", "convs.1"}), "conv_in.* convs.0.* convs.1.* conv_out.*");
+        QCOMPARE(matchOf({"conv1", "convs.0"}), "conv1.* convs.0.*");
+        QCOMPARE(matchOf({"decoder.conv_in", "encoder.conv_out"}), "encoder.conv_out.* decoder.conv_in.*");
+        VERIFY_CONTAINS(matchOf({"upper", "lower"}), "the order of 'lower.*', 'upper.*' is ambiguous");
+    }
+
+    void unknownClassesInACheckpointAreLeftOpaque()
+    {
+        using pickled::text;
+        const Model model = compileModel(openModel("gcn"), {{"layers", 1}}, {3, 2});
+        const auto loadWith = [&](const std::string& extra) {
+            std::vector<std::string> notes;
+            return load(model, checkpointOf({{"convs.0.bias", {2}}, {"convs.0.lin.weight", {2, 3}}}, extra), notes);
+        };
+        for (const std::string& extra : {"cpathlib\nPosixPath\n(" + text("runs") + "tR",
+                                         "ctorch.torch_version\nTorchVersion\n(" + text("2.7") + "t\x81",
+                                         "ceasydict\nEasyDict\n)\x81(" + text("lr") + pickled::integer(1) + "u}b",
+                                         "cmine\nSettings\n" + pickled::tuple(std::vector<int>(20)) + "\x81",
+                                         "c__builtin__\ngetattr\n(cmine\nMode\n" + text("FAST") + "tR"}) {
+            QCOMPARE(loadWith(extra).back(), (std::vector<float>{1, 2}));
+        }
+        VERIFY_CONTAINS(inputErrorOf([&] { loadWith("cposix\nsystem\n(" + text("true") + "tR"); }), "posix.system");
     }
 };
 

@@ -36,6 +36,15 @@ bool isKnownClass(std::string_view module, std::string_view name)
     return package != byPackage.end() && isOneOf(name, package->second);
 }
 
+/// Nothing is run in any case. But the owner of such a file should know, before Python loads it.
+bool runsPrograms(std::string_view module, std::string_view name)
+{
+    const std::string_view package = module.substr(0, module.find('.'));
+    return isOneOf(package, "posix nt subprocess socket shutil runpy pty") ||
+           (package == "os" && name != "stat_result") ||
+           (isOneOf(package, "builtins __builtin__") && isOneOf(name, "eval exec compile open __import__"));
+}
+
 /// Python 3 writes bytes in the older protocols as text with one character for each.
 std::string latin1From(std::string_view utf8)
 {
@@ -69,8 +78,8 @@ std::string unescaped(std::string_view text)
 
 class Unpickler {
 public:
-    Unpickler(std::string_view bytes, const Pickle& pickle, std::deque<Pickled>& values)
-        : m_bytes(bytes), m_pickle(pickle), m_values(values), m_spareText(2 * bytes.size())
+    Unpickler(std::string_view bytes, const Pickle& pickle, std::deque<Pickled>& values, Pickle::Unknown classes)
+        : m_bytes(bytes), m_pickle(pickle), m_values(values), m_unknown(classes), m_spareText(2 * bytes.size())
     {
     }
 
@@ -182,6 +191,11 @@ private:
 
     bool extend(Kind kind, const std::vector<const Pickled*>& items)
     {
+        // An object that gets items derives from a container.
+        if (top()->kind == Kind::Object) {
+            top()->kind = kind;
+            top()->items.clear();
+        }
         if (top()->kind != kind || (kind == Kind::Dictionary && items.size() % 2 != 0)) {
             fail("the pickle is damaged: items are added to something that holds none");
         }
@@ -196,6 +210,11 @@ private:
 
     bool pushClass(std::string_view module, std::string_view name)
     {
+        constexpr std::size_t longestName = 200;
+        if (!isKnownClass(module, name) && m_unknown == Pickle::Unknown::LeftOpaque && !runsPrograms(module, name)) {
+            return push({.kind = Kind::Class,
+                         .text = std::format("{}.{}", module.substr(0, longestName), name.substr(0, longestName))});
+        }
         if (!isKnownClass(module, name)) {
             fail(std::format("it asks for {}. Only arrays, tensors and plain containers are read, and nothing is run",
                              inQuotes(std::format("{}.{}", module, name))));
@@ -207,6 +226,9 @@ private:
     {
         constexpr std::size_t mostArguments = 8;
         const std::vector<const Pickled*>& given = arguments.items;
+        if (maker.isOfUnknownClass() && (maker.kind != Kind::Class || given.size() > mostArguments)) {
+            return push({.kind = Kind::Object, .text = maker.text});
+        }
         if (maker.kind != Kind::Class || arguments.kind != Kind::List || given.size() > mostArguments) {
             fail("the pickle is damaged: it calls something that is not a class");
         }
@@ -304,6 +326,7 @@ private:
         case 'c': { const std::string_view module = line(); return pushClass(module, line()); }
         case 0x93: { const auto names = popLast(2); return pushClass(names[0]->text, names[1]->text); }
         case 'R': case 0x81: { const auto call = popLast(2); return construct(*call[0], *call[1]); }
+        case 0x92: { const auto call = popLast(3); return construct(*call[0], *call[1]); }
         case 'b': { const Pickled* state = pop(); top()->state = state; return true; }
         case 'Q': return push({.kind = Kind::Reference, .state = pop()});
         default: return false;
@@ -336,6 +359,7 @@ private:
     std::string_view m_bytes;
     const Pickle& m_pickle;
     std::deque<Pickled>& m_values;
+    Pickle::Unknown m_unknown;
     std::size_t m_spareText; ///< what may still be copied, since one text can be recalled any number of times
     std::size_t m_position = 0;
     std::vector<Pickled*> m_stack;
@@ -355,9 +379,9 @@ const Pickled* Pickled::find(std::string_view key) const
     return nullptr;
 }
 
-Pickle::Pickle(std::string_view bytes, std::string name) : m_name(std::move(name))
+Pickle::Pickle(std::string_view bytes, std::string name, Unknown classes) : m_name(std::move(name))
 {
-    m_root = Unpickler(bytes, *this, m_values).run();
+    m_root = Unpickler(bytes, *this, m_values, classes).run();
 }
 
 InputError Pickle::error(std::string_view cause) const

@@ -17,20 +17,29 @@ struct Pickled {
     Kind kind = Kind::None;
     std::int64_t integer = 0; ///< also of a boolean
     double real = 0;
-    std::string text;                  ///< text or bytes, or the name of a class without its module
+    std::string text;                  ///< text or bytes; the name of a known class, or of any other with its module
     std::vector<const Pickled*> items; ///< of a list, tuple or set; keys and values in turn; an object's arguments
     const Pickled* state = nullptr;    ///< what an object is filled with, or what a reference names
+
+    /// An instance of an unknown class that was filled as a dictionary or a list is one of those, with that class's
+    /// name as its text.
+    bool isOfUnknownClass() const { return kind != Kind::Text && text.find('.') != std::string::npos; }
 
     /// A dictionary's value for this text, or null.
     const Pickled* find(std::string_view key) const;
 };
 
-/// Reads Python's pickles, of protocols 0 to 5, and refuses any class beyond a short list of containers and arrays.
+/// Reads Python's pickles, of protocols 0 to 5. It knows a short list of containers and arrays.
 /// Values may share parts and contain themselves, so whatever walks them must limit its depth.
 class Pickle {
 public:
+    enum class Unknown : std::uint8_t {
+        Refused,
+        LeftOpaque, ///< but for what only serves to run programs
+    };
+
     /// Errors begin with `name`.
-    Pickle(std::string_view bytes, std::string name);
+    Pickle(std::string_view bytes, std::string name, Unknown classes = Unknown::Refused);
     Pickle(const Pickle&) = delete;
     Pickle& operator=(const Pickle&) = delete;
 

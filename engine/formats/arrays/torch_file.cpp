@@ -26,7 +26,7 @@ TorchFile::TorchFile(const Location& file)
     for (auto entry = input.isArchive() ? input.nextEntry() : std::nullopt; entry; entry = input.nextEntry()) {
         const std::filesystem::path path = *entry;
         if (path.filename() == "data.pkl") {
-            m_pickle = std::make_unique<Pickle>(input.readAll(), file.text());
+            m_pickle = std::make_unique<Pickle>(input.readAll(), file.text(), Pickle::Unknown::LeftOpaque);
         } else if (path.parent_path().filename() == "data") {
             m_storages[path.filename()] = std::make_shared<const std::string>(input.readAll());
         }
@@ -39,7 +39,7 @@ TorchFile::TorchFile(const Location& file)
 
 bool TorchFile::isTensor(const Pickled& value)
 {
-    return value.kind == Kind::Object && value.text.starts_with("_rebuild_");
+    return value.kind == Kind::Object && isOneOf(value.text, "_rebuild_tensor_v2 _rebuild_parameter");
 }
 
 Array TorchFile::tensor(const Pickled& value, const std::string& name) const
