@@ -341,6 +341,8 @@ def main() -> None:
     # Whatever a library prints must stay out of the replies.
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
+    # As in our own kernels. PyTorch's threads inherit the mode, since none has started yet.
+    torch.set_flush_denormal(True)
     driver = Driver(importlib.import_module("script"), json.loads(Path("job.json").read_text()))
     for line in sys.stdin:
         print(json.dumps(getattr(driver, line.strip())()), file=replies, flush=True)

@@ -174,6 +174,8 @@ void targetLoops(const BackwardJob& job, const TaskRange& rows, Probe probe)
     const AttentionInputs& inputs = job.inputs;
     const auto scale = static_cast<float>(inputs.how.scale);
     const WeightedSum toTarget(inputs.atSource, inputs.how.heads, {}, job.result.atTarget);
+    float* ofLearned = job.result.learned + (rows.task * paddedToLine(inputs.atSource.columns));
+    LongSums longSums(ofLearned, inputs.how.score == Score::Mixed ? inputs.atSource.columns : 0);
     for (Chunk chunk = chunkBefore(job, inputs.graph, rows); chunk.advance(rows.end);) {
         const std::int64_t first = chunk.firstEdge() * chunk.heads;
         float* numbers = job.result.ofEdges + first;
@@ -191,11 +193,13 @@ void targetLoops(const BackwardJob& job, const TaskRange& rows, Probe probe)
             sumsOfRows(chunk, numbers, job.result.atTarget);
         } else if (inputs.how.score == Score::Mixed) {
             mixedGradient(chunk, inputs.atTarget, inputs.atSource, inputs.learned, scale, numbers, job.result.atTarget,
-                          job.result.learned + (rows.task * paddedToLine(inputs.atSource.columns)), probe);
+                          ofLearned, probe);
+            longSums.takeOver();
         } else if (inputs.how.score == Score::Dot) {
             toTarget.run(chunk, numbers, probe);
         }
     }
+    longSums.finish();
     hwy::FlushStream();
 }
 
@@ -322,10 +326,11 @@ Work attentionWork(const Attention& how, std::int64_t nodes, std::int64_t edges,
     const std::int64_t scoreNumbers = how.score == Score::Given ? edges * how.heads : 2 * nodes * scoreWidth;
     const std::int64_t numbers =
         backward ? (3 * nodes * width) + (2 * scoreNumbers) + (edges * how.heads) : (2 * nodes * width) + scoreNumbers;
-    return {.flops =
-                static_cast<double>(edges * ((backward ? 2 * perEdge : perEdge) + (how.softmax ? 5 * how.heads : 0))),
+    const std::int64_t ofSoftmax = how.softmax ? edges * 5 * how.heads : 0;
+    return {.flops = static_cast<double>((edges * (backward ? 2 * perEdge : perEdge)) + ofSoftmax),
             .leastBytes = static_cast<double>((numbers * sizeof(float)) + ((nodes + 1) * sizeof(EdgeIndex)) +
-                                              (edges * sizeof(NodeId)))};
+                                              (edges * sizeof(NodeId))),
+            .conventionalFlops = static_cast<double>(ofSoftmax)};
 }
 
 } // namespace gnnscope

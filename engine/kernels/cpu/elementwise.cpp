@@ -177,13 +177,13 @@ void headSumsLoops(const SumsJob job, const TaskRange& rows, Probe probe)
 template <class Probe>
 void columnSumsLoops(const SumsJob job, const TaskRange& rows, Probe probe)
 {
-    // Sums of a few rows at a time stay in a register, and round less than one long sum.
-    constexpr std::int64_t blockRows = 32;
+    constexpr std::int64_t blockRows = LongSums::rowsAtOnce;
     const std::int64_t width = job.input.columns;
     const bool perHead = job.factor.data != nullptr && job.factor.columns < width;
     const std::int64_t each = perHead ? width / job.factor.columns : width;
     float* sums = job.output.row(rows.task);
     std::fill_n(sums, job.output.columns, 0.0F);
+    LongSums longSums(sums, width);
     for (std::int64_t first = rows.begin; first < rows.end; first += blockRows) {
         const std::int64_t count = std::min(blockRows, rows.end - first);
         probe.touch(job.input.row(first), count * width);
@@ -201,9 +201,11 @@ void columnSumsLoops(const SumsJob job, const TaskRange& rows, Probe probe)
                 }
                 sum = hn::MulAdd(loadUpTo(job.input.row(row) + column, left), factor, sum);
             }
-            storeUpTo(hn::MulAdd(sum, hn::Set(floats, job.scale), loadUpTo(sums + column, left)), sums + column, left);
+            storeUpTo(hn::Mul(sum, hn::Set(floats, job.scale)), sums + column, left);
         }
+        longSums.takeOver();
     }
+    longSums.finish();
 }
 
 template <class Probe>

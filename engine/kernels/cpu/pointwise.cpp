@@ -74,7 +74,12 @@ void epilogueBackwardLoops(const EpilogueBackwardJob job, const TaskRange& rows,
     if (sums != nullptr) {
         std::fill_n(sums, paddedToLine(width), 0.0F);
     }
-    for (std::int64_t start = rows.begin * width; start < rows.end * width; start += width) {
+    LongSums longSums(sums, sums != nullptr ? width : 0);
+    for (std::int64_t row = rows.begin; row < rows.end; ++row) {
+        const std::int64_t start = row * width;
+        if (row % LongSums::rowsAtOnce == 0) {
+            longSums.takeOver();
+        }
         probe.touch(job.gradient.data + start, width);
         if (job.reluOutput != nullptr) {
             probe.touch(job.reluOutput + start, width);
@@ -93,6 +98,7 @@ void epilogueBackwardLoops(const EpilogueBackwardJob job, const TaskRange& rows,
             }
         }
     }
+    longSums.finish();
 }
 
 template <class Probe>
@@ -162,7 +168,6 @@ void pointwise(const KernelContext& context, ConstMatrix input, const Epilogue& 
 void epilogueBackward(const KernelContext& context, ConstMatrix gradient, const float* reluOutput, float* masked,
                       float* biasGradient)
 {
-    // Many short sums round less than a few long ones.
     constexpr int tasksPerThread = 8;
     thread_local Scratch scratch;
     const TaskBounds bounds = splitEvenly(context, gradient.rows, gradient.columns, tasksPerThread);

@@ -1,5 +1,6 @@
 #include "engine/kernels/cpu/tasks.h"
 
+#include "engine/kernels/cpu/subnormals.h"
 #include "profiling/cache_simulator.h"
 #include "profiling/span_recorder.h"
 
@@ -64,7 +65,11 @@ TaskBounds splitGraph(const KernelContext& context, const Adjacency& graph, std:
 void runTasks(const KernelContext& context, const TaskBounds& bounds, const std::function<void(const TaskRange&)>& run)
 {
     const int tasks = static_cast<int>(bounds.size()) - 1;
+    if (context.cuts != nullptr) {
+        (*context.cuts)[bounds.back()].insert(bounds.begin(), bounds.end());
+    }
     const auto runOn = [&](int thread, int task) {
+        const SubnormalsAsZero flushing;
         const std::int64_t start = context.spans != nullptr ? context.spans->nowNs() : 0;
         run({.begin = bounds[task], .end = bounds[task + 1], .task = task, .simulator = context.simulator});
         if (context.spans != nullptr) {
@@ -88,6 +93,23 @@ void runTasks(const KernelContext& context, const TaskBounds& bounds, const std:
     for (int task = omp_get_thread_num(); task < tasks; task = omp_get_num_threads() + taken++) {
         runOn(omp_get_thread_num(), task);
     }
+}
+
+void LongSums::takeOver()
+{
+    double* totals = m_totals.data();
+    const std::size_t width = m_totals.size();
+#pragma omp simd
+    for (std::size_t column = 0; column < width; ++column) {
+        totals[column] += m_recent[column];
+        m_recent[column] = 0;
+    }
+}
+
+void LongSums::finish()
+{
+    takeOver();
+    std::ranges::transform(m_totals, m_recent, [](double total) { return static_cast<float>(total); });
 }
 
 float* Scratch::reserve(std::int64_t count)

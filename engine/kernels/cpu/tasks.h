@@ -48,6 +48,25 @@ private:
     std::vector<float> m_numbers;
 };
 
+/// One task's sums down the columns of many rows. The error of a float32 sum grows with its length, so the kernel adds
+/// only a few rows at a time to `recent`, and those short sums are added up in float64.
+class LongSums {
+public:
+    static constexpr std::int64_t rowsAtOnce = 32;
+
+    /// `recent` must start as zeros.
+    LongSums(float* recent, std::int64_t width) : m_recent(recent), m_totals(width) {}
+
+    /// Takes what `recent` holds, and clears it.
+    void takeOver();
+    /// Leaves the whole sums in `recent`.
+    void finish();
+
+private:
+    float* m_recent;
+    std::vector<double> m_totals;
+};
+
 inline constexpr std::int64_t floatsPerLine = 16;
 
 /// Rounds up to whole cache lines, so that tasks do not write to the same one.
