@@ -38,7 +38,7 @@ add_layer(optimizations FOLDER optimizations
     USES graph
 )
 add_layer(codegen FOLDER codegen SOURCES body.cpp context.cpp module_writer.cpp script.cpp USES model HIDES resources)
-add_layer(weights FOLDER weights SOURCES state_dict.cpp weights_file.cpp USES formats model)
+add_layer(weights FOLDER weights SOURCES module_match.cpp state_dict.cpp weights_file.cpp USES formats model)
 add_layer(sampling FOLDER sampling
     SOURCES batch_stream.cpp feature_cache.cpp mapped_features.cpp sampler.cpp subgraph_samplers.cpp
     USES optimizations
@@ -50,8 +50,8 @@ add_layer(plan FOLDER plan
     USES model sampling
 )
 add_layer(reference FOLDER reference
-    SOURCES checker.cpp evaluator.cpp gradients.cpp row_tape.cpp search_checker.cpp stream_checker.cpp
-        stream_evaluator.cpp topology.cpp
+    SOURCES checked_rows.cpp checker.cpp evaluator.cpp gradients.cpp judge.cpp row_tape.cpp search_checker.cpp
+        stream_checker.cpp stream_evaluator.cpp topology.cpp
     USES plan
     HIDES SharedOpenMP
 )
@@ -67,8 +67,8 @@ if(GNNSCOPE_HAS_CUDA)
 endif()
 add_layer(cpu_kernels FOLDER kernels/cpu
     SOURCES aggregate.cpp attention.cpp cpu_kernels.cpp dense.cpp elementwise.cpp fused_layer.cpp instruction_set.cpp
-        max_backward.cpp maxk.cpp pointwise.cpp roofs.cpp row_moves.cpp search.cpp tasks.cpp temporal.cpp tiles.cpp
-        training.cpp
+        max_backward.cpp maxk.cpp pointwise.cpp roofs.cpp row_moves.cpp search.cpp subnormals.cpp tasks.cpp temporal.cpp
+        tiles.cpp training.cpp
     USES kernel_interface
     HIDES hwy::hwy SharedOpenMP
 )

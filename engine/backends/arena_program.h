@@ -2,6 +2,7 @@
 
 #include "engine/backends/arena.h"
 #include "engine/backends/program.h"
+#include "engine/kernels/cpu/subnormals.h"
 
 namespace gnnscope {
 
@@ -22,6 +23,8 @@ protected:
     const Tuning& tuning() const { return m_tuning; }
     Arena& arena() const { return *m_arena; }
     bool ownKernels() const { return m_variant.backend().implementation == Implementation::OwnKernels; }
+    /// Those that libtorch computes on. Our own kernels look after theirs.
+    int libraryThreads() const { return ownKernels() ? 1 : m_problem->threads; }
 
     /// What was uploaded, or else the instruction set.
     void describeDevice(Run& run) const;

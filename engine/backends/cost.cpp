@@ -87,10 +87,13 @@ private:
                                 ? forwardAndBackward.at(step.kind)
                                 : std::pair(countOf({step.kind == OperatorKind::Add && step.other != none}), 0);
         const std::int64_t numbers = step.inputWidth + (step.other != none ? widthOf(step.other) : 0) + step.width;
-        return step.kind == OperatorKind::EdgeInput ? Work()
-                                                    : pointwiseWork(rowsOf(step), std::max(step.inputWidth, step.width),
-                                                                    backward ? counts.second : counts.first, 0) +
-                                                          pointwiseWork(rowsOf(step), numbers, 0, 1);
+        if (step.kind == OperatorKind::EdgeInput) {
+            return {};
+        }
+        const Work work = pointwiseWork(rowsOf(step), std::max(step.inputWidth, step.width),
+                                        backward ? counts.second : counts.first, 0) +
+                          pointwiseWork(rowsOf(step), numbers, 0, 1);
+        return step.hasConventionalFlops() ? work.byConvention() : work;
     }
 
     Work aggregation(const Step& step, bool backward) const
@@ -159,8 +162,8 @@ std::map<int, Work> workByOperator(const Problem& problem, const Plan& plan, std
         }
     }
     if (problem.task == Task::Train) {
-        work[index.loss()] = lossWork(levels.empty() ? problem : levels.front(), plan.steps.back());
-        work[index.update()] = adamWork(parameterCount(problem));
+        work[index.loss()] = lossWork(levels.empty() ? problem : levels.front(), plan.steps.back()).byConvention();
+        work[index.update()] = adamWork(parameterCount(problem)).byConvention();
     }
     if (!levels.empty()) {
         work[OperatorIndex::Gather] =

@@ -38,6 +38,7 @@ public:
     {
         m_kernels.cpu.context.spans = tools.spans;
         m_kernels.cpu.context.simulator = tools.simulator;
+        m_kernels.cpu.context.cuts = tools.cuts;
         m_mode = mode;
         m_records.clear();
         m_layer = {};

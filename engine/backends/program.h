@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/kernels/cpu/kernel.h"
 #include "engine/plan/problem.h"
 #include "engine/reference/evidence.h"
 #include "support/cancellation.h"
@@ -10,14 +11,13 @@
 
 namespace gnnscope {
 
-class CacheSimulator;
-
 /// What watches one pass. A timed pass has only the cancellation.
 struct PassTools {
     const Cancellation* cancellation = nullptr;
     std::function<void(int)> onOperator; ///< called with its number in the OperatorIndex as each one begins
     SpanRecorder* spans = nullptr;       ///< gets the tasks of our own kernels
     CacheSimulator* simulator = nullptr; ///< likewise their accesses
+    TaskCuts* cuts = nullptr;            ///< and where they meet
 
     void begin(int operatorIndex) const
     {
@@ -68,7 +68,8 @@ public:
 
     /// One forward pass; one training step, with loss, backward pass and update; or one epoch of such steps.
     virtual PassResult runPass(const PassTools& tools) = 0;
-    /// A pass from the first weights, without dropout or update, that keeps all that it computes.
+    /// From the first weights and without dropout: the results of a pass as it is timed, and all that a watched one
+    /// computes.
     virtual Evidence gatherEvidence(const Cancellation& cancellation) = 0;
     /// Back to the first weights, so that every sample of a training step does the same work.
     virtual void rewind() = 0;

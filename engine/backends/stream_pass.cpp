@@ -1,5 +1,6 @@
 #include "engine/backends/stream_pass.h"
 
+#include "engine/backends/tensors.h"
 #include "engine/model/stages.h"
 
 #include <numeric>
@@ -45,6 +46,17 @@ void StreamPass::write()
         m_ops.write(m_values[m_model.operators[write.rows].stage].at(write.rows), m_batch->writes[index].from,
                     m_stores[write.store], m_batch->writes[index].to);
     }
+}
+
+std::vector<StoreState> StreamPass::stores()
+{
+    m_chain.applyWrites();
+    std::vector<StoreState> states;
+    states.reserve(m_stores.size());
+    for (int store = 0; store < std::ssize(m_stores); ++store) {
+        states.push_back({copyOf(m_stores[store]), m_chain.storedTimes(store), m_chain.nextSlots(store)});
+    }
+    return states;
 }
 
 void StreamPass::markBackward(const at::Tensor& result, int operatorIndex) const

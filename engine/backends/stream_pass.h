@@ -27,6 +27,8 @@ public:
     at::Tensor score(EventId first, EventId count, bool recording);
     /// Once for each batch, after its backward pass, which still reads the stores.
     void write();
+    /// A copy, between two batches.
+    std::vector<StoreState> stores();
 
 private:
     using Values = std::map<int, at::Tensor>;

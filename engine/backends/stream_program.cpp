@@ -93,10 +93,12 @@ public:
 
     Evidence gatherEvidence(const Cancellation& cancellation) override
     {
-        return {.replay = [this, &cancellation](EventId events, const std::vector<float>& labels) {
+        return {.replay = [this, &cancellation](const Replay& replay) {
             rewind();
             StreamEvidence evidence;
-            evidence.loss = run({.cancellation = &cancellation}, Mode::Check, events, problem().seed, labels).loss;
+            evidence.loss =
+                run({.cancellation = &cancellation}, Mode::Check, replay.events, problem().seed, replay).loss;
+            evidence.stores = std::exchange(m_copiedStores, {});
             evidence.scores = m_scores;
             std::ranges::transform(std::exchange(m_gradients, {}), std::back_inserter(evidence.gradients), copyOf);
             return evidence;
@@ -110,20 +112,23 @@ public:
     }
 
 private:
-    /// In a check, the last batch gives gradients for `labels`, if there are any.
-    PassResult run(const PassTools& tools, Mode mode, EventId events, std::uint64_t seed,
-                   const std::vector<float>& lastLabels = {})
+    /// Only a check gives a `replay`.
+    PassResult run(const PassTools& tools, Mode mode, EventId events, std::uint64_t seed, const Replay& replay = {})
     {
         const Stopwatch stopwatch;
         const Arena::Scope scope(arena());
+        const SubnormalsAsZeroInTeam flushing(libraryThreads());
         const c10::AutoGradMode restored(false);
         StreamPass pass(m_setup, tools, mode, seed);
         PassResult result;
         m_scores.resize(mode == Mode::Learn ? 0 : 2 * static_cast<std::size_t>(events));
         for (EventId first = 0; first < events;) {
+            if (first == replay.storesBefore) {
+                m_copiedStores = pass.stores();
+            }
             const Stopwatch ofBatch;
             const EventId count = std::min(problem().eventsInBatch, events - first);
-            const bool checksGradients = first + count == events && !lastLabels.empty();
+            const bool checksGradients = first + count == events && !replay.labels.empty();
             const at::Tensor scores = pass.score(first, count, mode == Mode::Learn || checksGradients);
             if (mode == Mode::Learn) {
                 std::vector<float> labels(2 * static_cast<std::size_t>(count));
@@ -132,7 +137,7 @@ private:
                 result.loss += m_ops->learn(scores, labels, m_gradients) * count / events;
             } else {
                 keep(scores, first);
-                result.loss = checksGradients ? m_ops->learn(scores, lastLabels, m_gradients) : 0;
+                result.loss = checksGradients ? m_ops->learn(scores, replay.labels, m_gradients) : 0;
             }
             pass.write();
             if (mode == Mode::Learn) {
@@ -165,6 +170,7 @@ private:
     std::uint64_t m_epochs = 0;
     std::vector<float> m_scores; ///< of each event and its negative, from the last pass that did not learn
     Tensors m_gradients;
+    std::vector<StoreState> m_copiedStores;
 };
 
 } // namespace

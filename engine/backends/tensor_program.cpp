@@ -22,16 +22,23 @@ TensorProgram::TensorProgram(std::shared_ptr<const Problem> shared, const Varian
     }
 }
 
-double TensorProgram::run(StepRunner& runner, const at::Tensor& features, const PassTools& tools, Kept* kept)
+double TensorProgram::run(StepRunner& runner, const at::Tensor& features, const PassTools& tools, Kept* kept,
+                          TimedPass* timed)
 {
     const bool training = m_plan.task == Task::Train;
     const Arena::Scope scope(arena());
+    const SubnormalsAsZeroInTeam flushing(libraryThreads());
     const c10::AutoGradMode records(training && !ownKernels());
     if (training && kept == nullptr) {
         m_parameters.noteChange();
     }
-    const Mode whenTraining = kept != nullptr ? Mode::Check : Mode::Learn;
+    const auto drops = [](const Step& step) { return step.dropRate > 0; };
+    const bool checks = kept != nullptr || (timed != nullptr && std::ranges::any_of(m_plan.steps, drops));
+    const Mode whenTraining = checks ? Mode::Check : Mode::Learn;
     at::Tensor output = forward(runner, features, tools, training ? whenTraining : Mode::Predict, kept);
+    if (timed != nullptr) {
+        timed->output = copyOf(output);
+    }
     if (!training) {
         arena().wait();
         return 0;
@@ -40,6 +47,9 @@ double TensorProgram::run(StepRunner& runner, const at::Tensor& features, const 
     Loss loss = runner.loss(std::exchange(output, {}));
     const Tensors gradients = ownKernels() ? backward(runner, std::move(loss.ofOutput), tools, whenTraining, kept)
                                            : backpropagate(loss.recorded, m_parameters.trained());
+    if (timed != nullptr) {
+        timed->gradients = byParameter(gradients);
+    }
     if (kept != nullptr) {
         kept->parameterGradients = gradients;
     } else {
@@ -49,6 +59,16 @@ double TensorProgram::run(StepRunner& runner, const at::Tensor& features, const 
     }
     arena().wait();
     return ownKernels() ? loss.value : loss.recorded.item<double>();
+}
+
+Weights TensorProgram::byParameter(const Tensors& gradients) const
+{
+    Weights all;
+    auto gradient = gradients.begin();
+    for (const ParameterShape& shape : problem().model.parameters) {
+        all.push_back(shape.trained() ? copyOf(*gradient++) : std::vector<float>());
+    }
+    return all;
 }
 
 Tensors TensorProgram::backward(StepRunner& runner, at::Tensor ofOutput, const PassTools& tools, Mode mode, Kept* kept)
@@ -145,18 +165,30 @@ const float* TensorProgram::numbersIn(at::Tensor& tensor)
 Evidence TensorProgram::evidenceOf(StepRunner& runner, const at::Tensor& features, const Cancellation& cancellation,
                                    const std::shared_ptr<Kept>& kept)
 {
-    // bfloat16 keeps eight bits of one factor and TF32 eleven of both, and a sum may cancel.
-    const double forTiles = tuning().tiling.leastFill && variant().backend().onGpu ? 0.01 : 0;
+    const std::vector<const float*> noneHeld(problem().model.operators.size());
+    Evidence evidence{
+        .values = noneHeld, .habits = {.sumsColumnsInSequence = !ownKernels()}, .gradients = noneHeld, .owner = kept};
+    // bfloat16 keeps eight bits of one factor, and TF32 eleven of both.
+    if (tuning().walk.bfloat16) {
+        evidence.allowance = 0.02;
+        evidence.habits.unitOfMessages = 0x1p-8;
+    } else if (tuning().tiling.leastFill && variant().backend().onGpu) {
+        evidence.allowance = 0.01;
+        evidence.habits.unitOfMessages = 0x1p-9;
+    }
+
+    // This one comes first, so that its buffers and the watched pass's are never needed at once.
+    rewind();
+    TimedPass timed;
+    timed.loss = run(runner, features, {.cancellation = &cancellation}, nullptr, &timed);
+    timed.updatedWeights = weights();
+    evidence.timed = std::move(timed);
+
     rewind();
     kept->values.resize(m_plan.steps.size() + 1);
     kept->gradients.resize(m_plan.steps.size() + 1);
     kept->values.front() = features;
-    const std::vector<const float*> noneHeld(problem().model.operators.size());
-    Evidence evidence{.values = noneHeld,
-                      .allowance = tuning().walk.bfloat16 ? 0.02 : forTiles,
-                      .gradients = noneHeld,
-                      .loss = run(runner, features, {.cancellation = &cancellation}, kept.get()),
-                      .owner = kept};
+    evidence.loss = run(runner, features, {.cancellation = &cancellation, .cuts = &evidence.taskCuts}, kept.get());
     // Inference has no step for a final dropout.
     evidence.values.back() = numbersIn(kept->values.back());
     auto gradient = kept->parameterGradients.begin();
@@ -172,6 +204,9 @@ void TensorProgram::describeOperators(const std::map<int, Work>& work, Run& run)
     run.operators = m_index.records(m_plan);
     const auto note = [](Readings& readings, const Work& part) {
         readings.set(metric::flops, part.flops);
+        if (part.conventionalFlops > 0) {
+            readings.set(metric::conventionalFlops, part.conventionalFlops);
+        }
         readings.set(metric::leastBytes, part.leastBytes);
     };
     Work total;

@@ -27,8 +27,9 @@ protected:
     const Plan& plan() const { return m_plan; }
 
     /// A forward pass or a training step, whose loss it returns once the device has finished. With `kept`, it changes
-    /// nothing and keeps all.
-    double run(StepRunner& runner, const at::Tensor& features, const PassTools& tools, Kept* kept = nullptr);
+    /// nothing and keeps all. With `timed`, it runs as usual but for dropout, and copies its results there.
+    double run(StepRunner& runner, const at::Tensor& features, const PassTools& tools, Kept* kept = nullptr,
+               TimedPass* timed = nullptr);
     at::Tensor forward(StepRunner& runner, const at::Tensor& features, const PassTools& tools, Mode mode, Kept* kept);
     /// With the output, the loss and the weights' gradients. It owns `kept`, which this fills.
     Evidence evidenceOf(StepRunner& runner, const at::Tensor& features, const Cancellation& cancellation,
@@ -39,6 +40,8 @@ protected:
     void describeOperators(const std::map<int, Work>& work, Run& run) const;
 
 private:
+    /// From the gradients of the trained parameters. The others' are empty.
+    Weights byParameter(const Tensors& gradients) const;
     /// On our own kernels. Returns the gradients of the trained parameters.
     Tensors backward(StepRunner& runner, at::Tensor ofOutput, const PassTools& tools, Mode mode, Kept* kept);
     at::Tensor runStep(StepRunner& runner, const Step& step, const Tensors& values, Mode mode,

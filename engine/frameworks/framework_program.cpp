@@ -170,6 +170,7 @@ public:
         held->first = result(outputCount() + (training ? 1 + parameterCount(m_problem) : 0));
         Evidence evidence{.values = std::vector<const float*>(model.operators.size()),
                           .outputRows = m_problem.rowsIn(model.operators.back().domain),
+                          .habits = {.sumsColumnsInSequence = true},
                           .owner = held};
         evidence.values.back() = held->first.data();
         if (training) {

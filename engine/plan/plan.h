@@ -61,6 +61,13 @@ struct Step {
         return kind == OperatorKind::Aggregate && aggregation.relation == Relation::Neighbours && !attention &&
                !takesMaximum();
     }
+    /// Whether its arithmetic has no exact count, since it depends on how a function or a statistic is worked out.
+    bool hasConventionalFlops() const
+    {
+        return kind == OperatorKind::Map || kind == OperatorKind::Softmax || kind == OperatorKind::LayerNorm ||
+               kind == OperatorKind::BatchNorm || kind == OperatorKind::Dropout || kind == OperatorKind::MaxK ||
+               kind == OperatorKind::TimeEncoding;
+    }
     bool isEpilogueAlone() const
     {
         return kind == OperatorKind::Bias || kind == OperatorKind::Relu || (kind == OperatorKind::Add && other == none);

@@ -1,6 +1,6 @@
 #include "engine/reference/checker.h"
 
-#include "support/random.h"
+#include "engine/reference/checked_rows.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,10 +11,8 @@
 namespace gnnscope {
 namespace {
 
-constexpr int sampledRows = 256;
+constexpr double usualTolerance = 1e-4;
 constexpr int sampledWeightRows = 16;
-/// Where activations are not seen, rounding tips a few ReLUs unnoticed. Each moves the gradients by one node's share.
-constexpr double unseenGradientTolerance = 1e-2;
 
 /// Where inputs tie for a maximum, any division of its gradient is right.
 bool feedsMaximum(const Model& model, int op)
@@ -25,74 +23,70 @@ bool feedsMaximum(const Model& model, int op)
     });
 }
 
+/// Seeded ones, with the first and the last.
+std::vector<int> checkedWeightRows(const Problem& problem, int parameter, int mostRows)
+{
+    const int count = problem.model.parameters[parameter].rows;
+    std::vector<int> rows = Random(problem.seed, "checked weights").permutation(count);
+    if (count > mostRows) {
+        rows.resize(mostRows);
+        rows.front() = 0;
+        rows.back() = count - 1;
+    }
+    return rows;
+}
+
+/// The arrays of that operator's values: the watched pass's, and for the output the timed pass's too.
+std::vector<const float*> valuesHeld(const Evidence& evidence, int op)
+{
+    std::vector<const float*> held{evidence.values[op]};
+    if (evidence.timed && op == std::ssize(evidence.values) - 1) {
+        held.push_back(evidence.timed->output.data());
+    }
+    return held;
+}
+
+template <class Rows, class Expected>
+Claim claimOfRows(std::string what, const Operator& op, const Rows& rows, const Expected& expectedRow,
+                  const Evidence& evidence, const std::vector<const float*>& held)
+{
+    Claim claim{.what = std::move(what), .width = static_cast<std::size_t>(op.width)};
+    claim.found.resize(held.size());
+    for (const std::int64_t row : rows) {
+        std::ranges::copy(expectedRow(row), std::back_inserter(claim.expected));
+        for (std::size_t pass = 0; pass < held.size(); ++pass) {
+            std::copy_n(evidence.rowIn(held[pass], op, row), op.width, std::back_inserter(claim.found[pass]));
+        }
+    }
+    return claim;
+}
+
+Claim claimOfLoss(double expected, const Evidence& evidence)
+{
+    // A loss near zero is a difference of larger numbers.
+    return {.what = "the loss",
+            .expected = {expected},
+            .found = {{evidence.loss}, {evidence.timed ? evidence.timed->loss : evidence.loss}},
+            .leastSize = 1};
+}
+
+/// Of all the claims together, relative to their length.
+double distanceOf(const std::vector<Claim>& claims)
+{
+    double apart = 0;
+    double length = 1e-40;
+    for (const Claim& claim : claims) {
+        for (std::size_t index = 0; index < claim.expected.size(); ++index) {
+            for (const std::vector<double>& found : claim.found) {
+                apart += std::pow(claim.expected[index] - found[index], 2);
+                length += std::pow(claim.expected[index], 2);
+            }
+        }
+    }
+    return std::sqrt(apart / length);
+}
+
 } // namespace
-
-/// An error is relative to the largest number of its row, or to the typical number of the whole array where that is
-/// larger: a hub then cannot hide errors in small rows, nor a row that cancels invent one.
-class Checker::Errors {
-public:
-    /// Some gradients are zero but for rounding, such as that of a bias before a batch norm. So an array is also given
-    /// a hundredth of the typical number of the largest array in its family.
-    enum class Family : std::uint8_t { None, Gradients, WeightGradients };
-
-    template <class Expected, class Actual>
-    void compare(const std::string& what, Family family, std::int64_t rows, const Expected& expectedRow,
-                 const Actual& actualRow)
-    {
-        Compared& array = m_arrays.emplace_back(Compared{.what = what, .family = family});
-        for (std::int64_t row = 0; row < rows; ++row) {
-            const Row expected = expectedRow(row);
-            const auto* actual = actualRow(row);
-            auto& [difference, size] = array.differenceAndSize.emplace_back();
-            for (std::size_t column = 0; column < expected.size(); ++column) {
-                const double apart = std::abs(expected[column] - actual[column]);
-                difference = std::max(difference, std::isnan(apart) ? HUGE_VAL : apart);
-                size = std::max(size, std::abs(expected[column]));
-                array.typical += std::abs(expected[column]) / static_cast<double>(rows * expected.size());
-            }
-        }
-    }
-
-    void compareLoss(double expected, double actual)
-    {
-        // A loss near zero is a difference of larger numbers, so its error is taken against at least 1.
-        const double shifted = actual + 1;
-        compare(
-            "the loss", Family::None, 1, [&](std::int64_t) { return Row{expected + 1}; },
-            [&](std::int64_t) { return &shifted; });
-    }
-
-    /// And where it lies.
-    std::pair<double, std::string> largest() const
-    {
-        std::pair<double, std::string> worst{-1, ""};
-        for (const Compared& array : m_arrays) {
-            // Below this, float32 itself runs out of digits.
-            double least = std::max(1e-20, array.typical);
-            for (const Compared& other : m_arrays) {
-                least = std::max(
-                    least, array.family != Family::None && other.family == array.family ? other.typical / 100 : 0);
-            }
-            for (const auto& [difference, size] : array.differenceAndSize) {
-                if (const double error = std::isinf(difference) ? difference : difference / std::max(size, least);
-                    error > worst.first) {
-                    worst = {error, array.what};
-                }
-            }
-        }
-        return worst;
-    }
-
-private:
-    struct Compared {
-        std::string what;
-        Family family;
-        std::vector<std::pair<double, double>> differenceAndSize;
-        double typical = 0;
-    };
-
-    std::vector<Compared> m_arrays;
-};
 
 Checker::Checker(const Problem& problem, const Cancellation& cancellation, EdgeIndex wholeUpTo)
     : m_problem(problem),
@@ -100,9 +94,6 @@ Checker::Checker(const Problem& problem, const Cancellation& cancellation, EdgeI
       m_topology(*problem.dataset),
       m_sampled(problem.dataset->graph.edgeCount() > wholeUpTo)
 {
-    const Graph& graph = problem.dataset->graph;
-    m_hub =
-        std::ranges::max(std::views::iota(0, graph.nodeCount()), {}, [&](NodeId node) { return graph.inDegree(node); });
 }
 
 Check Checker::check(const Evidence& evidence)
@@ -111,8 +102,7 @@ Check Checker::check(const Evidence& evidence)
         return (m_ofSearch ? *m_ofSearch : m_ofSearch.emplace(m_problem, m_cancellation)).check(evidence);
     }
     if (evidence.replay) {
-        return (m_ofStream ? *m_ofStream : m_ofStream.emplace(m_problem, m_cancellation, StreamChecker::Extent()))
-            .check(evidence);
+        return (m_ofStream ? *m_ofStream : m_ofStream.emplace(m_problem, m_cancellation)).check(evidence);
     }
     if (!evidence.problem) {
         return checkOwn(evidence);
@@ -124,145 +114,189 @@ Check Checker::check(const Evidence& evidence)
 
 Check Checker::checkOwn(const Evidence& evidence)
 {
-    Errors errors;
+    Judge judge(usualTolerance + evidence.allowance, evidence.habits);
     const bool training = m_problem.task == Task::Train;
-    std::string method = "the whole output against float64";
-    double distance = 0;
+    if (training && evidence.timed) {
+        judge.hear([&](const Rounding& rounding) { return claimsOfUpdate(*evidence.timed, rounding); });
+    }
     if ((m_sampled || evidence.stepByStep) && !evidence.outputRows) {
-        checkSamples(evidence, errors);
-        method = std::format("{} seeded rows of each operator and the largest hub{} against float64", sampledRows,
-                             training ? ", their gradients, the loss and sample rows of the weights' gradients" : "");
-    } else {
-        checkOutput(evidence, errors);
-        if (training && evidence.outputRows) {
-            distance = distanceOfGradients(evidence);
-            method = std::format("the whole output and the loss against float64, and the weights' gradients, which lie "
-                                 "{:.1e} from it in relative L2 norm",
-                                 distance);
-        } else if (training) {
-            // Gradients are taken at the variant's own activations. Rounding moves some of those across the kink of a
-            // ReLU, and both sides of it are right.
-            Evaluator backward(m_problem, m_topology, m_cancellation, &evidence);
-            backward.prepareGradients(true);
-            checkParameterGradients(backward, evidence, widestRow, errors);
-            method = "the whole output, the loss and every weight's gradient against float64";
-        }
+        judge.hear([&](const Rounding& rounding) { return claimsOfSamples(evidence, rounding); });
+        return judge.verdict(std::format(
+            "{} seeded rows of each operator, its first and last, the largest hub and the rows where tasks meet{} "
+            "against float64",
+            seededCheckedRows,
+            training ? ", their gradients, the loss and sample rows of the weights' gradients" : ""));
     }
-    // Adding a hub's messages one after another in float32 can lose half a unit in the last place with each.
-    double tolerance =
-        1e-4 + evidence.allowance + (0x1p-25 * static_cast<double>(m_problem.dataset->graph.inDegree(m_hub)));
-    auto [error, where] = errors.largest();
-    if (const double allowed = unseenGradientTolerance + (4 * evidence.allowance);
-        error <= tolerance && !(distance <= allowed)) {
-        std::tie(error, where, tolerance) = std::tuple(distance, "the weights' gradients", allowed);
+    judge.hear([&](const Rounding& rounding) { return claimsOfOutput(evidence, rounding); });
+    if (!training) {
+        return judge.verdict("the whole output against float64");
     }
-    return {.passed = error <= tolerance,
-            .maxError = std::isfinite(error) ? std::optional(error) : std::nullopt,
-            .tolerance = tolerance,
-            .worst = where,
-            .method = method};
+    if (evidence.outputRows) {
+        const std::string method = checkUnseenGradients(evidence, judge);
+        return judge.verdict(method);
+    }
+    // Rounding moves some activations across the kink of a ReLU, and both sides of it are right.
+    judge.hear([&](const Rounding& rounding) {
+        return claimsOfWeightGradients(allWeightGradients(&evidence, rounding), evidence, widestRow);
+    });
+    return judge.verdict("the whole output, the loss and every weight's gradient against float64");
 }
 
-void Checker::checkOutput(const Evidence& evidence, Errors& errors)
+std::string Checker::checkUnseenGradients(const Evidence& evidence, Judge& judge)
 {
-    if (!m_whole) {
-        Evaluator whole(m_problem, m_topology, m_cancellation);
-        whole.storeValues();
-        m_whole.emplace(std::move(whole));
+    // On a larger graph, rounding nearly always tips some ReLUs, and the trials that would show it take long.
+    constexpr std::int64_t mostRowsForTrials = 20'000;
+    constexpr double mostDistance = 1e-2;
+    if (m_ownGradients.empty()) {
+        m_ownGradients = allWeightGradients(nullptr, Rounding());
     }
-    const Evaluator& whole = *m_whole;
+    if (m_problem.rowsIn(Domain::LoopedEdges) > mostRowsForTrials) {
+        const double distance = distanceOf(claimsOfWeightGradients(m_ownGradients, evidence, widestRow));
+        if (distance <= mostDistance + (4 * evidence.allowance)) {
+            return std::format("the whole output and the loss against float64, and the weights' gradients, which lie "
+                               "{:.1e} from it in relative L2 norm",
+                               distance);
+        }
+    }
+    judge.hear(
+        [&](const Rounding& rounding) {
+            return claimsOfWeightGradients(rounding.exact() ? m_ownGradients : allWeightGradients(nullptr, rounding),
+                                           evidence, widestRow);
+        },
+        Judge::Kinks::MayTip);
+    return "the whole output, the loss and every weight's gradient against float64";
+}
+
+std::vector<Claim> Checker::claimsOfOutput(const Evidence& evidence, const Rounding& rounding)
+{
+    std::optional<Evaluator> trial;
+    std::optional<Evaluator>& whole = rounding.exact() ? m_whole : trial;
+    if (!whole) {
+        Evaluator evaluator(m_problem, m_topology, m_cancellation, nullptr, rounding);
+        evaluator.storeValues();
+        whole.emplace(std::move(evaluator));
+    }
     const int output = m_problem.model.output();
     const Operator& op = m_problem.model.operators[output];
-    errors.compare(
-        "the output", Errors::Family::None, evidence.outputRows.value_or(m_problem.rowsIn(op.domain)),
-        [&](std::int64_t row) { return whole.value(output, row); },
-        [&](std::int64_t row) { return evidence.rowIn(evidence.values[output], op, row); });
+    std::vector<Claim> claims;
+    claims.push_back(claimOfRows(
+        "the output", op, std::views::iota(std::int64_t{0}, evidence.outputRows.value_or(m_problem.rowsIn(op.domain))),
+        [&](std::int64_t row) { return whole->value(output, row); }, evidence, valuesHeld(evidence, output)));
     if (m_problem.task == Task::Train) {
-        errors.compareLoss(whole.loss(), evidence.loss);
+        claims.push_back(claimOfLoss(whole->loss(), evidence));
     }
+    return claims;
 }
 
-double Checker::distanceOfGradients(const Evidence& evidence)
+std::vector<Claim> Checker::claimsOfSamples(const Evidence& evidence, const Rounding& rounding) const
 {
+    Evaluator evaluator(m_problem, m_topology, m_cancellation, &evidence, rounding);
     const Model& model = m_problem.model;
-    if (m_ownGradients.empty()) {
-        Evaluator evaluator(m_problem, m_topology, m_cancellation);
-        evaluator.storeValues(true);
-        evaluator.prepareGradients(true);
-        std::vector<Row> gradients(model.parameters.size());
-        for (int op = 1; op <= model.output(); ++op) {
-            if (const int parameter = model.operators[op].parameter; parameter != none) {
-                std::vector<int> rows(model.parameters[parameter].rows);
-                std::iota(rows.begin(), rows.end(), 0);
-                std::ranges::copy(evaluator.parameterGradient(op, rows) | std::views::join,
-                                  std::back_inserter(gradients[parameter]));
-            }
-        }
-        m_ownGradients = std::move(gradients);
-    }
-    double apart = 0;
-    double length = 1e-40;
-    for (std::size_t parameter = 0; parameter < m_ownGradients.size(); ++parameter) {
-        for (std::size_t index = 0; index < m_ownGradients[parameter].size(); ++index) {
-            apart += std::pow(m_ownGradients[parameter][index] - evidence.parameterGradients[parameter][index], 2);
-            length += std::pow(m_ownGradients[parameter][index], 2);
-        }
-    }
-    return std::sqrt(apart / length);
-}
-
-void Checker::checkSamples(const Evidence& evidence, Errors& errors) const
-{
-    Evaluator evaluator(m_problem, m_topology, m_cancellation, &evidence);
     const bool training = m_problem.task == Task::Train;
+    std::vector<Claim> claims;
     if (training) {
         evaluator.prepareGradients(false);
-        errors.compareLoss(evaluator.loss(), evidence.loss);
-        checkParameterGradients(evaluator, evidence, sampledWeightRows, errors);
+        claims = claimsOfWeightGradients(weightGradients(evaluator, sampledWeightRows), evidence, sampledWeightRows);
+        claims.push_back(claimOfLoss(evaluator.loss(), evidence));
     }
-    for (int op = 0; op <= m_problem.model.output(); ++op) {
+    std::map<Domain, std::vector<std::int64_t>> rowsByDomain;
+    for (int op = 0; op <= model.output(); ++op) {
         m_cancellation.throwIfRequested();
-        const Operator& self = m_problem.model.operators[op];
-        const auto count = static_cast<int>(m_problem.rowsIn(self.domain));
-        std::vector<int> rows(self.domain == Domain::Nodes ? 1 : 0, m_hub);
-        Random random(m_problem.seed, "checked rows");
-        std::generate_n(std::back_inserter(rows), count > 0 ? sampledRows : 0, [&] { return random.below(count); });
-        const auto compare = [&](const std::string& what, Errors::Family family, const float* held,
-                                 Row (Evaluator::*compute)(int, std::int64_t) const) {
-            if (held != nullptr) {
-                errors.compare(
-                    what, family, std::ssize(rows),
-                    [&](std::int64_t index) { return (evaluator.*compute)(op, rows[index]); },
-                    [&](std::int64_t index) { return evidence.rowIn(held, self, rows[index]); });
-            }
-        };
-        compare(self.name, Errors::Family::None, evidence.values[op], &Evaluator::computeValue);
-        if (training && !feedsMaximum(m_problem.model, op)) {
-            compare("the gradient at " + self.name, Errors::Family::Gradients, evidence.gradients[op],
-                    &Evaluator::computeGradient);
+        const Operator& self = model.operators[op];
+        if (!rowsByDomain.contains(self.domain)) {
+            rowsByDomain[self.domain] = checkedRows(m_problem, self.domain, evidence);
+        }
+        std::vector<std::int64_t> rows = rowsByDomain[self.domain];
+        if (op == model.output()) {
+            std::ranges::copy(rowsWherePassesDiffer(m_problem, evidence), std::back_inserter(rows));
+        }
+        if (evidence.values[op] != nullptr) {
+            claims.push_back(claimOfRows(
+                self.name, self, rows, [&](std::int64_t row) { return evaluator.computeValue(op, row); }, evidence,
+                valuesHeld(evidence, op)));
+        }
+        if (training && evidence.gradients[op] != nullptr && !feedsMaximum(model, op)) {
+            claims.push_back(claimOfRows("the gradient at " + self.name, self, rows,
+                                         [&](std::int64_t row) { return evaluator.computeGradient(op, row); }, evidence,
+                                         {evidence.gradients[op]}));
         }
     }
+    return claims;
 }
 
-void Checker::checkParameterGradients(const Evaluator& evaluator, const Evidence& evidence, int mostRows,
-                                      Errors& errors) const
+std::vector<Row> Checker::weightGradients(const Evaluator& evaluator, int mostRows) const
 {
+    std::vector<Row> gradients(m_problem.model.parameters.size());
     for (int op = 1; op <= m_problem.model.output(); ++op) {
-        const int parameter = m_problem.model.operators[op].parameter;
-        if (parameter == none) {
+        if (const int parameter = m_problem.model.operators[op].parameter; parameter != none) {
+            const std::vector<int> rows = checkedWeightRows(m_problem, parameter, mostRows);
+            std::ranges::copy(evaluator.parameterGradient(op, rows) | std::views::join,
+                              std::back_inserter(gradients[parameter]));
+        }
+    }
+    return gradients;
+}
+
+std::vector<Row> Checker::allWeightGradients(const Evidence* evidence, const Rounding& rounding) const
+{
+    Evaluator evaluator(m_problem, m_topology, m_cancellation, evidence, rounding);
+    if (evidence == nullptr) {
+        evaluator.storeValues(true);
+    }
+    evaluator.prepareGradients(true);
+    return weightGradients(evaluator, widestRow);
+}
+
+std::vector<Claim> Checker::claimsOfWeightGradients(const std::vector<Row>& expected, const Evidence& evidence,
+                                                    int mostRows) const
+{
+    std::vector<Claim> claims;
+    for (int parameter = 0; parameter < std::ssize(expected); ++parameter) {
+        const ParameterShape& shape = m_problem.model.parameters[parameter];
+        if (!shape.trained()) {
             continue;
         }
-        const ParameterShape& shape = m_problem.model.parameters[parameter];
-        std::vector<int> rows = Random(m_problem.seed, "checked weights").permutation(shape.rows);
-        rows.resize(std::min(shape.rows, mostRows));
-        const std::vector<Row> expected = evaluator.parameterGradient(op, rows);
-        errors.compare(
-            "the gradient of " + shape.name, Errors::Family::WeightGradients, std::ssize(rows),
-            [&](std::int64_t index) { return expected[index]; },
-            [&](std::int64_t index) {
-                return evidence.parameterGradients[parameter] + (std::int64_t{rows[index]} * shape.columns);
-            });
+        Claim& claim = claims.emplace_back(Claim{.what = "the gradient of " + shape.name,
+                                                 .width = static_cast<std::size_t>(shape.columns),
+                                                 .expected = expected[parameter]});
+        std::vector<const float*> held{evidence.parameterGradients[parameter]};
+        if (evidence.timed) {
+            held.push_back(evidence.timed->gradients[parameter].data());
+        }
+        for (const float* gradient : held) {
+            std::vector<double>& found = claim.found.emplace_back();
+            for (const std::int64_t row : checkedWeightRows(m_problem, parameter, mostRows)) {
+                std::copy_n(gradient + (row * shape.columns), shape.columns, std::back_inserter(found));
+            }
+        }
     }
+    return claims;
+}
+
+/// Adam's first step, from the variant's own gradients. Its moments are then the gradient and its square.
+std::vector<Claim> Checker::claimsOfUpdate(const TimedPass& timed, const Rounding& rounding) const
+{
+    constexpr double adamEpsilon = 1e-8;
+    std::vector<Claim> claims;
+    for (std::size_t parameter = 0; parameter < timed.gradients.size(); ++parameter) {
+        const ParameterShape& shape = m_problem.model.parameters[parameter];
+        if (!shape.trained()) {
+            continue;
+        }
+        const std::vector<float>& before = m_problem.weights[parameter];
+        const std::vector<float>& after = timed.updatedWeights[parameter];
+        const auto updated = [&](std::size_t index) {
+            const double slope =
+                timed.gradients[parameter][index] + rounding.disturbed(m_problem.weightDecay * before[index], 0);
+            return before[index] - (m_problem.learningRate * slope / (std::abs(slope) + adamEpsilon));
+        };
+        claims.push_back({.what = "the update of " + shape.name,
+                          .width = static_cast<std::size_t>(shape.columns),
+                          .expected = rowOf(before.size(), updated),
+                          .found = {{after.begin(), after.end()}},
+                          .leastSize = m_problem.learningRate});
+    }
+    return claims;
 }
 
 } // namespace gnnscope

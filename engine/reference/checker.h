@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/reference/evaluator.h"
+#include "engine/reference/judge.h"
 #include "engine/reference/search_checker.h"
 #include "engine/reference/stream_checker.h"
 #include "profiling/records.h"
@@ -20,24 +21,27 @@ public:
     Check check(const Evidence& evidence);
 
 private:
-    class Errors;
-
     Check checkOwn(const Evidence& evidence);
-    void checkOutput(const Evidence& evidence, Errors& errors);
-    void checkSamples(const Evidence& evidence, Errors& errors) const;
-    void checkParameterGradients(const Evaluator& evaluator, const Evidence& evidence, int mostRows,
-                                 Errors& errors) const;
-    /// The distance of all gradients together from float64's own, relative to their length.
-    double distanceOfGradients(const Evidence& evidence);
+    /// For a variant that shows none of its activations. Returns the method.
+    std::string checkUnseenGradients(const Evidence& evidence, Judge& judge);
+
+    std::vector<Claim> claimsOfOutput(const Evidence& evidence, const Rounding& rounding);
+    std::vector<Claim> claimsOfSamples(const Evidence& evidence, const Rounding& rounding) const;
+    /// By parameter, that many seeded rows of its gradient.
+    std::vector<Row> weightGradients(const Evaluator& evaluator, int mostRows) const;
+    /// With `evidence`, they are taken at the variant's own activations.
+    std::vector<Row> allWeightGradients(const Evidence* evidence, const Rounding& rounding) const;
+    std::vector<Claim> claimsOfWeightGradients(const std::vector<Row>& expected, const Evidence& evidence,
+                                               int mostRows) const;
+    std::vector<Claim> claimsOfUpdate(const TimedPass& timed, const Rounding& rounding) const;
 
     const Problem& m_problem;
     const Cancellation& m_cancellation;
     Topology m_topology;
     bool m_sampled;
-    NodeId m_hub = 0;
     // Made once, for all variants.
     std::optional<Evaluator> m_whole;
-    std::vector<Row> m_ownGradients;
+    std::vector<Row> m_ownGradients; ///< by parameter
     std::optional<StreamChecker> m_ofStream;
     std::optional<SearchChecker> m_ofSearch;
 };

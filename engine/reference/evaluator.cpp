@@ -27,12 +27,13 @@ double weightOf(const Objective& objective, std::int64_t row)
 } // namespace
 
 Evaluator::Evaluator(const Problem& problem, const Topology& topology, const Cancellation& cancellation,
-                     const Evidence* evidence)
+                     const Evidence* evidence, const Rounding& rounding)
     : m_problem(problem),
       m_operators(problem.model.operators),
       m_topology(topology),
       m_cancellation(cancellation),
       m_evidence(evidence),
+      m_rounding(rounding),
       m_consumers(consumersOf(problem.model)),
       m_lossTerms(static_cast<double>(problem.objective.trainingCount()))
 {
@@ -92,7 +93,18 @@ const float* Evaluator::parameterOf(int op, int after) const
 Row Evaluator::value(int op, std::int64_t row) const
 {
     Row known = knownRow(op, row, m_memories[op].values, m_evidence != nullptr ? m_evidence->values[op] : nullptr);
-    return known.empty() ? computeValue(op, row) : std::move(known);
+    return m_rounding.disturbed(known.empty() ? computeValue(op, row) : std::move(known), op);
+}
+
+void Evaluator::addToColumns(Row& sum, double factor, const Row& row) const
+{
+    (m_rounding.habits().sumsColumnsInSequence ? m_rounding : Rounding()).add(sum, factor, row.data());
+}
+
+Row Evaluator::asMessage(const Operator& op, Row row) const
+{
+    const double unit = m_rounding.habits().unitOfMessages;
+    return unit > 0 && op.is(Relation::Neighbours) ? m_rounding.disturbed(std::move(row), op.input, unit) : row;
 }
 
 void Evaluator::addValue(Row& sum, double factor, int op, std::int64_t row) const
@@ -150,8 +162,10 @@ Row Evaluator::aggregate(const Operator& op, std::int64_t row) const
     Row result(op.width);
     bool first = true;
     m_topology.forEachInput(op.aggregation, row, [&](std::int64_t from, double coefficient) {
-        if (op.aggregation.reduction != Reduction::Max) {
+        if (op.aggregation.reduction != Reduction::Max && m_rounding.exact()) {
             addValue(result, coefficient, op.input, from);
+        } else if (op.aggregation.reduction != Reduction::Max) {
+            m_rounding.add(result, coefficient, asMessage(op, value(op.input, from)).data());
         } else if (std::exchange(first, false)) {
             result = value(op.input, from);
         } else {
@@ -172,7 +186,7 @@ Row Evaluator::combine(int op, std::int64_t row) const
     case OperatorKind::Transform: {
         Row product(width);
         for (std::size_t column = 0; column < input.size(); ++column) {
-            addScaled(product, input[column], parameterOf(op) + (column * width));
+            m_rounding.add(product, input[column], parameterOf(op) + (column * width));
         }
         return product;
     }
@@ -220,17 +234,26 @@ Row Evaluator::softmax(int op, EdgeIndex edge) const
     const Operator& self = m_operators[op];
     const Topology::Edges& edges = m_topology.edges(self.aggregation.selfLoops);
     const NodeId target = edges.targetOf(edge);
-    const Row logSums = m_memories[op].forward.get(target, [&] {
-        Row sums = value(self.input, edges.graph.offsets[target]);
-        for (EdgeIndex other = edges.graph.offsets[target] + 1; other < edges.graph.offsets[target + 1]; ++other) {
-            std::ranges::transform(sums, value(self.input, other), sums.begin(), [](double sum, double score) {
-                return std::max(sum, score) + std::log1p(std::exp(-std::abs(sum - score)));
-            });
+    const std::size_t heads = self.width;
+    // Each head's largest score, and then each one's sum of powers relative to that.
+    const Row totals = m_memories[op].forward.get(target, [&] {
+        std::vector<Row> scores;
+        Row largest(heads, -HUGE_VAL);
+        for (EdgeIndex other = edges.graph.offsets[target]; other < edges.graph.offsets[target + 1]; ++other) {
+            std::ranges::transform(largest, scores.emplace_back(value(self.input, other)), largest.begin(),
+                                   std::ranges::max);
         }
-        return sums;
+        Row sums(heads);
+        for (Row& powers : scores) {
+            std::ranges::transform(powers, largest, powers.begin(),
+                                   [](double score, double top) { return std::exp(score - top); });
+            m_rounding.add(sums, 1, powers.data());
+        }
+        largest.insert(largest.end(), sums.begin(), sums.end());
+        return largest;
     });
-    return rowOf(self.width, [&, scores = value(self.input, edge)](std::size_t head) {
-        return std::exp(scores[head] - logSums[head]);
+    return rowOf(heads, [&, scores = value(self.input, edge)](std::size_t head) {
+        return std::exp(scores[head] - totals[head]) / totals[heads + head];
     });
 }
 
@@ -253,20 +276,23 @@ std::pair<Row, Row> Evaluator::normalized(int op, std::int64_t row) const
     } else {
         moments = m_memories[op].forward.get(0, [&] {
             const std::int64_t rows = m_problem.rowsIn(self.domain);
-            Row sums(2 * width);
-            for (const std::size_t half : {std::size_t{0}, width}) {
-                for (std::int64_t other = 0; other < rows; ++other) {
-                    const Row values = value(self.input, other);
-                    for (std::size_t column = 0; column < width; ++column) {
-                        sums[half + column] +=
-                            (half == 0 ? values[column] : std::pow(values[column] - sums[column], 2)) /
-                            static_cast<double>(rows);
-                    }
-                }
+            const double share = 1 / static_cast<double>(rows);
+            Row means(width);
+            Row variances(width);
+            for (std::int64_t other = 0; other < rows; ++other) {
+                addToColumns(means, share, value(self.input, other));
             }
-            return sums;
+            for (std::int64_t other = 0; other < rows; ++other) {
+                const Row values = value(self.input, other);
+                addToColumns(variances, share, rowOf(width, [&](std::size_t column) {
+                                 return std::pow(values[column] - means[column], 2);
+                             }));
+            }
+            means.insert(means.end(), variances.begin(), variances.end());
+            return means;
         });
     }
+    moments = m_rounding.disturbed(std::move(moments), op);
     const Row factors =
         rowOf(width, [&](std::size_t column) { return 1 / std::sqrt(moments[width + column] + normEpsilon); });
     return {rowOf(width, [&](std::size_t column) { return (input[column] - moments[column]) * factors[column]; }),
@@ -331,28 +357,30 @@ Row Evaluator::lossGradient(std::int64_t row) const
     const Objective& objective = m_problem.objective;
     const int output = m_problem.model.output();
     const Row scores = value(output, row);
+    // One near its target leaves few digits in their difference.
+    const auto likelihood = [&](double exact) { return m_rounding.disturbed(exact, output); };
     if (objective.kind == Objective::Kind::Links) {
         Row sum(scores.size());
         for (EdgeIndex pair = m_pairs.offsets[row]; pair < m_pairs.offsets[row + 1]; ++pair) {
             const Row partner = value(output, m_pairs.sources[pair]);
             const double score = std::transform_reduce(scores.begin(), scores.end(), partner.begin(), 0.0);
-            addScaled(sum, (sigmoid(score) - m_pairs.weights[pair]) / m_lossTerms, partner.data());
+            addScaled(sum, (likelihood(sigmoid(score)) - m_pairs.weights[pair]) / m_lossTerms, partner.data());
         }
         return sum;
     }
     if (objective.kind == Objective::Kind::Classes) {
         const int target = objective.trainingClasses[row];
         return rowOf(scores.size(), [&, normalizer = logSumExp(scores)](std::size_t column) {
-            return target == noLabel
-                       ? 0
-                       : (std::exp(scores[column] - normalizer) - (std::cmp_equal(column, target) ? 1 : 0)) *
-                             weightOf(objective, row) / m_lossTerms;
+            return target == noLabel ? 0
+                                     : (likelihood(std::exp(scores[column] - normalizer)) -
+                                        (std::cmp_equal(column, target) ? 1 : 0)) *
+                                           weightOf(objective, row) / m_lossTerms;
         });
     }
     return rowOf(scores.size(), [&](std::size_t column) {
         const double target = objective.trainingTargets.row(row)[column];
-        const double slope =
-            objective.kind == Objective::Kind::Flags ? sigmoid(scores[column]) - target : 2 * (scores[column] - target);
+        const double slope = objective.kind == Objective::Kind::Flags ? likelihood(sigmoid(scores[column])) - target
+                                                                      : 2 * (scores[column] - target);
         return std::isnan(target) ? 0 : slope * weightOf(objective, row) / m_lossTerms;
     });
 }

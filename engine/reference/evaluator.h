@@ -20,7 +20,7 @@ namespace gnnscope {
 class Evaluator {
 public:
     Evaluator(const Problem& problem, const Topology& topology, const Cancellation& cancellation,
-              const Evidence* evidence = nullptr);
+              const Evidence* evidence = nullptr, const Rounding& rounding = {});
 
     /// The known row if there is one, and otherwise computeValue().
     Row value(int op, std::int64_t row) const;
@@ -51,11 +51,15 @@ private:
     Row knownRow(int op, std::int64_t row, const std::vector<double>& stored, const float* held) const;
     /// As addScaled() with value(), but a known row is not copied first.
     void addValue(Row& sum, double factor, int op, std::int64_t row) const;
+    /// Adds a term of a sum down the columns of a batch norm.
+    void addToColumns(Row& sum, double factor, const Row& row) const;
     const float* parameterOf(int op, int after = 0) const;
 
     Row edgeInput(const Operator& op, EdgeIndex edge) const;
     Row aggregate(const Operator& op, std::int64_t row) const;
     Row combine(int op, std::int64_t row) const;
+    /// A row on its way along an edge, in the precision that the variant gives it.
+    Row asMessage(const Operator& op, Row row) const;
     Row softmax(int op, EdgeIndex edge) const;
     /// Before the gain. The second row holds, for each column, the factor that scaled it.
     std::pair<Row, Row> normalized(int op, std::int64_t row) const;
@@ -71,6 +75,7 @@ private:
     const Topology& m_topology;
     const Cancellation& m_cancellation;
     const Evidence* m_evidence;
+    Rounding m_rounding;
     std::vector<std::vector<int>> m_consumers;
     double m_lossTerms;
     Graph m_pairs; ///< of link prediction, in both directions, with 1 or 0 as weights

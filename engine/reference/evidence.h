@@ -1,17 +1,35 @@
 #pragma once
 
 #include "engine/plan/problem.h"
+#include "engine/reference/rounding.h"
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <vector>
 
 namespace gnnscope {
+
+/// A memory or a mailbox between two batches.
+struct StoreState {
+    std::vector<float> rows;     ///< by node and slot
+    std::vector<TimeRank> times; ///< likewise
+    std::vector<int> nextSlots;  ///< by node
+};
+
+/// What the check asks a variant of a temporal model to do, at its first weights.
+struct Replay {
+    EventId events = 0; ///< to score, from the start of the stream
+    /// Of the last batch's links, NaN for those to leave out. With them, it also gives their loss and its gradients.
+    std::vector<float> labels;
+    EventId storesBefore = none; ///< the first event of a batch, before which it copies its stores
+};
 
 struct StreamEvidence {
     std::vector<float> scores; ///< of each event, and then of its negative
     double loss = 0;
     Weights gradients;
+    std::vector<StoreState> stores;
 };
 
 /// By node, in the file's order. Both are -1 where it was not reached.
@@ -20,7 +38,17 @@ struct SearchEvidence {
     std::vector<NodeId> parents;
 };
 
-/// What a variant computed in one pass with dropout off, for the check.
+/// The results of a pass that ran just as a timed one does, but for dropout. It frees, reuses and overwrites buffers
+/// where a watched pass must keep them.
+struct TimedPass {
+    std::vector<float> output;
+    // Only in training, and by parameter.
+    double loss = 0;
+    Weights gradients;
+    Weights updatedWeights;
+};
+
+/// What a variant computed in one watched pass with dropout off, for the check.
 struct Evidence {
     /// The variant's row for each of the file's, by Domain. An empty one means the same order.
     std::array<std::vector<NodeId>, 4> positions;
@@ -32,6 +60,10 @@ struct Evidence {
     std::string subject;                    ///< that problem in words
     bool stepByStep = false;                ///< whether rounding could change a choice that later operators build on
     double allowance = 0;                   ///< of error, declared for a lower precision
+    Rounding::Habits habits;
+    /// Where one task ended and the next began, by the number of rows that were shared out.
+    std::map<std::int64_t, std::set<std::int64_t>> taskCuts;
+    std::optional<TimedPass> timed; ///< absent where the watched pass is the timed one, as in a framework
 
     // Only in training.
     std::vector<const float*> gradients; ///< likewise
@@ -42,9 +74,7 @@ struct Evidence {
 
     // A temporal model or a search has only one of these, since the check chooses what to ask.
 
-    /// Scores that many events at the first weights. With labels for the last batch's links, NaN for those to leave
-    /// out, it also gives their loss and its gradients.
-    std::function<StreamEvidence(EventId events, const std::vector<float>& labels)> replay;
+    std::function<StreamEvidence(const Replay&)> replay;
     std::function<SearchEvidence(NodeId source)> search;
 
     const std::vector<NodeId>& nodePositions() const { return positions.front(); }

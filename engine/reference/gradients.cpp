@@ -26,7 +26,7 @@ Row Evaluator::gradient(int op, std::int64_t row) const
 {
     const bool mayUseEvidence = m_evidence != nullptr && m_memories.back().gradients.empty();
     Row known = knownRow(op, row, m_memories[op].gradients, mayUseEvidence ? m_evidence->gradients[op] : nullptr);
-    return known.empty() ? computeGradient(op, row) : std::move(known);
+    return m_rounding.disturbed(known.empty() ? computeGradient(op, row) : std::move(known), op);
 }
 
 Row Evaluator::computeGradient(int op, std::int64_t row) const
@@ -39,7 +39,7 @@ Row Evaluator::computeGradient(int op, std::int64_t row) const
     for (const int consumer : m_consumers[op]) {
         // An operator that reads this one twice is listed twice.
         const bool asOther = m_operators[consumer].input != op || std::exchange(previous, consumer) == consumer;
-        addScaled(sum, 1, gradientThrough(consumer, asOther, row).data());
+        addScaled(sum, 1, m_rounding.disturbed(gradientThrough(consumer, asOther, row), consumer).data());
     }
     return sum;
 }
@@ -80,7 +80,7 @@ Row Evaluator::gradientThrough(int consumer, bool asOther, std::int64_t row) con
         });
     case OperatorKind::Map:
         return rowOf(width, [&, input = value(op.input, row)](std::size_t column) {
-            return arriving[column] * apply(op.mapping, input[column]).second;
+            return arriving[column] * m_rounding.slopeOf(op.mapping, input[column], consumer);
         });
     case OperatorKind::Concatenate:
         return rowOf(width, [&](std::size_t column) { return arriving[(asOther ? whole - width : 0) + column]; });
@@ -105,7 +105,7 @@ Row Evaluator::aggregateGradient(int op, std::int64_t row) const
     Row sum(width);
     m_topology.forEachUse(self.aggregation, row, [&](std::int64_t use, double coefficient) {
         if (self.aggregation.reduction != Reduction::Max) {
-            addScaled(sum, coefficient, gradient(op, use).data());
+            m_rounding.add(sum, coefficient, asMessage(self, gradient(op, use)).data());
             return;
         }
         // Inputs that tie for a maximum share its gradient equally.
@@ -114,18 +114,18 @@ Row Evaluator::aggregateGradient(int op, std::int64_t row) const
             Row ties(width);
             m_topology.forEachInput(self.aggregation, use, [&](std::int64_t from, double) {
                 const Row message = value(self.input, from);
-                addScaled(ties, 1, rowOf(width, [&](std::size_t column) {
-                                       return message[column] == maxima[column] ? 1 : 0;
-                                   }).data());
+                addScaled(ties, m_rounding.claimInTie(from), rowOf(width, [&](std::size_t column) {
+                                                                 return message[column] == maxima[column] ? 1 : 0;
+                                                             }).data());
             });
             return rowOf(width, [&, whole = gradient(op, use)](std::size_t column) {
-                return whole[column] / std::max(ties[column], 1.0);
+                return ties[column] > 0 ? whole[column] / ties[column] : 0;
             });
         });
         const Row own = value(self.input, row);
-        addScaled(sum, 1, rowOf(width, [&](std::size_t column) {
-                              return own[column] == maxima[column] ? shares[column] : 0;
-                          }).data());
+        addScaled(sum, m_rounding.claimInTie(row), rowOf(width, [&](std::size_t column) {
+                                                       return own[column] == maxima[column] ? shares[column] : 0;
+                                                   }).data());
     });
     return sum;
 }
@@ -139,11 +139,11 @@ Row Evaluator::softmaxGradient(int op, EdgeIndex edge) const
         Row sum(heads);
         for (EdgeIndex other = edges.graph.offsets[target]; other < edges.graph.offsets[target + 1]; ++other) {
             const Row shares = value(op, other);
-            addScaled(sum, 1, rowOf(heads, [&, arriving = gradient(op, other)](std::size_t head) {
-                                  return shares[head] * arriving[head];
-                              }).data());
+            m_rounding.add(sum, 1, rowOf(heads, [&, arriving = gradient(op, other)](std::size_t head) {
+                                       return shares[head] * arriving[head];
+                                   }).data());
         }
-        return sum;
+        return m_rounding.disturbed(sum, op);
     });
     const Row shares = value(op, edge);
     return rowOf(heads, [&, arriving = gradient(op, edge)](std::size_t head) {
@@ -173,11 +173,12 @@ Row Evaluator::normGradient(int op, std::int64_t row) const
             const std::int64_t rows = m_problem.rowsIn(m_operators[op].domain);
             Row sum(2 * width);
             for (std::int64_t other = 0; other < rows; ++other) {
-                addScaled(sum, 1 / static_cast<double>(rows), termsOf(other).data());
+                addToColumns(sum, 1 / static_cast<double>(rows), termsOf(other));
             }
             return sum;
         });
     }
+    means = m_rounding.disturbed(std::move(means), op);
     const std::pair<Row, Row> plainAndFactors = normalized(op, row);
     return rowOf(width, [&](std::size_t column) {
         return plainAndFactors.second[column] *
@@ -194,14 +195,14 @@ std::vector<Row> Evaluator::parameterGradient(int op, std::span<const int> rows)
         if (self.kind == OperatorKind::Transform || self.kind == OperatorKind::Bias) {
             const Row input = self.kind == OperatorKind::Bias ? Row{1} : value(self.input, row);
             for (std::size_t index = 0; index < rows.size(); ++index) {
-                addScaled(sums[index], input[rows[index]], arriving.data());
+                m_rounding.add(sums[index], input[rows[index]], arriving.data());
             }
             return;
         }
         const Row scaled = self.kind == OperatorKind::HeadScore ? value(self.input, row) : normalized(op, row).first;
-        addScaled(sums[0], 1, rowOf(width, [&](std::size_t column) {
-                                  return scaled[column] * ofHead(arriving, column, width);
-                              }).data());
+        m_rounding.add(sums[0], 1, rowOf(width, [&](std::size_t column) {
+                                       return scaled[column] * ofHead(arriving, column, width);
+                                   }).data());
     };
     std::vector<Row> total(rows.size(), Row(width));
     forEachRange(op, [&](std::int64_t first, std::int64_t end) {
@@ -211,7 +212,7 @@ std::vector<Row> Evaluator::parameterGradient(int op, std::span<const int> rows)
         }
 #pragma omp critical
         for (std::size_t index = 0; index < rows.size(); ++index) {
-            addScaled(total[index], 1, part[index].data());
+            m_rounding.add(total[index], 1, part[index].data());
         }
     });
     return total;

@@ -1,5 +1,6 @@
 #include "engine/reference/row_tape.h"
 
+#include <numbers>
 #include <numeric>
 #include <ranges>
 
@@ -13,7 +14,7 @@ void Cell::give(const Row& more)
     addScaled(gradient, 1, more.data());
 }
 
-RowTape::RowTape(const Weights& weights) : m_weights(weights)
+RowTape::RowTape(const Weights& weights, const Rounding& rounding) : m_weights(weights), m_rounding(rounding)
 {
     for (const std::vector<float>& each : weights) {
         gradients.emplace_back(each.size());
@@ -22,14 +23,15 @@ RowTape::RowTape(const Weights& weights) : m_weights(weights)
 
 Cell* RowTape::add(Row value, std::function<void(const Row&)> backward)
 {
-    return &m_cells.emplace_back(Cell{.value = std::move(value), .backward = std::move(backward)});
+    return &m_cells.emplace_back(
+        Cell{.value = m_rounding.disturbed(std::move(value), 0), .backward = std::move(backward)});
 }
 
 void RowTape::runBackward()
 {
     for (const Cell& cell : m_cells | std::views::reverse) {
         if (cell.backward && !cell.gradient.empty()) {
-            cell.backward(cell.gradient);
+            cell.backward(m_rounding.disturbed(cell.gradient, 1));
         }
     }
 }
@@ -52,7 +54,7 @@ Cell* RowTape::transform(const Operator& op, Cell* input)
     const float* weights = m_weights[op.parameter].data();
     Row product(width);
     for (std::size_t row = 0; row < input->value.size(); ++row) {
-        addScaled(product, input->value[row], weights + (row * width));
+        m_rounding.add(product, input->value[row], weights + (row * width));
     }
     return add(product, [=, ofWeights = gradients[op.parameter].data()](const Row& gradient) {
         input->give(rowOf(input->value.size(), [&](std::size_t row) {
@@ -70,7 +72,7 @@ Cell* RowTape::normalize(const Operator& op, Cell* input)
     const auto meanOf = [width](const auto& term) {
         return headSums(rowOf(width, term), 1)[0] / static_cast<double>(width);
     };
-    const double mean = meanOf([&](std::size_t column) { return input->value[column]; });
+    const double mean = m_rounding.disturbed(meanOf([&](std::size_t column) { return input->value[column]; }), 2);
     const double spread =
         std::sqrt(meanOf([&](std::size_t column) { return std::pow(input->value[column] - mean, 2); }) + normEpsilon);
     const Row plain = rowOf(width, [&](std::size_t column) { return (input->value[column] - mean) / spread; });
@@ -93,9 +95,9 @@ Cell* RowTape::map(const Mapping& mapping, Cell* input)
         }
     }
     return add(rowOf(own.size(), [&](std::size_t column) { return apply(mapping, own[column]).first; }),
-               [=](const Row& gradient) {
+               [=, this](const Row& gradient) {
                    input->give(rowOf(gradient.size(), [&](std::size_t column) {
-                       return gradient[column] * apply(mapping, input->value[column]).second;
+                       return gradient[column] * m_rounding.slopeOf(mapping, input->value[column], 2);
                    }));
                });
 }
@@ -171,10 +173,14 @@ Cell* RowTape::encode(const Operator& op, double span)
 {
     Cell* frequencies = parameter(op.parameter);
     Cell* phases = parameter(op.parameter + 1);
-    const auto angle = [=](std::size_t column) { return (frequencies->value[column] * span) + phases->value[column]; };
-    return add(rowOf(op.width, [&](std::size_t column) { return std::cos(angle(column)); }), [=](const Row& gradient) {
+    // Every back end works out an angle in float64, and rounds it only once it lies within one turn.
+    const Row angles = rowOf(op.width, [&](std::size_t column) {
+        const double angle = (m_weights[op.parameter][column] * span) + m_weights[op.parameter + 1][column];
+        return m_rounding.exact() ? angle : m_rounding.disturbed(std::fmod(angle, 2 * std::numbers::pi), 2);
+    });
+    return add(rowOf(op.width, [&](std::size_t column) { return std::cos(angles[column]); }), [=](const Row& gradient) {
         const Row ofAngles =
-            rowOf(gradient.size(), [&](std::size_t column) { return -gradient[column] * std::sin(angle(column)); });
+            rowOf(gradient.size(), [&](std::size_t column) { return -gradient[column] * std::sin(angles[column]); });
         phases->give(ofAngles);
         frequencies->give(rowOf(gradient.size(), [&](std::size_t column) { return ofAngles[column] * span; }));
     });
@@ -219,10 +225,11 @@ Cell* RowTape::softmax(const std::vector<Cell*>& rows, std::size_t own)
         return 1 / sum;
     };
     const Row shares = rowOf(width, [&](std::size_t column) { return shareOf(own, column); });
-    return add(shares, [=](const Row& gradient) {
+    return add(shares, [=, this](const Row& gradient) {
         for (std::size_t row = 0; row < rows.size(); ++row) {
             rows[row]->give(rowOf(width, [&](std::size_t column) {
-                return gradient[column] * shares[column] * ((row == own ? 1 : 0) - shareOf(row, column));
+                return gradient[column] * shares[column] *
+                       ((row == own ? 1 : 0) - m_rounding.disturbed(shareOf(row, column), 2));
             }));
         }
     });

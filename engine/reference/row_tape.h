@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/reference/rows.h"
+#include "engine/reference/rounding.h"
 
 #include <deque>
 #include <functional>
@@ -18,7 +18,7 @@ public:
         void give(const Row& more);
     };
 
-    explicit RowTape(const Weights& weights);
+    RowTape(const Weights& weights, const Rounding& rounding);
 
     Cell* constant(Row value) { return add(std::move(value), {}); }
     /// An operator that reads the same row of its inputs.
@@ -45,6 +45,7 @@ private:
     Cell* parameter(int index);
 
     const Weights& m_weights;
+    Rounding m_rounding;
     std::deque<Cell> m_cells;
 };
 

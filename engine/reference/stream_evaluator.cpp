@@ -5,8 +5,8 @@ namespace gnnscope {
 using Cell = RowTape::Cell;
 using Kind = BlockShape::Kind;
 
-StreamEvaluator::StreamEvaluator(const Problem& problem)
-    : tape(problem.weights),
+StreamEvaluator::StreamEvaluator(const Problem& problem, const Rounding& rounding)
+    : tape(problem.weights, rounding),
       m_problem(problem),
       m_events(problem.dataset->events),
       m_temporal(problem.model.temporal.value_or(Temporal())),
@@ -17,6 +17,30 @@ StreamEvaluator::StreamEvaluator(const Problem& problem)
     for (EventId event = 0; event < problem.stream->count(); ++event) {
         m_met[m_events.sources[event]].emplace_back(m_events.targets[event], event);
         m_met[m_events.targets[event]].emplace_back(m_events.sources[event], event);
+    }
+}
+
+void StreamEvaluator::adopt(const std::vector<StoreState>& stores)
+{
+    std::vector<EventId> eventAtTime(m_problem.stream->count());
+    for (EventId event = 0; event < m_problem.stream->count(); ++event) {
+        eventAtTime[m_problem.stream->timeOf(event)] = event;
+    }
+    for (std::size_t store = 0; store < stores.size(); ++store) {
+        const StoreState& state = stores[store];
+        const std::size_t width = m_temporal.stores[store].width;
+        for (std::int64_t row = 0; row < std::ssize(state.times); ++row) {
+            const std::span numbers = std::span(state.rows).subspan(row * width, width);
+            // Rows that were never written are left out, as in stored().
+            if (state.times[row] != 0 || std::ranges::count(numbers, 0.0F) < std::ssize(numbers)) {
+                m_stores[store][row] = {{numbers.begin(), numbers.end()}, eventAtTime.at(state.times[row])};
+            }
+        }
+        for (NodeId node = 0; node < std::ssize(state.nextSlots); ++node) {
+            if (state.nextSlots[node] != 0) {
+                m_writeCounts[store][node] = state.nextSlots[node];
+            }
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/plan/problem.h"
+#include "engine/reference/evidence.h"
 #include "engine/reference/row_tape.h"
 
 #include <set>
@@ -11,7 +11,10 @@ namespace gnnscope {
 /// sampler or plan with the back ends.
 class StreamEvaluator {
 public:
-    explicit StreamEvaluator(const Problem& problem);
+    explicit StreamEvaluator(const Problem& problem, const Rounding& rounding = {});
+
+    /// Goes on from a variant's stores, since following all the batches before a late one would take too long.
+    void adopt(const std::vector<StoreState>& stores);
 
     /// Of an event or of its negative, with the stores as they are. It starts the tape afresh.
     RowTape::Cell* score(EventId event, bool negative);

@@ -47,15 +47,20 @@ BlockChain::BlockChain(const Problem& problem, const StreamPlan& plan, std::uint
     }
 }
 
-const EventBatch& BlockChain::next(EventId first, EventId count, const OnPhase& onPhase)
+void BlockChain::applyWrites()
 {
-    onPhase(Phase::Sample);
     for (std::size_t index = 0; index < m_batch.writes.size(); ++index) {
         const RowWrites& writes = m_batch.writes[index];
         for (std::size_t row = 0; row < writes.to.size(); ++row) {
             m_storedTimes[m_temporal.writes[index].store][writes.to[row]] = writes.times[row];
         }
     }
+}
+
+const EventBatch& BlockChain::next(EventId first, EventId count, const OnPhase& onPhase)
+{
+    onPhase(Phase::Sample);
+    applyWrites();
     const int last = m_temporal.lastStage;
     m_batch = {.first = first, .count = count, .stages = std::vector<StageRows>(last + 2)};
     StageRows& roots = m_batch.stages[last];

@@ -23,6 +23,10 @@ public:
     /// For each row that a stage of the present batch computes.
     std::vector<double> spansOf(const TimeSpan& span, int stage) const;
     std::int64_t memoEntries(int stage) const { return m_memos[stage].size(); }
+    /// The present batch counts as written from now on, as it does after next().
+    void applyWrites();
+    const std::vector<TimeRank>& storedTimes(int store) const { return m_storedTimes[store]; }
+    const std::vector<int>& nextSlots(int store) const { return m_nextSlots[store]; }
 
 private:
     void sample(int stage, const BlockShape& shape, BlockRows& block, StageRows& below) const;

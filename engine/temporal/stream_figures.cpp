@@ -16,6 +16,13 @@ constexpr double flopsOfCosine = 17;
 struct StepWork {
     double flops = 0;
     double numbers = 0; ///< read or written
+    double conventionalFlops = 0;
+
+    StepWork operator+(const StepWork& other) const
+    {
+        return {flops + other.flops, numbers + other.numbers, conventionalFlops + other.conventionalFlops};
+    }
+    StepWork operator*(double times) const { return {flops * times, numbers * times, conventionalFlops * times}; }
 };
 
 double rowsOf(const Operator& op, const EventBatch& batch)
@@ -42,8 +49,9 @@ StepWork workOf(const Model& model, const StreamPlan& plan, const Step& step, co
         for (const int part : folding.parts) {
             const bool encoded =
                 folding.inPlace.contains(part) && model.operators[part].kind == OperatorKind::TimeEncoding;
-            (encoded ? work.flops : work.numbers) +=
-                edges * model.operators[part].width * (encoded ? flopsOfCosine : 1);
+            const double numbers = edges * model.operators[part].width;
+            work =
+                work + (encoded ? StepWork{flopsOfCosine * numbers, 0, flopsOfCosine * numbers} : StepWork{0, numbers});
         }
         return work;
     }
@@ -51,12 +59,15 @@ StepWork workOf(const Model& model, const StreamPlan& plan, const Step& step, co
         return {2 * inputs * step.width, inputs + results + (1.0 * step.inputWidth * step.width)};
     }
     if (op.kind == OperatorKind::TimeEncoding) {
-        return {flopsOfCosine * results, results};
+        return {flopsOfCosine * results, results, flopsOfCosine * results};
     }
     const bool moves = op.input == none || op.kind == OperatorKind::Concatenate ||
                        (op.kind == OperatorKind::Aggregate && !op.is(Relation::Incoming));
-    return moves ? StepWork{0, 2 * results}
-                 : StepWork{std::max(inputs, results), inputs + results + (op.other != none ? results : 0)};
+    if (moves) {
+        return {0, 2 * results};
+    }
+    const double flops = std::max(inputs, results);
+    return {flops, inputs + results + (op.other != none ? results : 0), step.hasConventionalFlops() ? flops : 0};
 }
 
 /// Which part of the Temporal view's bar each operator counts toward.
@@ -247,6 +258,9 @@ void noteWork(const StreamPlan& plan, const OperatorIndex& index, const std::vec
     StepWork total;
     const auto note = [](Readings& readings, const StepWork& part) {
         readings.set(metric::flops, part.flops);
+        if (part.conventionalFlops > 0) {
+            readings.set(metric::conventionalFlops, part.conventionalFlops);
+        }
         readings.set(metric::leastBytes, part.numbers * sizeof(float));
     };
     for (std::size_t number = 0; number < work.size(); ++number) {
@@ -257,11 +271,9 @@ void noteWork(const StreamPlan& plan, const OperatorIndex& index, const std::vec
         const bool multiplies = step.kind == OperatorKind::Transform || plan.foldings.contains(step.equals);
         const double again = !step.needsBackward ? 0 : (multiplies && step.inputNeedsGradient ? 2 : 1);
         if (step.needsBackward) {
-            note(run.operators[index.backward(step)].metrics,
-                 {again * work[number].flops, again * work[number].numbers});
+            note(run.operators[index.backward(step)].metrics, work[number] * again);
         }
-        total = {total.flops + ((1 + again) * work[number].flops),
-                 total.numbers + ((1 + again) * work[number].numbers)};
+        total = total + (work[number] * (1 + again));
     }
     note(run.metrics, total);
 }
@@ -288,7 +300,7 @@ void describeStream(const Problem& problem, const StreamPlan& plan, const Cancel
         counter.add(batch);
         for (std::size_t step = 0; step < work.size(); ++step) {
             const StepWork more = workOf(problem.model, plan, plan.plan.steps[step], batch);
-            work[step] = {work[step].flops + more.flops, work[step].numbers + more.numbers};
+            work[step] = work[step] + more;
         }
         if ((batches - 1 - number) % (1 + (batches / mostPoints)) == 0) {
             std::int64_t entries = 0;

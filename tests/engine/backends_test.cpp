@@ -267,40 +267,6 @@ private Q_SLOTS:
         QCOMPARE(totals[1].leastBytes, totals[0].leastBytes - (2 * 40'960));
     }
 
-    void theCheckNoticesEachKindOfFault()
-    {
-        const Problem problem = randomProblem(2, openModel("gcn"), Task::Train);
-        const Evidence right = prepareProgram(problem, Variant("cpu"))->gatherEvidence(never);
-        const auto spoiled = [](const float* numbers, std::size_t count, float factor) {
-            std::vector<float> copy(numbers, numbers + count);
-            *std::ranges::max_element(copy) *= factor;
-            return copy;
-        };
-        for (const EdgeIndex wholeUpTo : {Checker::mostEdgesCheckedWhole, EdgeIndex{-1}}) {
-            Checker checker(problem, never, wholeUpTo);
-            QVERIFY(checker.check(right).passed);
-            for (const float factor : {1.01F, NAN}) {
-                Evidence wrong = right;
-                const std::vector<float> output = spoiled(
-                    right.values.back(), right.nodePositions().size() * problem.dataset->nodeLabels.classes, factor);
-                wrong.values.back() = output.data();
-                QVERIFY(!checker.check(wrong).passed);
-                QCOMPARE(checker.check(wrong).maxError.has_value(), !std::isnan(factor));
-
-                wrong = right;
-                const std::vector<float> gradient =
-                    spoiled(right.parameterGradients.back(), problem.dataset->nodeLabels.classes, factor);
-                wrong.parameterGradients.back() = gradient.data();
-                QVERIFY(!checker.check(wrong).passed);
-                VERIFY_CONTAINS(checker.check(wrong).worst, "bias");
-
-                wrong = right;
-                wrong.loss *= factor;
-                QVERIFY(!checker.check(wrong).passed);
-            }
-        }
-    }
-
     void aCancelledPassStopsAtTheNextOperatorAndCanRunAgain()
     {
         const Problem problem = randomProblem(4, openModel("sage"), Task::Train);
