@@ -56,7 +56,7 @@ Dataset readPublished(const PublishedDataset& published, const GraphChoice& choi
     } catch (const TooLarge&) {
         throw;
     } catch (const InputError& error) {
-        // A proxy's login page, or a stream that broke off without a stated length, must not stay as the data.
+        // A stream that broke off without a stated length must not stay as the data.
         std::ranges::for_each(fetched, [](const fs::path& file) { fs::remove(file); });
         throw InputError(
             std::format("{}. {}", error.what(),

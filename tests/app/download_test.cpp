@@ -66,6 +66,54 @@ private Q_SLOTS:
         VERIFY_CONTAINS(user.inspect("wikipedia").errors, "The download was deleted");
         QVERIFY(std::filesystem::is_empty(user.folder()));
         VERIFY_CONTAINS(user.inspect("reddit").errors, "404");
+        QCOMPARE(user.server.requests, 2);
+    }
+
+    void aLoginPageThatIsInTheCacheIsReplaced()
+    {
+        Downloader user;
+        user.write(".cache/gnnscope/datasets/wikipedia/wikipedia.csv", "\n<!DOCTYPE html><title>Sign in</title>");
+        VERIFY_CONTAINS(user.inspect("wikipedia").output, "\"events\": 2");
+    }
+
+    void aBusyServerIsAskedAgain()
+    {
+        Downloader user;
+        user.server.busyFor = 2;
+        VERIFY_CONTAINS(user.inspect("wikipedia").output, "\"events\": 2");
+        QCOMPARE(user.server.requests, 3);
+    }
+
+    void aBrokenDownloadGoesOnWhereItStopped()
+    {
+        Downloader user;
+        user.server.breaksOff = true;
+        user.server.tag = "\"first\"";
+        VERIFY_CONTAINS(user.inspect("wikipedia").output, "\"events\": 2");
+        QCOMPARE(contentOf(user.folder() + "/wikipedia.csv"), user.server.files.begin()->second);
+        QCOMPARE(user.server.sentBytes, user.server.files.begin()->second.size());
+    }
+
+    void aPartOfAFileThatHasChangedIsNotAddedTo()
+    {
+        Downloader user;
+        user.write(".cache/gnnscope/datasets/wikipedia/.wikipedia.csv.partial", "stale bytes");
+        user.write(".cache/gnnscope/datasets/wikipedia/.wikipedia.csv.partial.version", "\"first\"");
+        user.server.tag = "\"second\"";
+        QCOMPARE(user.inspect("wikipedia").status, 0);
+        QCOMPARE(contentOf(user.folder() + "/wikipedia.csv"), user.server.files.begin()->second);
+    }
+
+    void theUsersOwnCertificatesAreRead()
+    {
+        Downloader user;
+        for (const char* variable : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
+            const Outcome outcome = runProgram(builtProgram("gnnscope"), {"inspect", "wikipedia"}, user.path(),
+                                               {{"HOME", user.path()},
+                                                {"GNNSCOPE_DATASET_MIRROR", "https" + user.server.address().substr(4)},
+                                                {variable, user.path("mine.pem")}});
+            VERIFY_CONTAINS(outcome.errors, "mine.pem");
+        }
     }
 };
 
