@@ -10,6 +10,7 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
+#include <ranges>
 
 namespace gnnscope {
 namespace {
@@ -65,28 +66,61 @@ void measure(const Quotient& quotient, const std::function<void()>& pass, Readin
 
 } // namespace
 
+std::vector<std::uint64_t> eventOnEveryCore(std::uint32_t type, std::uint64_t event, const fs::path& units)
+{
+    // The upper half of a hardware event's code names the unit.
+    constexpr int unitShift = 32;
+    std::vector<std::uint64_t> codes;
+    for (const char* kind : {"cpu_core", "cpu_atom", "cpu_lowpower"}) {
+        const std::optional<std::uint64_t> unit = valueIn<std::uint64_t>(units / kind / "type");
+        if (unit && (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE)) {
+            codes.push_back(event | (*unit << unitShift));
+        }
+    }
+    return codes.empty() ? std::vector{event} : codes;
+}
+
+double countOfThread(const std::vector<CounterState>& states)
+{
+    // Each counter rests while the thread is on another kind of core, so only their time together can fall short.
+    CounterState total;
+    for (const CounterState& state : states) {
+        total = {total.count + state.count, std::max(total.enabledNs, state.enabledNs),
+                 total.runningNs + state.runningNs};
+    }
+    if (total.runningNs == 0) {
+        return 0;
+    }
+    return static_cast<double>(total.count) *
+           std::max(1.0, static_cast<double>(total.enabledNs) / static_cast<double>(total.runningNs));
+}
+
 EventCounter::EventCounter(std::uint32_t type, std::uint64_t event)
 {
     perf_event_attr attributes{};
     attributes.size = sizeof attributes;
     attributes.type = type;
-    attributes.config = event;
     attributes.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     attributes.exclude_kernel = attributes.exclude_hv = 1;
+    const std::vector<std::uint64_t> codes = eventOnEveryCore(type, event);
     for (const fs::directory_entry& thread : fs::directory_iterator("/proc/self/task")) {
-        const auto file = static_cast<int>(syscall(SYS_perf_event_open, &attributes,
-                                                   std::stoi(thread.path().filename()), -1, -1, PERF_FLAG_FD_CLOEXEC));
-        if (file >= 0) {
-            m_files.push_back(file);
-        } else if (errno != ESRCH) {
-            m_error = errno;
+        std::vector<int>& files = m_files.emplace_back();
+        for (const std::uint64_t code : codes) {
+            attributes.config = code;
+            const auto file = static_cast<int>(syscall(
+                SYS_perf_event_open, &attributes, std::stoi(thread.path().filename()), -1, -1, PERF_FLAG_FD_CLOEXEC));
+            if (file >= 0) {
+                files.push_back(file);
+            } else if (errno != ESRCH) {
+                m_error = errno;
+            }
         }
     }
 }
 
 EventCounter::~EventCounter()
 {
-    std::ranges::for_each(m_files, close);
+    std::ranges::for_each(m_files | std::views::join, close);
 }
 
 Reading EventCounter::read() const
@@ -95,19 +129,23 @@ Reading EventCounter::read() const
         return {.reason = "The system forbids hardware counters. Allow them with: sudo sysctl "
                           "kernel.perf_event_paranoid=2. A container also needs --cap-add PERFMON."};
     }
+    if (m_error != 0 && !std::ranges::empty(m_files.front())) {
+        return {.reason = "Only one kind of this processor's cores has this counter, so it would miss the work of the "
+                          "others."};
+    }
     if (m_error != 0) {
         return {.reason = "This machine shows no such hardware counter. Run outside the virtual machine, or turn on "
                           "its virtual performance counters."};
     }
     double total = 0;
-    for (const int file : m_files) {
-        struct {
-            std::uint64_t count, enabledNs, runningNs;
-        } state{};
-        if (::read(file, &state, sizeof state) == sizeof state && state.runningNs > 0) {
-            total += static_cast<double>(state.count) * static_cast<double>(state.enabledNs) /
-                     static_cast<double>(state.runningNs);
+    for (const std::vector<int>& files : m_files) {
+        std::vector<CounterState> states;
+        for (const int file : files) {
+            if (CounterState state; ::read(file, &state, sizeof state) == sizeof state) {
+                states.push_back(state);
+            }
         }
+        total += countOfThread(states);
     }
     return {.value = total};
 }

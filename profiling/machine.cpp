@@ -1,7 +1,7 @@
 #include "profiling/machine.h"
 
+#include "profiling/control_group.h"
 #include "support/files.h"
-
 #include "support/text.h"
 
 #include <hwloc.h>
@@ -50,9 +50,12 @@ Machine describeMachine()
     const char* model = package != nullptr ? hwloc_obj_get_info_by_name(package, "CPUModel") : nullptr;
     utsname system{};
     uname(&system);
+    // A thread beyond the quota would have all of them stopped for a part of every period.
+    const int cores = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE);
+    const double usableCores = std::min<double>(cores, ControlGroups().processorQuota().value_or(cores));
     return {.processor = model != nullptr ? std::string(trimmed(model)) : "unknown processor",
             .system = std::string(system.sysname) + " " + system.release + " " + system.machine,
-            .cores = std::max(1, hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE)),
+            .cores = std::max(1, static_cast<int>(usableCores)),
             .memoryBytes = static_cast<std::int64_t>(hwloc_get_root_obj(topology)->total_memory),
             .caches = cachesAbove(topology, hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, 0))};
 }

@@ -22,6 +22,7 @@ std::span<const Metric* const> allMetrics()
                                     &pageFaults,
                                     &operatorTime,
                                     &flops,
+                                    &conventionalFlops,
                                     &leastBytes,
                                     &arithmeticRate,
                                     &imbalance,
@@ -181,6 +182,13 @@ std::optional<double> Readings::value(const Metric& metric) const
 {
     const Reading* reading = find(metric);
     return reading != nullptr ? reading->value : std::nullopt;
+}
+
+Source Readings::sourceOf(const Metric& metric) const
+{
+    const bool conventional = metric.key == metric::flops.key &&
+                              value(metric::conventionalFlops).value_or(0) > value(metric::flops).value_or(0) / 2;
+    return conventional ? Source::Estimated : metric.source;
 }
 
 std::string Readings::text(const Metric& metric) const

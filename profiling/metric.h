@@ -55,13 +55,18 @@ inline constexpr Metric breakEven{"prepare.break_even_runs", "Pays off after", U
                                   "Preparation beyond the baseline's, over the time saved in each pass."};
 inline constexpr Metric peakMemory{"memory.peak_bytes", "Peak memory", Unit::Bytes, Source::Measured,
                                    "The most that the variant held: inputs, weights and temporaries. For PyG and DGL "
-                                   "it is resident memory beyond that of their imports."};
+                                   "it is resident memory beyond that of their imports, which is a wider measure."};
 inline constexpr Metric pageFaults{"memory.page_faults", "Page faults", Unit::Count, Source::Measured,
                                    "Pages that the operating system had to supply during one pass."};
 inline constexpr Metric operatorTime{"operator.ms", "Operator time", Unit::Milliseconds, Source::Measured,
                                      "The median time of one operator, over passes of their own that record spans."};
 inline constexpr Metric flops{"work.flops", "Arithmetic", Unit::Flops, Source::Counted,
-                              "Floating-point operations that one pass needs; a multiply-add is two."};
+                              "Floating-point operations (FLOPs) that one pass needs; a multiply-add is two. Those of "
+                              "products and sums are exact, and the rest follow a convention."};
+inline constexpr Metric conventionalFlops{
+    "work.conventional_flops", "FLOPs by convention", Unit::Flops, Source::Estimated,
+    "The part of the arithmetic that has no exact count: functions such as exp, norms, softmax, the loss and Adam. "
+    "Each gets a fixed number of FLOPs for each number that it works on."};
 inline constexpr Metric leastBytes{"work.least_bytes", "Least bytes", Unit::Bytes, Source::Counted,
                                    "Each operator's inputs read once and its output written once."};
 inline constexpr Metric arithmeticRate{"work.gflops", "Arithmetic rate", Unit::GigaflopsPerSecond, Source::Measured,
@@ -256,6 +261,8 @@ public:
     std::optional<double> value(const Metric& metric) const;
     /// The formatted value, "unavailable", or nothing where find() gives null.
     std::string text(const Metric& metric) const;
+    /// The metric's own, except that FLOPs which are mostly a convention count as estimated.
+    Source sourceOf(const Metric& metric) const;
 
     std::map<std::string, Reading, std::less<>> byKey;
 };

@@ -1,6 +1,8 @@
 // What the system says of this process. It needs no library, so that tests/gpu can build it.
 #include "profiling/machine.h"
 
+#include "profiling/control_group.h"
+
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -9,21 +11,40 @@
 #include <fstream>
 
 namespace gnnscope {
+namespace {
+
+/// From a line such as "MemAvailable: 1024 kB".
+std::optional<std::int64_t> bytesListedIn(const char* file, const std::string& name)
+{
+    std::ifstream lines(file);
+    for (std::string word; lines >> word;) {
+        if (std::int64_t kibibytes = 0; word == name + ":" && lines >> kibibytes) {
+            return kibibytes * 1024;
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+std::int64_t processBytes(const std::string& figure)
+{
+    return bytesListedIn("/proc/self/status", figure).value_or(0);
+}
 
 std::int64_t availableMemoryBytes()
 {
-    std::int64_t available = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    std::ifstream memoryInfo("/proc/meminfo");
-    for (std::string word; memoryInfo >> word;) {
-        if (std::int64_t kibibytes = 0; word == "MemAvailable:" && memoryInfo >> kibibytes) {
-            available = kibibytes * 1024;
-            break;
+    static const ControlGroups groups;
+    std::int64_t available =
+        bytesListedIn("/proc/meminfo", "MemAvailable").value_or(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    available = std::min(available, groups.freeMemoryBytes().value_or(available));
+    // The limits of ulimit -v and ulimit -d.
+    for (const auto& [resource, figure] : {std::pair(RLIMIT_AS, "VmSize"), std::pair(RLIMIT_DATA, "VmData")}) {
+        if (rlimit limit{}; getrlimit(resource, &limit) == 0 && limit.rlim_cur <= INT64_MAX) {
+            available = std::min(available, static_cast<std::int64_t>(limit.rlim_cur) - processBytes(figure));
         }
     }
-    if (std::int64_t limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) {
-        available = std::min(available, limit);
-    }
-    return available;
+    return std::max<std::int64_t>(available, 0);
 }
 
 double processorMilliseconds()

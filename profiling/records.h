@@ -261,8 +261,9 @@ struct GpuSample {
 struct Run {
     std::int64_t id = 0; ///< given by the workspace
     std::string variant;
-    int slot = 0;        ///< chooses its letter and colour, which stay when the baseline changes
-    std::string failure; ///< why it could not run
+    int slot = 0;           ///< chooses its letter and colour, which stay when the baseline changes
+    std::string failure;    ///< why it could not run
+    std::string divergence; ///< when its training stopped giving finite numbers, if it did
     std::optional<Check> check;
     std::optional<Speedup> speedup; ///< absent until it is paired, and if it or the baseline failed
     Readings metrics;
@@ -291,7 +292,9 @@ struct Run {
     bool imported = false;             ///< from a trace, so that it has no check and no rounds
     std::vector<std::string> rowNames; ///< of its spans, unless they are threads
 
+    /// Whether its times stand. They do for one that diverged later, in training.
     bool succeeded() const { return imported || (failure.empty() && check && check->passed); }
+    bool isSound() const { return succeeded() && divergence.empty(); }
 };
 
 struct Build {
@@ -299,6 +302,16 @@ struct Build {
     std::string compiler;
     std::string libtorch;
     std::string highway;
+};
+
+/// The flags of a request that show nowhere else in its comparison. Only the command that repeats it reads them, so
+/// that no program which a workspace names is ever run.
+struct OtherFlags {
+    std::optional<double> timeLimitSeconds;
+    std::optional<double> budgetSeconds; ///< of the tuner
+    bool allowsLossy = false;
+    std::map<std::string, std::string> pythons;
+    std::string hostProgram;
 };
 
 struct Comparison {
@@ -319,6 +332,8 @@ struct Comparison {
     int requestedRounds = 0; ///< 0 if left to the stopping rule
     int rounds = 0;
     std::string stopReason;
+    bool cutShort = false; ///< it was interrupted, and holds only the rounds, epochs and trials that had finished
+    OtherFlags otherFlags;
     std::vector<std::string> notes;
     std::vector<Run> runs; ///< the baseline first
 
@@ -334,6 +349,8 @@ struct Comparison {
     std::string kind() const { return workKind(workload.task, temporal); }
 
     bool imported() const { return !runs.empty() && runs.front().imported; }
+    /// Whether any of it would be lost if it ended now.
+    bool hasFinishedWork() const { return rounds > 0 || !trials.empty() || ablation.size() > 1; }
 };
 
 } // namespace gnnscope

@@ -213,13 +213,15 @@ GNNSCOPE_JSON_RECORD(TuningTrial, variant, milliseconds, prepareMs, samples, err
 GNNSCOPE_JSON_RECORD(SweepPoint, sweep, title, index, count, coordinates)
 GNNSCOPE_JSON_RECORD(Run, id, variant, slot, failure, check, speedup, metrics, samplesMs, passesPerSample,
                      instructionSet, notes, operators, spans, missCurve, adjacency, resources, epochs, imported,
-                     rowNames, arrays, reuses, accesses, bands, sampler, policies, tiles, gpuSamples, stream, search)
+                     rowNames, arrays, reuses, accesses, bands, sampler, policies, tiles, gpuSamples, stream, search,
+                     divergence)
 GNNSCOPE_JSON_RECORD(CacheLevel, bytes, lineBytes, ways, shared)
 GNNSCOPE_JSON_RECORD(Machine, processor, system, cores, memoryBytes, caches, gpu)
 GNNSCOPE_JSON_RECORD(Build, version, compiler, libtorch, highway)
+GNNSCOPE_JSON_RECORD(OtherFlags, timeLimitSeconds, budgetSeconds, allowsLossy, pythons, hostProgram)
 GNNSCOPE_JSON_RECORD(Comparison, id, uuid, created, workload, modelName, modelSource, graph, machine, build,
                      requestedRounds, rounds, stopReason, notes, runs, whatIf, simulatedCaches, partitionings, temporal,
-                     whyNot, title, host, origin, roofs, ablation, trials, reuses, point)
+                     whyNot, title, host, origin, roofs, ablation, trials, reuses, point, cutShort, otherFlags)
 
 std::string jsonText(const nlohmann::json& json, int indent)
 {

@@ -60,6 +60,22 @@ private Q_SLOTS:
         VERIFY_CONTAINS(meter.read().reason, "chmod");
         VERIFY_CONTAINS(EnergyMeter(powercap.path("none")).read().reason, "no RAPL");
     }
+
+    void aHybridProcessorIsCountedOnBothKindsOfCore()
+    {
+        const Sandbox units;
+        const auto codesOf = [&](std::uint32_t type) { return eventOnEveryCore(type, 1, units.path()); };
+        units.write("cpu/type", "4\n");
+        QCOMPARE(codesOf(PERF_TYPE_HARDWARE), std::vector<std::uint64_t>{1});
+        units.write("cpu_core/type", "4\n");
+        units.write("cpu_atom/type", "10\n");
+        QCOMPARE(codesOf(PERF_TYPE_HARDWARE), (std::vector<std::uint64_t>{0x4'0000'0001, 0xa'0000'0001}));
+        QCOMPARE(codesOf(PERF_TYPE_SOFTWARE), std::vector<std::uint64_t>{1});
+
+        // Time on the other kind of core is no turn that a counter missed.
+        QCOMPARE(countOfThread({{900, 100, 75}, {100, 100, 25}}), 1000);
+        QCOMPARE(countOfThread({{900, 100, 25}, {100, 100, 25}}), 2000);
+    }
 };
 
 } // namespace gnnscope
