@@ -1,5 +1,6 @@
 #include "storage/trace_events.h"
 
+#include "profiling/records_json.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -141,21 +142,94 @@ private:
 };
 // NOLINTEND(readability-identifier-naming)
 
+/// Just past the quote that closes the text which opens at `start`, or npos. It is the first quote that the end of a
+/// key or a value follows, so that a quote within a name, or a backslash at its end, does not mislead.
+std::size_t endOfText(std::string_view json, std::size_t start)
+{
+    const auto nextMark = [&](std::size_t after) {
+        const std::size_t place = json.find_first_not_of(" \t\r\n", after + 1);
+        return std::pair(place, place < json.size() ? json[place] : '}');
+    };
+    for (std::size_t quote = json.find('"', start + 1); quote < json.size(); quote = json.find('"', quote + 1)) {
+        const auto [place, mark] = nextMark(quote);
+        const bool closesPlainly = json[quote - 1] != '\\' && std::string_view(":,}]").find(mark) != std::string::npos;
+        if (closesPlainly || (mark == ',' && nextMark(place).second == '"')) {
+            return quote + 1;
+        }
+    }
+    return std::string_view::npos;
+}
+
+/// The profiler has written names unescaped: paths from Windows, quotes, and bytes that are no text. Each such name is
+/// taken letter for letter.
+std::string withMendedTexts(std::string_view json, std::int64_t& mended)
+{
+    std::string result;
+    std::size_t done = 0;
+    for (std::size_t start = json.find('"'); start < json.size(); start = json.find('"', done)) {
+        const std::size_t end = endOfText(json, start);
+        if (end == std::string_view::npos) {
+            break;
+        }
+        result += json.substr(done, start - done);
+        if (const std::string_view text = json.substr(start, end - start); nlohmann::json::accept(text)) {
+            result += text;
+        } else {
+            result += jsonText(text.substr(1, text.size() - 2));
+            ++mended;
+        }
+        done = end;
+    }
+    return result.append(json.substr(done));
+}
+
+/// The profiler now and then gives an event the time 0, or another that is days from the rest.
+void dropStrays(TraceEvents& events)
+{
+    constexpr double secondNs = 1e9;
+    constexpr double dayNs = 86'400 * secondNs;
+    std::vector<std::int64_t> starts;
+    std::ranges::transform(events.spans, std::back_inserter(starts), &TraceSpan::startNs);
+    std::ranges::sort(starts);
+    const auto middle = static_cast<double>(starts[starts.size() / 2]);
+    // A trace may really start at 0, and then its next event follows soon.
+    const auto firstLater = std::ranges::upper_bound(starts, 0);
+    const bool zeroIsStray = firstLater != starts.end() &&
+                             static_cast<double>(*firstLater) >
+                                 std::max(10 * secondNs, 100 * static_cast<double>(starts.back() - *firstLater));
+    const std::size_t strays = std::erase_if(events.spans, [&](const TraceSpan& span) {
+        if (zeroIsStray && middle <= 0) {
+            return span.startNs <= 0;
+        }
+        return (zeroIsStray && span.startNs <= 0) || std::abs(static_cast<double>(span.startNs) - middle) > dayNs;
+    });
+    if (strays > 0) {
+        events.unused["wrongly timed"] += static_cast<std::int64_t>(strays);
+    }
+}
+
 } // namespace
 
 TraceEvents parseTrace(std::string_view json, const std::string& file)
 {
     EventReader reader;
     if (!nlohmann::json::sax_parse(json, &reader)) {
-        throw InputError(std::format(
-            "{}: line {}: {}", file, 1 + std::ranges::count(json.substr(0, reader.faultAt), '\n'),
-            reader.hasEvents && reader.faultAt >= json.size() ? "the trace is cut short"
-                                                              : "this is not JSON, as a profiler's trace is"));
+        const std::size_t faultAt = reader.faultAt;
+        const bool isTrace = reader.hasEvents;
+        reader = {};
+        if (!isTrace || faultAt >= json.size() ||
+            !nlohmann::json::sax_parse(withMendedTexts(json, reader.events.mendedTexts), &reader)) {
+            throw InputError(std::format("{}: line {}: {}", file, 1 + std::ranges::count(json.substr(0, faultAt), '\n'),
+                                         isTrace && faultAt >= json.size()
+                                             ? "the trace is cut short"
+                                             : "this is not JSON, as a profiler's trace is"));
+        }
     }
     if (reader.events.spans.empty()) {
         throw InputError(file + (reader.hasEvents ? ": the trace has no events with a duration"
                                                   : ": this is JSON, but it has no traceEvents"));
     }
+    dropStrays(reader.events);
     return reader.finish();
 }
 

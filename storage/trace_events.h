@@ -21,6 +21,7 @@ struct TraceSpan {
 struct TraceEvents {
     std::vector<TraceSpan> spans;
     std::map<std::string, std::int64_t> unused; ///< how many events of each other kind there were
+    std::int64_t mendedTexts = 0;               ///< that were not valid JSON
     std::string device;                         ///< the first GPU's name
 };
 

@@ -79,6 +79,12 @@ public:
             unused += count;
         }
         m_run.metrics.set(metric::unusedEvents, static_cast<double>(unused));
+        if (events.mendedTexts > 0) {
+            m_run.notes.push_back(
+                std::format("The file is not valid JSON, because of backslashes, quotes or stray bytes "
+                            "in {}. Those were taken letter for letter.",
+                            formatCount(events.mendedTexts, "name")));
+        }
         if (unused > 0) {
             m_run.notes.push_back(std::format("Not used: {}.", joined(parts, ", ")));
         }

@@ -8,6 +8,7 @@
 #include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/Transaction.h>
 #include <nlohmann/json.hpp>
+#include <sqlite3.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -93,18 +94,34 @@ void requireOwnSchema(SQLite::Database& database, const fs::path& path, Migratio
     }
 }
 
+/// Returns if the cause may lie in the file's content.
+void throwIfUnavailable(const fs::path& path, const std::exception& cause)
+{
+    const auto* error = dynamic_cast<const SQLite::Exception*>(&cause);
+    const int code = error != nullptr ? error->getErrorCode() : SQLITE_OK;
+    if (code == SQLITE_BUSY || code == SQLITE_LOCKED) {
+        throw WorkspaceUnavailable(
+            std::format("{}: busy: another program has locked it. Try again when that has finished", path.string()));
+    }
+    if (code == SQLITE_READONLY || code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_CANTOPEN) {
+        throw WorkspaceUnavailable(std::format("{}: cannot be used now: {}", path.string(), cause.what()));
+    }
+}
+
 } // namespace
 
-Workspace::Workspace(const fs::path& path, IfMissing ifMissing, Migrations migrations) : m_path(fs::absolute(path))
+Workspace::Workspace(const fs::path& path, IfMissing ifMissing, Migrations migrations,
+                     std::chrono::milliseconds patience)
+    : m_path(fs::absolute(path))
 {
-    constexpr int waitForOthersMs = 10'000;
     requireUsable(m_path, ifMissing, migrations);
     try {
         m_database = std::make_unique<SQLite::Database>(m_path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
-                                                        waitForOthersMs);
+                                                        static_cast<int>(patience.count()));
         m_database->exec("PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON");
         migrate(migrations);
     } catch (const SQLite::Exception& error) {
+        throwIfUnavailable(m_path, error);
         throw InputError(std::format("{}: cannot be opened: {}. It was left as it is", m_path.string(), error.what()));
     }
 }
@@ -177,6 +194,7 @@ try {
         comparison.runs[index].id = runIds[index];
     }
 } catch (const SQLite::Exception& error) {
+    throwIfUnavailable(m_path, error);
     throw std::runtime_error(std::format("{}: the comparison could not be stored: {}", m_path.string(), error.what()));
 }
 
@@ -266,7 +284,7 @@ try {
     }
     return all;
 } catch (const std::exception& error) {
-    failAsDamaged(error);
+    failToRead(error);
 }
 
 void Workspace::change(const char* sql, const std::vector<std::string>& values)
@@ -277,11 +295,13 @@ try {
     }
     statement.exec();
 } catch (const SQLite::Exception& error) {
+    throwIfUnavailable(m_path, error);
     throw std::runtime_error(std::format("{}: the change could not be stored: {}", m_path.string(), error.what()));
 }
 
-void Workspace::failAsDamaged(const std::exception& cause) const
+void Workspace::failToRead(const std::exception& cause) const
 {
+    throwIfUnavailable(m_path, cause);
     throw InputError(std::format("{}: damaged: {}", m_path.string(), cause.what()));
 }
 
@@ -309,7 +329,27 @@ try {
     }
     return comparisons;
 } catch (const std::exception& error) {
-    failAsDamaged(error);
+    failToRead(error);
+}
+
+fs::path rescue(Comparison& comparison, const fs::path& workspace)
+{
+    const std::string name =
+        std::format("{}-rescue-{}.gnnscope", workspace.stem().string(), comparison.uuid.substr(0, 8));
+    std::error_code ignored;
+    std::string lastCause;
+    for (const fs::path& folder : {workspace.parent_path(), fs::current_path(ignored),
+                                   defaultWorkspacePath().parent_path(), fs::temp_directory_path(ignored)}) {
+        try {
+            replaceWhole(folder / name, [&](const fs::path& partial) {
+                Workspace(partial, Workspace::IfMissing::Create).store(comparison);
+            });
+            return folder / name;
+        } catch (const std::runtime_error& error) {
+            lastCause = error.what();
+        }
+    }
+    throw std::runtime_error("no rescue file could be written either: " + lastCause);
 }
 
 fs::path defaultWorkspacePath()

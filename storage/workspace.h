@@ -4,9 +4,11 @@
 #include "storage/answer.h"
 #include "storage/schema.h"
 
+#include <chrono>
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <vector>
 
 namespace SQLite { // NOLINT(readability-identifier-naming)
@@ -15,14 +17,22 @@ class Database;
 
 namespace gnnscope {
 
+/// The workspace is sound, but another program holds it, or it cannot be written now.
+class WorkspaceUnavailable : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
 /// One SQLite file of comparisons. Several processes may have it open at once.
 class Workspace {
 public:
     enum class IfMissing : std::uint8_t { Create, Fail };
 
     /// Migrates an older workspace, after copying it to NAME.format-N.backup. Throws InputError, and leaves the file
-    /// untouched, if it is newer, damaged or not one at all.
-    Workspace(const std::filesystem::path& path, IfMissing ifMissing, Migrations migrations = workspaceMigrations());
+    /// untouched, if it is newer, damaged or not one at all. Any call may throw WorkspaceUnavailable, once it has
+    /// waited that long for other programs.
+    Workspace(const std::filesystem::path& path, IfMissing ifMissing, Migrations migrations = workspaceMigrations(),
+              std::chrono::milliseconds patience = std::chrono::seconds(10));
     ~Workspace();
 
     const std::filesystem::path& path() const { return m_path; }
@@ -58,11 +68,15 @@ private:
     std::vector<Comparison> read(std::string_view ids, const std::string& value, bool whole = false) const;
     /// The values stand for the question marks.
     void change(const char* sql, const std::vector<std::string>& values);
-    [[noreturn]] void failAsDamaged(const std::exception& cause) const;
+    [[noreturn]] void failToRead(const std::exception& cause) const;
 
     std::filesystem::path m_path;
     std::unique_ptr<SQLite::Database> m_database;
 };
+
+/// Stores a comparison that its workspace did not take in a new one of its own, and returns that file. It lies beside
+/// the workspace, or else in the first of the current, the data and the temporary folder that can be written.
+std::filesystem::path rescue(Comparison& comparison, const std::filesystem::path& workspace);
 
 /// In the user's data folder, which this creates.
 std::filesystem::path defaultWorkspacePath();

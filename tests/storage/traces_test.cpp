@@ -113,6 +113,35 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorOf("{}"), "no traceEvents");
         VERIFY_CONTAINS(errorOf("[]"), "no events");
     }
+
+    void namesThatTheProfilerDidNotEscapeAreTakenLetterForLetter()
+    {
+        for (const auto& [written, read] : std::map<std::string, std::string>{
+                 {"torch\\utils\\nn.py(20): scatter", "torch\\utils\\nn.py(20): scatter"},
+                 {"C:\\work\\", "C:\\work\\"},
+                 {"say \"hello\" twice", "say \"hello\" twice"},
+                 {"config.py(0): \xff", "config.py(0): \uFFFD"}}) {
+            const Run run =
+                runOf({span("user_annotation", "ProfilerStep#1", "1000", "1000"),
+                       span("cpu_op", written, "1050", "600"), span("cpu_op", "a\\\"b\\\\", "1100", "400")});
+            QCOMPARE(microseconds(run.metrics, metric::medianTime), 1000);
+            QCOMPARE(run.operators.at(0).name, "a\"b\\");
+            QCOMPARE(run.operators.at(1).name, read);
+            VERIFY_CONTAINS(joined(run.notes, " "), "not valid JSON");
+        }
+    }
+
+    void anEventAtTimeZeroOrDaysAwayDoesNotStretchTheTrace()
+    {
+        for (const char* stray : {"0", "9900000000000"}) {
+            const Run run = runOf({span("cpu_op", "a", "7600000000000", "300"), span("cpu_op", "stray", stray, "5"),
+                                   span("cpu_op", "b", "7600000000350", "200")});
+            QCOMPARE(microseconds(run.metrics, metric::medianTime), 550);
+            VERIFY_CONTAINS(joined(run.notes, " "), "1 wrongly timed event");
+        }
+        const Run fromZero = runOf({span("cpu_op", "a", "0", "300"), span("cpu_op", "b", "350", "200")});
+        QCOMPARE(microseconds(fromZero.metrics, metric::medianTime), 550);
+    }
 };
 
 } // namespace gnnscope
