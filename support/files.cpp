@@ -8,6 +8,8 @@
 #include <cerrno>
 #include <format>
 #include <fstream>
+#include <mutex>
+#include <set>
 
 namespace gnnscope {
 namespace {
@@ -29,6 +31,17 @@ std::filesystem::path userFolder(const char* variable, const char* underHome)
         return std::filesystem::path(value != nullptr ? value : "");
     };
     return (pathIn(variable).is_absolute() ? pathIn(variable) : pathIn("HOME") / underHome) / "gnnscope";
+}
+
+struct LiveFolders {
+    std::mutex mutex;
+    std::set<std::filesystem::path> paths;
+};
+
+LiveFolders& liveFolders()
+{
+    static LiveFolders folders;
+    return folders;
 }
 
 } // namespace
@@ -103,16 +116,32 @@ void writeFileWhole(const std::filesystem::path& path, std::string_view bytes)
 TemporaryFolder::TemporaryFolder()
 {
     std::string name = std::filesystem::temp_directory_path() / "gnnscope-XXXXXX";
+    const std::scoped_lock lock(liveFolders().mutex);
     if (mkdtemp(name.data()) == nullptr) {
         throw cannotWrite(name, lastError());
     }
     m_path = name;
+    liveFolders().paths.insert(m_path);
 }
 
 TemporaryFolder::~TemporaryFolder()
 {
+    const std::scoped_lock lock(liveFolders().mutex);
     std::error_code ignored;
     std::filesystem::remove_all(m_path, ignored);
+    liveFolders().paths.erase(m_path);
+}
+
+void TemporaryFolder::removeAll()
+{
+    liveFolders().mutex.lock();
+    for (const std::filesystem::path& path : liveFolders().paths) {
+        // Another thread or a child may add a file just as the folder is emptied.
+        std::error_code error;
+        for (int attempt = 0; attempt == 0 || (error && attempt < 3); ++attempt) {
+            std::filesystem::remove_all(path, error);
+        }
+    }
 }
 
 std::string stampOf(const std::vector<std::filesystem::path>& files)

@@ -33,6 +33,9 @@ public:
 
     const std::filesystem::path& path() const { return m_path; }
 
+    /// For a process that is about to end without running destructors. Making or dropping a folder after this blocks.
+    static void removeAll();
+
 private:
     std::filesystem::path m_path;
 };

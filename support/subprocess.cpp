@@ -62,6 +62,7 @@ Subprocess::Subprocess(std::vector<std::string> command, const Setup& setup) : m
 #ifdef __linux__
         prctl(PR_SET_PDEATHSIG, SIGKILL);
 #endif
+        ::signal(SIGINT, SIG_IGN);
         if (m_ownGroup) {
             setpgid(0, 0);
         }
@@ -111,14 +112,20 @@ void Subprocess::closeInput() const
     shutdown(m_socket, SHUT_WR);
 }
 
-std::optional<std::string> Subprocess::readLine(const Cancellation* cancellation)
+std::optional<std::string> Subprocess::readLine(const Cancellation* cancellation, Deadline deadline)
 {
     constexpr int lookEveryMs = 100;
     std::array<char, 1 << 16> block{};
     std::size_t end = m_received.find('\n');
     while (end == std::string::npos) {
+        if (std::chrono::steady_clock::now() > deadline) {
+            throw TimedOut();
+        }
         if (pollfd waiting{.fd = m_socket, .events = POLLIN, .revents = 0}; poll(&waiting, 1, lookEveryMs) > 0) {
             const ssize_t count = read(m_socket, block.data(), block.size());
+            if (count < 0 && errno == EINTR) {
+                continue;
+            }
             if (count <= 0) {
                 return std::nullopt;
             }
@@ -149,18 +156,20 @@ int Subprocess::wait()
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-Captured capture(const std::vector<std::string>& command)
-{
+Captured capture(const std::vector<std::string>& command, Deadline deadline)
+try {
     const TemporaryFolder folder;
     Subprocess process(command, {.log = folder.path() / "log"});
     process.closeInput();
     Captured captured;
-    while (const std::optional<std::string> line = process.readLine()) {
+    while (const std::optional<std::string> line = process.readLine(nullptr, deadline)) {
         captured.lines.push_back(*line);
     }
     captured.status = process.wait();
     captured.complaint = lastLineOf(folder.path() / "log");
     return captured;
+} catch (const TimedOut& error) {
+    return {.status = 128 + SIGKILL, .complaint = error.what()};
 }
 
 std::string lastLineOf(const std::filesystem::path& log)

@@ -4,15 +4,25 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
 namespace gnnscope {
 
+using Deadline = std::chrono::steady_clock::time_point;
+
+class TimedOut : public std::runtime_error {
+public:
+    TimedOut() : std::runtime_error("it did not answer in time") {}
+};
+
 /// A program that is talked to through its standard input and output, with no shell between. It dies with this process.
+/// It ignores Ctrl-C, so that this process can still collect its results then.
 class Subprocess {
 public:
     struct Setup {
@@ -32,8 +42,9 @@ public:
     /// False if it has ended.
     bool write(std::string_view bytes) const;
     void closeInput() const;
-    /// Nothing if it has ended.
-    std::optional<std::string> readLine(const Cancellation* cancellation = nullptr);
+    /// Nothing if it has ended. Throws Cancelled or TimedOut, and can be called again after either.
+    std::optional<std::string> readLine(const Cancellation* cancellation = nullptr,
+                                        Deadline deadline = Deadline::max());
     void signal(int number) const;
     /// Its exit status, or 128 and the signal that ended it.
     int wait();
@@ -51,7 +62,8 @@ struct Captured {
     std::string complaint; ///< the last line of its standard error
 };
 
-Captured capture(const std::vector<std::string>& command);
+/// One that has not ended by then is killed.
+Captured capture(const std::vector<std::string>& command, Deadline deadline = Deadline::max());
 
 /// The last that is not blank; empty if there is none, or no such file.
 std::string lastLineOf(const std::filesystem::path& log);

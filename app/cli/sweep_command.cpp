@@ -1,4 +1,5 @@
 #include "app/cli/commands.h"
+#include "app/cli/interruption.h"
 #include "app/cli/json_output.h"
 #include "app/cli/slurm.h"
 #include "app/cli/terminal.h"
@@ -22,6 +23,16 @@ namespace {
 
 using Point = Experiment::Point;
 
+/// Empty if all of it went well.
+std::string faultOf(const Comparison& comparison)
+{
+    const auto failed = std::ranges::find_if_not(comparison.runs, &Run::isSound);
+    if (comparison.cutShort) {
+        return "was cut short.";
+    }
+    return failed == comparison.runs.end() ? "" : "failed. " + failed->failure + failed->divergence;
+}
+
 class SweepJob {
 public:
     explicit SweepJob(const Options& options)
@@ -35,7 +46,7 @@ public:
             point.request.pythons = options.request.pythons;
         }
         for (const Comparison& stored : options.afresh ? std::vector<Comparison>() : results()) {
-            if (stored.point && std::ranges::all_of(stored.runs, &Run::succeeded)) {
+            if (stored.point && faultOf(stored).empty()) {
                 m_done.insert(stored.point->index);
             }
         }
@@ -48,7 +59,9 @@ public:
         // In a process of its own, a point that runs out of memory ends only itself.
         WorkerLink link(m_options.host);
         const ProgressLine line;
+        interruption::defer(true);
         for (const Point& point : missing()) {
+            interruption::cancellation().throwIfRequested();
             const auto onNews = [&](const Reply& news) {
                 if (news.kind == Reply::Kind::Progress) {
                     line.show(
@@ -57,14 +70,14 @@ public:
                              static_cast<double>(m_points.size())});
                 }
             };
-            store(point, [&] { return link.run(point.request, onNews, Cancellation()); });
+            store(point, [&] { return link.run(point.request, onNews, interruption::cancellation()); });
         }
     }
 
     void runOnSlurm()
     {
         SlurmSweep slurm(m_workspace.path().string() + "-jobs/" + m_points.front().place.sweep);
-        std::set<int> queued = collect(slurm);
+        const std::set<int> queued = collect(slurm);
         std::vector<Point> wanted = missing();
         std::erase_if(wanted, [&](const Point& point) { return queued.contains(point.place.index); });
         slurm.submit(wanted);
@@ -83,17 +96,43 @@ private:
         return points;
     }
 
-    /// Returns the points that are still in the queue.
-    std::set<int> collect(const SlurmSweep& slurm)
+    /// Returns the points whose results are still to come.
+    std::set<int> collect(SlurmSweep& slurm)
     {
-        std::set<int> queued = slurm.queued();
+        std::set<int> pending = askQueue(slurm);
         for (const Point& point : m_points) {
-            if (const int index = point.place.index; !queued.contains(index) && slurm.wasSubmitted(index)) {
+            const int index = point.place.index;
+            if (pending.contains(index) || !slurm.wasSubmitted(index)) {
+                continue;
+            }
+            if (!slurm.hasReplied(index) && slurm.mayYetReply(index)) {
+                pending.insert(index);
+            } else {
                 store(point, [&] { return slurm.resultOf(index); });
                 slurm.forget(index);
             }
         }
-        return queued;
+        return pending;
+    }
+
+    /// A failed squeue says nothing of the jobs, so none is given up or submitted again for it.
+    std::set<int> askQueue(SlurmSweep& slurm) const
+    {
+        constexpr std::chrono::seconds longestPause(60);
+        const int attempts = m_options.waits ? 20 : 4;
+        std::chrono::seconds pause(1);
+        for (int attempt = 1;; ++attempt) {
+            if (std::optional<std::set<int>> queued = slurm.queued()) {
+                return std::move(*queued);
+            }
+            if (attempt == attempts) {
+                throw std::runtime_error(
+                    std::format("squeue keeps failing: {}. The jobs go on, and running this again collects them",
+                                slurm.complaint()));
+            }
+            ProgressLine::note(std::format("squeue failed, and will be asked again: {}", slurm.complaint()));
+            std::this_thread::sleep_for(std::exchange(pause, std::min(2 * pause, longestPause)));
+        }
     }
 
     void store(const Point& point, const std::function<Comparison()>& obtain)
@@ -113,14 +152,15 @@ private:
             }
         }
         comparison.point = point.place;
-        m_workspace.store(comparison);
-        const auto failed = std::ranges::find_if_not(comparison.runs, &Run::succeeded);
-        if (failed == comparison.runs.end()) {
+        if (storeOrRescue(comparison, m_workspace.path()).rescued) {
+            throw std::runtime_error("the sweep stops here. Running it again goes on from there");
+        }
+        const std::string fault = faultOf(comparison);
+        if (fault.empty()) {
             m_done.insert(point.place.index);
         }
         ProgressLine::note(std::format("Point {} of {} ({}) {}", point.place.index + 1, m_points.size(),
-                                       placeText(point.place),
-                                       failed == comparison.runs.end() ? "is stored." : "failed. " + failed->failure));
+                                       placeText(point.place), fault.empty() ? "is stored." : fault));
     }
 
     const Options& m_options;
@@ -139,7 +179,7 @@ int sweepCommand(const Options& options)
     nlohmann::json json{{"points", nlohmann::json::array()}};
     bool failed = false;
     for (const Comparison& comparison : results) {
-        failed = failed || !std::ranges::all_of(comparison.runs, &Run::succeeded);
+        failed = failed || !faultOf(comparison).empty();
         const SweepPoint place = comparison.point.value_or(SweepPoint());
         json["sweep"] = place.sweep;
         json["points"].push_back(comparisonJson(comparison));
@@ -157,11 +197,13 @@ int sweepCommand(const Options& options)
 int pointCommand(const Options& options)
 {
     const Command command = decodeCommand(readSmallFile(options.subject, 1 << 20));
-    const Cancellation never;
-    Workbench workbench(never);
+    // Slurm sends SIGTERM shortly before it kills a job at its time limit.
+    Workbench workbench(interruption::cancellation());
+    const Listener listener{
+        .onProgress = [](const Progress& progress) { interruption::defer(!progress.readingGraph); }};
     writeFileWhole(options.outputFile,
                    encode(Reply{.kind = Reply::Kind::Result,
-                                .comparison = compare(workbench, command.request.value_or(Request()))}));
+                                .comparison = compare(workbench, command.request.value_or(Request()), listener)}));
     return 0;
 }
 

@@ -11,7 +11,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(
     Study, {{Study::None, "none"}, {Study::Calibrate, "calibrate"}, {Study::Ablate, "ablate"}, {Study::Tune, "tune"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TuningLimits, seconds, reuses, allowsLossy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Request, workload, variants, rounds, timeLimitSeconds, pythons, whatIf,
-                                                study, tuning)
+                                                study, tuning, givenFlags)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, stage, share, readingGraph)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Abilities, instructionSets, cores, formats, columnRoles, version)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableSample, rows, headerRows, roles, namedIds)
@@ -74,6 +74,20 @@ Reply decodeReply(std::string_view line)
             .graph = json.value("graph", GraphSummary()),
             .message = json.value("message", ""),
             .badInput = json.value("badInput", false)};
+}
+
+std::optional<Reply> replyIn(std::string_view line)
+{
+    constexpr int mostFalseStarts = 20;
+    std::size_t start = line.find("{\"");
+    for (int attempt = 0; start != std::string_view::npos && attempt < mostFalseStarts; ++attempt) {
+        try {
+            return decodeReply(line.substr(start));
+        } catch (const std::exception&) {
+            start = line.find("{\"", start + 1);
+        }
+    }
+    return std::nullopt;
 }
 
 } // namespace gnnscope

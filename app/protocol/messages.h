@@ -56,5 +56,7 @@ std::string encode(const Reply& reply);
 /// These throw on anything else.
 Command decodeCommand(std::string_view line);
 Reply decodeReply(std::string_view line);
+/// The reply that ends the line, after whatever a login script or a library has printed there.
+std::optional<Reply> replyIn(std::string_view line);
 
 } // namespace gnnscope

@@ -29,6 +29,14 @@ Request requestOf(const Comparison& comparison)
     return request;
 }
 
+void markCutShort(Comparison& comparison)
+{
+    comparison.cutShort = true;
+    if (comparison.rounds > 0 && comparison.stopReason.empty()) {
+        comparison.stopReason = "they were interrupted";
+    }
+}
+
 std::string absoluteIfFile(const std::string& name)
 {
     std::error_code ignored;

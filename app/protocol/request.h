@@ -2,6 +2,7 @@
 
 #include "profiling/records.h"
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,7 @@ struct Request {
     WhatIf whatIf;
     Study study = Study::None;
     TuningLimits tuning;
+    std::set<std::string> givenFlags; ///< on the command line, so that one which does nothing can be named
 
     /// In the first slot that is free.
     void addVariant(const std::string& text);
@@ -61,6 +63,9 @@ Request exampleRequest();
 
 /// The request that gave this comparison.
 Request requestOf(const Comparison& comparison);
+
+/// For one that ends before its time.
+void markCutShort(Comparison& comparison);
 
 /// An absolute path if the name is a file or folder, so that it holds from any folder. Otherwise the name itself.
 std::string absoluteIfFile(const std::string& name);

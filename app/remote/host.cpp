@@ -3,7 +3,10 @@
 #include "support/errors.h"
 #include "support/text.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cstdlib>
 #include <format>
 
 namespace gnnscope {
@@ -26,7 +29,29 @@ std::unique_ptr<Subprocess> Host::start(const std::vector<std::string>& argument
         // Without the probes, a connection that goes silent would be waited on for ever.
         words = {"ssh", "-T", "-o", "ServerAliveInterval=15", "--", name, joined(words, " ")};
     }
-    return std::make_unique<Subprocess>(words, Subprocess::Setup{.log = log});
+    Subprocess::Setup setup{.log = log};
+    if (name.empty()) {
+        // It is killed when its work is done, so its temporary files must lie in a folder that we remove.
+        setup.variables["TMPDIR"] = log.parent_path().string();
+    }
+    return std::make_unique<Subprocess>(words, setup);
+}
+
+Deadline Host::greetingDeadline()
+{
+    // On a terminal, ssh may be waiting for a password or a second factor.
+    const int usualSeconds = isatty(STDIN_FILENO) != 0 ? 120 : 30;
+    const char* chosen = std::getenv("GNNSCOPE_HOST_TIMEOUT");
+    return std::chrono::steady_clock::now() +
+           std::chrono::seconds(parseNumber<int>(chosen != nullptr ? chosen : "").value_or(usualSeconds));
+}
+
+HostUnreachable Host::neverGreeted(const std::filesystem::path& log) const
+{
+    return HostUnreachable(std::format(
+        "gnnscope did not answer in time on {}. A login script there may be waiting for input, or the machine may be "
+        "slow: GNNSCOPE_HOST_TIMEOUT sets the seconds to wait. {}",
+        name.empty() ? "this machine" : name, lastLineOf(log)));
 }
 
 std::string Host::whyEnded(Subprocess& process, const std::filesystem::path& log) const

@@ -20,6 +20,9 @@ struct Host {
     /// Runs gnnscope there with these arguments. Throws InputError for a name that ssh could take for anything else.
     std::unique_ptr<Subprocess> start(const std::vector<std::string>& arguments,
                                       const std::filesystem::path& log) const;
+    /// When to give up on a program there that has just been started. GNNSCOPE_HOST_TIMEOUT sets the seconds.
+    static Deadline greetingDeadline();
+    HostUnreachable neverGreeted(const std::filesystem::path& log) const;
     /// Why it ended without an answer.
     std::string whyEnded(Subprocess& process, const std::filesystem::path& log) const;
 };

@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A login script may print lines of its own before these.
+// A login script may print before these, and need not end its last line.
 constexpr std::string_view asksForFiles = "gnnscope-send";
 constexpr std::string_view hasFiles = "gnnscope-has ";
 
@@ -122,16 +122,22 @@ std::string Courier::send(const std::string& name, const Files& files,
     }
     const TemporaryFolder folder;
     const std::unique_ptr<Subprocess> receiver = m_host.start({"receive", digest}, folder.path() / "log");
-    while (const std::optional<std::string> line = receiver->readLine(&cancellation)) {
-        if (line->starts_with(hasFiles)) {
-            return (line->substr(hasFiles.size()) / fs::path(name).lexically_normal().lexically_relative(root))
-                .lexically_normal();
+    try {
+        Deadline deadline = Host::greetingDeadline();
+        while (const std::optional<std::string> line = receiver->readLine(&cancellation, deadline)) {
+            if (const std::size_t start = line->find(hasFiles); start != std::string::npos) {
+                const fs::path there = line->substr(start + hasFiles.size());
+                return (there / fs::path(name).lexically_normal().lexically_relative(root)).lexically_normal();
+            }
+            if (line->ends_with(asksForFiles)) {
+                onStage(std::format("Sending {} to {}", fs::path(name).filename().string(), m_host.name));
+                writeTar(*receiver, root, all, cancellation);
+                receiver->closeInput();
+                deadline = Deadline::max();
+            }
         }
-        if (line == asksForFiles) {
-            onStage(std::format("Sending {} to {}", fs::path(name).filename().string(), m_host.name));
-            writeTar(*receiver, root, all, cancellation);
-            receiver->closeInput();
-        }
+    } catch (const TimedOut&) {
+        throw m_host.neverGreeted(folder.path() / "log");
     }
     throw std::runtime_error(m_host.whyEnded(*receiver, folder.path() / "log"));
 }
