@@ -12,8 +12,9 @@ add_layer(findings FOLDER findings
 )
 add_layer(views FOLDER views
     SOURCES band_views.cpp batch_views.cpp cache_views.cpp chart.cpp distribution_views.cpp gpu_views.cpp
-        graph_views.cpp labels.cpp machine_views.cpp model_views.cpp resource_views.cpp roofline_views.cpp
-        search_views.cpp stream_views.cpp study_views.cpp sweep_views.cpp tile_views.cpp time_views.cpp views.cpp
+        graph_views.cpp labels.cpp machine_views.cpp model_views.cpp repeat_command.cpp resource_views.cpp
+        roofline_views.cpp search_views.cpp stream_views.cpp study_views.cpp sweep_views.cpp tile_views.cpp
+        time_views.cpp views.cpp
     USES findings
 )
 add_layer(scripts FOLDER scripts
@@ -30,7 +31,8 @@ add_layer(report FOLDER report
 # gnnscope: libtorch and no Qt.
 add_layer(compare FOLDER compare
     SOURCES ablation.cpp cache_pass.cpp calibrate.cpp compare.cpp contestant.cpp distribution.cpp gpu_pass.cpp
-        payoff.cpp results.cpp roofs.cpp rounds.cpp span_summary.cpp study.cpp training.cpp tuner.cpp workbench.cpp
+        payoff.cpp remarks.cpp results.cpp roofs.cpp rounds.cpp span_summary.cpp study.cpp train_all.cpp training.cpp
+        tuner.cpp workbench.cpp
     USES frameworks protocol
 )
 target_compile_definitions(compare PRIVATE GNNSCOPE_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
@@ -40,8 +42,9 @@ add_layer(remote FOLDER remote
     HIDES formats LibArchive::LibArchive model
 )
 add_layer(cli FOLDER cli
-    SOURCES commands.cpp doctor_command.cpp exchange_commands.cpp flags.cpp json_output.cpp lesson_command.cpp
-        list_command.cpp machine_commands.cpp slurm.cpp sweep_command.cpp terminal.cpp ui_program.cpp worker_command.cpp
+    SOURCES commands.cpp doctor_command.cpp exchange_commands.cpp flags.cpp interruption.cpp json_output.cpp
+        lesson_command.cpp list_command.cpp machine_commands.cpp slurm.cpp sweep_command.cpp terminal.cpp ui_program.cpp
+        worker_command.cpp
     USES CLI11::CLI11 compare remote report scripts
     HIDES Threads::Threads
 )

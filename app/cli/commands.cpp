@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 
+#include "app/cli/interruption.h"
 #include "app/cli/json_output.h"
 #include "app/cli/terminal.h"
 #include "app/cli/ui_program.h"
@@ -32,13 +33,16 @@ namespace fs = std::filesystem;
 Comparison compareWithProgress(Workbench& workbench, const Options& options)
 {
     const ProgressLine line;
+    const auto onProgress = [&](const Progress& progress) {
+        interruption::defer(!progress.readingGraph);
+        line.show(progress);
+    };
     if (options.host.name.empty()) {
-        return study(workbench, options.request,
-                     {.onProgress = [&](const Progress& progress) { line.show(progress); }});
+        return study(workbench, options.request, {.onProgress = onProgress});
     }
     const auto onNews = [&](const Reply& news) {
         if (news.kind == Reply::Kind::Progress) {
-            line.show(news.progress);
+            onProgress(news.progress);
         }
     };
     return WorkerLink(options.host).run(options.request, onNews, workbench.cancellation());
@@ -48,6 +52,16 @@ Comparison compareWithProgress(Workbench& workbench, const Options& options)
 void saveResults(const Options& options, Workbench& workbench, const Comparison& comparison)
 {
     const Problem& problem = workbench.problem();
+    const Run& run = comparison.runs.back();
+    if (!options.weightsOutput.empty() && run.succeeded()) {
+        const bool trained = comparison.workload.epochs > 0;
+        if (trained && run.epochs.empty()) {
+            ProgressLine::note(std::format("gnnscope: {} finished no epoch, so no weights are saved", run.variant));
+        } else {
+            writeFileWhole(options.weightsOutput,
+                           safetensorsBytes(problem.model, trained ? workbench.trainedWeights : problem.weights));
+        }
+    }
     Contestant& last = workbench.contestant(comparison.runs.size() - 1);
     if (!options.outputFile.empty()) {
         writeFileWhole(options.outputFile, npyBytes(last.output(), outputWidthOf(problem)));
@@ -55,10 +69,34 @@ void saveResults(const Options& options, Workbench& workbench, const Comparison&
     if (!options.gradientsOutput.empty()) {
         writeFileWhole(options.gradientsOutput, safetensorsBytes(problem.model, last.gradients()));
     }
-    if (!options.weightsOutput.empty() && comparison.runs.back().succeeded()) {
-        const Weights& weights = comparison.workload.epochs > 0 ? workbench.trainedWeights : problem.weights;
-        writeFileWhole(options.weightsOutput, safetensorsBytes(problem.model, weights));
+}
+
+/// A file that is no workspace, or a folder that is not there, is refused before the run. One that is only busy or
+/// cannot be written is not, since the results can be rescued. A bad request leaves no new workspace behind.
+void requirePlausibleWorkspace(const Options& options)
+try {
+    const fs::path path = options.workspacePath();
+    if (fs::exists(path)) {
+        const Workspace usable(path, Workspace::IfMissing::Create, workspaceMigrations(), {});
+    } else if (!options.workspace.empty() && !fs::is_directory(path.parent_path())) {
+        requireWritable(path);
     }
+} catch (const WorkspaceUnavailable&) { // NOLINT(bugprone-empty-catch): it may be free once the run has ended
+}
+
+/// Names each run that went wrong on standard error, and returns whether there was any.
+bool complainOfRuns(const Comparison& comparison)
+{
+    bool anyFailed = false;
+    for (const Run& run : comparison.runs) {
+        const bool wasReached = run.check || !run.failure.empty();
+        if (wasReached && !run.isSound()) {
+            std::cerr << printable(std::format("gnnscope: {} failed. {}\n", run.variant,
+                                               run.succeeded() ? run.divergence : checkCell(run).tip));
+            anyFailed = true;
+        }
+    }
+    return anyFailed;
 }
 
 int writeReport(const Options& options, const ReportChoice& choice)
@@ -161,40 +199,60 @@ int inspectCommand(const Options& options)
     return 0;
 }
 
+Stored storeOrRescue(Comparison& comparison, const fs::path& workspace)
+{
+    try {
+        Workspace(workspace, Workspace::IfMissing::Create).store(comparison);
+        return {workspace};
+    } catch (const std::runtime_error& error) {
+        ProgressLine::note(std::format("gnnscope: the comparison is not in the workspace. {}", error.what()));
+    }
+    try {
+        const fs::path file = rescue(comparison, workspace);
+        ProgressLine::note(std::format("gnnscope: it is in a rescue file. Add it later with: gnnscope import {} "
+                                       "--workspace {}",
+                                       shellWord(file.string()), shellWord(workspace.string())));
+        return {file, true};
+    } catch (const std::runtime_error& error) {
+        ProgressLine::note(std::format("gnnscope: {}", error.what()));
+        return {.rescued = true};
+    }
+}
+
 int runCommand(const Options& options)
 {
     requireSavable(options);
-    // A workspace that cannot be used is refused before the run, but a bad request leaves no new one behind.
-    const fs::path path = options.workspacePath();
-    requireWritable(path);
-    if (fs::exists(path)) {
-        const Workspace usable(path, Workspace::IfMissing::Create);
-    }
+    requirePlausibleWorkspace(options);
 
-    const Cancellation never;
-    Workbench workbench(never);
+    Workbench workbench(interruption::cancellation());
     Comparison comparison = compareWithProgress(workbench, options);
+    // What is left to do only saves results.
+    interruption::cancellation().clear();
     if (!options.json) {
         std::cout << comparisonText(comparison) << std::flush;
     }
-    Workspace(path, Workspace::IfMissing::Create).store(comparison);
+    const Stored stored = storeOrRescue(comparison, options.workspacePath());
     if (options.json) {
-        printJson(comparisonJson(comparison));
-    } else {
-        std::cout << printable(std::format("\nStored as comparison {} in {}.\n", comparison.id, path.string()));
+        nlohmann::json json = comparisonJson(comparison);
+        if (stored.rescued) {
+            json["rescue_file"] = stored.file.empty() ? nlohmann::json() : nlohmann::json(stored.file.string());
+        }
+        printJson(json);
+    } else if (!stored.rescued) {
+        std::cout << printable(std::format("\nStored as comparison {} in {}.\n", comparison.id, stored.file.string()));
     }
+    std::cout.flush();
 
-    if (comparison.runs.back().failure.empty() && options.host.name.empty()) {
+    if (comparison.runs.back().check && options.host.name.empty()) {
         saveResults(options, workbench, comparison);
     }
-    int status = options.reportFile.empty() ? 0 : writeReport(options, {.comparisons = {comparison.id}});
-    for (const Run& run : comparison.runs) {
-        if (!run.succeeded()) {
-            std::cerr << printable(std::format("gnnscope: {} failed. {}\n", run.variant, checkCell(run).tip));
-            status = exitFailedRun;
-        }
+    int status = 0;
+    if (!options.reportFile.empty() && !stored.file.empty()) {
+        Options fromStored = options;
+        fromStored.workspace = stored.file.string();
+        status = writeReport(fromStored, {.comparisons = {comparison.id}});
     }
-    return status;
+    return complainOfRuns(comparison) || stored.rescued ? exitFailedRun : status;
 }
 
 int reportCommand(const Options& options)

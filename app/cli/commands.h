@@ -39,6 +39,12 @@ struct Options {
 /// Throws InputError unless the file can be written and has that extension, which also keeps a slip of the hand from
 /// overwriting the graph or the workspace.
 void requireOutput(const std::string& file, std::string_view extension);
+/// Where a comparison ended up.
+struct Stored {
+    std::filesystem::path file; ///< empty if it is nowhere
+    bool rescued = false;       ///< the workspace did not take it, and standard error has said so
+};
+Stored storeOrRescue(Comparison& comparison, const std::filesystem::path& workspace);
 void announce(const std::string& writtenFile);
 
 // Each returns the exit status.

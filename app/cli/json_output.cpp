@@ -2,6 +2,7 @@
 
 #include "app/findings/findings.h"
 #include "app/views/labels.h"
+#include "app/views/repeat_command.h"
 #include "profiling/records_json.h"
 
 #include <nlohmann/json.hpp>
@@ -25,7 +26,7 @@ json metricsJson(const Readings& readings)
         if (const Metric* described = findMetric(key)) {
             all[key] = {{"value", orNull(reading.value)},
                         {"unit", nameOf(described->unit)},
-                        {"source", nameOf(described->source)}};
+                        {"source", nameOf(readings.sourceOf(*described))}};
             if (!reading.value) {
                 all[key]["unavailable"] = reading.reason;
             }
@@ -166,6 +167,9 @@ json runJson(const Comparison& comparison, const Run& run)
     if (!run.failure.empty()) {
         result["failure"] = run.failure;
     }
+    if (!run.divergence.empty()) {
+        result["diverged"] = run.divergence;
+    }
     for (const Epoch& epoch : run.epochs) {
         result["epochs"].push_back({{"elapsed_ms", epoch.elapsedMs},
                                     {"loss", orNull(epoch.loss)},
@@ -205,10 +209,14 @@ json runJson(const Comparison& comparison, const Run& run)
 
 json comparisonJson(const Comparison& comparison)
 {
-    json result{{"comparison", comparison.id},         {"runs", json::array()},
-                {"findings", json::array()},           {"graph", inspectJson(comparison.graph)},
-                {"rounds", comparison.rounds},         {"notes", notesOf(comparison)},
-                {"command", repeatCommand(comparison)}};
+    json result{{"comparison", comparison.id},
+                {"runs", json::array()},
+                {"findings", json::array()},
+                {"graph", inspectJson(comparison.graph)},
+                {"rounds", comparison.rounds},
+                {"notes", notesOf(comparison)},
+                {"command", repeatCommand(comparison)},
+                {"cut_short", comparison.cutShort}};
     addStudies(comparison, result);
     for (const Partitioning& each : comparison.partitionings) {
         result["partitions"][each.method] = {{"cut_edges", each.cutEdges},

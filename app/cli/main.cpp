@@ -1,4 +1,5 @@
 #include "app/cli/flags.h"
+#include "app/cli/interruption.h"
 #include "app/cli/terminal.h"
 #include "engine/formats/recognise.h"
 #include "engine/graph/catalogue.h"
@@ -61,11 +62,39 @@ int parseAndRun(int argc, char** argv)
     if (std::ranges::count(builtInModels(), workload.model, &ModelFile::name) == 0) {
         workload.model = absoluteIfFile(workload.model);
     }
+    interruption::watch(app.got_subcommand("worker"));
     if (app.get_subcommands().empty()) {
         requireOpenable(options.subject, app);
         return windowCommand(options);
     }
+    const CLI::App* command = app.get_subcommands().front();
+    for (const CLI::Option* option : command->parse_order()) {
+        options.request.givenFlags.insert(option->get_name());
+    }
     return commands.at(app.get_subcommands().front())(options);
+}
+
+int exitStatusOf(int argc, char** argv)
+{
+    const auto fail = [](const char* cause, int status) {
+        std::cerr << "gnnscope: " << printable(cause) << '\n';
+        return status;
+    };
+    try {
+        const int status = parseAndRun(argc, argv);
+        if (!std::cout.flush()) {
+            return fail("standard output could not be written, so what it holds is incomplete", exitFailedRun);
+        }
+        return status;
+    } catch (const InputError& error) {
+        return fail(error.what(), exitBadInput);
+    } catch (const Cancelled&) {
+        return fail("interrupted", exitFailedRun);
+    } catch (const std::bad_alloc&) {
+        return fail("out of memory", exitFailedRun);
+    } catch (const std::exception& error) {
+        return fail(error.what(), exitFailedRun);
+    }
 }
 
 } // namespace
@@ -78,17 +107,9 @@ int main(int argc, char** argv)
     // A reader that leaves early, as head does, must not end a command before it has stored its results. Unlike an
     // ignored signal, a handler does not pass to child processes.
     std::signal(SIGPIPE, [](int) {});
-    const auto fail = [](const char* cause, int status) {
-        std::cerr << "gnnscope: " << gnnscope::printable(cause) << '\n';
-        return status;
-    };
-    try {
-        return gnnscope::parseAndRun(argc, argv);
-    } catch (const gnnscope::InputError& error) {
-        return fail(error.what(), gnnscope::exitBadInput);
-    } catch (const std::bad_alloc&) {
-        return fail("out of memory", gnnscope::exitFailedRun);
-    } catch (const std::exception& error) {
-        return fail(error.what(), gnnscope::exitFailedRun);
-    }
+    // Likewise a file that reaches ulimit -f: the write then fails, and the results are rescued.
+    std::signal(SIGXFSZ, [](int) {});
+    const int status = gnnscope::exitStatusOf(argc, argv);
+    gnnscope::interruption::passOn();
+    return status;
 }

@@ -103,8 +103,12 @@ std::string comparisonText(const Comparison& comparison)
              {view::repeats, view::policies, view::partitionings, view::exchanges, view::metrics}) {
             text += chartText(describe(comparison, last));
         }
-        text += chartText(view::waterfall(comparison, last)) + chartText(view::trials(comparison, last)) +
-                chartText(view::speedAgainstError(comparison, last)) + findingsText(comparison);
+    }
+    for (const Describe describe : {view::waterfall, view::trials, view::speedAgainstError}) {
+        text += chartText(describe(comparison, last));
+    }
+    if (comparison.rounds > 0) {
+        text += findingsText(comparison);
     }
     return printable(text);
 }

@@ -50,6 +50,7 @@ private:
             }
         }
         // The window is gone, and a worker holds nothing that needs saving.
+        TemporaryFolder::removeAll();
         std::_Exit(0);
     }
 

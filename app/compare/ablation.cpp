@@ -45,27 +45,31 @@ std::vector<AblationStep> ablate(Workbench& workbench, const Request& request, c
     const double seconds = request.timeLimitSeconds / count;
 
     std::vector<AblationStep> steps{{.variant = sofar.text()}};
-    for (const Optimization* part : parts) {
-        listener.onProgress({std::format("Adding {}", part->name), static_cast<double>(steps.size() - 1) / count / 2});
-        const Variant before = sofar;
-        sofar.set(*part, whole.value(*part));
-        const Duel result = duel(workbench, request, before, sofar, seconds);
-        steps.push_back({std::string(part->name), sofar.text(), result.secondMs, result.speedup});
-    }
-    for (std::size_t index = 0; index < parts.size(); ++index) {
-        listener.onProgress(
-            {std::format("Removing {}", parts[index]->name), (1 + (static_cast<double>(index) / count)) / 2});
-        Variant without = whole;
-        without.set(*parts[index], switchedOff);
-        steps[index + 1].removed = duel(workbench, request, without, whole, seconds).speedup;
+    try {
+        for (const Optimization* part : parts) {
+            listener.onProgress(
+                {std::format("Adding {}", part->name), static_cast<double>(steps.size() - 1) / count / 2});
+            const Variant before = sofar;
+            sofar.set(*part, whole.value(*part));
+            const Duel result = duel(workbench, request, before, sofar, seconds);
+            steps.push_back({std::string(part->name), sofar.text(), result.secondMs, result.speedup});
+        }
+        steps.back().variant = whole.text();
+        for (std::size_t index = 0; index < parts.size(); ++index) {
+            listener.onProgress(
+                {std::format("Removing {}", parts[index]->name), (1 + (static_cast<double>(index) / count)) / 2});
+            Variant without = whole;
+            without.set(*parts[index], switchedOff);
+            steps[index + 1].removed = duel(workbench, request, without, whole, seconds).speedup;
+        }
+    } catch (const Cancelled&) { // NOLINT(bugprone-empty-catch): the comparison that follows marks itself as cut short
     }
     // Each time follows from the next by their paired ratio, so that the machine's drift does not show as a step.
-    for (std::size_t index = parts.size(); index > 0; --index) {
+    for (std::size_t index = steps.size() - 1; index > 0; --index) {
         if (const AblationStep& next = steps[index]; next.added) {
             steps[index - 1].milliseconds = next.milliseconds * next.added->median;
         }
     }
-    steps.back().variant = whole.text();
     return steps;
 }
 

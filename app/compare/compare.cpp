@@ -2,9 +2,10 @@
 
 #include "app/compare/distribution.h"
 #include "app/compare/payoff.h"
+#include "app/compare/remarks.h"
 #include "app/compare/roofs.h"
 #include "app/compare/rounds.h"
-#include "app/compare/training.h"
+#include "app/compare/train_all.h"
 #include "engine/backends/cost.h"
 #include "engine/graph/tile_figures.h"
 #include "engine/kernels/interface/gpu.h"
@@ -32,9 +33,6 @@ constexpr double loadedShare = 0.1;
 constexpr double preparedShare = 0.35;
 constexpr double timedShare = 0.8;
 constexpr double profiledShare = 0.88;
-
-/// A window that redraws takes a core from the next round, so news goes out seldom.
-constexpr double newsEveryMs = 500;
 
 std::string newUuid()
 {
@@ -81,22 +79,40 @@ public:
     {
     }
 
-    Comparison run()
+    Comparison outline()
     {
         load();
-        prepare();
-        timeRounds();
-        profileOperators();
-        simulateCaches();
-        Comparison comparison = assemble();
-        judgeReordering(comparison.runs);
-        if (m_request.whatIf.parts > 0) {
-            distribute(comparison);
+        return assemble();
+    }
+
+    Comparison run(const Studied& studied)
+    {
+        load();
+        m_outline.trials = studied.trials;
+        m_outline.ablation = studied.ablation;
+        std::optional<Comparison> measured;
+        try {
+            prepare();
+            timeRounds();
+            profileOperators();
+            simulateCaches();
+            Comparison& comparison = measured.emplace(assemble());
+            judgeReordering(comparison.runs);
+            if (m_request.whatIf.parts > 0) {
+                distribute(comparison);
+            }
+            if (m_request.workload.epochs > 0) {
+                trainAll(m_workbench, m_request, m_listener, comparison);
+            }
+            return comparison;
+        } catch (const Cancelled&) {
+            Comparison finished = measured ? *measured : assemble();
+            if (!finished.hasFinishedWork()) {
+                throw;
+            }
+            markCutShort(finished);
+            return finished;
         }
-        if (m_request.workload.epochs > 0) {
-            trainAll(comparison);
-        }
-        return comparison;
     }
 
 private:
@@ -134,6 +150,7 @@ private:
         if (std::ranges::any_of(variants, [](const Variant& variant) { return variant.backend().onGpu; })) {
             m_outline.machine.gpu = gpuModule().gpu->facts().name;
         }
+        std::ranges::copy(remarksOn(m_request, m_workbench.problem(), variants), std::back_inserter(m_outline.notes));
         m_outline.roofs = storedRoofs(m_outline.workload.threads, !m_outline.machine.gpu.empty());
         m_workbench.keepOnly(variants, m_request.pythons);
         if (!m_workbench.holdsContestants()) {
@@ -170,6 +187,15 @@ private:
             m_request.whatIf.caches.empty() ? thisMachine().caches : parseCaches(m_request.whatIf.caches);
         m_outline.requestedRounds = m_request.rounds;
         m_outline.notes = m_workbench.notes();
+        m_outline.otherFlags.pythons = m_request.pythons;
+        if (m_request.timeLimitSeconds != Request().timeLimitSeconds) {
+            m_outline.otherFlags.timeLimitSeconds = m_request.timeLimitSeconds;
+        }
+        if (m_request.study == Study::Tune) {
+            m_outline.otherFlags.budgetSeconds = m_request.tuning.seconds;
+            m_outline.otherFlags.allowsLossy = m_request.tuning.allowsLossy;
+            m_outline.reuses = m_request.tuning.reuses;
+        }
         m_outline.workload.threads = problem.threads;
         if (problem.task != Task::Search) {
             m_outline.workload.settings = problem.model.settings;
@@ -296,51 +322,6 @@ private:
         }
     }
 
-    /// Each training gets a program of its own, so that its dropout does not depend on how many rounds there were.
-    Training trainOnce(const Run& run, int seed)
-    {
-        const Workload& workload = m_request.workload;
-        const Problem problem = m_workbench.problemFor(workload.seed + seed);
-        const Prepared prepared =
-            prepareAnywhere(problem, Variant(run.variant), m_request.pythons, m_workbench.cancellation());
-        prepared.program->runPass({.cancellation = &m_workbench.cancellation()});
-        prepared.program->rewind();
-        Stopwatch sinceNews;
-        return train(*prepared.program, problem, workload.epochs, m_workbench.cancellation(), [&](int epoch) {
-            if (epoch == 0 || sinceNews.milliseconds() >= newsEveryMs) {
-                report(std::format("Training {}, seed {} of {}", run.variant, seed + 1, workload.seeds), 0, 1,
-                       (seed + (1.0 * epoch / workload.epochs)) / workload.seeds);
-                sinceNews = {};
-            }
-        });
-    }
-
-    void trainAll(Comparison& comparison)
-    {
-        constexpr double usualShareOfBest = 0.98;
-        double target = m_request.workload.targetAccuracy;
-        m_workbench.trainedWeights.clear();
-        for (Run& run : comparison.runs) {
-            if (!run.succeeded()) {
-                continue;
-            }
-            std::vector<Training> trainings(m_request.workload.seeds);
-            std::ranges::generate(trainings, [&, seed = 0]() mutable { return trainOnce(run, seed++); });
-            m_workbench.trainedWeights = trainings.front().weights;
-            summariseTrainings(trainings, m_workbench.problem(), run);
-            if (run.metrics.value(m_outline.temporal ? metric::validationPrecision : metric::validationAccuracy)) {
-                if (target == 0) {
-                    target = usualShareOfBest * run.epochs[trainings.front().best].validationScore.value_or(0);
-                    comparison.notes.push_back(
-                        std::format("Time to accuracy is the time to {} on validation, which is 98% of the best of {}.",
-                                    formatShare(target), run.variant));
-                }
-                noteTimeToAccuracy(target, run);
-            }
-            m_listener.onPartial(comparison);
-        }
-    }
-
     /// All that is known so far. Variants that are not prepared yet have an empty run.
     Comparison assemble() const
     {
@@ -411,9 +392,14 @@ Comparison newComparison()
                       .highway = highwayVersion()}};
 }
 
-Comparison compare(Workbench& workbench, const Request& request, const Listener& listener)
+Comparison outlineOf(Workbench& workbench, const Request& request, const Listener& listener)
 {
-    return ComparisonJob(workbench, request, listener).run();
+    return ComparisonJob(workbench, request, listener).outline();
+}
+
+Comparison compare(Workbench& workbench, const Request& request, const Listener& listener, const Studied& studied)
+{
+    return ComparisonJob(workbench, request, listener).run(studied);
 }
 
 } // namespace gnnscope

@@ -7,6 +7,9 @@
 
 namespace gnnscope {
 
+/// A window that redraws takes a core from the next round, so news goes out seldom.
+inline constexpr double newsEveryMs = 500;
+
 /// Both are called between passes, never during one.
 struct Listener {
     std::function<void(const Progress&)> onProgress = [](const Progress&) {};
@@ -16,7 +19,18 @@ struct Listener {
 /// With its identity, date and build, and nothing else.
 Comparison newComparison();
 
-/// Loads, prepares, checks, times, profiles and trains. Throws InputError for a bad request, and Cancelled.
-Comparison compare(Workbench& workbench, const Request& request, const Listener& listener = {});
+/// What a study found before the comparison, which then holds it.
+struct Studied {
+    std::vector<TuningTrial> trials;
+    std::vector<AblationStep> ablation;
+};
+
+/// The comparison as it stands before any variant is prepared. Throws InputError for a bad request.
+Comparison outlineOf(Workbench& workbench, const Request& request, const Listener& listener);
+
+/// Loads, prepares, checks, times, profiles and trains. Throws InputError for a bad request. When it is cancelled, it
+/// returns what has finished, marked as cut short, or throws Cancelled if nothing has.
+Comparison compare(Workbench& workbench, const Request& request, const Listener& listener = {},
+                   const Studied& studied = {});
 
 } // namespace gnnscope

@@ -105,7 +105,12 @@ void Contestant::warmUp()
 {
     // The check kept every value, which no real pass does.
     m_program->trimMemory();
-    const double firstMs = timePass();
+    const PassResult first = runPass();
+    const double firstMs = first.milliseconds;
+    if (!std::isfinite(first.loss) && m_record.succeeded()) {
+        m_record.divergence = "Training diverged within the timed epoch: its loss is no longer finite. A lower "
+                              "--learning-rate may help.";
+    }
     m_record.metrics.set(metric::warmUpTime, firstMs);
     recordSpans();
     // A framework's recorded pass is slowed by the recording, or is not made at all, and a search's has one source.
@@ -252,7 +257,7 @@ Weights Contestant::gradients()
         const EventId count = std::min(m_problem.eventsInBatch, m_problem.stream->rangeOf(Part::Training).second);
         std::vector<float> labels(2 * static_cast<std::size_t>(count));
         std::fill_n(labels.begin(), count, 1);
-        return evidence.replay(count, labels).gradients;
+        return evidence.replay({count, labels}).gradients;
     }
     Weights all;
     for (const std::vector<float>& parameter : m_problem.weights) {

@@ -18,8 +18,13 @@ Rounds::Rounds(std::vector<std::function<double()>> samplers, std::uint64_t seed
 
 void Rounds::runOne()
 {
+    // A round that is cancelled on the way must leave no unpaired sample.
+    std::vector<double> round(m_samplers.size());
     for (const int variant : m_order.permutation(static_cast<int>(m_samplers.size()))) {
-        m_samples[variant].push_back(m_samplers[variant]());
+        round[variant] = m_samplers[variant]();
+    }
+    for (std::size_t variant = 0; variant < round.size(); ++variant) {
+        m_samples[variant].push_back(round[variant]);
     }
     ++m_count;
 }

@@ -15,16 +15,18 @@ Comparison findFastest(Workbench& workbench, Request request, const Listener& li
     if (!(request.tuning.seconds > 0) || request.tuning.reuses < 1) {
         throw InputError("tuning needs a budget above zero, and at least one reuse");
     }
-    const TuningResult result = tune(workbench, request, Variant(request.variants.back().text), listener);
+    Comparison outline = outlineOf(workbench, request, listener);
+    const auto onTrials = [&](const std::vector<TuningTrial>& trials) {
+        outline.trials = trials;
+        listener.onPartial(outline);
+    };
+    const TuningResult result = tune(workbench, request, Variant(request.variants.back().text), listener, onTrials);
     if (std::ranges::none_of(request.variants, [&](const VariantChoice& choice) {
             return Variant(choice.text).text() == result.winner.text();
         })) {
         request.addVariant(result.winner.text());
     }
-    Comparison comparison = compare(workbench, request, listener);
-    comparison.trials = result.trials;
-    comparison.reuses = request.tuning.reuses;
-    return comparison;
+    return compare(workbench, request, listener, {.trials = result.trials});
 }
 
 Comparison takeApart(Workbench& workbench, Request request, const Listener& listener)
@@ -34,9 +36,7 @@ Comparison takeApart(Workbench& workbench, Request request, const Listener& list
         request.addVariant(steps.front().variant);
         std::swap(request.variants.front(), request.variants.back());
     }
-    Comparison comparison = compare(workbench, request, listener);
-    comparison.ablation = steps;
-    return comparison;
+    return compare(workbench, request, listener, {.ablation = steps});
 }
 
 } // namespace

@@ -37,76 +37,86 @@ void noteOverSeeds(const std::vector<Training>& trainings, const ValueOf& valueO
     }
 }
 
-/// After each epoch, the whole stream is scored from its start at the weights as they are.
-Training trainOnStream(Program& program, const Stream& stream, int epochs, const Cancellation& cancellation,
-                       const std::function<void(int)>& onEpoch)
+bool allFinite(const std::vector<float>& numbers)
 {
-    Training training;
-    double elapsedMs = 0;
-    for (int index = 0; index < epochs; ++index) {
-        onEpoch(index);
-        const PassResult pass = program.runPass({.cancellation = &cancellation});
-        const std::vector<float> scores = program.predict(cancellation);
-        const LinkScores test = scoreLinks(stream, scores, Part::Test);
-        training.epochs.push_back({.elapsedMs = elapsedMs += pass.milliseconds,
-                                   .loss = std::isfinite(pass.loss) ? std::optional(pass.loss) : std::nullopt,
-                                   .trainingScore = scoreLinks(stream, scores, Part::Training).averagePrecision,
-                                   .validationScore = scoreLinks(stream, scores, Part::Validation).averagePrecision,
-                                   .testScore = test.averagePrecision});
-        if (training.epochs.back().validationScore >= training.epochs[training.best].validationScore) {
-            training.best = index;
-            training.testAuc = test.auc;
-            training.linkAccuracy = test.accuracy;
-            training.weights = program.weights();
-        }
+    return std::ranges::all_of(numbers, [](float number) { return std::isfinite(number); });
+}
+
+/// Scores the last epoch by the whole stream's links, and returns whether it is the best so far.
+bool scoreOnStream(const Stream& stream, const std::vector<float>& scores, Training& training)
+{
+    const LinkScores test = scoreLinks(stream, scores, Part::Test);
+    Epoch& epoch = training.epochs.back();
+    epoch.trainingScore = scoreLinks(stream, scores, Part::Training).averagePrecision;
+    epoch.validationScore = scoreLinks(stream, scores, Part::Validation).averagePrecision;
+    epoch.testScore = test.averagePrecision;
+    if (epoch.validationScore < training.epochs[training.best].validationScore) {
+        return false;
     }
-    return training;
+    training.testAuc = test.auc;
+    training.linkAccuracy = test.accuracy;
+    return true;
+}
+
+/// Likewise on a static graph. `bestMerit` is that of the best epoch so far.
+bool scoreOnGraph(const Problem& problem, const FloatTable& output, std::optional<double>& bestMerit,
+                  Training& training)
+{
+    const Objective& objective = problem.objective;
+    Epoch& epoch = training.epochs.back();
+    epoch.trainingScore = scoreOf(objective, output, Part::Training);
+    epoch.validationScore = scoreOf(objective, output, Part::Validation);
+    epoch.testScore = scoreOf(objective, output, Part::Test);
+    // A link's accuracy depends on where zero falls, so links are chosen by their ranking. Of equals, the later wins.
+    std::optional<double> merit = objective.kind == Objective::Kind::Links
+                                      ? areaUnderCurve(objective, output, Part::Validation)
+                                      : epoch.validationScore;
+    if (merit && objective.kind == Objective::Kind::Numbers) {
+        merit = -*merit;
+    }
+    if (merit < bestMerit) {
+        return false;
+    }
+    bestMerit = merit;
+    training.testAuc = areaUnderCurve(objective, output, Part::Test);
+    training.accuracyByBand = accuracyByBand(objective, output, problem.dataset->graph);
+    return true;
 }
 
 } // namespace
 
-Training train(Program& program, const Problem& problem, int epochs, const Cancellation& cancellation,
-               const std::function<void(int)>& onEpoch)
+void train(Program& program, const Problem& problem, int epochs, const Cancellation& cancellation,
+           const std::function<void(int)>& onEpoch, Training& training)
 {
-    if (problem.stream) {
-        return trainOnStream(program, *problem.stream, epochs, cancellation, onEpoch);
-    }
-    const Objective& objective = problem.objective;
-    const double direction = objective.kind == Objective::Kind::Numbers ? -1 : 1;
     Random pairSeeds(problem.seed, "epochs");
-    Pairs pairs = objective.trainingPairs;
-    Training training;
+    Pairs pairs = problem.objective.trainingPairs;
+    std::optional<double> bestMerit;
     double elapsedMs = 0;
-    double bestSoFar = -HUGE_VAL;
+    training.weights = problem.weights;
     for (int index = 0; index < epochs; ++index) {
+        cancellation.throwIfRequested();
         onEpoch(index);
-        if (objective.kind == Objective::Kind::Links && index > 0) {
+        if (problem.objective.kind == Objective::Kind::Links && index > 0) {
             redrawUnlinked(pairs, problem.dataset->graph, pairSeeds.next());
             program.setTrainingPairs(pairs);
         }
         const PassResult step = program.runPass({.cancellation = &cancellation});
         elapsedMs += step.milliseconds;
-        const FloatTable output{problem.model.operators.back().width, program.predict(cancellation)};
-        const Epoch epoch{.elapsedMs = elapsedMs,
-                          .loss = std::isfinite(step.loss) ? std::optional(step.loss) : std::nullopt,
-                          .trainingScore = scoreOf(objective, output, Part::Training),
-                          .validationScore = scoreOf(objective, output, Part::Validation),
-                          .testScore = scoreOf(objective, output, Part::Test)};
-        training.epochs.push_back(epoch);
-        // A link's accuracy depends on where zero falls, so links are chosen by their ranking. Of equals, the later
-        // wins.
-        const std::optional<double> merit = objective.kind == Objective::Kind::Links
-                                                ? areaUnderCurve(objective, output, Part::Validation)
-                                                : epoch.validationScore;
-        if (merit ? direction * *merit >= bestSoFar : bestSoFar == -HUGE_VAL) {
-            bestSoFar = merit ? direction * *merit : -HUGE_VAL;
+        const FloatTable output{outputWidthOf(problem), program.predict(cancellation)};
+        Weights weights = program.weights();
+        training.epochs.push_back(
+            {.elapsedMs = elapsedMs, .loss = std::isfinite(step.loss) ? std::optional(step.loss) : std::nullopt});
+        // A ReLU can hide a weight that is not finite from the output.
+        if (!std::isfinite(step.loss) || !allFinite(output.values) || !std::ranges::all_of(weights, allFinite)) {
+            training.diverged = true;
+            return;
+        }
+        if (problem.stream ? scoreOnStream(*problem.stream, output.values, training)
+                           : scoreOnGraph(problem, output, bestMerit, training)) {
             training.best = index;
-            training.testAuc = areaUnderCurve(objective, output, Part::Test);
-            training.weights = program.weights();
-            training.accuracyByBand = accuracyByBand(objective, output, problem.dataset->graph);
+            training.weights = std::move(weights);
         }
     }
-    return training;
 }
 
 void summariseTrainings(const std::vector<Training>& trainings, const Problem& problem, Run& run)
@@ -119,8 +129,8 @@ void summariseTrainings(const std::vector<Training>& trainings, const Problem& p
     if (objective.kind == Objective::Kind::Numbers) {
         noteOverSeeds(trainings, testScore, metric::testError, &metric::errorSpread, readings);
     } else {
-        readings.setUnavailable(metric::testAccuracy,
-                                objective.labels.seeded ? "The labels are invented." : "The test part has no labels.");
+        const char* lack = trainings.back().diverged ? "Training diverged." : "The test part has no labels.";
+        readings.setUnavailable(metric::testAccuracy, objective.labels.seeded ? "The labels are invented." : lack);
         if (problem.stream) {
             noteOverSeeds(trainings, testScore, metric::testPrecision, nullptr, readings);
         }

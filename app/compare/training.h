@@ -12,11 +12,15 @@ struct Training {
     std::optional<double> linkAccuracy; ///< on a stream, where the epochs' scores are average precisions
     Weights weights;                    ///< of that epoch
     std::vector<std::optional<double>> accuracyByBand;
+    /// Its last epoch gave numbers that are not finite, and has no scores. If that is the first, `weights` are the
+    /// first.
+    bool diverged = false;
 };
 
-/// Each epoch is one timed step, and then an evaluation that is not timed.
-Training train(Program& program, const Problem& problem, int epochs, const Cancellation& cancellation,
-               const std::function<void(int)>& onEpoch);
+/// Each epoch is one timed step, and then an evaluation that is not timed. It stops if it diverges. When it throws
+/// Cancelled, `training` holds the epochs that had finished.
+void train(Program& program, const Problem& problem, int epochs, const Cancellation& cancellation,
+           const std::function<void(int)>& onEpoch, Training& training);
 
 /// Sets the run's curves and figures, from one training for each seed.
 void summariseTrainings(const std::vector<Training>& trainings, const Problem& problem, Run& run);

@@ -29,8 +29,8 @@ struct Entrant {
 
 class Tuner {
 public:
-    Tuner(Workbench& workbench, const Request& request, const Listener& listener)
-        : m_workbench(workbench), m_request(request), m_listener(listener)
+    Tuner(Workbench& workbench, const Request& request, const Listener& listener, const OnTrials& onTrials)
+        : m_workbench(workbench), m_request(request), m_listener(listener), m_onTrials(onTrials)
     {
     }
 
@@ -40,6 +40,18 @@ public:
         best.passMs = median({sample(best), sample(best), sample(best)});
         m_trials.push_back({start.text(), best.passMs, best.prepared.milliseconds, 3, {}, "start"});
         m_tried.insert(start.text());
+        try {
+            search(best);
+        } catch (const Cancelled&) {
+            std::erase_if(m_trials, [](const TuningTrial& trial) { return trial.outcome.empty(); });
+        }
+        return {best.variant, m_trials};
+    }
+
+private:
+    void search(Entrant& best)
+    {
+        const Variant start = best.variant;
         std::vector<Move> moves = movesFrom(start);
         const auto takeOut = [&](std::string_view orders) {
             const auto others = std::ranges::stable_partition(moves, [&](const Move& move) {
@@ -74,10 +86,8 @@ public:
         }
         while (climb(best, moves)) {
         }
-        return {best.variant, m_trials};
     }
 
-private:
     double leftMs() const { return (m_request.tuning.seconds * 1e3) - m_clock.milliseconds(); }
 
     /// The first value of every optimization comes before the second of any, and what is on already comes last.
@@ -151,6 +161,10 @@ private:
         if (leftMs() <= 0 || !m_tried.insert(variant.text()).second) {
             return false;
         }
+        if (m_trials.size() == 1 || m_sinceNews.milliseconds() >= newsEveryMs) {
+            m_onTrials(m_trials);
+            m_sinceNews = {};
+        }
         m_listener.onProgress({"Trying " + variant.text(), 1 - (leftMs() / 1e3 / m_request.tuning.seconds)});
         TuningTrial& trial = m_trials.emplace_back(TuningTrial{.variant = variant.text()});
         try {
@@ -222,7 +236,9 @@ private:
     Workbench& m_workbench;
     const Request& m_request;
     const Listener& m_listener;
+    const OnTrials& m_onTrials;
     Stopwatch m_clock;
+    Stopwatch m_sinceNews;
     std::set<std::string> m_tried;
     std::vector<TuningTrial> m_trials;
     FloatTable m_exact;
@@ -230,10 +246,11 @@ private:
 
 } // namespace
 
-TuningResult tune(Workbench& workbench, const Request& request, const Variant& start, const Listener& listener)
+TuningResult tune(Workbench& workbench, const Request& request, const Variant& start, const Listener& listener,
+                  const OnTrials& onTrials)
 {
     workbench.dropContestants();
-    return Tuner(workbench, request, listener).run(start);
+    return Tuner(workbench, request, listener, onTrials).run(start);
 }
 
 } // namespace gnnscope

@@ -12,9 +12,13 @@ struct TuningResult {
     std::vector<TuningTrial> trials;
 };
 
+using OnTrials = std::function<void(const std::vector<TuningTrial>&)>;
+
 /// Climbs from the variant, one change at a time, until no change helps or the budget is spent. It minimizes the time
 /// of a pass with its share of the preparation. Nothing is checked here; the comparison that follows does that. The
-/// workload must be loaded.
-TuningResult tune(Workbench& workbench, const Request& request, const Variant& start, const Listener& listener);
+/// workload must be loaded. When it is cancelled, it returns what it has found so far. `onTrials` hears of that too.
+TuningResult tune(
+    Workbench& workbench, const Request& request, const Variant& start, const Listener& listener,
+    const OnTrials& onTrials = [](const std::vector<TuningTrial>&) {});
 
 } // namespace gnnscope

@@ -117,7 +117,8 @@ Problem Workbench::problemFor(std::uint64_t seed)
     workload.seed = seed;
     workload.threads = threadsOf(workload);
     Problem problem = makeProblem(m_dataset, m_modelFile, workload);
-    m_notes = problem.objective.assumptions;
+    m_notes = problem.model.warnings;
+    std::ranges::copy(problem.objective.assumptions, std::back_inserter(m_notes));
     if (problem.stream && problem.stream->unit() > 1) {
         m_notes.push_back(std::format("The stream is so long that time is counted in units of {:g} of the file's.",
                                       problem.stream->unit()));

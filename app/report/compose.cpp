@@ -5,6 +5,7 @@
 #include "app/report/privacy.h"
 #include "app/views/labels.h"
 #include "app/views/machine_views.h"
+#include "app/views/repeat_command.h"
 #include "app/views/sweep_views.h"
 #include "app/views/views.h"
 #include "support/errors.h"

@@ -38,6 +38,9 @@ std::string conclusionOf(const Comparison& comparison)
     if (comparison.imported()) {
         return "These traces were recorded apart, so they show where time went, and no speed-up.";
     }
+    if (comparison.cutShort && comparison.rounds == 0) {
+        return "This comparison was cut short before its variants were timed side by side.";
+    }
     if (!baseline.succeeded()) {
         return std::format("The baseline, {}, failed, so nothing could be compared with it.", baseline.variant);
     }

@@ -26,6 +26,7 @@ Explorer::Explorer(QString workerProgram, const std::filesystem::path& workspace
     }
     m_focus.run = m_request.variants.size() - 1;
     connect(&m_worker, &WorkerClient::replied, this, &Explorer::take);
+    connect(&m_worker, &WorkerClient::cutShort, this, &Explorer::keepCutShort);
     attempt([&] { m_workspace = std::make_unique<Workspace>(workspace, Workspace::IfMissing::Create); });
 }
 
@@ -80,6 +81,7 @@ void Explorer::start()
     const Comparison before = sameWorkload ? m_comparison : Comparison();
     m_comparison = before;
     m_comparison.id = 0;
+    m_comparison.cutShort = false;
     m_comparison.ablation.clear();
     m_comparison.trials.clear();
     m_comparison.runs.clear();
@@ -97,6 +99,7 @@ void Explorer::start()
     m_running = true;
     m_complete = m_loaded = m_previewing = m_previewInterrupted = false;
     m_progress = {.stage = "Starting"};
+    m_runsLong = m_request.workload.epochs > 0 || m_request.study != Study::None;
     m_worker.start(m_request);
     m_request.study = Study::None;
     Q_EMIT changed();
@@ -177,7 +180,20 @@ void Explorer::cancel()
 void Explorer::stop()
 {
     if (std::exchange(m_running, false)) {
-        m_worker.cancel();
+        m_runsLong ? m_worker.cutJobShort() : m_worker.cancel();
+    }
+}
+
+void Explorer::keepCutShort(Comparison finished)
+{
+    if (m_workspace) {
+        attempt([&] { m_workspace->store(finished); });
+    }
+    // The user may have gone on to something else in the meantime.
+    if (!m_running && !m_complete) {
+        m_request.variants = requestOf(finished).variants;
+        show(std::move(finished));
+        Q_EMIT statusChanged();
     }
 }
 

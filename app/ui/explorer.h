@@ -104,6 +104,7 @@ private:
     void start();
     void take(const Reply& reply);
     void finish(Comparison result);
+    void keepCutShort(Comparison finished);
     void show(Comparison comparison);
     void stop();
 
@@ -121,7 +122,8 @@ private:
     Focus m_focus;
     bool m_running = false;
     bool m_complete = false;
-    bool m_loaded = false; ///< whether the running job got past its graph and model
+    bool m_runsLong = false; ///< the job trains or studies, so Cancel keeps what it has finished
+    bool m_loaded = false;   ///< whether the running job got past its graph and model
     Progress m_progress;
     std::string m_error;
     Abilities m_machine;

@@ -28,13 +28,15 @@ Table historyTable(const std::vector<Comparison>& comparisons)
         std::vector<std::string> runs;
         runs.reserve(comparison.runs.size());
         for (const Run& run : comparison.runs) {
+            const char* otherwise = run.check || !run.failure.empty() ? "failed" : "not run";
             runs.push_back(
-                std::format("{} {}", run.variant, run.succeeded() ? run.metrics.text(metric::medianTime) : "failed"));
+                std::format("{} {}", run.variant, run.succeeded() ? run.metrics.text(metric::medianTime) : otherwise));
         }
         const QDateTime when = QDateTime::fromString(toQt(comparison.created), Qt::ISODate).toLocalTime();
         table.rows.push_back({{{std::to_string(comparison.id)},
                                {when.toString(u"yyyy-MM-dd HH:mm").toStdString()},
-                               {titleOf(comparison) + (comparison.origin.empty() ? "" : ", from " + comparison.origin),
+                               {titleOf(comparison) + (comparison.origin.empty() ? "" : ", from " + comparison.origin) +
+                                    (comparison.cutShort ? " (cut short)" : ""),
                                 Tone::Plain, comparison.workload.graph.name},
                                {workloadText(comparison)},
                                {joined(runs, " · ")}}});

@@ -39,7 +39,7 @@ std::string statusText(const Explorer& explorer)
     if (!explorer.complete()) {
         return workspace + (explorer.running() ? "" : " · stopped before the end, so not stored");
     }
-    return std::format("{} · {} · {}", workspace,
+    return std::format("{} · {}{} · {}", workspace, comparison.cutShort ? "cut short, and " : "",
                        comparison.id > 0 ? std::format("stored as comparison {}", comparison.id) : "not stored",
                        roundsText(comparison));
 }

@@ -7,6 +7,7 @@
 #include "app/ui/report_dialog.h"
 #include "app/ui/widgets.h"
 #include "app/views/labels.h"
+#include "app/views/repeat_command.h"
 
 #include <QActionGroup>
 #include <QClipboard>

@@ -2,6 +2,7 @@
 
 #include "app/protocol/messages.h"
 
+#include <QElapsedTimer>
 #include <QObject>
 #include <QProcess>
 #include <QTimer>
@@ -25,6 +26,8 @@ public:
     void start(const Request& request) { send(request); }
     void preview(const Workload& workload) { send(Request{.workload = workload}, true); }
     void cancel() { send(std::nullopt); }
+    /// Cancels, and then emits cutShort() if the job had finished any work.
+    void cutJobShort();
 
     /// Empty for this machine. It ends the job, and the next starts a worker for that host.
     void setHost(const std::string& host);
@@ -36,6 +39,7 @@ public:
 Q_SIGNALS:
     /// A worker's death arrives as an Error.
     void replied(const gnnscope::Reply& reply);
+    void cutShort(const gnnscope::Comparison& finished);
 
 private:
     void send(const std::optional<Request>& request, bool previewOnly = false);
@@ -43,13 +47,20 @@ private:
     void take(const Reply& reply);
     void handleSilence();
     void handleExit();
+    /// So that it can still remove its temporary folders, it is only killed if it does not end by itself.
+    void endWorker();
+    /// With the job's own result, or else with its latest partial one.
+    void endCutJob(const std::optional<Comparison>& result);
 
     QString m_program;
     std::string m_host;
     QProcess m_process;
     QTimer m_silence;
     Command m_latest;
-    bool m_awaitingEnd = false; ///< of the latest job
+    bool m_awaitingEnd = false;          ///< of the latest job
+    int m_cutJob = 0;                    ///< whose finished work is awaited
+    std::optional<Comparison> m_partial; ///< the latest of the latest job, or of that one
+    QElapsedTimer m_sinceStart;
     bool m_greeted = false;
     bool m_killedForSilence = false;
     std::optional<GraphChoice> m_graphBeingRead;

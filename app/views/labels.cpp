@@ -156,6 +156,10 @@ Cell checkCell(const Run& run)
 Cell metricCell(const Readings& readings, const Metric& metric)
 {
     const Reading* reading = readings.find(metric);
+    if (readings.sourceOf(metric) != metric.source) {
+        return {"≈ " + readings.text(metric), Tone::Plain,
+                "This is estimated. " + std::string(metric::conventionalFlops.explanation)};
+    }
     return {readings.text(metric), readings.value(metric) ? Tone::Plain : Tone::Quiet,
             reading != nullptr ? reading->reason : ""};
 }
@@ -233,7 +237,14 @@ std::string roundsText(const Comparison& comparison)
 std::vector<std::string> notesOf(const Comparison& comparison)
 {
     std::vector<std::string> notes;
+    if (comparison.cutShort) {
+        notes.emplace_back(
+            "This comparison was cut short. It holds only the rounds, epochs and trials that had finished.");
+    }
     for (const Run& run : comparison.runs) {
+        if (!run.divergence.empty()) {
+            notes.push_back(titleOf(run) + ". " + run.divergence);
+        }
         if (const Cell check = checkCell(run); check.tone == Tone::Bad) {
             notes.push_back(std::format("{} {}. {}", titleOf(run),
                                         run.failure.empty() ? "failed its check" : "did not run", check.tip));
@@ -249,96 +260,6 @@ std::vector<std::string> notesOf(const Comparison& comparison)
         notes.insert(notes.end(), list->begin(), list->end());
     }
     return notes;
-}
-
-std::string repeatCommand(const Comparison& comparison)
-{
-    const Workload& workload = comparison.workload;
-    std::vector<std::string> words{"gnnscope run", shellWord(workload.graph.name)};
-    const auto add = [&](std::string_view flag, const auto& value) {
-        words.push_back(std::format("{} {}", flag, shellWord(std::format("{}", value))));
-    };
-    const GraphChoice& graph = workload.graph;
-    for (const auto& [flag, given] :
-         {std::pair("--undirected", graph.undirected), std::pair("--unweighted", graph.unweighted),
-          std::pair("--named-ids", graph.namedIds)}) {
-        if (given) {
-            words.emplace_back(flag);
-        }
-    }
-    for (const auto& [flag, text] :
-         {std::pair("--format", graph.format), std::pair("--columns", graph.columns),
-          std::pair("--header-rows", graph.headerRows < 0 ? "" : std::to_string(graph.headerRows)),
-          std::pair("--features", graph.featureFile), std::pair("--labels", graph.labelFile),
-          std::pair("--edge-features", graph.edgeFeatureFile)}) {
-        if (!text.empty()) {
-            add(flag, text);
-        }
-    }
-    for (const auto& [flag, count] :
-         {std::pair("--features", graph.featureFile.empty() ? graph.features : 0),
-          std::pair("--classes", workload.graph.classes), std::pair("--rounds", comparison.requestedRounds),
-          std::pair("--threads", workload.threads)}) {
-        if (count > 0) {
-            add(flag, count);
-        }
-    }
-    add("--seed", workload.seed);
-    if (workload.task != "bfs") {
-        add("--model", workload.model);
-        for (const auto& [name, value] : workload.settings) {
-            add("--set", std::format("{}={}", name, value));
-        }
-    }
-    add("--task", workload.task);
-    const Workload usual;
-    const auto addIfChanged = [&](std::string_view flag, auto member) {
-        if (workload.*member != usual.*member) {
-            add(flag, workload.*member);
-        }
-    };
-    addIfChanged("--weights", &Workload::weightsFile);
-    addIfChanged("--predict", &Workload::predict);
-    addIfChanged("--readout", &Workload::readout);
-    addIfChanged("--events", &Workload::events);
-    addIfChanged("--source", &Workload::source);
-    for (const auto& [flag, value] :
-         {std::pair("--learning-rate", workload.learningRate), std::pair("--weight-decay", workload.weightDecay)}) {
-        if (value) {
-            add(flag, *value);
-        }
-    }
-    addIfChanged("--epochs", &Workload::epochs);
-    addIfChanged("--seeds", &Workload::seeds);
-    addIfChanged("--target-accuracy", &Workload::targetAccuracy);
-    if (workload.batchSize) {
-        add("--batch-size", *workload.batchSize);
-    }
-    if (workload.fanouts != usual.fanouts) {
-        words.push_back("--fanouts=" + fanoutsText(workload));
-    }
-    const WhatIf& whatIf = comparison.whatIf;
-    if (!whatIf.caches.empty()) {
-        add("--caches", whatIf.caches);
-    }
-    if (whatIf.gpu != WhatIf().gpu) {
-        add("--gpu-model", whatIf.gpu);
-    }
-    if (whatIf.parts > 0) {
-        add("--parts", whatIf.parts);
-        add("--partition", whatIf.partition);
-        add("--link-speed", whatIf.linkGigabits);
-    }
-    for (const Run& run : comparison.runs) {
-        add("--variant", run.variant);
-    }
-    if (!comparison.ablation.empty()) {
-        words.emplace_back("--ablate");
-    }
-    if (!comparison.host.empty()) {
-        add("--host", comparison.host);
-    }
-    return joined(words, " ");
 }
 
 } // namespace gnnscope

@@ -60,7 +60,4 @@ std::string roundsText(const Comparison& comparison);
 /// Failures, warnings and assumptions: all that a reader of the figures should know.
 std::vector<std::string> notesOf(const Comparison& comparison);
 
-/// A shell command that runs the comparison again.
-std::string repeatCommand(const Comparison& comparison);
-
 } // namespace gnnscope

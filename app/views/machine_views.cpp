@@ -1,6 +1,7 @@
 #include "app/views/machine_views.h"
 
 #include "app/views/labels.h"
+#include "app/views/repeat_command.h"
 #include "support/quantities.h"
 
 #include <algorithm>

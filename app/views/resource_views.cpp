@@ -36,11 +36,12 @@ Table peaksByOperator(const Comparison& comparison)
     for (const Run& run : comparison.runs) {
         table.columns.push_back({titleOf(run), true, "The most live bytes while the operator ran (measured)"});
     }
+    const std::vector<OperatorsByName> byName(comparison.runs.begin(), comparison.runs.end());
     for (const std::string& name : operatorNames(comparison)) {
         Table::Row& row = table.rows.emplace_back(Table::Row{.cells = {{name}}, .operatorName = name});
         for (const Run& run : comparison.runs) {
             const std::optional<double> peak = peakDuring(run, name);
-            const OperatorRecord* op = findOperator(run, name);
+            const OperatorRecord* op = byName[&run - comparison.runs.data()].find(name);
             row.cells.push_back(peak ? Cell{formatBytes(*peak)}
                                      : Cell{op != nullptr && !op->fusedInto.empty() ? "fused" : "", Tone::Quiet});
         }

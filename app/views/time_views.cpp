@@ -49,19 +49,42 @@ Cell differenceCell(const OperatorRecord* op, const OperatorRecord* against)
 }
 
 /// The operators' times in every run.
+/// A trace can have thousands of operators. No bar has room for them, and Qt Charts takes quadratic time over them.
+void mergeShortest(std::vector<Bars::Segment>& segments)
+{
+    constexpr std::size_t mostSegments = 200;
+    if (segments.size() <= mostSegments) {
+        return;
+    }
+    std::vector<double> lengths;
+    std::ranges::transform(segments, std::back_inserter(lengths), &Bars::Segment::length);
+    std::ranges::sort(lengths, std::greater());
+    const double longestMerged = lengths[mostSegments - 1];
+    double merged = 0;
+    for (const double length : lengths) {
+        merged += length <= longestMerged ? length : 0;
+    }
+    const auto count = static_cast<std::int64_t>(
+        std::erase_if(segments, [&](const Bars::Segment& segment) { return segment.length <= longestMerged; }));
+    segments.push_back(
+        {merged, colourOf(OperatorGroup::Other),
+         std::format("The {}: {}", formatCount(count, "shortest operator"), formatMilliseconds(merged))});
+}
+
 Table operatorTimes(const Comparison& comparison)
 {
     Table table{.columns = {{"Operator", false}}};
     for (const Run& run : comparison.runs) {
         table.columns.push_back(metricColumn(metric::operatorTime, letterOf(run.slot)));
     }
+    const std::vector<OperatorsByName> runs(comparison.runs.begin(), comparison.runs.end());
     for (const std::string& name : operatorNames(comparison)) {
         // A GPU kernel's name can run to a thousand letters.
         constexpr std::size_t longestName = 64;
         const Cell shown = name.size() > longestName ? Cell{inQuotes(name), Tone::Plain, name} : Cell{name};
         Table::Row& row = table.rows.emplace_back(Table::Row{.cells = {shown}, .operatorName = name});
-        for (const Run& run : comparison.runs) {
-            row.cells.push_back(operatorTimeCell(findOperator(run, name)));
+        for (const OperatorsByName& run : runs) {
+            row.cells.push_back(operatorTimeCell(run.find(name)));
         }
     }
     return table;
@@ -140,6 +163,7 @@ Chart view::timeByOperator(const Comparison& comparison, const Focus& /*focus*/)
                 total += *time;
             }
         }
+        mergeShortest(bar.segments);
         if (const std::optional<double> whole = run.metrics.value(metric::medianTime); whole && run.spans.empty()) {
             bar.segments.push_back({total = *whole, colourOf(OperatorGroup::Other), "The whole pass"});
         }
@@ -189,14 +213,15 @@ Chart view::operatorTable(const Comparison& comparison, const Focus& focus)
 {
     const Run& selected = comparison.runs[focus.run];
     const std::string letter = letterOf(selected.slot);
+    const OperatorsByName ofSelected(selected);
     Table table = operatorTimes(comparison);
     // Against the baseline, and against the variant before, which it was often cloned from.
     for (const std::size_t other : focus.run == 0 ? std::set<std::size_t>() : std::set<std::size_t>{0, focus.run - 1}) {
         const Run& against = comparison.runs[other];
+        const OperatorsByName ofAgainst(against);
         table.columns.push_back({.title = std::format("{} against {}", letter, letterOf(against.slot))});
         for (Table::Row& row : table.rows) {
-            row.cells.push_back(
-                differenceCell(findOperator(selected, row.operatorName), findOperator(against, row.operatorName)));
+            row.cells.push_back(differenceCell(ofSelected.find(row.operatorName), ofAgainst.find(row.operatorName)));
         }
     }
     for (const Metric* shown : selected.imported
@@ -204,7 +229,7 @@ Chart view::operatorTable(const Comparison& comparison, const Focus& focus)
                                    : std::vector{&metric::flops, &metric::leastBytes, &metric::pageFaults}) {
         table.columns.push_back(metricColumn(*shown));
         for (Table::Row& row : table.rows) {
-            const OperatorRecord* op = findOperator(selected, row.operatorName);
+            const OperatorRecord* op = ofSelected.find(row.operatorName);
             row.cells.push_back(op != nullptr ? metricCell(op->metrics, *shown) : Cell());
         }
     }
@@ -213,7 +238,8 @@ Chart view::operatorTable(const Comparison& comparison, const Focus& focus)
             .note = selected.imported
                         ? "A trace with GPU kernels counts those. Otherwise an operator's time leaves out the ones "
                           "that it calls."
-                        : std::format("The last three columns are those of {}. Arithmetic and least bytes are counted.",
+                        : std::format("The last three columns are those of {}. Arithmetic and least bytes are counted, "
+                                      "but FLOPs with ≈ follow a convention.",
                                       letter),
             .table = table};
 }

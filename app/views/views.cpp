@@ -110,27 +110,43 @@ const OperatorRecord* findOperator(const Run& run, std::string_view name)
     return found != run.operators.end() ? &*found : nullptr;
 }
 
+OperatorsByName::OperatorsByName(const Run& run)
+{
+    for (const OperatorRecord& op : run.operators) {
+        m_operators.emplace(op.name, &op);
+    }
+}
+
+const OperatorRecord* OperatorsByName::find(std::string_view name) const
+{
+    const auto found = m_operators.find(name);
+    return found != m_operators.end() ? found->second : nullptr;
+}
+
 std::vector<std::string> operatorNames(const Comparison& comparison)
 {
     // Runs of one workload have the same operators. Traces have their own, each ranked by time, so those take turns.
     std::vector<std::string> names;
     std::set<std::string_view> seen;
+    std::set<std::string_view> unfused;
     const std::size_t most = std::ranges::max_element(comparison.runs, {}, [](const Run& run) {
                                  return run.operators.size();
                              })->operators.size();
     for (std::size_t index = 0; index < most; ++index) {
         for (const Run& run : comparison.runs) {
-            if (index < run.operators.size() && seen.insert(run.operators[index].name).second) {
-                names.push_back(run.operators[index].name);
+            if (index >= run.operators.size()) {
+                continue;
+            }
+            const OperatorRecord& op = run.operators[index];
+            if (seen.insert(op.name).second) {
+                names.push_back(op.name);
+            }
+            if (op.fusedInto.empty()) {
+                unfused.insert(op.name);
             }
         }
     }
-    std::erase_if(names, [&](const std::string& name) {
-        return std::ranges::all_of(comparison.runs, [&](const Run& run) {
-            const OperatorRecord* op = findOperator(run, name);
-            return op == nullptr || !op->fusedInto.empty();
-        });
-    });
+    std::erase_if(names, [&](const std::string& name) { return !unfused.contains(name); });
     return names;
 }
 

@@ -131,6 +131,18 @@ Table graphFactsTable(const GraphSummary& graph);
 
 /// Null if the run has no such operator.
 const OperatorRecord* findOperator(const Run& run, std::string_view name);
+/// For many look-ups in one run: a trace can have tens of thousands of operators.
+class OperatorsByName {
+public:
+    explicit OperatorsByName(const Run& run);
+
+    /// Null if the run has none of that name.
+    const OperatorRecord* find(std::string_view name) const;
+
+private:
+    std::map<std::string_view, const OperatorRecord*> m_operators;
+};
+
 /// The names that any run has and does not fuse away, in the order of a pass.
 std::vector<std::string> operatorNames(const Comparison& comparison);
 

@@ -218,6 +218,43 @@ private Q_SLOTS:
         QCOMPARE(librariesOf("gnnscope").find("libQt6"), std::string::npos);
         QCOMPARE(librariesOf("gnnscope-ui").find("libtorch"), std::string::npos);
     }
+
+    void aFlagOrDataThatPlaysNoPartGetsANote()
+    {
+        const Terminal terminal;
+        terminal.write("g.csv", "source,target,weight\n0,1,2\n1,2,3\n");
+        terminal.write("e.csv", "0.5,1\n0.25,2\n");
+        const std::string notes =
+            terminal
+                .ask({"run", "g.csv", "--edge-features", "e.csv", "--model", "sage", "--rounds", "1", "--batch-size",
+                      "8", "--fanouts", "15,10", "--lr", "0.1", "--partition", "metis"})
+                .at("notes")
+                .dump();
+        for (const char* part :
+             {"--batch-size has no effect", "--fanouts has no effect", "--learning-rate has no effect",
+              "--partition has no effect", "2 features (edge_attr), which the model sage never reads",
+              "weights, which the model sage never reads"}) {
+            VERIFY_CONTAINS(notes, part);
+        }
+        const std::string fitting =
+            terminal.ask({"run", "karate", "--task", "minibatch", "--batch-size", "8", "--lr", "0.1", "--rounds", "1"})
+                .at("notes")
+                .dump();
+        QCOMPARE(fitting.find("no effect"), std::string::npos);
+    }
+
+    void aLeadFromSparseFeaturesAndFlopsByConventionAreMarked()
+    {
+        const Terminal terminal;
+        terminal.write("m.gnn", "model m():\n return layer_norm(linear(x, 4, bias = false))");
+        const json result = terminal.ask({"run", "karate", "--model", "m.gnn", "--rounds", "1", "--variant",
+                                          "torch-sparse", "--variant", "cpu,sparse-features=always"});
+        VERIFY_CONTAINS(result.at("notes").dump(), "stores only those, which torch-sparse cannot");
+        const json& operators = result["runs"][0]["operators"];
+        QCOMPARE(operators[0]["metrics"]["work.flops"]["source"], "counted");
+        QCOMPARE(operators[1]["metrics"]["work.flops"]["source"], "estimated");
+        QCOMPARE(operators[1]["metrics"]["work.conventional_flops"]["value"], 34 * 4 * 6);
+    }
 };
 
 } // namespace gnnscope

@@ -1,5 +1,6 @@
 #include "app/report/privacy.h"
 #include "app/report/text_formats.h"
+#include "app/views/views.h"
 #include "support/text.h"
 #include "tests/support/terminal.h"
 
@@ -40,6 +41,21 @@ private Q_SLOTS:
         const std::string latex = m_terminal.report("r.tex");
         VERIFY_CONTAINS(latex, R"(\textbackslash{}input\{gone\} \%\_\$ (U+56FE))");
         QCOMPARE(latex.find("\\input"), std::string::npos);
+    }
+
+    void thousandsOfOperatorsShareOneSegmentOfTheBar()
+    {
+        Comparison comparison;
+        Run& run = comparison.runs.emplace_back();
+        for (int index = 1; index <= 12'000; ++index) {
+            run.operators.emplace_back(OperatorRecord{.name = std::to_string(index)})
+                .metrics.set(metric::operatorTime, index);
+        }
+        const Chart chart = view::timeByOperator(comparison, {});
+        const std::vector<Bars::Segment>& segments = std::get<Bars>(chart.drawing).bars.at(0).segments;
+        QCOMPARE(segments.size(), 200);
+        QCOMPARE(segments.back().length, 11'801.0 * 11'802 / 2);
+        QCOMPARE(chart.table.rows.size(), 12'000);
     }
 
     void theLatexCompiles()

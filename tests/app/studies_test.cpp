@@ -134,6 +134,45 @@ private Q_SLOTS:
         VERIFY_CONTAINS(outcome.output, "scripts/frameworks dgl");
         VERIFY_CONTAINS(outcome.output, "Quiet machine");
     }
+
+    void aLoginScriptNeedNotEndItsLine()
+    {
+        Terminal terminal;
+        provideSsh(terminal);
+        terminal.provide("ssh", R"(printf 'Welcome {"quota": 3}'; for last; do :; done; exec sh -c "$last")");
+        terminal.write("g.csv", "0,1\n1,2\n");
+        const json result = terminal.ask({"run", "g.csv", "--host", "lab", "--variant", "cpu", "--rounds", "1"});
+        QCOMPARE(result.at("graph")["nodes"], 3);
+        VERIFY_CONTAINS(result["command"].get<std::string>(), "--host-program");
+    }
+
+    void aHostThatNeverGreetsIsGivenUp()
+    {
+        Terminal terminal;
+        provideSsh(terminal);
+        terminal.variables["GNNSCOPE_HOST_TIMEOUT"] = "2";
+        terminal.write("g.csv", "0,1\n1,2\n");
+        for (const char* script :
+             {"printf 'Press enter'; exec sleep 600", "exec yes",
+              R"(case "$*" in *receive*) exec sleep 600; esac; )"
+              R"(echo '{"kind":"hello","job":0,"abilities":{"version":"0.1.0"}}'; exec sleep 600)"}) {
+            terminal.provide("ssh", script);
+            VERIFY_CONTAINS(terminal.run({"run", "g.csv", "--host", "lab"}).errors, "did not answer in time on lab");
+        }
+    }
+
+    void tuningIsRepeatedAsTuningWithEveryFlag()
+    {
+        const std::string command = Terminal()
+                                        .ask({"tune", "karate", "--variant", "cpu-plain", "--budget", "0.5", "--reuses",
+                                              "7", "--allow-lossy", "--time-limit", "0.01", "--python", "pyg=python9"})
+                                        .at("command");
+        for (const char* part :
+             {"gnnscope tune karate ", "--time-limit 0.01 ",
+              "--task infer --variant cpu-plain --python pyg=python9 --budget 0.5 --reuses 7 --allow-lossy"}) {
+            VERIFY_CONTAINS(command, part);
+        }
+    }
 };
 
 } // namespace gnnscope

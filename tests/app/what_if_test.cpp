@@ -2,6 +2,7 @@
 #include "app/compare/compare.h"
 #include "app/compare/payoff.h"
 #include "app/views/labels.h"
+#include "app/views/repeat_command.h"
 #include "app/views/views.h"
 #include "tests/support/testing.h"
 

@@ -1,4 +1,5 @@
 // The real window with a real worker, driven by clicks and keys.
+#include "app/views/repeat_command.h"
 #include "tests/support/user.h"
 
 namespace gnnscope {
@@ -364,6 +365,27 @@ private Q_SLOTS:
             }
         }
         QCOMPARE_GE(charts, 9);
+    }
+
+    void cancelKeepsTheEpochsThatHadFinished()
+    {
+        User user;
+        user.explorer.setRequest(
+            {.workload = {.graph = {.name = "uniform:nodes=3000"}, .task = "train", .epochs = mostEpochs},
+             .variants = {{"cpu", 0}},
+             .rounds = 2});
+        await(
+            [&] {
+                return user.explorer.progress().stage.starts_with("Training") && user.explorer.progress().share > 0;
+            },
+            "some epochs");
+        const std::size_t before = user.storedCount();
+        user.click("cancel");
+        await([&] { return user.explorer.complete(); }, "the finished epochs");
+        QCOMPARE(user.storedCount(), before + 1);
+        const Comparison stored = user.explorer.workspace()->load();
+        QVERIFY(stored.cutShort && stored.rounds == 2 && !stored.runs.front().epochs.empty());
+        VERIFY_CONTAINS(user.label("status"), "cut short");
     }
 };
 

@@ -1,0 +1,145 @@
+#include "app/compare/train_all.h"
+
+#include "app/compare/training.h"
+#include "profiling/stream_metrics.h"
+#include "support/quantities.h"
+
+#include <format>
+
+namespace gnnscope {
+namespace {
+
+class TrainingJob {
+public:
+    TrainingJob(Workbench& workbench, const Request& request, const Listener& listener, Comparison& comparison)
+        : m_workbench(workbench),
+          m_request(request),
+          m_workload(request.workload),
+          m_listener(listener),
+          m_comparison(comparison),
+          m_target(request.workload.targetAccuracy)
+    {
+    }
+
+    void trainEverySeed(Run& run)
+    {
+        std::vector<Training> trainings;
+        try {
+            while (std::ssize(trainings) < m_workload.seeds && (trainings.empty() || !trainings.back().diverged)) {
+                trainOnce(run, trainings);
+            }
+        } catch (const Cancelled&) {
+            noteCut(trainings, run);
+            conclude(trainings, run);
+            throw;
+        }
+        conclude(trainings, run);
+        m_listener.onPartial(m_comparison);
+    }
+
+private:
+    /// Each training gets a program of its own, so that its dropout does not depend on how many rounds there were.
+    void trainOnce(const Run& run, std::vector<Training>& trainings)
+    {
+        // If a worker has to be killed, its last news is all that is left of it.
+        constexpr double curvesEveryMs = 5000;
+        const Cancellation& cancellation = m_workbench.cancellation();
+        const int seed = static_cast<int>(trainings.size());
+        Training& training = trainings.emplace_back();
+        const Problem problem = m_workbench.problemFor(m_workload.seed + seed);
+        const Prepared prepared = prepareAnywhere(problem, Variant(run.variant), m_request.pythons, cancellation);
+        prepared.program->runPass({.cancellation = &cancellation});
+        prepared.program->rewind();
+        Stopwatch sinceNews;
+        const auto onEpoch = [&](int epoch) {
+            if (epoch == 0 || sinceNews.milliseconds() >= newsEveryMs) {
+                m_listener.onProgress(
+                    {std::format("Training {}, seed {} of {}", run.variant, seed + 1, m_workload.seeds),
+                     (seed + (1.0 * epoch / m_workload.epochs)) / m_workload.seeds});
+                sinceNews = {};
+            }
+            if (epoch > 0 && m_sinceCurves.milliseconds() >= curvesEveryMs) {
+                Comparison partial = m_comparison;
+                partial.runs[&run - m_comparison.runs.data()].epochs = trainings.front().epochs;
+                m_listener.onPartial(partial);
+                m_sinceCurves = {};
+            }
+        };
+        train(*prepared.program, problem, m_workload.epochs, cancellation, onEpoch, training);
+    }
+
+    /// A seed that was cut short counts only if it is the first, or it would pull the mean down.
+    void noteCut(std::vector<Training>& trainings, Run& run) const
+    {
+        const std::int64_t epochs = std::ssize(trainings.back().epochs);
+        if (trainings.size() > 1) {
+            trainings.pop_back();
+            run.notes.push_back(std::format("Its training was cut short, so its figures are those of {} of {}.",
+                                            trainings.size(), formatCount(m_workload.seeds, "seed")));
+            return;
+        }
+        run.notes.push_back(std::format("Its training was cut short after {} of {}.", formatCount(epochs),
+                                        formatCount(m_workload.epochs, "epoch")));
+        if (epochs == 0) {
+            trainings.clear();
+        }
+    }
+
+    void noteDivergence(const std::vector<Training>& trainings, Run& run) const
+    {
+        const Training& last = trainings.back();
+        const std::string kept = last.epochs.size() > 1
+                                     ? std::format("It keeps the weights of epoch {}, the best before.", last.best + 1)
+                                     : "It keeps the first weights.";
+        run.divergence = std::format(
+            "Training diverged in epoch {}{}: its numbers are no longer finite. {} A lower --learning-rate may help.",
+            last.epochs.size(), m_workload.seeds > 1 ? std::format(" of seed {}", trainings.size()) : "", kept);
+    }
+
+    void conclude(const std::vector<Training>& trainings, Run& run)
+    {
+        constexpr double usualShareOfBest = 0.98;
+        if (trainings.empty()) {
+            return;
+        }
+        m_workbench.trainedWeights = trainings.front().weights;
+        summariseTrainings(trainings, m_workbench.problem(), run);
+        if (trainings.back().diverged) {
+            noteDivergence(trainings, run);
+        }
+        if (!run.metrics.value(m_comparison.temporal ? metric::validationPrecision : metric::validationAccuracy)) {
+            return;
+        }
+        if (m_target == 0) {
+            m_target = usualShareOfBest * run.epochs[trainings.front().best].validationScore.value_or(0);
+            m_comparison.notes.push_back(
+                std::format("Time to accuracy is the time to {} on validation, which is 98% of the best of {}.",
+                            formatShare(m_target), run.variant));
+        }
+        noteTimeToAccuracy(m_target, run);
+    }
+
+    Workbench& m_workbench;
+    const Request& m_request;
+    const Workload& m_workload;
+    const Listener& m_listener;
+    Comparison& m_comparison;
+    double m_target;
+    Stopwatch m_sinceCurves;
+};
+
+} // namespace
+
+void trainAll(Workbench& workbench, const Request& request, const Listener& listener, Comparison& comparison)
+{
+    workbench.trainedWeights.clear();
+    listener.onPartial(comparison);
+    TrainingJob job(workbench, request, listener, comparison);
+    for (Run& run : comparison.runs) {
+        if (run.succeeded()) {
+            job.trainEverySeed(run);
+        }
+    }
+}
+
+} // namespace gnnscope

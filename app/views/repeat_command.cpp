@@ -1,0 +1,146 @@
+#include "app/views/repeat_command.h"
+
+#include "app/views/labels.h"
+#include "support/text.h"
+
+#include <algorithm>
+#include <format>
+
+namespace gnnscope {
+namespace {
+
+class CommandWords {
+public:
+    explicit CommandWords(std::string start) : m_words{std::move(start)} {}
+
+    template <class Value>
+    void add(std::string_view flag, const Value& value)
+    {
+        const std::string text = std::format("{}", value);
+        // A value that starts with a dash would be taken for another flag.
+        m_words.push_back(std::format("{}{}{}", flag, text.starts_with('-') ? '=' : ' ', shellWord(text)));
+    }
+
+    template <class Value>
+    void addUnless(const Value& usual, std::string_view flag, const Value& value)
+    {
+        if (value != usual) {
+            add(flag, value);
+        }
+    }
+
+    template <class Value>
+    void addIfGiven(std::string_view flag, const std::optional<Value>& value)
+    {
+        if (value) {
+            add(flag, *value);
+        }
+    }
+
+    void addSwitch(std::string_view flag, bool given)
+    {
+        if (given) {
+            m_words.emplace_back(flag);
+        }
+    }
+
+    std::string text() const { return joined(m_words, " "); }
+
+private:
+    std::vector<std::string> m_words;
+};
+
+void addFlagsOfGraph(const GraphChoice& graph, CommandWords& words)
+{
+    const GraphChoice usual;
+    words.addSwitch("--undirected", graph.undirected);
+    words.addSwitch("--unweighted", graph.unweighted);
+    words.addSwitch("--named-ids", graph.namedIds);
+    words.addUnless(usual.format, "--format", graph.format);
+    words.addUnless(usual.columns, "--columns", graph.columns);
+    words.addUnless(usual.headerRows, "--header-rows", graph.headerRows);
+    words.addUnless(usual.featureFile, "--features", graph.featureFile);
+    words.addUnless(usual.labelFile, "--labels", graph.labelFile);
+    words.addUnless(usual.edgeFeatureFile, "--edge-features", graph.edgeFeatureFile);
+    words.addUnless(usual.features, "--features", graph.featureFile.empty() ? graph.features : 0);
+    words.addUnless(usual.classes, "--classes", graph.classes);
+}
+
+void addFlagsOfWorkload(const Workload& workload, CommandWords& words)
+{
+    const Workload usual;
+    words.addUnless(usual.threads, "--threads", workload.threads);
+    words.add("--seed", workload.seed);
+    if (workload.task != "bfs") {
+        words.add("--model", workload.model);
+        for (const auto& [name, value] : workload.settings) {
+            words.add("--set", std::format("{}={}", name, value));
+        }
+    }
+    words.add("--task", workload.task);
+    words.addUnless(usual.weightsFile, "--weights", workload.weightsFile);
+    words.addUnless(usual.predict, "--predict", workload.predict);
+    words.addUnless(usual.readout, "--readout", workload.readout);
+    words.addUnless(usual.events, "--events", workload.events);
+    words.addUnless(usual.source, "--source", workload.source);
+    words.addIfGiven("--learning-rate", workload.learningRate);
+    words.addIfGiven("--weight-decay", workload.weightDecay);
+    words.addUnless(usual.epochs, "--epochs", workload.epochs);
+    words.addUnless(usual.seeds, "--seeds", workload.seeds);
+    words.addUnless(usual.targetAccuracy, "--target-accuracy", workload.targetAccuracy);
+    words.addIfGiven("--batch-size", workload.batchSize);
+    words.addSwitch("--fanouts=" + fanoutsText(workload), workload.fanouts != usual.fanouts);
+}
+
+void addFlagsOfWhatIf(const WhatIf& whatIf, CommandWords& words)
+{
+    const WhatIf usual;
+    words.addUnless(usual.caches, "--caches", whatIf.caches);
+    words.addUnless(usual.gpu, "--gpu-model", whatIf.gpu);
+    if (whatIf.parts > 0) {
+        words.add("--parts", whatIf.parts);
+        words.add("--partition", whatIf.partition);
+        words.add("--link-speed", whatIf.linkGigabits);
+    }
+}
+
+/// Without the one that the tuner found and added.
+std::span<const Run> givenRuns(const Comparison& comparison)
+{
+    const bool lastWasFound = std::ranges::any_of(comparison.trials, [&](const TuningTrial& trial) {
+        return trial.outcome == "best so far" && trial.variant == comparison.runs.back().variant;
+    });
+    return std::span(comparison.runs).first(comparison.runs.size() - (lastWasFound ? 1 : 0));
+}
+
+} // namespace
+
+std::string repeatCommand(const Comparison& comparison)
+{
+    const bool tuned = !comparison.trials.empty();
+    const OtherFlags& other = comparison.otherFlags;
+    CommandWords words(
+        std::format("gnnscope {} {}", tuned ? "tune" : "run", shellWord(comparison.workload.graph.name)));
+    addFlagsOfGraph(comparison.workload.graph, words);
+    words.addUnless(0, "--rounds", comparison.requestedRounds);
+    words.addIfGiven("--time-limit", other.timeLimitSeconds);
+    addFlagsOfWorkload(comparison.workload, words);
+    addFlagsOfWhatIf(comparison.whatIf, words);
+    for (const Run& run : givenRuns(comparison)) {
+        words.add("--variant", run.variant);
+    }
+    for (const auto& [backend, python] : other.pythons) {
+        words.add("--python", backend.empty() ? python : std::format("{}={}", backend, python));
+    }
+    words.addSwitch("--ablate", !comparison.ablation.empty());
+    if (tuned) {
+        words.addIfGiven("--budget", other.budgetSeconds);
+        words.add("--reuses", comparison.reuses);
+        words.addSwitch("--allow-lossy", other.allowsLossy);
+    }
+    words.addUnless(std::string(), "--host", comparison.host);
+    words.addUnless(std::string(), "--host-program", other.hostProgram);
+    return words.text();
+}
+
+} // namespace gnnscope
