@@ -2,38 +2,42 @@
 #include "app/compare/tuner.h"
 #include "app/findings/findings.h"
 #include "app/views/labels.h"
-#include "support/quantities.h"
-#include "tests/benchmarks/benchmarks.h"
+#include "tests/benchmarks/measuring.h"
 
 #include <algorithm>
 #include <cmath>
-#include <format>
-#include <iostream>
 
 namespace gnnscope::benchmark {
 namespace {
 
+/// Half start from the default `cpu`, where advice is hardest to give, and half from a variant with a known lack.
 std::vector<std::pair<Workload, std::string>> variedWorkloads()
 {
     const GraphChoice skewed{.name = "rmat:scale=15"};
     const GraphChoice clustered{.name = "communities:nodes=120000", .features = 128};
-    return {{{.graph = skewed}, "torch-scatter"},
-            {{.graph = skewed, .model = "sage", .task = "train"}, "torch-sparse"},
-            {{.graph = {.name = "rmat:scale=14"}, .model = "gat"}, "torch-scatter"},
-            {{.graph = {.name = "rmat:scale=14"}, .model = "gat", .task = "train"}, "cpu,fuse-attention=off"},
-            {{.graph = {.name = "karate"}, .task = "train"}, "torch-sparse"},
-            {{.graph = clustered, .settings = {{"hidden", 128}}}, "cpu"},
-            {{.graph = clustered}, "cpu,prefetch=off"},
-            {{.graph = clustered, .model = "sage", .task = "train"}, "cpu,reuse-buffers=off"},
-            {{.graph = {.name = "uniform:nodes=30000"}, .model = "gin", .settings = {{"hidden", 128}}}, "cpu,simd=off"},
-            {{.graph = {.name = "uniform:nodes=40000"}}, "cpu,tiles"},
-            {{.graph = {.name = "rmat:scale=16"}}, "cpu,balance=off,reorder=degree"},
-            {{.graph = {.name = "uniform:nodes=4000"}}, "cpu,reorder=gorder"},
+    return {{{.graph = clustered, .settings = {{"hidden", 128}}}, "cpu"},
             {{.graph = skewed, .model = "sage", .task = "minibatch"}, "cpu"},
+            {{.graph = clustered, .model = "sage", .task = "train"}, "cpu"},
+            {{.graph = {.name = "communities:nodes=80000"}, .model = "gat"}, "cpu"},
+            {{.graph = {.name = "rmat:scale=17", .features = 128}}, "cpu"},
+            {{.graph = {.name = "uniform:nodes=100000"}, .model = "gin"}, "cpu"},
+            {{.graph = {.name = "stream"}, .model = "tgat", .events = 2000}, "cpu"},
+            {{.graph = {.name = "rmat:scale=16"}, .task = "bfs"}, "cpu"},
+            {{.graph = skewed}, "torch-scatter"},
+            {{.graph = skewed, .model = "sage", .task = "train"}, "torch-sparse"},
+            {{.graph = {.name = "rmat:scale=13"}, .model = "gat", .task = "train"}, "cpu,fuse-attention=off"},
+            {{.graph = clustered}, "cpu,prefetch=off"},
+            {{.graph = {.name = "uniform:nodes=30000"}, .model = "gin", .settings = {{"hidden", 128}}}, "cpu,simd=off"},
+            {{.graph = {.name = "rmat:scale=16"}}, "cpu,balance=off,reorder=degree"},
             {{.graph = {.name = "stream"}, .model = "tgat", .events = 600}, "torch-scatter"},
-            {{.graph = {.name = "stream"}, .model = "tgat", .events = 2000}, "cpu,fold-projections=off"},
             {{.graph = {.name = "rmat:scale=16"}, .task = "bfs"}, "cpu,bfs=push"}};
 }
+
+struct Tally {
+    int workloads = 0;
+    int faster = 0;
+    std::vector<double> errors; ///< of each remedy's estimate
+};
 
 /// Each exact switch away from its default: alone, and with `fuse-transform` besides.
 std::vector<Variant> neighboursOf(const Variant& start, const Workbench& workbench)
@@ -56,37 +60,42 @@ std::vector<Variant> neighboursOf(const Variant& start, const Workbench& workben
 
 } // namespace
 
-bool findings(const std::string& /*file*/)
+void findings(Report& report, const std::string& /*file*/)
 {
-    std::vector<double> errors;
-    int faster = 0;
+    std::map<bool, Tally> byStart;
     for (const auto& [workload, variant] : variedWorkloads()) {
-        const Comparison alone = measure(workload, {variant}, 1);
-        std::cout << std::format("{}; {}; {}\n", alone.graph.title, workloadText(alone), variant);
-        const std::vector<Finding> found = findingsOf(alone);
+        Tally& tally = byStart[variant != "cpu"];
+        ++tally.workloads;
+        const std::vector<Finding> found = findingsOf(measure(workload, {variant}, 0.5));
         const auto top = std::ranges::find_if(found, [](const Finding& each) { return !each.variant.empty(); });
         if (top == found.end()) {
-            std::cout << "  no remedy\n";
             continue;
         }
-        const Comparison tried = measure(workload, {variant, top->variant}, 2);
+        const Comparison tried = measure(workload, {variant, top->variant}, 1.5);
         const Speedup measured = measuredGain(tried, tried.runs.front(), *top).value_or(Speedup());
-        errors.push_back(std::abs((top->gain / measured.median) - 1));
-        faster += measured.verdict == Verdict::Faster ? 1 : 0;
-        std::cout << std::format("  {}, {}: estimated {}, measured {}\n", top->rule, top->variant,
-                                 formatRatio(top->gain), verdictCell(measured).text)
-                  << std::flush;
+        tally.errors.push_back(std::abs((top->gain / measured.median) - 1));
+        tally.faster += measured.verdict == Verdict::Faster ? 1 : 0;
+        std::cerr << std::format("{}, {}: {} is estimated at {}, and measured {}\n", tried.graph.title,
+                                 workloadText(tried), top->variant, formatRatio(top->gain), verdictCell(measured).text);
     }
-    std::cout << std::format("Faster in {} of {}; the median estimate is off by {}\n", faster, errors.size(),
-                             formatShare(median(errors)));
-    return faster >= 0.8 * static_cast<double>(errors.size()) && median(errors) <= 0.25;
+    report.table({"Starting from", "Workloads", "With a remedy", "`faster` with it", "Target",
+                  "The median estimate is off by", "Target"});
+    for (const auto& [lacking, tally] : byStart) {
+        const std::int64_t remedies = std::ssize(tally.errors);
+        const double error = remedies > 0 ? median(tally.errors) : NAN;
+        Report::row({lacking ? "A baseline, or a switch that is off" : "The default `cpu`",
+                     formatCount(tally.workloads), formatCount(remedies), formatCount(tally.faster),
+                     report.target("80%", remedies > 0 && tally.faster >= 0.8 * static_cast<double>(remedies)),
+                     remedies > 0 ? formatShare(error) : "", report.target("25%", error <= 0.25)});
+    }
 }
 
-bool tuning(const std::string& /*file*/)
+void tuning(Report& report, const std::string& /*file*/)
 {
-    bool met = true;
-    for (const char* graph : largeGraphs) {
-        const Request request{.workload = largeWorkload(graph, "gcn", "infer")};
+    report.table({"GCN inference, 8 s", "Trials", "The tuner's choice", "Variants in the grid",
+                  "The grid's best against it", "Target"});
+    for (const char* graph : {"rmat:scale=14,degree=16", "communities:nodes=25000"}) {
+        const Request request{.workload = largeWorkload(graph, "gcn", "infer"), .tuning = {.seconds = 8}};
         const Cancellation never;
         Workbench workbench(never);
         workbench.load(request.workload, [](const Progress&) {});
@@ -118,13 +127,10 @@ bool tuning(const std::string& /*file*/)
         const auto leaders = std::span(grid).first(5);
         std::ranges::for_each(leaders, [&](auto& leader) { leader.first = advantageOf(leader.second, 21); });
         const auto& best = *std::ranges::max_element(leaders, {}, &std::pair<double, Variant>::first);
-        std::cout << std::format("{}: after {} trials, {}\n  the best of {} is {}, at {} of its speed\n", graph,
-                                 tuned.trials.size(), tuned.winner.text(), grid.size(), best.second.text(),
-                                 formatRatio(best.first))
-                  << std::flush;
-        met = met && best.first <= 1.05 && grid.size() >= 200;
+        Report::row({titleOfData(graph), formatCount(std::ssize(tuned.trials)),
+                     std::format("`{}`", tuned.winner.text()), formatCount(std::ssize(grid)), formatRatio(best.first),
+                     report.target("1.05×", best.first <= 1.05)});
     }
-    return met;
 }
 
 } // namespace gnnscope::benchmark

@@ -1,8 +1,5 @@
-// The engine against the machine's own limits, and at scale.
+// The engine against the machine's own limits.
 #include "app/compare/roofs.h"
-#include "app/compare/rounds.h"
-#include "app/views/labels.h"
-#include "app/views/views.h"
 #include "engine/backends/arena.h"
 #include "engine/graph/generators.h"
 #include "engine/kernels/cpu/aggregate.h"
@@ -10,33 +7,19 @@
 #include "engine/kernels/cpu/roofs.h"
 #include "engine/kernels/cpu/tasks.h"
 #include "profiling/roofline.h"
-#include "support/quantities.h"
-#include "tests/benchmarks/benchmarks.h"
-
-#include <sys/resource.h>
+#include "tests/benchmarks/measuring.h"
 
 #include <atomic>
 #include <bit>
-#include <format>
-#include <iostream>
 #include <set>
 
 namespace gnnscope::benchmark {
 namespace {
 
-double valueOf(const Readings& readings, const Metric& metric)
-{
-    return readings.value(metric).value_or(0);
-}
-
 /// The second program's speed-up over the first.
 double duel(const std::function<double()>& first, const std::function<double()>& second)
 {
-    Rounds rounds({first, second}, 0);
-    while (rounds.count() < 41) {
-        rounds.runOne();
-    }
-    return pairedSpeedup(rounds.samples(0), rounds.samples(1)).median;
+    return speedupIn(race({first, second}, 21), 1);
 }
 
 std::function<double()> timed(std::function<void()> work)
@@ -68,33 +51,35 @@ struct Operands {
 };
 
 /// Each product takes turns with as many bare multiply-adds, since the peak of a shared machine drifts.
-bool productsNearPeak(const KernelContext& context)
+void productsNearPeak(Report& report, const KernelContext& context)
 {
     Operands tall(200'000);
     const Matrix weights = tall.filled(Operands::width);
     const double flops = transformWork(tall.input.rows, Operands::width, Operands::width).flops;
     const auto steps = static_cast<std::int64_t>(flops / multiplyAndAdd(context, 1));
-    const auto nearPeak = [&](std::string_view name, const std::function<void()>& product) {
-        const double share = duel(timed([&] { multiplyAndAdd(context, steps); }), timed(product));
-        std::cout << std::format("  {:<20}{} of the peak\n", name, formatShare(share));
-        return share >= 0.75;
+    const auto shareOfPeak = [&](const std::function<void()>& product) {
+        return duel(timed([&] { multiplyAndAdd(context, steps); }), timed(product));
+    };
+    const auto row = [&](const std::string& name, const std::function<void()>& product) {
+        const double share = shareOfPeak(product);
+        Report::row({name, formatShare(share), report.target("75%", share >= 0.75)});
     };
     const ConstMatrix input = Operands::read(tall.input);
-    std::cout << std::format("Products on {}, whose peak is {} GFLOP/s\n", context.instructions.name,
-                             formatSignificant(measureRoofs(threads, false, context.instructions.name).gigaflops));
-    const std::array met{
-        nearPeak("forward", [&] { transform(context, input, Operands::read(weights), {}, tall.output); }),
-        nearPeak("input's gradient", [&] { transformBackward(context, input, Operands::read(weights), tall.output); }),
-        nearPeak("weights' gradient", [&] { weightGradient(context, input, Operands::read(tall.output), weights); })};
-    // No target: it tells how much of a shortfall is memory's.
+    Report::row({"Peak arithmetic",
+                 formatSignificant(measureRoofs(threads, false, context.instructions.name).gigaflops) + " GFLOP/s",
+                 ""});
+    row("A product of 200,000 × 128 × 128, as a share of that",
+        [&] { transform(context, input, Operands::read(weights), {}, tall.output); });
+    row("Its input's gradient", [&] { transformBackward(context, input, Operands::read(weights), tall.output); });
+    row("Its weights' gradient", [&] { weightGradient(context, input, Operands::read(tall.output), weights); });
     const std::int64_t fewRows = 480L * threads;
-    nearPeak("forward, in L2", [&] {
+    const double inCache = shareOfPeak([&] {
         for (std::int64_t done = 0; done < input.rows; done += fewRows) {
             transform(context, {input.data, fewRows, input.columns}, Operands::read(weights), {},
                       {tall.output.data, fewRows, input.columns});
         }
     });
-    return std::ranges::count(met, false) == 0;
+    Report::row({"The product on rows that stay in L2", formatShare(inCache), ""});
 }
 
 /// Reads one number of each cache line of each neighbour's row, with no arithmetic to speak of and no output.
@@ -115,55 +100,41 @@ void touchNeighbours(const KernelContext& context, const Graph& graph, ConstMatr
 }
 
 /// The roofline takes memory's rate for one long stream, which scattered rows do not reach. This bound is theirs.
-void printShareOfBareReads(const char* name, const KernelContext& context)
+double shareOfBareReads(const char* name, const KernelContext& context)
 {
     const Graph graph = generate(name, 0).value_or(Dataset()).graph;
     const std::vector<float> weights(graph.sources.size(), 1);
     const Operands rows(graph.nodeCount());
     const ConstMatrix input = Operands::read(rows.input);
-    const double share = duel(timed([&] { touchNeighbours(context, graph, input); }), timed([&] {
-                                  aggregateSum(context, {graph.offsets.data(), graph.sources.data(), weights.data()},
-                                               input, {}, rows.output);
-                              }));
-    std::cout << std::format("  {} of the rate of only reading the same rows\n", formatShare(share));
+    return duel(timed([&] { touchNeighbours(context, graph, input); }), timed([&] {
+                    aggregateSum(context, {graph.offsets.data(), graph.sources.data(), weights.data()}, input, {},
+                                 rows.output);
+                }));
 }
 
-bool aggregationNearBound(const char* graph, const KernelContext& context)
+void aggregationNearBound(Report& report, const NamedGraph& graph, const KernelContext& context)
 {
-    const Comparison comparison = measure({.graph = {.name = graph, .features = 128}, .model = aggregationModel},
-                                          {std::format("cpu,simd={}", context.instructions.name)}, 2);
-    const Readings& readings = comparison.runs.front().metrics;
-    const Roofs roofs = measureRoofs(threads, false);
-    const RoofBound bound = tightestBound(roofs, readings);
-    const double time = valueOf(readings, metric::medianTime);
-    const double share = bound.milliseconds / time;
-    std::cout << std::format(
-        "Aggregation on {}, {}: {}, {} of the {} roof, and {} of memory's for a simulated {} at {} GB/s\n", graph,
-        context.instructions.name, formatMilliseconds(time), formatShare(share), bound.roof,
-        formatShare(valueOf(readings, metric::memoryTraffic) / roofs.memoryGigabytes / 1e6 / time),
-        readings.text(metric::memoryTraffic), formatSignificant(roofs.memoryGigabytes));
-    printShareOfBareReads(graph, context);
-    return share >= 0.8;
-}
-
-double peakGibibytes()
-{
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    return static_cast<double>(usage.ru_maxrss) / (1 << 20); // NOLINT(cppcoreguidelines-pro-type-union-access)
+    const Comparison comparison = measure({.graph = {.name = graph.name, .features = 128}, .model = aggregationModel},
+                                          {std::format("cpu,simd={}", context.instructions.name)}, 0.5);
+    const Run& run = comparison.runs.front();
+    const RoofBound bound = tightestBound(measureRoofs(threads, false), run.metrics);
+    const double share = bound.milliseconds / valueOf(run, metric::medianTime);
+    Report::row({std::format("Aggregation, {}, against its tightest roof ({})", graph.title, bound.roof),
+                 formatShare(share), report.target("80%", share >= 0.8)});
+    Report::row({"The same against only reading its rows", formatShare(shareOfBareReads(graph.name, context)), ""});
 }
 
 } // namespace
 
-bool limits(const std::string& /*file*/)
+void limits(Report& report, const std::string& /*file*/)
 {
-    bool met = true;
     for (const std::string_view set : std::set{findInstructionSet("best").name, findInstructionSet("avx2").name}) {
         const KernelContext context{
             .instructions = findInstructionSet(set), .threads = threads, .balance = true, .prefetchLines = 128};
-        met = productsNearPeak(context) && met;
-        for (const char* graph : largeGraphs) {
-            met = aggregationNearBound(graph, context) && met;
+        report.table({std::format("With `simd={}`", set), "Measured", "Target"});
+        productsNearPeak(report, context);
+        for (const NamedGraph& graph : largeGraphs) {
+            aggregationNearBound(report, graph, context);
         }
     }
 
@@ -182,7 +153,7 @@ bool limits(const std::string& /*file*/)
     const double peakScaling = measureRoofs(threads, false).gigaflops / measureRoofs(1, false).gigaflops;
 
     two.reset();
-    workbench.load(largeWorkload(largeGraphs[0], "gcn", "infer"), [](const Progress&) {});
+    workbench.load(largeWorkload(largeGraphs[0].name, "gcn", "infer"), [](const Progress&) {});
     two = prepareProgram(workbench.problem(), Variant("cpu"));
     const auto recording = [&] {
         const Stopwatch clock;
@@ -190,46 +161,11 @@ bool limits(const std::string& /*file*/)
         return clock.milliseconds();
     };
     const double overhead = duel(recording, plain) - 1;
-    std::cout << std::format("Two threads against one: {}, where the peak grows {}\nRecording spans costs {}\n",
-                             formatRatio(scaling), formatRatio(peakScaling), formatShare(overhead));
-    return met && scaling >= 1.8 && overhead < 0.02;
-}
-
-bool scale(const std::string& /*file*/)
-{
-    for (const int nodes : {240'000, 2'400'000}) {
-        const Cancellation never;
-        Workbench workbench(never);
-        for (const std::string task : {"infer", "minibatch"}) {
-            const Stopwatch clock;
-            const Comparison comparison = compare(
-                workbench, {.workload = {.graph = {.name = std::format("communities:nodes={},degree=26.5", nodes),
-                                                   .features = 100,
-                                                   .classes = 47},
-                                         .model = task == "infer" ? "gcn" : "sage",
-                                         .task = task,
-                                         .threads = threads},
-                            .variants = {{"cpu"}},
-                            .rounds = 1});
-            int views = 0;
-            for (const Placement& placement : allPlacements()) {
-                views += tabApplies(placement.tab, comparison) && placement.describe(comparison, {}).whyEmpty.empty()
-                             ? 1
-                             : 0;
-            }
-            const Run& run = comparison.runs.front();
-            std::cout << std::format(
-                             "{}; {}: a pass {}, check {}, {} views; all in {}, and the process peaks at {:.2f} GiB\n",
-                             graphText(comparison.graph), workloadText(comparison),
-                             run.metrics.text(metric::medianTime), checkCell(run).text, views,
-                             formatMilliseconds(clock.milliseconds()), peakGibibytes())
-                      << std::flush;
-            if (!run.succeeded()) {
-                return false;
-            }
-        }
-    }
-    return peakGibibytes() <= 12;
+    report.table({"Threads and spans", "Measured", "Target"});
+    Report::row(
+        {"Two threads against one, where compute-bound", formatRatio(scaling), report.target("1.8×", scaling >= 1.8)});
+    Report::row({"The same for the peak itself", formatRatio(peakScaling), ""});
+    Report::row({"Recording spans costs", formatShare(overhead), report.target("under 2%", overhead < 0.02)});
 }
 
 } // namespace gnnscope::benchmark

@@ -1,11 +1,8 @@
-#include "app/views/labels.h"
 #include "engine/frameworks/child_process.h"
 #include "support/files.h"
-#include "tests/benchmarks/benchmarks.h"
+#include "tests/benchmarks/measuring.h"
 
 #include <cmath>
-#include <format>
-#include <iostream>
 #include <sstream>
 
 namespace gnnscope::benchmark {
@@ -32,7 +29,7 @@ Misses cachegrindsMisses(const char* graph, const char* order, const char* passe
                  folder.path(), {}, folder.path() / "log")
         .ask("", nullptr);
     if (!std::filesystem::exists(folder.path() / "counts")) {
-        throw std::runtime_error("valgrind did not run. Is it installed?");
+        throw std::runtime_error("valgrind failed: " + lastLineOf(folder.path() / "log"));
     }
     // Instructions, reads and writes, each followed by its misses in the two levels.
     const std::string text = readSmallFile(folder.path() / "counts", UINT32_MAX);
@@ -46,46 +43,48 @@ Misses cachegrindsMisses(const char* graph, const char* order, const char* passe
 
 } // namespace
 
-bool cachegrind(const std::string& /*file*/)
+void cachegrind(Report& report, const std::string& /*file*/)
 {
-    bool met = true;
-    for (const char* graph : {"rmat:scale=16,degree=8", "communities:nodes=50000"}) {
+    if (capture({"valgrind", "--version"}).status != 0) {
+        report.say("Not run, since valgrind is not installed.");
+        return;
+    }
+    report.table({"Simulated misses against cachegrind's", "L1", "Last level", "Target"});
+    for (const char* graph : {"rmat:scale=15,degree=8", "communities:nodes=30000"}) {
         for (const char* order : {"file", "community"}) {
             const Misses simulated = simulatedMisses(graph, order);
             const Misses once = cachegrindsMisses(graph, order, "1");
             const Misses twice = cachegrindsMisses(graph, order, "2");
-            for (std::size_t level = 0; level < simulated.size(); ++level) {
-                const double second = twice.at(level) - once.at(level);
-                const double apart = (simulated.at(level) / second) - 1;
-                std::cout << std::format("{}, {} order, {}: {:.0f} simulated misses, cachegrind {:.0f}, {:+.2f}%\n",
-                                         graph, order, level == 0 ? "L1" : "last level", simulated.at(level), second,
-                                         100 * apart);
-                met = met && std::abs(apart) <= 0.1;
-            }
+            const auto apart = [&](std::size_t level) {
+                return (simulated.at(level) / (twice.at(level) - once.at(level))) - 1;
+            };
+            Report::row({std::format("{}, {} order", titleOfData(graph), order),
+                         std::format("{:+.2f}%", 100 * apart(0)), std::format("{:+.2f}%", 100 * apart(1)),
+                         report.target("10%", std::max(std::abs(apart(0)), std::abs(apart(1))) <= 0.1)});
         }
     }
-    return met;
 }
 
-bool reordering(const std::string& /*file*/)
+void reordering(Report& report, const std::string& /*file*/)
 {
-    bool met = true;
-    for (const auto& [model, target] : {std::pair(aggregationModel, 1.7), std::pair("gcn", 1.3)}) {
+    report.table({"On communities", "`cpu`", "`cpu,reorder=community`", "Target", "Its preparation", "Target",
+                  "Simulated L2 hit rate"});
+    for (const auto& [title, model, target] :
+         {std::tuple("Aggregation, width 128", aggregationModel, 1.7), std::tuple("GCN inference", "gcn", 1.3)}) {
         Workload workload{.graph = {.name = "communities", .features = 128, .classes = 40}, .model = model};
         if (model != aggregationModel) {
             workload.settings["hidden"] = 128;
         }
-        const Comparison comparison = measure(workload, {"cpu", "cpu,reorder=community"}, 10);
-        print(comparison);
+        const Comparison comparison = measure(workload, {"cpu", "cpu,reorder=community"}, 3);
         const Readings& before = comparison.runs[0].metrics;
         const Readings& after = comparison.runs[1].metrics;
-        std::cout << std::format("  prepared in {} and {}; simulated L2 hit rates {} and {}\n",
-                                 before.text(metric::prepareTime), after.text(metric::prepareTime),
-                                 before.text(metric::l2HitRate), after.text(metric::l2HitRate));
-        met = met && speedupOf(comparison.runs[1]) >= target && after.value(metric::prepareTime) < 1000 &&
-              after.value(metric::l2HitRate) > before.value(metric::l2HitRate);
+        const double speedup = speedupOf(comparison.runs[1]);
+        Report::row({title, before.text(metric::medianTime),
+                     after.text(metric::medianTime) + ", " + formatRatio(speedup),
+                     report.target(std::format("{}×", target), speedup >= target), after.text(metric::prepareTime),
+                     report.target("1 s", after.value(metric::prepareTime) < 1000),
+                     before.text(metric::l2HitRate) + " to " + after.text(metric::l2HitRate)});
     }
-    return met;
 }
 
 } // namespace gnnscope::benchmark

@@ -1,66 +1,95 @@
+#include "app/protocol/request.h"
 #include "support/subprocess.h"
-#include "support/text.h"
 #include "tests/benchmarks/benchmarks.h"
+
+#include <CLI/CLI.hpp>
 
 #include <algorithm>
 #include <format>
-#include <iostream>
 
 namespace gnnscope::benchmark {
 namespace {
 
-int runAll(std::vector<std::string> chosen)
+const Benchmark& findBenchmark(const std::string& name)
 {
-    struct Benchmark {
-        std::string_view name;
-        bool (*meetsTarget)(const std::string& file);
-    };
-    constexpr auto all = std::to_array<Benchmark>({{"aggregation", aggregation},
-                                                   {"self", self},
-                                                   {"reading", reading},
-                                                   {"cachegrind", cachegrind},
-                                                   {"reordering", reordering},
-                                                   {"feature-caches", featureCaches},
-                                                   {"sampled-epoch", sampledEpoch},
-                                                   {"temporal-inference", temporalInference},
-                                                   {"temporal-training", temporalTraining},
-                                                   {"search", searchChoice},
-                                                   {"gap", againstGap},
-                                                   {"findings", findings},
-                                                   {"tuning", tuning},
-                                                   {"peers", peers},
-                                                   {"peers-for", peersFor},
-                                                   {"peers-on", peersOn},
-                                                   {"limits", limits},
-                                                   {"scale", scale},
-                                                   {"window", window}});
-    if (chosen.empty()) {
-        chosen = namesOf(all);
-        std::erase(chosen, "peers-for"); // a part of peers
+    const auto* found = std::ranges::find(allBenchmarks, name, &Benchmark::name);
+    return found != allBenchmarks.end()
+               ? *found
+               : throw std::runtime_error(unknownName("benchmark", name, namesOf(allBenchmarks)));
+}
+
+/// Prints its output as it comes, and returns its exit status.
+int relay(const std::vector<std::string>& command)
+{
+    Subprocess program(command, {});
+    while (const std::optional<std::string> line = program.readLine()) {
+        std::cout << *line << '\n' << std::flush;
     }
-    int status = 0;
+    return std::min(program.wait(), exitFailed);
+}
+
+int runAll(int argc, char** argv)
+{
+    CLI::App app("tests/benchmarks/run says how to use this.");
+    std::vector<std::string> chosen;
+    std::string data;
+    app.add_option("NAME", chosen);
+    app.add_option("--data", data)->check(CLI::ExistingDirectory);
+    const CLI::Option* writes = app.add_flag("--write");
+    const CLI::Option* afresh = app.add_flag("--fresh");
+    CLI11_PARSE(app, argc, argv);
+    if (!data.empty()) {
+        setenv(dataVariable, absoluteIfFile(data).c_str(), 1);
+    }
+    std::map<std::string, std::string> files;
     for (const std::string& word : chosen) {
         const Assignment wanted = parseAssignment(word);
-        const auto* benchmark = std::ranges::find(all, wanted.name, &Benchmark::name);
-        if (benchmark == all.end()) {
-            throw std::runtime_error(unknownName("benchmark", wanted.name, namesOf(all)));
+        files[std::string(findBenchmark(wanted.name).name)] = wanted.value.value_or("");
+    }
+    if (*writes) {
+        return writeManual(files, static_cast<bool>(*afresh));
+    }
+    if (files.size() == 1) {
+        const auto& [name, file] = *files.begin();
+        const Benchmark& benchmark = findBenchmark(name);
+        Report report;
+        benchmark.run(report, file.empty() ? dataSet(benchmark.usualData) : file);
+        return report.exitStatus();
+    }
+    // Some read their process's peak, or limit its memory.
+    int status = 0;
+    for (const Benchmark& benchmark : allBenchmarks) {
+        if (const std::string name(benchmark.name); chosen.empty() ? benchmark.inManual : files.contains(name)) {
+            std::cout << std::format("\n## {}\n\n", name);
+            status = std::max(status, relay({thisProgram(), name + "=" + files[name]}));
         }
-        const bool met = benchmark->meetsTarget(absoluteIfFile(std::string(wanted.value.value_or(""))));
-        std::cout << std::format("{}: target {}\n\n", wanted.name, met ? "met" : "MISSED");
-        status = met ? status : 1;
     }
     return status;
 }
 
 } // namespace
 
-bool window(const std::string& file)
+std::string dataSet(std::string_view name)
 {
-    Subprocess program({thisProgram().replace_filename("window_benchmark"), file.empty() ? "cora" : file}, {});
-    while (const std::optional<std::string> line = program.readLine()) {
-        std::cout << *line << '\n' << std::flush;
+    const char* folder = std::getenv(dataVariable);
+    if (folder == nullptr) {
+        return {};
     }
-    return program.wait() == 0;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+        if (entry.path().filename() == name) {
+            return entry.path();
+        }
+    }
+    return {};
+}
+
+void window(Report& report, const std::string& file)
+{
+    const int status = relay({thisProgram().replace_filename("window_benchmark"), file.empty() ? "cora" : file});
+    if (status == exitFailed) {
+        throw std::runtime_error("the window's benchmark failed");
+    }
+    report.target("", status == 0);
 }
 
 } // namespace gnnscope::benchmark
@@ -68,9 +97,9 @@ bool window(const std::string& file)
 int main(int argc, char** argv)
 {
     try {
-        return gnnscope::benchmark::runAll({argv + 1, argv + argc});
+        return gnnscope::benchmark::runAll(argc, argv);
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';
-        return 1;
+        return gnnscope::benchmark::exitFailed;
     }
 }

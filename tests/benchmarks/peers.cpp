@@ -1,189 +1,272 @@
-#include "app/compare/rounds.h"
+// The engine against PyG and DGL, in time and in memory.
 #include "app/compare/tuner.h"
-#include "app/views/labels.h"
-#include "support/quantities.h"
-#include "tests/benchmarks/benchmarks.h"
+#include "support/files.h"
+#include "support/subprocess.h"
+#include "tests/benchmarks/measuring.h"
 
+#include <nlohmann/json.hpp>
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <format>
-#include <iostream>
+#include <cmath>
+#include <fstream>
 
 namespace gnnscope::benchmark {
 namespace {
 
-/// For each process. A peer's tuned heap can grow without end.
-constexpr rlim_t memoryCap = rlim_t{17} << 30;
+using nlohmann::json;
 
-struct Row {
+struct Contest {
+    std::string title;
     Workload workload;
     double inferenceTarget = 0;
     double trainingTarget = 0;
+    bool sparseFeatures = false; ///< which only we can use, so that it is also raced without
 };
 
+/// Against the fastest peer.
 struct Outcome {
-    double speedup = 0;
-    double tunedSpeedup = 0;
-    bool smaller = false;
+    std::string peer;
+    std::vector<double> milliseconds; ///< of that peer, and then of each of our variants
+    std::vector<double> leads;        ///< each of ours' least over any peer
+    std::vector<std::string> failures;
 };
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, peer, milliseconds, leads, failures)
 
-/// Checked and warm. A peer that runs into the cap is started and warmed again.
-class Entrant {
+/// With a tuned allocator. That can make its heap grow until it meets the cap, and then it starts again.
+class Peer {
 public:
-    Entrant(const Problem& problem, std::string variant, Checker& checker)
-        : m_problem(problem), m_variant(std::move(variant)), m_checker(checker)
-    {
-        start();
-    }
+    Peer(Track& track, const std::string& name) : m_track(track), m_variant(name + ",reuse-buffers") { start(); }
 
-    const Run& record() const { return m_contestant->record(); }
-    std::string text() const
-    {
-        return m_variant + (m_restarts > 0 ? std::format(" (restarted {} times)", m_restarts) : "");
-    }
+    Program& program() { return *m_program; }
 
     double sample()
     {
         try {
-            return m_contestant->sample();
+            return sampleMs(*m_program);
         } catch (const std::runtime_error&) {
-            ++m_restarts;
             start();
-            return record().succeeded() ? m_contestant->sample() : throw std::runtime_error(record().failure);
+            return sampleMs(*m_program);
         }
-    }
-
-    double peakBytes()
-    {
-        m_contestant->recordResources();
-        return record().metrics.value(metric::peakMemory).value_or(0);
     }
 
 private:
     void start()
     {
-        m_contestant.reset();
-        m_contestant = std::make_unique<Contestant>(m_problem, Variant(m_variant), Pythons(), m_checker, m_never,
-                                                    [](std::string_view) {});
+        m_program.reset();
+        m_program = m_track.prepare(m_variant);
+        m_program->runPass({});
     }
 
-    const Problem& m_problem;
+    Track& m_track;
     std::string m_variant;
-    Checker& m_checker;
-    Cancellation m_never;
-    std::unique_ptr<Contestant> m_contestant;
-    int m_restarts = 0;
+    std::unique_ptr<Program> m_program;
 };
 
-/// Against each peer in turn. The outcome is that against the fastest.
-Outcome race(const Workload& workload, bool tunes)
+void raceOnePeer(Track& track, const std::string& name, std::vector<std::function<double()>> samplers, Outcome& outcome)
 {
-    const Cancellation never;
-    Workbench workbench(never);
-    workbench.load(workload, [](const Progress&) {});
-    const Problem& problem = workbench.problem();
-    Checker checker(problem, never);
-    const std::string winner =
-        tunes ? tune(workbench, {.workload = workload}, Variant("cpu"), {}).winner.text() : "cpu";
-    Entrant ours(problem, "cpu", checker);
-    Entrant tuned(problem, winner, checker);
-    if (!ours.record().succeeded() || !tuned.record().succeeded()) {
-        throw std::runtime_error("the engine failed its check");
+    const bool small = track.problem().dataset->graph.edgeCount() < 1'000'000;
+    Peer peer(track, name);
+    // A heap takes a few passes to settle. One that is then still far behind needs no rounds to be ruled out.
+    const double fastestMs = outcome.peer.empty() ? HUGE_VAL : outcome.milliseconds.front();
+    if (!small && (peer.sample() > 3 * fastestMs || peer.sample() > 1.5 * fastestMs)) {
+        return;
     }
-    const double ourBytes = ours.peakBytes();
-    const double dglBytes = Entrant(problem, "dgl", checker).peakBytes();
-    std::cout << std::format("{}, {}, {}: peak {} against {} of DGL untuned; tuned is {}\n", workbench.summary().title,
-                             workload.model, workload.task, formatBytes(ourBytes), formatBytes(dglBytes), winner);
-    Outcome outcome{HUGE_VAL, HUGE_VAL, ourBytes <= dglBytes};
-    for (const std::string name : {"dgl", "pyg,compile", "pyg,csr", "pyg"}) {
-        Entrant peer(problem, name + ",reuse-buffers", checker);
-        if (!peer.record().succeeded()) {
-            std::cout << std::format("  {:<28}{:.150}\n", peer.text(), checkCell(peer.record()).tip);
-            continue;
+    samplers.insert(samplers.begin(), [&] { return peer.sample(); });
+    const Rounds rounds = race(samplers, small ? 30 : 5);
+    const bool fastest = speedupIn(rounds, 1) < outcome.leads.front();
+    if (fastest) {
+        track.check(peer.program());
+        outcome.peer = name;
+        outcome.milliseconds.clear();
+    }
+    for (std::size_t place = 0; place < samplers.size(); ++place) {
+        if (fastest) {
+            outcome.milliseconds.push_back(median(rounds.samples(place)));
         }
-        Rounds rounds({[&] { return peer.sample(); }, [&] { return ours.sample(); }, [&] { return tuned.sample(); }},
-                      0);
-        const auto speedupOver = [&](std::size_t index) {
-            return pairedSpeedup(rounds.samples(0), rounds.samples(index)).median;
-        };
-        // One that is far behind the fastest so far needs no more rounds to be ruled out, unless they are short and
-        // noisy.
-        const bool small = problem.dataset->graph.edgeCount() < 1'000'000;
-        while (rounds.count() < (small ? 30 : 1) || (rounds.count() < 7 && speedupOver(1) < 1.6 * outcome.speedup)) {
-            rounds.runOne();
+        if (place > 0) {
+            outcome.leads[place - 1] = std::min(outcome.leads[place - 1], speedupIn(rounds, place));
         }
-        std::cout << std::format("  {:<28}{:>10}; cpu {}, {}; tuned {}, {}; {}\n", peer.text(),
-                                 formatMilliseconds(median(rounds.samples(0))),
-                                 formatMilliseconds(median(rounds.samples(1))), formatRatio(speedupOver(1)),
-                                 formatMilliseconds(median(rounds.samples(2))), formatRatio(speedupOver(2)),
-                                 formatCount(rounds.count(), "round"))
-                  << std::flush;
-        outcome.speedup = std::min(outcome.speedup, speedupOver(1));
-        outcome.tunedSpeedup = std::min(outcome.tunedSpeedup, speedupOver(2));
+    }
+}
+
+Outcome raceEveryPeer(const Workload& workload, const std::vector<std::string>& variants)
+{
+    Track track(workload);
+    std::vector<std::unique_ptr<Program>> ours;
+    std::vector<std::function<double()>> samplers;
+    for (const std::string& variant : variants) {
+        samplers.emplace_back([program = ours.emplace_back(track.enter(variant)).get()] { return sampleMs(*program); });
+    }
+    Outcome outcome{.leads = std::vector(variants.size(), HUGE_VAL)};
+    // The likeliest to be fastest come first. PyG's attention keeps its edge list under `csr`.
+    for (const std::string& name : workload.model == "gat"
+                                       ? std::vector<std::string>{"pyg,compile", "dgl", "pyg"}
+                                       : std::vector<std::string>{"dgl", "pyg,compile", "pyg,csr", "pyg"}) {
+        try {
+            raceOnePeer(track, name, samplers, outcome);
+        } catch (const std::runtime_error& error) {
+            std::cerr << std::format("{}: {}\n", name, error.what());
+            outcome.failures.push_back(name);
+        }
+    }
+    if (outcome.peer.empty()) {
+        throw std::runtime_error("no peer ran, so there is nothing to compare with");
     }
     return outcome;
 }
 
-void capMemory()
+/// Under --write, a result is kept, so that this long benchmark goes on where it was stopped.
+json remembered(const std::string& key, const std::function<json()>& measureIt)
 {
-    const rlimit cap{memoryCap, RLIM_INFINITY};
+    const char* folder = std::getenv(stateVariable);
+    if (folder == nullptr) {
+        return measureIt();
+    }
+    const std::filesystem::path file = std::filesystem::path(folder) / ("peers-" + digestOf(key));
+    if (!exists(file)) {
+        writeFileWhole(file, measureIt().dump());
+    }
+    return json::parse(readSmallFile(file, 1 << 20));
+}
+
+std::string tunedVariantFor(Workload workload)
+{
+    workload.task = "infer";
+    Track track(workload);
+    return tune(track.workbench(), {.workload = workload, .tuning = {.seconds = 6}}, Variant("cpu"), {}).winner.text();
+}
+
+void raceAll(Report& report, std::vector<Contest> contests)
+{
+    // For each process.
+    const rlimit cap{rlim_t{17} << 30, RLIM_INFINITY};
     setrlimit(RLIMIT_DATA, &cap);
-}
-
-std::vector<Row> largeRowsOf(const std::string& model)
-{
-    std::vector<Row> rows;
-    rows.reserve(largeGraphs.size());
-    for (const char* graph : largeGraphs) {
-        rows.push_back({largeWorkload(graph, model, ""), model == "gat" ? 6 : 2.5, model == "gat" ? 5.0 : 2.0});
-    }
-    return rows;
-}
-
-bool raceAll(std::vector<Row> rows)
-{
-    capMemory();
-    bool met = true;
+    std::map<std::string, std::string> tuned;
+    std::vector<std::string> remarks;
     for (const std::string task : {"infer", "train"}) {
-        std::vector<double> tuned;
-        for (Row& row : rows) {
-            row.workload.task = task;
-            const Outcome outcome = race(row.workload, true);
-            tuned.push_back(outcome.tunedSpeedup);
-            met = met && outcome.smaller &&
-                  outcome.speedup >= (task == "infer" ? row.inferenceTarget : row.trainingTarget);
+        const std::string heading = task == "infer" ? "Inference" : "Training step";
+        report.table({heading, "Fastest peer", "`cpu`", "Target", "After `tune`"});
+        std::vector<double> tunedLeads;
+        for (Contest& contest : contests) {
+            contest.workload.task = task;
+            if (!tuned.contains(contest.title)) {
+                tuned[contest.title] = remembered(contest.title, [&] { return tunedVariantFor(contest.workload); });
+            }
+            std::vector<std::string> variants{"cpu", tuned[contest.title]};
+            if (contest.sparseFeatures) {
+                variants.emplace_back("cpu,sparse-features=off");
+            }
+            const Outcome outcome =
+                remembered(contest.title + task, [&] { return raceEveryPeer(contest.workload, variants); });
+            const double target = task == "infer" ? contest.inferenceTarget : contest.trainingTarget;
+            const auto printRow = [&](const std::string& title, std::size_t ours, const std::string& afterTuning) {
+                Report::row({title,
+                             std::format("`{}` {}", outcome.peer, formatMilliseconds(outcome.milliseconds.front())),
+                             std::format("{}, {}", formatMilliseconds(outcome.milliseconds[ours + 1]),
+                                         formatRatio(outcome.leads[ours])),
+                             report.target(std::format("{}×", target), outcome.leads[ours] >= target), afterTuning});
+            };
+            printRow(contest.title + (contest.sparseFeatures ? ", with `sparse-features`, which no peer has" : ""), 0,
+                     formatRatio(outcome.leads[1]));
+            if (contest.sparseFeatures) {
+                printRow(contest.title + ", without it", 2, "");
+            }
+            tunedLeads.push_back(outcome.leads[1]);
+            for (const std::string& peer : outcome.failures) {
+                remarks.push_back(std::format("`{}` failed or ran out of memory in {} ({}).", peer, contest.title,
+                                              lowercase(heading)));
+            }
         }
-        met = printGeometricMean("tuned, " + task, tuned) >= 5 && met;
+        if (contests.size() > 1) {
+            const double mean = geometricMean(tunedLeads);
+            Report::row({"Geometric mean", "", "", report.target("5×", mean >= 5), formatRatio(mean)});
+        }
     }
-    return met;
+    report.say(remarks.empty() ? "Every peer ran in every row." : joined(remarks, " "));
+}
+
+std::vector<Contest> largeContestsOf(const std::string& model)
+{
+    const std::map<std::string, std::string> titles{{"gcn", "GCN"}, {"sage", "GraphSAGE"}, {"gat", "GAT"}};
+    std::vector<Contest> contests;
+    contests.reserve(largeGraphs.size());
+    for (const NamedGraph& graph : largeGraphs) {
+        contests.push_back({std::format("{}, {}", titles.contains(model) ? titles.at(model) : model, graph.title),
+                            largeWorkload(graph.name, model, ""), model == "gat" ? 6 : 2.5,
+                            model == "gat" ? 5.0 : 2.0});
+    }
+    return contests;
+}
+
+std::vector<Contest> contestsOfMemory(const std::string& cora)
+{
+    std::vector<Contest> contests;
+    for (const char* task : {"infer", "train"}) {
+        contests.push_back({"GCN, Cora", coraWorkload(cora, task)});
+        for (const char* model : {"gcn", "sage", "gat"}) {
+            contests.emplace_back(largeContestsOf(model).front()).workload.task = task;
+        }
+    }
+    return contests;
 }
 
 } // namespace
 
-bool peers(const std::string& file)
+void peers(Report& report, const std::string& file)
 {
-    std::vector<Row> rows{
-        {{.graph = {.name = file.empty() ? "cora" : file}, .settings = {{"hidden", 16}}, .threads = threads}, 5, 5}};
+    std::vector<Contest> contests{{"GCN, Cora", coraWorkload(file, ""), 5, 5, true}};
     for (const char* model : {"gcn", "sage", "gat"}) {
-        std::ranges::copy(largeRowsOf(model), std::back_inserter(rows));
+        std::ranges::copy(largeContestsOf(model), std::back_inserter(contests));
     }
-    return raceAll(rows);
+    raceAll(report, contests);
 }
 
-bool peersFor(const std::string& model)
+void peersFor(Report& report, const std::string& model)
 {
-    return raceAll(largeRowsOf(model.empty() ? "gcn" : model));
+    raceAll(report, largeContestsOf(model.empty() ? "gcn" : model));
 }
 
-bool peersOn(const std::string& file)
+void peersOn(Report& report, const std::string& file)
 {
-    capMemory();
-    bool ahead = true;
-    for (const char* task : {"infer", "train"}) {
-        ahead = race(largeWorkload(file.empty() ? "rmat:scale=15" : file, "gcn", task), false).speedup > 1 && ahead;
+    const std::string graph = file.empty() ? "rmat:scale=15" : file;
+    raceAll(report, {{"GCN, " + titleOfData(graph), largeWorkload(graph, "gcn", ""), 1, 1}});
+}
+
+/// Just as resources/frameworks/driver.py measures a framework: the peak during a second pass, beyond what the process
+/// held before it read the graph.
+void residentMemory(Report& /*report*/, const std::string& rowAndFile)
+{
+    const std::int64_t idleBytes = processBytes("VmRSS");
+    const std::size_t comma = rowAndFile.find(',');
+    const Track track(contestsOfMemory(rowAndFile.substr(comma + 1)).at(std::stoi(rowAndFile)).workload);
+    const std::unique_ptr<Program> program = track.prepare("cpu");
+    program->runPass({});
+    std::ofstream("/proc/self/clear_refs") << "5";
+    program->runPass({});
+    std::cout << processBytes("VmHWM") - idleBytes << '\n' << program->peakBytes() << '\n';
+}
+
+void memory(Report& report, const std::string& file)
+{
+    report.table({"Peak resident memory", "`dgl`", "`cpu`", "Target", "Of that, `cpu`'s tensors"});
+    int row = 0;
+    for (const Contest& contest : contestsOfMemory(file)) {
+        const Captured ours = capture({thisProgram(), std::format("resident-memory={},{}", row++, file)});
+        if (ours.status != 0) {
+            throw std::runtime_error(ours.complaint);
+        }
+        const Track track(contest.workload);
+        const std::unique_ptr<Program> dgl = track.prepare("dgl");
+        dgl->runPass({});
+        dgl->trimMemory();
+        dgl->runPass({});
+        const auto theirBytes = static_cast<double>(dgl->peakBytes());
+        const double ourBytes = std::stod(ours.lines.at(0));
+        Report::row({contest.title + (contest.workload.task == "train" ? ", training" : ", inference"),
+                     formatBytes(theirBytes), formatBytes(ourBytes), report.target("no more", ourBytes <= theirBytes),
+                     formatBytes(std::stod(ours.lines.at(1)))});
     }
-    return ahead;
 }
 
 } // namespace gnnscope::benchmark

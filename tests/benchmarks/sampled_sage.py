@@ -53,6 +53,7 @@ def with_dgl(data, loading):
 def main():
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
+    torch.set_flush_denormal(True)
     with np.load("graph.npz") as arrays:
         data = {name: torch.from_numpy(arrays[name]) for name in arrays.files}
     data["y"], data["edge_index"] = data["y"].long(), data["edge_index"].long()

@@ -1,41 +1,32 @@
-#include "app/compare/rounds.h"
 #include "engine/formats/save_npz.h"
 #include "engine/frameworks/child_process.h"
 #include "support/files.h"
-#include "support/quantities.h"
-#include "tests/benchmarks/benchmarks.h"
+#include "tests/benchmarks/measuring.h"
 
+#include <cmath>
 #include <deque>
-#include <format>
-#include <iostream>
 
 namespace gnnscope::benchmark {
 namespace {
 
-/// Our speed-up over the fastest peer.
-double raceEpochs(const char* graph)
+void raceEpochs(Report& report, const NamedGraph& graph)
 {
-    const Cancellation never;
-    Workbench workbench(never);
-    workbench.load({.graph = {.name = graph, .features = 128, .classes = 40},
-                    .model = "sage",
-                    .settings = {{"hidden", 128}},
-                    .task = "minibatch",
-                    .threads = threads},
-                   [](const Progress&) {});
-    workbench.keepOnly({Variant("cpu")}, {});
-    Contestant& ours = workbench.contestant(0);
-    if (!ours.record().succeeded()) {
-        throw std::runtime_error("cpu failed: " + ours.record().failure);
-    }
+    Track track(largeWorkload(graph.name, "sage", "minibatch"));
+    const std::unique_ptr<Program> ours = track.enter("cpu");
     const TemporaryFolder folder;
-    saveNpz(folder.path() / "graph.npz", workbench.dataset(), workbench.problem().objective.labels);
+    saveNpz(folder.path() / "graph.npz", *track.problem().dataset, track.problem().objective.labels);
 
-    // Each peer runs one epoch after a warm-up, and only the fastest goes on into the rounds.
+    // Each peer runs an epoch, and another unless that was far behind. Only the fastest goes on into the rounds.
     std::deque<ChildProcess> children;
-    std::multimap<double, std::pair<std::string, std::function<double()>>> peers;
-    for (const std::string name : {"pyg", "dgl"}) {
-        for (const char* workers : {"0", "1"}) {
+    std::multimap<double, std::pair<std::string, std::function<double()>>> others;
+    std::map<std::string, double> bestMs;
+    for (const std::string name : {"dgl", "pyg"}) {
+        for (const std::string workers : {"0", "1"}) {
+            const double fastestMs = others.empty() ? HUGE_VAL : others.begin()->first;
+            // A loader's process can at most halve an epoch.
+            if (bestMs.contains(name) && bestMs[name] > 2 * fastestMs) {
+                continue;
+            }
             const std::string python = pythonFor(name, {});
             ChildProcess& child = children.emplace_back(
                 std::vector<std::string>{python, GNNSCOPE_SOURCE_DIR "/tests/benchmarks/sampled_sage.py", name,
@@ -43,53 +34,48 @@ double raceEpochs(const char* graph)
                 folder.path(), variablesFor(python, threads, true), folder.path() / "log");
             const auto epoch = [&] {
                 const std::optional<std::string> answer = child.ask("", nullptr);
-                return answer ? std::stod(*answer)
-                              : throw std::runtime_error(readSmallFile(folder.path() / "log", 1 << 20));
+                return answer ? std::stod(*answer) : throw std::runtime_error(lastLineOf(folder.path() / "log"));
             };
-            epoch();
-            peers.emplace(epoch(), std::pair(std::format("{} with {} loader processes", name, workers), epoch));
+            const double firstMs = epoch();
+            const double milliseconds = firstMs > 2 * fastestMs ? firstMs : epoch();
+            bestMs[name] = std::min(bestMs.contains(name) ? bestMs[name] : HUGE_VAL, milliseconds);
+            others.emplace(milliseconds, std::pair(name + (workers == "1" ? " with a loader process" : ""), epoch));
         }
     }
-    const auto& [fastest, theirEpoch] = peers.begin()->second;
-    Rounds rounds({theirEpoch, [&] { return ours.sample(); }}, 0);
-    while (rounds.count() < fewestSamplesForInterval) {
-        rounds.runOne();
-    }
-    const double speedup = pairedSpeedup(rounds.samples(0), rounds.samples(1)).median;
-    std::cout << std::format("{}: cpu {}, {} {}: {}\n", graph, formatMilliseconds(median(rounds.samples(1))), fastest,
-                             formatMilliseconds(median(rounds.samples(0))), formatRatio(speedup));
-    for (const auto& [milliseconds, peer] : peers) {
-        std::cout << std::format("  one epoch of {}: {}\n", peer.first, formatMilliseconds(milliseconds));
-    }
-    return speedup;
+    const auto& [fastest, theirEpoch] = others.begin()->second;
+    const Rounds rounds = race({theirEpoch, [&] { return sampleMs(*ours); }}, 3);
+    Report::row({graph.title, std::format("{}, {}", fastest, formatMilliseconds(median(rounds.samples(0)))),
+                 timeAndLead(rounds, 1), report.target("3×", speedupIn(rounds, 1) >= 3)});
 }
 
 } // namespace
 
-bool featureCaches(const std::string& file)
+void featureCaches(Report& report, const std::string& file)
 {
-    std::vector<std::string> variants;
-    variants.reserve(policyNames.size());
-    for (const std::string_view policy : policyNames) {
-        variants.push_back(std::format("cpu,feature-cache={}", policy));
-    }
-    const Comparison comparison =
-        measure({.graph = {.name = file.empty() ? largeGraphs.front() : file}, .model = "sage", .task = "minibatch"},
-                variants, 5);
-    print(comparison);
+    const std::string graph = file.empty() ? "rmat:scale=15" : file;
+    const Track track({.graph = {.name = graph}, .model = "sage", .task = "minibatch"});
+    std::vector<std::string> titles{"On " + titleOfData(graph)};
+    std::vector<std::string> cells{"Counted hit rate, holding 10%"};
     std::vector<double> rates;
-    for (const Run& run : comparison.runs) {
-        rates.push_back(run.metrics.value(metric::featureHitRate).value_or(0));
-        std::cout << std::format("  {:<32}hit rate {:.2f}%\n", run.variant, 100 * rates.back());
+    for (const std::string_view policy : policyNames) {
+        Run run;
+        track.prepare(std::format("cpu,feature-cache={}", policy))->describe(run, Cancellation());
+        titles.push_back(std::format("`{}`", policy));
+        cells.push_back(formatShare(rates.emplace_back(valueOf(run, metric::featureHitRate))));
     }
+    report.table(titles);
+    Report::row(cells);
     const auto rateOf = [&](CachePolicy policy) { return rates[static_cast<std::size_t>(policy)]; };
-    return rateOf(CachePolicy::Presample) >= 0.95 * rateOf(CachePolicy::BestStatic) &&
-           rateOf(CachePolicy::Belady) == std::ranges::max(rates);
+    const double share = rateOf(CachePolicy::Presample) / rateOf(CachePolicy::BestStatic);
+    report.say(std::format("`presample` reaches {} of `best-static` (target: {}). Target for `belady`: {}.",
+                           formatShare(share), report.target("95%", share >= 0.95),
+                           report.target("nothing beats it", rateOf(CachePolicy::Belady) == std::ranges::max(rates))));
 }
 
-bool sampledEpoch(const std::string& /*file*/)
+void sampledEpoch(Report& report, const std::string& /*file*/)
 {
-    return std::ranges::count_if(largeGraphs, [](const char* graph) { return raceEpochs(graph) < 3; }) == 0;
+    report.table({"One epoch", "Fastest peer", "`cpu`", "Target"});
+    std::ranges::for_each(largeGraphs, [&](const NamedGraph& graph) { raceEpochs(report, graph); });
 }
 
 } // namespace gnnscope::benchmark

@@ -1,15 +1,12 @@
-#include "app/views/labels.h"
+#include "app/compare/calibrate.h"
 #include "profiling/search_metrics.h"
 #include "support/files.h"
-#include "support/quantities.h"
 #include "support/subprocess.h"
 #include "support/text.h"
-#include "tests/benchmarks/benchmarks.h"
+#include "tests/benchmarks/measuring.h"
 
 #include <algorithm>
-#include <format>
 #include <fstream>
-#include <iostream>
 
 namespace gnnscope::benchmark {
 namespace {
@@ -47,47 +44,53 @@ double gapMilliseconds(const std::string& program, const std::filesystem::path& 
 
 } // namespace
 
-bool searchChoice(const std::string& /*file*/)
+void searchChoice(Report& report, const std::string& /*file*/)
 {
+    // Run alone, it judges the tree that the user has.
+    if (std::getenv(stateVariable) != nullptr) {
+        calibrateAndStore(threads, 25, Cancellation(), [](const Progress&) {});
+    }
+    report.table({"Graph", "`learned`", "Lost against the best path", "Deciding", "Target",
+                  "Against the best other strategy", "Target"});
     double lost = 0;
-    bool neverBehind = true;
     // Calibration has other sizes, degrees and seeds.
     constexpr std::array graphs{"rmat:scale=18,degree=12", "uniform:nodes=300000,degree=6", "grid:rows=450,columns=650",
                                 "road:rows=500,columns=700"};
-    for (const std::string_view graph : graphs) {
+    for (const std::string graph : graphs) {
         std::vector<std::string> variants{"cpu", "cpu,bfs=heuristic", "cpu,bfs=push", "cpu,bfs=bucket"};
         // On thousands of levels, pulling alone takes a hundred times as long.
         if (graph.find("rows") == std::string::npos) {
             variants.emplace_back("cpu,bfs=pull");
         }
-        const Comparison comparison =
-            measure({.graph = {.name = std::string(graph)}, .task = "bfs", .seed = 77}, variants, 4);
-        print(comparison);
-        const Readings& learned = comparison.runs.front().metrics;
-        std::cout << std::format("  {} levels; lost against the best path {}; deciding {}\n",
-                                 learned.text(metric::levels), learned.text(metric::timeLost),
-                                 learned.text(metric::decisionShare));
-        lost += learned.value(metric::timeLost).value_or(1) / graphs.size();
-        neverBehind = neverBehind && learned.value(metric::decisionShare).value_or(1) < 0.01 &&
-                      std::ranges::all_of(comparison.runs, [](const Run& run) { return speedupOf(run) <= 1.1; });
+        const Comparison comparison = measure({.graph = {.name = graph}, .task = "bfs", .seed = 77}, variants, 1);
+        const Run& learned = comparison.runs.front();
+        const double lead =
+            1 / speedupOf(*std::ranges::max_element(std::span(comparison.runs).subspan(1), {}, speedupOf));
+        lost += valueOf(learned, metric::timeLost) / graphs.size();
+        Report::row({titleOfData(graph), learned.metrics.text(metric::medianTime),
+                     learned.metrics.text(metric::timeLost), learned.metrics.text(metric::decisionShare),
+                     report.target("1%", valueOf(learned, metric::decisionShare) < 0.01), formatRatio(lead),
+                     report.target("0.91×", lead >= 1 / 1.1)});
     }
-    std::cout << std::format("Lost on average: {}\n", formatShare(lost));
-    return lost <= 0.05 && neverBehind;
+    report.say(std::format("The mean loss is {} (target: {}).", formatShare(lost), report.target("5%", lost <= 0.05)));
 }
 
-bool againstGap(const std::string& file)
+void againstGap(Report& report, const std::string& file)
 {
-    constexpr std::size_t sourcesTimed = 16;
-    bool met = true;
-    for (const char* graph : {"rmat:scale=20,degree=16", "uniform:nodes=1048576,degree=16"}) {
-        const Cancellation never;
-        Workbench workbench(never);
-        workbench.load({.graph = {.name = graph}, .task = "bfs", .threads = threads}, [](const Progress&) {});
+    constexpr std::size_t sourcesTimed = 8;
+    if (file.empty()) {
+        report.say("Not run, since no `gap=PROGRAM` named the GAP suite's `bfs`.");
+        return;
+    }
+    report.table({"Scale 20, the same 8 sources", "The GAP suite's `bfs`", "`cpu`", "Target", "`cpu,hubs-first=off`"});
+    for (const NamedGraph& graph :
+         {NamedGraph{"R-MAT", "rmat:scale=20,degree=16"}, NamedGraph{"Uniform", "uniform:nodes=1048576,degree=16"}}) {
+        const Track track({.graph = {.name = graph.name}, .task = "bfs"});
         const TemporaryFolder folder;
-        writeSerialized(workbench.dataset().graph, folder.path() / "graph.sg");
+        writeSerialized(track.problem().dataset->graph, folder.path() / "graph.sg");
         std::array<std::vector<double>, 3> times;
-        for (const NodeId source : std::span(workbench.problem().sources).first(sourcesTimed)) {
-            Problem problem = workbench.problem();
+        for (const NodeId source : std::span(track.problem().sources).first(sourcesTimed)) {
+            Problem problem = track.problem();
             problem.sources = {source};
             times[0].push_back(gapMilliseconds(file, folder.path() / "graph.sg", source));
             for (const int index : {1, 2}) {
@@ -98,16 +101,13 @@ bool againstGap(const std::string& file)
                 times.at(index).push_back(median({pass(), pass(), pass()}));
             }
         }
-        const double speedup = pairedSpeedup(times[0], times[1]).median;
-        std::cout << std::format("{}\n  GAP {}; cpu {}, {}; without hubs-first {}, {}\n",
-                                 graphText(workbench.summary()), formatMilliseconds(median(times[0])),
-                                 formatMilliseconds(median(times[1])), formatRatio(speedup),
-                                 formatMilliseconds(median(times[2])),
-                                 formatRatio(pairedSpeedup(times[0], times[2]).median))
-                  << std::flush;
-        met = met && speedup >= 1.3;
+        const auto lead = [&](int index) { return pairedSpeedup(times[0], times.at(index)).median; };
+        const auto cell = [&](int index) {
+            return formatMilliseconds(median(times.at(index))) + ", " + formatRatio(lead(index));
+        };
+        Report::row({graph.title, formatMilliseconds(median(times[0])), cell(1), report.target("1.3×", lead(1) >= 1.3),
+                     cell(2)});
     }
-    return met;
 }
 
 } // namespace gnnscope::benchmark

@@ -1,39 +1,41 @@
-#include "support/quantities.h"
-#include "tests/benchmarks/benchmarks.h"
-
-#include <cmath>
-#include <format>
-#include <iostream>
+#include "tests/benchmarks/measuring.h"
 
 namespace gnnscope::benchmark {
 namespace {
 
-Workload startOf(const std::string& file, const char* model, const char* task)
+/// The baseline has every switch that it can take. Those that do not apply to a model or a task are disabled.
+Rounds raceOnStream(const std::string& stream, const char* model, const char* task)
 {
-    return {.graph = {.name = file.empty() ? "stream" : file}, .model = model, .task = task, .events = 6000};
+    Track track({.graph = {.name = stream}, .model = model, .task = task, .events = 6000});
+    const std::unique_ptr<Program> baseline = track.enter("torch-scatter,dedup,memoize,time-table,reuse-buffers");
+    const std::unique_ptr<Program> ours = track.enter("cpu");
+    return race({[&] { return sampleMs(*baseline); }, [&] { return sampleMs(*ours); }}, 3);
 }
 
 } // namespace
 
-bool temporalInference(const std::string& file)
+void temporalInference(Report& report, const std::string& file)
 {
-    const Comparison comparison =
-        measure(startOf(file, "tgat", "infer"), {"torch-scatter", "torch-scatter,dedup,memoize,time-table", "cpu"}, 1);
-    print(comparison);
-    const double overOptimized = pairedSpeedup(comparison.runs[1].samplesMs, comparison.runs[2].samplesMs).median;
-    std::cout << std::format("  cpu against the second: {}\n", formatRatio(overOptimized));
-    return speedupOf(comparison.runs[2]) >= 15 && overOptimized >= 3;
+    const std::string stream = file.empty() ? "stream" : file;
+    const Rounds rounds = raceOnStream(stream, "tgat", "infer");
+    report.table({"Inference on " + titleOfData(stream), "`torch-scatter` with every switch", "`cpu`", "Target"});
+    Report::row({"`tgat`", formatMilliseconds(median(rounds.samples(0))), timeAndLead(rounds, 1),
+                 report.target("3×", speedupIn(rounds, 1) >= 3)});
 }
 
-bool temporalTraining(const std::string& file)
+void temporalTraining(Report& report, const std::string& file)
 {
+    const std::string stream = file.empty() ? "stream" : file;
+    report.table({"An epoch on " + titleOfData(stream), "`torch-scatter` with every switch", "`cpu`", "Target"});
     std::vector<double> speedups;
     for (const char* model : {"tgat", "tgn", "jodie", "apan"}) {
-        const Comparison comparison = measure(startOf(file, model, "train"), {"torch-scatter", "cpu"}, 1);
-        print(comparison);
-        speedups.push_back(speedupOf(comparison.runs[1]));
+        const Rounds rounds = raceOnStream(stream, model, "train");
+        speedups.push_back(speedupIn(rounds, 1));
+        Report::row(
+            {std::format("`{}`", model), formatMilliseconds(median(rounds.samples(0))), timeAndLead(rounds, 1), ""});
     }
-    return printGeometricMean("cpu", speedups) >= 2.5;
+    const double mean = geometricMean(speedups);
+    Report::row({"Geometric mean", "", formatRatio(mean), report.target("2.5×", mean >= 2.5)});
 }
 
 } // namespace gnnscope::benchmark

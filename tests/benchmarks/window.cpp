@@ -1,6 +1,7 @@
 // How the window feels, and whether it leaks. It is a program of its own, since it links Qt and no libtorch.
 #include "profiling/statistics.h"
 #include "support/quantities.h"
+#include "tests/benchmarks/report.h"
 #include "tests/support/user.h"
 
 #include <iostream>
@@ -9,11 +10,12 @@
 namespace gnnscope {
 namespace {
 
-bool report(std::string_view what, double milliseconds, double target)
+using benchmark::Report;
+
+void addRow(Report& report, const std::string& what, double milliseconds, double target)
 {
-    std::cout << std::format("{}: {}, against {}\n", what, formatMilliseconds(milliseconds), formatMilliseconds(target))
-              << std::flush;
-    return milliseconds <= target;
+    Report::row(
+        {what, formatMilliseconds(milliseconds), report.target(formatMilliseconds(target), milliseconds <= target)});
 }
 
 /// qWaitFor looks only every 10 ms.
@@ -30,7 +32,7 @@ bool hasFigures(const Explorer& explorer)
     return !explorer.comparison().runs.back().spans.empty();
 }
 
-bool toggles(User& user, const std::string& graph)
+void toggles(Report& report, User& user, const std::string& graph)
 {
     user.explorer.setRequest({.workload = {.graph = {.name = graph}, .settings = {{"hidden", 16}}, .threads = 2},
                               .variants = {{"torch-sparse", 0}, {"cpu", 1}}});
@@ -43,10 +45,10 @@ bool toggles(User& user, const std::string& graph)
         times.push_back(clock.milliseconds());
         user.waitForEnd();
     }
-    return report("From a toggle to its charts", median(times), 300);
+    addRow(report, "From a toggle to its charts, on Cora", median(times), 300);
 }
 
-bool firstFigure(User& user, const char* graph)
+void firstFigure(Report& report, User& user, const char* graph)
 {
     Explorer& explorer = user.explorer;
     explorer.setRequest({.workload = {.graph = {.name = graph, .features = 128, .classes = 40},
@@ -58,10 +60,10 @@ bool firstFigure(User& user, const char* graph)
     spinUntil(explorer, [&] { return hasFigures(explorer); });
     const double milliseconds = clock.milliseconds();
     user.waitForEnd();
-    return report(std::format("A first figure on {}", graph), milliseconds, 2000);
+    addRow(report, std::format("A first figure after loading `{}`", graph), milliseconds, 2000);
 }
 
-bool aroundTheRounds(User& user)
+void aroundTheRounds(Report& report, User& user)
 {
     Explorer& explorer = user.explorer;
     // By the first word of each stage. The last, simulating, runs on until the comparison is stored.
@@ -73,13 +75,13 @@ bool aroundTheRounds(User& user)
         spent[stage.starts_with("Timing each") ? "Profiling" : stage.substr(0, stage.find_first_of(" ,"))] +=
             clock.milliseconds();
     }
-    std::cout << std::format("Preparing and warming up: {}\n",
-                             formatMilliseconds(spent["Preparing"] + spent["Warming"]));
-    return report("Checking, simulating and storing, against the rounds", spent["Checking"] + spent["Simulating"],
-                  spent["Timing"]);
+    Report::row(
+        {"Preparing the example and warming up", formatMilliseconds(spent["Preparing"] + spent["Warming"]), ""});
+    addRow(report, "Checking, simulating and storing the example, against its rounds",
+           spent["Checking"] + spent["Simulating"], spent["Timing"]);
 }
 
-bool longTimeline()
+void longTimeline(Report& report)
 {
     Timeline timeline{.tracks = std::vector<Timeline::Track>(4, {.label = "thread"})};
     for (int index = 0; index < 1'000'000; ++index) {
@@ -95,10 +97,10 @@ bool longTimeline()
         canvas.grab();
         frames.push_back(clock.milliseconds());
     }
-    return report("The slowest frame of a million spans", std::ranges::max(frames), 1000.0 / 30);
+    addRow(report, "The slowest frame of a million spans", std::ranges::max(frames), 1000.0 / 30);
 }
 
-bool largeWorkspace(User& user)
+void largeWorkspace(Report& report, User& user)
 {
     user.start(6);
     user.waitForEnd();
@@ -114,7 +116,7 @@ bool largeWorkspace(User& user)
     QCoreApplication::processEvents();
     const double milliseconds = clock.milliseconds();
     find<QDialog>(user.window, "").reject();
-    return report("Opening 10,000 runs and their history", milliseconds, 1000);
+    addRow(report, "Opening 10,000 runs and their history", milliseconds, 1000);
 }
 
 double residentMebibytes(qint64 process)
@@ -124,7 +126,7 @@ double residentMebibytes(qint64 process)
     return pages / 256;
 }
 
-bool staysFlat(User& user)
+void staysFlat(Report& report, User& user)
 {
     user.start(1);
     std::array<double, 2> before{};
@@ -136,10 +138,11 @@ bool staysFlat(User& user)
         (toggle < 200 ? before : after) = std::array{residentMebibytes(QCoreApplication::applicationPid()),
                                                      residentMebibytes(user.explorer.worker().processId())};
     }
-    std::cout << std::format(
-        "A thousand toggles: the window goes from {:.1f} to {:.1f} MiB, and the worker from {:.1f} to {:.1f} MiB\n",
-        before[0], after[0], before[1], after[1]);
-    return after[0] < before[0] * 1.05 && after[1] < before[1] * 1.05;
+    for (const int process : {0, 1}) {
+        Report::row({process == 0 ? "The window's memory over a thousand toggles" : "The worker's",
+                     std::format("{:.1f} to {:.1f} MiB", before.at(process), after.at(process)),
+                     report.target("flat", after.at(process) < before.at(process) * 1.05)});
+    }
 }
 
 } // namespace
@@ -155,15 +158,17 @@ try {
     const QApplication application(argc, argv);
     applyLook(toQt("light"));
     User user;
-    const std::array met{staysFlat(user),
-                         toggles(user, argc > 1 ? absoluteIfFile(argv[1]) : "cora"),
-                         firstFigure(user, "rmat:scale=17,degree=16"),
-                         firstFigure(user, "communities"),
-                         aroundTheRounds(user),
-                         longTimeline(),
-                         largeWorkspace(user)};
-    return std::ranges::count(met, false) == 0 ? 0 : 1;
+    Report report;
+    report.table({"The window", "Measured", "Target"});
+    staysFlat(report, user);
+    toggles(report, user, argc > 1 ? absoluteIfFile(argv[1]) : "cora");
+    firstFigure(report, user, "rmat:scale=17,degree=16");
+    firstFigure(report, user, "communities");
+    aroundTheRounds(report, user);
+    longTimeline(report);
+    largeWorkspace(report, user);
+    return report.exitStatus();
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
-    return 1;
+    return gnnscope::benchmark::exitFailed;
 }
