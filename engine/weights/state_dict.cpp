@@ -108,7 +108,8 @@ std::vector<StateDict> readStateDicts(const Location& file)
     if (found.empty()) {
         const Pickled& root = saved.pickle().root();
         throw file.error(std::format("it holds {}. Save model.state_dict()",
-                                     root.isOfUnknownClass() ? "a whole object of the class " + inQuotes(root.text)
+                                     root.isOfUnknownClass() ? "a whole object of the class " + inQuotes(root.text) +
+                                                                   ", and nothing is run to make one"
                                                              : "no dictionary of tensors"));
     }
     // An optimizer's state has tensors too, but under other names.

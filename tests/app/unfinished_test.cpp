@@ -65,7 +65,8 @@ private Q_SLOTS:
             interrupted(terminal, "INT", "tune rmat:scale=16 --task train --budget 1000", "dropped");
         const json result = json::parse(outcome.output);
         QCOMPARE(result.at("cut_short"), true);
-        QVERIFY(std::ranges::none_of(result.at("trials"), [](const json& trial) { return trial["outcome"] == ""; }));
+        QVERIFY(std::ranges::none_of(result.at("trials"),
+                                     [](const json& trial) { return trial["outcome"].get<std::string>().empty(); }));
         QCOMPARE(terminal.run({"report", "-o", "r.html"}).status, 0);
         VERIFY_CONTAINS(contentOf(terminal.path("r.html")), "What the tuner tried");
     }

@@ -15,6 +15,7 @@ void aggregation(Report& report, const std::string& /*file*/)
         Track track({.graph = {.name = graph.name, .features = 128}, .model = aggregationModel});
         std::vector<std::unique_ptr<Program>> programs;
         std::vector<std::function<double()>> samplers;
+        samplers.reserve(variants.size());
         for (const std::string& variant : variants) {
             samplers.emplace_back(
                 [program = programs.emplace_back(track.enter(variant)).get()] { return sampleMs(*program); });

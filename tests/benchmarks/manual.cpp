@@ -54,6 +54,7 @@ std::string machineParagraph(double seconds)
     const Machine& machine = thisMachine();
     const Comparison now = newComparison();
     std::vector<std::string> caches;
+    caches.reserve(machine.caches.size());
     for (const CacheLevel& level : machine.caches) {
         caches.push_back(formatBytes(static_cast<double>(level.bytes)));
     }

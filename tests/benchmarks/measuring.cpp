@@ -62,7 +62,10 @@ std::unique_ptr<Program> Track::prepare(const std::string& variant) const
 
 void Track::check(Program& program)
 {
-    if (const Check found = m_checker.value().check(program.gatherEvidence(m_never)); !found.passed) {
+    if (!m_checker) {
+        throw std::logic_error("nothing is loaded that could be checked");
+    }
+    if (const Check found = m_checker->check(program.gatherEvidence(m_never)); !found.passed) {
         throw std::runtime_error(std::format("it failed its check in {}", found.worst));
     }
 }

@@ -95,6 +95,7 @@ Outcome raceEveryPeer(const Workload& workload, const std::vector<std::string>& 
     Track track(workload);
     std::vector<std::unique_ptr<Program>> ours;
     std::vector<std::function<double()>> samplers;
+    samplers.reserve(variants.size());
     for (const std::string& variant : variants) {
         samplers.emplace_back([program = ours.emplace_back(track.enter(variant)).get()] { return sampleMs(*program); });
     }

@@ -2,6 +2,7 @@
 #include "engine/graph/generators.h"
 #include "engine/reference/checked_rows.h"
 #include "tests/support/streams.h"
+#include "tests/support/timed_pass.h"
 
 #include <numeric>
 
@@ -88,7 +89,7 @@ private Q_SLOTS:
             const Evidence right = evidenceOf(problem);
             for (const float factor : {1.01F, -1.0F}) {
                 Evidence wrong = right;
-                std::ranges::for_each(wrong.timed->gradients.front(), [&](float& number) { number *= factor; });
+                std::ranges::for_each(timedPassIn(wrong).gradients.front(), [&](float& number) { number *= factor; });
                 QVERIFY2(!checker.check(wrong).passed, problem.model.name.c_str());
             }
             // The variant computes on a graph that lacks one edge.
@@ -150,7 +151,7 @@ private Q_SLOTS:
             QVERIFY(checker.check(right).passed);
             const auto fails = [&](const std::function<void(TimedPass&)>& spoil) {
                 Evidence wrong = right;
-                spoil(wrong.timed.value());
+                spoil(timedPassIn(wrong));
                 return !checker.check(wrong).passed;
             };
             QVERIFY(fails([](TimedPass& timed) { timed.output[(1234 * 16) + 5] += 0.01F; }));
@@ -166,7 +167,7 @@ private Q_SLOTS:
             problemOf(*generate("uniform:nodes=300,degree=3", 0), openModel("gat"), {.task = "minibatch"});
         Evidence evidence = evidenceOf(problem);
         QVERIFY(Checker(problem, never).check(evidence).passed);
-        std::ranges::for_each(evidence.timed->gradients.at(2), [](float& number) { number *= 1.01F; });
+        std::ranges::for_each(timedPassIn(evidence).gradients.at(2), [](float& number) { number *= 1.01F; });
         VERIFY_CONTAINS(Checker(problem, never).check(evidence).worst, "the gradient of layer 1 · score 2");
         QVERIFY(!Checker(problem, never).check(evidence).passed);
     }

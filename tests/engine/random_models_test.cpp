@@ -4,6 +4,7 @@
 #include "support/text.h"
 #include "tests/support/random_models.h"
 #include "tests/support/streams.h"
+#include "tests/support/timed_pass.h"
 
 #include <QLoggingCategory>
 
@@ -134,7 +135,7 @@ std::pair<int, int> wantedSeeds()
 /// Whether the check notices that the largest of all gradients is 1% too large.
 bool noticesPlantedFault(Checker& checker, Evidence evidence)
 {
-    Weights& gradients = evidence.timed.value().gradients;
+    Weights& gradients = timedPassIn(evidence).gradients;
     float* largest = nullptr;
     for (float& number : gradients | std::views::join) {
         largest = largest == nullptr || std::abs(number) > std::abs(*largest) ? &number : largest;

@@ -121,9 +121,9 @@ private Q_SLOTS:
                  {"C:\\work\\", "C:\\work\\"},
                  {"say \"hello\" twice", "say \"hello\" twice"},
                  {"config.py(0): \xff", "config.py(0): \uFFFD"}}) {
-            const Run run =
-                runOf({span("user_annotation", "ProfilerStep#1", "1000", "1000"),
-                       span("cpu_op", written, "1050", "600"), span("cpu_op", "a\\\"b\\\\", "1100", "400")});
+            const std::string escaped = "a\\\"b\\\\"; // NOLINT(modernize-raw-string-literal): moc misreads that
+            const Run run = runOf({span("user_annotation", "ProfilerStep#1", "1000", "1000"),
+                                   span("cpu_op", written, "1050", "600"), span("cpu_op", escaped, "1100", "400")});
             QCOMPARE(microseconds(run.metrics, metric::medianTime), 1000);
             QCOMPARE(run.operators.at(0).name, "a\"b\\");
             QCOMPARE(run.operators.at(1).name, read);

@@ -78,9 +78,9 @@ private:
     /// Something that keeps the shape. Powers and quotients are bounded, since float32 cannot hold every exact result.
     std::string onEachRow(const std::string& rows)
     {
-        const std::string_view form = oneOf<std::string_view>(
-            {"relu({})", "relu({})", "leaky_relu({})", "elu({})", "sigmoid({})", "tanh({})", "exp(tanh({}))",
-             "layer_norm({})", "bias({})", "dropout({}, 0.3)", "(0.5 - 3 * {})", "(2 / (1 + sigmoid({})))"});
+        const auto form = oneOf<std::string_view>({"relu({})", "relu({})", "leaky_relu({})", "elu({})", "sigmoid({})",
+                                                   "tanh({})", "exp(tanh({}))", "layer_norm({})", "bias({})",
+                                                   "dropout({}, 0.3)", "(0.5 - 3 * {})", "(2 / (1 + sigmoid({})))"});
         return std::vformat(form, std::make_format_args(rows));
     }
 
@@ -158,7 +158,7 @@ private:
         case 1:
             return assign(ofTwo([this](int wanted) { return nodes(wanted); }, width), width);
         case 2: {
-            const std::string_view name = oneOf<std::string_view>({"head_sum", "head_score", "head_mean"});
+            const auto name = oneOf<std::string_view>({"head_sum", "head_score", "head_mean"});
             return assign(std::format("{}({}, {})", name, nodes(width), heads),
                           name == "head_mean" ? width / heads : heads);
         }
