@@ -24,3 +24,8 @@ dependencies:
   - libcurl 8.*
   - libhwloc 2.*
   - metis 5.1.0
+  - pugixml 1.*
+  - libutf8proc 2.*
+  - libmatio 1.5.*
+  - libparquet 25.*
+  - freexl 2.*

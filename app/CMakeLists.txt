@@ -50,6 +50,7 @@ add_layer(cli FOLDER cli
 )
 add_executable(gnnscope cli/main.cpp)
 target_link_libraries(gnnscope PRIVATE cli)
+add_dependencies(gnnscope format_modules)
 if(GNNSCOPE_HAS_CUDA)
     add_dependencies(gnnscope gnnscope-cuda)
 endif()

@@ -10,7 +10,7 @@ find_package(ZLIB REQUIRED)
 
 # add_found_library(TARGET HEADER LIBRARY...), for libraries without a CMake package that we can use.
 function(add_found_library target header)
-    add_library(${target} INTERFACE IMPORTED)
+    add_library(${target} INTERFACE IMPORTED GLOBAL)
     find_path(${target}_INCLUDE_DIR ${header} REQUIRED)
     target_include_directories(${target} INTERFACE ${${target}_INCLUDE_DIR})
     foreach(library IN LISTS ARGN)
@@ -21,6 +21,8 @@ endfunction()
 
 add_found_library(Hwloc hwloc.h hwloc)
 add_found_library(Metis metis.h metis)
+add_found_library(Pugixml pugixml.hpp pugixml)
+add_found_library(Utf8proc utf8proc.h utf8proc)
 
 # libtorch's own package looks for CUDA, MKL and protobuf, none of which a caller needs.
 add_found_library(Libtorch ATen/ATen.h torch_cpu c10)

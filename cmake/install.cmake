@@ -1,4 +1,4 @@
-# Resources are compiled in, and each program finds the other and the CUDA module beside itself. So the tree can move.
+# Resources are compiled in, and each program finds the other and the modules beside itself. So the tree can move.
 include(GNUInstallDirs)
 
 function(install_program target component)
@@ -7,9 +7,11 @@ function(install_program target component)
 endfunction()
 
 install_program(gnnscope cli)
-if(GNNSCOPE_HAS_CUDA)
-    install_program(gnnscope-cuda cli)
-endif()
+foreach(module IN ITEMS cuda matlab parquet)
+    if(TARGET gnnscope-${module})
+        install_program(gnnscope-${module} cli)
+    endif()
+endforeach()
 install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT cli)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT cli)
 # Copies to start one's own from.

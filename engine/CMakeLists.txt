@@ -8,19 +8,43 @@ add_layer(graph FOLDER graph
     HIDES Metis
 )
 add_layer(formats FOLDER formats
-    SOURCES foreign.cpp labels.cpp node_rows.cpp open_graph.cpp published.cpp reading.cpp recognise.cpp save_npz.cpp
-        side_files.cpp
-        arrays/array.cpp arrays/npy.cpp arrays/pickle.cpp arrays/pickled_arrays.cpp arrays/sparse.cpp
-        arrays/torch_file.cpp
+    SOURCES foreign.cpp open_graph.cpp published.cpp reading.cpp recognise.cpp save_npz.cpp side_files.cpp
+        modules/module_file.cpp
+        arrays/array.cpp arrays/named_arrays.cpp arrays/npy.cpp arrays/pickle.cpp arrays/pickled_arrays.cpp
+        arrays/sparse.cpp arrays/torch_file.cpp
         bytes/download.cpp bytes/input.cpp bytes/location.cpp
-        edges/attributes.cpp edges/edge_rows.cpp edges/id_space.cpp edges/layout.cpp edges/plain_rows.cpp
-        edges/roles.cpp edges/time_column.cpp
-        graphs/dimacs.cpp graphs/edge_table.cpp graphs/linqs.cpp graphs/matrix_market.cpp graphs/metis.cpp
-        graphs/numpy.cpp graphs/ogb.cpp graphs/planetoid.cpp graphs/tu.cpp
-        text/columns.cpp text/dates.cpp text/fields.cpp text/lines.cpp text/numbers.cpp text/table.cpp
+        edges/assembly.cpp edges/attributes.cpp edges/cell_kinds.cpp edges/edge_rows.cpp edges/id_space.cpp
+        edges/layout.cpp edges/plain_rows.cpp edges/plausibility.cpp edges/rows_above.cpp
+        folders/choose_file.cpp folders/folder_tables.cpp folders/read_folder.cpp
+        graphs/adjacency.cpp graphs/array_graph.cpp graphs/described_graph.cpp graphs/dimacs.cpp graphs/edge_table.cpp
+        graphs/gml.cpp graphs/linqs.cpp graphs/matlab.cpp graphs/matrix_market.cpp graphs/metis.cpp graphs/numpy.cpp
+        graphs/ogb.cpp graphs/pajek.cpp graphs/planetoid.cpp graphs/pyg.cpp graphs/simple_graph.cpp graphs/tu.cpp
+        graphs/xml.cpp
+        tables/collection.cpp tables/item_header.cpp tables/item_layout.cpp tables/item_table.cpp tables/labels.cpp
+        tables/node_rows.cpp tables/roles.cpp tables/row_values.cpp tables/table_file.cpp tables/time_column.cpp
+        tables/workbook.cpp
+        text/columns.cpp text/dates.cpp text/fields.cpp text/lines.cpp text/names.cpp text/numbers.cpp text/table.cpp
+        text/xml_file.cpp
     USES graph
-    HIDES CURL::libcurl LibArchive::LibArchive ZLIB::ZLIB
+    HIDES CURL::libcurl LibArchive::LibArchive Pugixml Utf8proc ZLIB::ZLIB ${CMAKE_DL_LIBS}
 )
+
+# add_format_module(NAME HEADER LIBRARY...) builds libgnnscope-NAME.so, which is loaded only for a file that needs it.
+# Without the libraries, as on a server without a network, such a file is refused.
+add_custom_target(format_modules)
+function(add_format_module name header)
+    find_path(${name}_HEADERS ${header})
+    if(${name}_HEADERS)
+        add_found_library(${name}_libraries ${header} ${ARGN})
+        add_library(gnnscope-${name} MODULE formats/modules/${name}.cpp)
+        target_link_libraries(gnnscope-${name} PRIVATE ${name}_libraries)
+        set_target_properties(gnnscope-${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+        add_dependencies(format_modules gnnscope-${name})
+    endif()
+endfunction()
+add_format_module(matlab matio.h matio)
+add_format_module(parquet parquet/file_reader.h parquet arrow)
+
 add_layer(model FOLDER model
     SOURCES compiler.cpp functions.cpp lexer.cpp model.cpp model_builder.cpp model_file.cpp parser.cpp stages.cpp
         temporal_builder.cpp temporal_functions.cpp

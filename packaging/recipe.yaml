@@ -26,15 +26,20 @@ outputs:
         - libcurl 8.*
         - libhwloc 2.*
         - libhwy 1.4.*
+        - libmatio 1.5.*
+        - libparquet 25.*
         - libsqlite 3.*
         - libtorch 2.14.* cpu_mkl*
+        - libutf8proc 2.*
         - llvm-openmp
         - metis 5.1.0.*
         - nlohmann_json 3.12.*
+        - pugixml 1.*
         - sqlitecpp 3.3.*
         - tomlplusplus 3.*
         - zlib 1.*
       run:
+        - libparquet 25.*
         - libtorch 2.14.* cpu_mkl*
         - llvm-openmp
         - sqlitecpp 3.3.*

@@ -29,6 +29,7 @@ struct GraphChoice {
     int features = 0; ///< seeded ones for a graph without; 0 for the default
     int classes = 0;  ///< likewise
     bool unweighted = false;
+    bool asStored = false; ///< neither mirrored nor merged where the file or its publisher's loader would
 
     // What is empty or negative here is recognised from the file.
     std::string format;
@@ -39,16 +40,31 @@ struct GraphChoice {
     std::string featureFile;
     std::string labelFile;
     std::string edgeFeatureFile;
+    std::string nodeFile; ///< a table with all that is known of the nodes
+    std::string graphFile;
+    std::string nodeColumns;
+    std::string graphColumns;
+
+    /// The members that name a file beside the graph's own.
+    std::array<std::string*, 5> sideFiles()
+    {
+        return {&featureFile, &labelFile, &edgeFeatureFile, &nodeFile, &graphFile};
+    }
 
     bool operator==(const GraphChoice&) const = default;
 };
 
-/// The start of a table of edges, and how it is understood.
+/// What the rows of a table describe.
+enum class TableOf : std::uint8_t { Edges, Nodes, Graphs };
+
+/// The start of a table, and how it is understood.
 struct TableSample {
     std::vector<std::vector<std::string>> rows; ///< without comments, and cut if wide
     int headerRows = 0;
     std::vector<std::string> roles; ///< as `--columns` takes them; empty until they are known
     bool namedIds = false;
+    TableOf of = TableOf::Edges;
+    std::vector<std::string> roleNames; ///< those that such a table's columns can have
 };
 
 /// What a workload has unless it says otherwise.

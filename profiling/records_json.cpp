@@ -173,7 +173,8 @@ void from_json(const nlohmann::json& json, Readings& readings) // NOLINT(readabi
 }
 
 GNNSCOPE_JSON_RECORD(GraphChoice, name, undirected, features, classes, unweighted, format, columns, headerRows,
-                     namedIds, featureFile, labelFile, edgeFeatureFile)
+                     namedIds, featureFile, labelFile, edgeFeatureFile, asStored, nodeFile, graphFile, nodeColumns,
+                     graphColumns)
 GNNSCOPE_JSON_RECORD(Workload, graph, model, settings, task, threads, seed, weightsFile, predict, readout, learningRate,
                      weightDecay, epochs, seeds, targetAccuracy, batchSize, fanouts, events, source)
 GNNSCOPE_JSON_RECORD(WhatIf, caches, parts, partition, linkGigabits, gpu)

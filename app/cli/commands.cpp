@@ -177,18 +177,28 @@ int inspectCommand(const Options& options)
     if (!options.outputFile.empty()) {
         Dataset dataset = workbench.dataset();
         completeDataset(dataset, options.request.workload.graph, options.request.workload.seed);
-        saveNpz(options.outputFile, dataset, dataset.graphLabels.empty() ? dataset.nodeLabels : dataset.graphLabels);
+        saveNpz(options.outputFile, dataset, dataset.graphLabels.empty() ? dataset.nodeLabels : dataset.graphLabels,
+                NpzContent::Everything);
     }
     const GraphSummary& summary = workbench.summary();
+    const auto rolesOf = [&](TableOf table) {
+        return workbench.samples().contains(table) ? workbench.samples().at(table).roles : std::vector<std::string>();
+    };
     if (options.json) {
         nlohmann::json json = inspectJson(summary);
-        json["columns"] = workbench.sample().roles;
+        json["columns"] = rolesOf(TableOf::Edges);
+        json["node_columns"] = rolesOf(TableOf::Nodes);
+        json["graph_columns"] = rolesOf(TableOf::Graphs);
         printJson(json);
         return 0;
     }
     std::cout << tableText(graphFactsTable(summary)) << '\n';
-    if (!workbench.sample().roles.empty()) {
-        std::cout << std::format("Columns: {}\n", joined(workbench.sample().roles, ","));
+    for (const auto& [table, heading] :
+         {std::pair(TableOf::Edges, "Columns"), std::pair(TableOf::Nodes, "Node columns"),
+          std::pair(TableOf::Graphs, "Graph columns")}) {
+        if (!rolesOf(table).empty()) {
+            std::cout << std::format("{}: {}\n", heading, joined(rolesOf(table), ","));
+        }
     }
     for (const auto& [heading, lines] :
          {std::pair("Warning", &summary.warnings), std::pair("Assumed", &summary.assumptions)}) {

@@ -1,8 +1,8 @@
 #include "app/cli/flags.h"
 
 #include "app/remote/parcel.h"
-#include "engine/formats/edges/roles.h"
 #include "engine/formats/recognise.h"
+#include "engine/formats/tables/roles.h"
 #include "engine/model/model_file.h"
 #include "support/errors.h"
 #include "support/text.h"
@@ -22,10 +22,12 @@ void addGraphFlags(CLI::App& command, Workload& workload)
         ->required();
     command.add_flag("--undirected", graph.undirected, "Add a reverse edge where there is none");
     command.add_flag("--unweighted", graph.unweighted, "Leave out the edges' weights");
+    command.add_flag("--as-stored", graph.asStored,
+                     "Keep the edges as the file lists them, even where it or its publisher calls them undirected");
     command.add_option("--format", graph.format, joined(formatNames(), ", ") + " (recognised)")
         ->transform([](const std::string& text) { return lowercase(text); });
     command.add_option("--columns", graph.columns,
-                       "A role for each column, with commas between: " + joined(roleNames(), ", "));
+                       "A role for each column, with commas between: " + joined(roleNames(TableOf::Edges), ", "));
     command.add_option("--header-rows", graph.headerRows, "Rows above the edges, not counting comments and blank ones")
         ->check(CLI::Range(0, mostHeaderRows));
     command.add_flag("--named-ids", graph.namedIds, "Take ids for names, even those that are numbers");
@@ -43,6 +45,12 @@ void addGraphFlags(CLI::App& command, Workload& workload)
             "A file of node features, or how many seeded ones a graph without any gets (64)")
         ->type_name("FILE|N");
     command.add_option("--labels", graph.labelFile, "A file of node labels");
+    command.add_option("--nodes", graph.nodeFile, "A table of nodes, with their features, labels and split");
+    command.add_option("--node-columns", graph.nodeColumns,
+                       "A role for each of its columns: " + joined(roleNames(TableOf::Nodes), ", "));
+    command.add_option("--graphs", graph.graphFile, "A table of a collection's graphs, with their labels and split");
+    command.add_option("--graph-columns", graph.graphColumns,
+                       "A role for each of its columns: " + joined(roleNames(TableOf::Graphs), ", "));
     command.add_option("--edge-features", graph.edgeFeatureFile, "A file with a row for each edge of a table");
     command.add_option("--threads", workload.threads, "Threads (one for each core)")->check(CLI::Range(1, mostThreads));
     command.add_option("--classes", workload.graph.classes, "Seeded classes for a graph without labels (16)")

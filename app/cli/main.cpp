@@ -52,8 +52,10 @@ int parseAndRun(int argc, char** argv)
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : exitBadInput;
     }
-    for (std::string* name : {&workload.graph.name, &workload.graph.featureFile, &workload.graph.labelFile,
-                              &workload.graph.edgeFeatureFile, &workload.weightsFile}) {
+    for (std::string* name : {&workload.graph.name, &workload.weightsFile}) {
+        *name = absoluteIfFile(*name);
+    }
+    for (std::string* name : workload.graph.sideFiles()) {
         *name = absoluteIfFile(*name);
     }
     if (workload.epochs > 0 && app.get_subcommands().front()->count("--task") == 0) {

@@ -1,7 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/compare/study.h"
 #include "app/remote/worker_link.h"
-#include "engine/formats/edges/roles.h"
 #include "engine/formats/recognise.h"
 #include "engine/kernels/cpu/instruction_set.h"
 #include "support/text.h"
@@ -27,7 +26,6 @@ public:
               .abilities = {.instructionSets = namesOf(instructionSets()),
                             .cores = thisMachine().cores,
                             .formats = formatNames(),
-                            .columnRoles = roleNames(),
                             .version = GNNSCOPE_VERSION}});
         std::thread([this] { listen(); }).detach();
         for (;;) {
@@ -112,7 +110,7 @@ private:
             send({.kind = Reply::Kind::Sample, .job = job, .sample = sample});
         };
         m_workbench.read(workload, listener.onProgress, sendSample);
-        sendSample(m_workbench.sample());
+        std::ranges::for_each(m_workbench.samples() | std::views::values, sendSample);
         send({.kind = Reply::Kind::Preview, .job = job, .graph = m_workbench.summary()});
     }
 

@@ -52,15 +52,15 @@ void Workbench::read(const Workload& workload, const OnProgress& onProgress, con
     }
     dropProblem();
     m_dataset.reset();
-    m_sample = {};
+    m_samples.clear();
     const ReadListener listener{
         .onProgress = [&](const std::string& stage,
                           double share) { onProgress({.stage = stage, .share = share, .readingGraph = true}); },
-        .onSample = [&](const TableSample& sample) { onSample(m_sample = sample); }};
+        .onSample = [&](const TableSample& sample) { onSample(m_samples[sample.of] = sample); }};
     listener.onProgress("Reading the graph", 0);
     Dataset dataset = openGraph(workload.graph, workload.seed, listener, threads);
     m_summary = summarise(dataset, workload.graph, threads);
-    m_sample = m_sample.rows.empty() ? firstEdgesOf(dataset) : m_sample;
+    m_samples.emplace(TableOf::Edges, firstEdgesOf(dataset));
     m_graphStamp = stampOf(dataset.files);
     m_dataset = std::make_shared<Dataset>(std::move(dataset));
     m_workload = workload;

@@ -27,7 +27,7 @@ public:
     // Valid after either.
     const GraphSummary& summary() const { return m_summary; }
     /// The file's first rows if it is a table of edges, and otherwise the first edges.
-    const TableSample& sample() const { return m_sample; }
+    const std::map<TableOf, TableSample>& samples() const { return m_samples; }
 
     // Valid after load().
     const Problem& problem() const { return *m_problem; }
@@ -68,7 +68,7 @@ private:
     std::shared_ptr<Dataset> m_dataset;
     bool m_completed = false;
     Completion m_completion;
-    TableSample m_sample;
+    std::map<TableOf, TableSample> m_samples;
     GraphSummary m_summary;
     ModelFile m_modelFile;
     std::string m_weightsStamp;

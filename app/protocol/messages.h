@@ -29,7 +29,6 @@ struct Abilities {
     std::vector<std::string> instructionSets;
     int cores = 0;
     std::vector<std::string> formats;
-    std::vector<std::string> columnRoles;
     std::string version;
 };
 

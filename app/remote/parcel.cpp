@@ -88,10 +88,12 @@ Workload Courier::deliver(Workload workload, const std::function<void(const std:
                           const Cancellation& cancellation)
 {
     GraphChoice alone = workload.graph;
-    alone.featureFile = alone.labelFile = alone.edgeFeatureFile = "";
+    std::ranges::for_each(alone.sideFiles(), [](std::string* name) { name->clear(); });
+    alone.nodeColumns = alone.graphColumns = "";
     GraphChoice& graph = workload.graph;
-    for (std::string* name : {&graph.name, &graph.featureFile, &graph.labelFile, &graph.edgeFeatureFile,
-                              &workload.model, &workload.weightsFile}) {
+    std::vector names{&graph.name, &workload.model, &workload.weightsFile};
+    std::ranges::copy(graph.sideFiles(), std::back_inserter(names));
+    for (std::string* name : names) {
         if (!fs::path(*name).is_absolute()) {
             continue;
         }

@@ -16,6 +16,7 @@
 #include <QPlainTextEdit>
 #include <QRegularExpressionValidator>
 #include <QSpinBox>
+#include <QTabWidget>
 
 #include <format>
 
@@ -25,7 +26,7 @@ ImportDialog::ImportDialog(QWidget* parent, Explorer& explorer, Workload workloa
     : QDialog(parent),
       m_explorer(explorer),
       m_workload(std::move(workload)),
-      m_sample(new SampleTable),
+      m_samples(new QTabWidget),
       m_facts(new TableView),
       m_status(makeLabel("note")),
       m_error(makeLabel("problem")),
@@ -44,7 +45,7 @@ ImportDialog::ImportDialog(QWidget* parent, Explorer& explorer, Workload workloa
     column->addLayout(makeChoices());
     column->addLayout(makeResults(), 1);
     column->addLayout(foot);
-    resize(960, 720);
+    resize(1040, 800);
     m_load->setFocus();
 
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
@@ -52,11 +53,34 @@ ImportDialog::ImportDialog(QWidget* parent, Explorer& explorer, Workload workloa
     connect(this, &QDialog::accepted, &explorer, [this] { m_explorer.setWorkload(m_workload); });
     connect(this, &QDialog::rejected, &explorer, &Explorer::abandonPreview);
     connect(&explorer, &Explorer::previewed, this, &ImportDialog::take);
-    connect(m_sample, &SampleTable::roleChosen, this, [this] {
-        m_workload.graph.columns = m_sample->roles();
-        readAgain();
-    });
+    for (const auto& [of, title] : {std::pair(TableOf::Edges, "Edges"), std::pair(TableOf::Nodes, "Nodes"),
+                                    std::pair(TableOf::Graphs, "Graphs")}) {
+        auto* table = new SampleTable;
+        m_samples->addTab(table, toQt(title));
+        connect(table, &SampleTable::roleChosen, this, [this, of, table] {
+            columnsOf(of) = table->roles();
+            readAgain();
+        });
+    }
+    forgetTables();
     readAgain();
+}
+
+SampleTable& ImportDialog::sampleTable(TableOf of) const
+{
+    return *qobject_cast<SampleTable*>(m_samples->widget(static_cast<int>(of)));
+}
+
+std::string& ImportDialog::columnsOf(TableOf of)
+{
+    GraphChoice& graph = m_workload.graph;
+    return *std::array{&graph.columns, &graph.nodeColumns, &graph.graphColumns}.at(static_cast<std::size_t>(of));
+}
+
+void ImportDialog::forgetTables()
+{
+    m_samples->setTabVisible(static_cast<int>(TableOf::Nodes), false);
+    m_samples->setTabVisible(static_cast<int>(TableOf::Graphs), false);
 }
 
 QLayout* ImportDialog::makeChoices()
@@ -91,14 +115,17 @@ QLayout* ImportDialog::makeChoices()
     m_tableChoices.push_back(reading->itemAt(reading->count() - 1)->widget());
     addSwitch(reading, "undirected", "Undirected: add a reverse edge where there is none", graph.undirected);
     addSwitch(reading, "unweighted", "Leave out the weights", graph.unweighted);
+    addSwitch(reading, "asStored", "Keep the edges as stored, even if they are called undirected", graph.asStored);
 
     auto* seeded = new QHBoxLayout;
     seeded->addWidget(makeCount("features", 0, widestRow, "64 features", graph.features));
     seeded->addWidget(makeCount("classes", 0, widestRow, "16 classes", graph.classes));
     auto* tables = new QFormLayout;
+    tables->addRow(toQt("Node table"), makeFileField("nodeFile", graph.nodeFile));
     tables->addRow(toQt("Node features"), makeFileField("featureFile", graph.featureFile));
     tables->addRow(toQt("Node labels"), makeFileField("labelFile", graph.labelFile));
     tables->addRow(toQt("Edge features"), makeFileField("edgeFeatureFile", graph.edgeFeatureFile));
+    tables->addRow(toQt("Graph table"), makeFileField("graphFile", graph.graphFile));
     tables->addRow(toQt("Seeded, if it has none"), seeded);
     tables->addRow(toQt("Seed"), seed);
 
@@ -123,7 +150,7 @@ QLayout* ImportDialog::makeResults()
     m_notes->setReadOnly(true);
     m_notes->setFixedHeight(110);
     auto* tables = new QHBoxLayout;
-    tables->addWidget(m_sample, 1);
+    tables->addWidget(m_samples, 1);
     tables->addWidget(m_facts);
     auto* results = new QVBoxLayout;
     results->addLayout(tables, 1);
@@ -170,10 +197,14 @@ QLayout* ImportDialog::makeFileField(std::string_view name, std::string& value)
     const auto take = [this, field, &value] {
         if (std::exchange(value, absoluteIfFile(field->text().trimmed().toStdString())) != value) {
             // Another file's columns have roles of their own.
-            if (&value == &m_workload.graph.name) {
-                m_workload.graph.columns.clear();
+            GraphChoice& graph = m_workload.graph;
+            if (&value == &graph.name) {
+                graph.columns = graph.nodeColumns = graph.graphColumns = "";
                 m_isTable = false;
+            } else if (&value != &graph.edgeFeatureFile) {
+                columnsOf(&value == &graph.graphFile ? TableOf::Graphs : TableOf::Nodes).clear();
             }
+            forgetTables();
             readAgain();
         }
     };
@@ -206,14 +237,19 @@ void ImportDialog::readAgain()
 
 void ImportDialog::showSample(TableSample sample)
 {
-    // A table whose roles could not be settled comes without any, and without a header.
-    m_isTable = !sample.roles.empty() || sample.headerRows == 0;
-    if (m_isTable && sample.roles.empty()) {
-        const std::vector<std::string_view> chosen = split(m_workload.graph.columns, ',');
-        sample.roles = m_workload.graph.columns.empty() ? std::vector<std::string>{"source", "target"}
-                                                        : std::vector<std::string>(chosen.begin(), chosen.end());
+    // A table whose roles could not be settled comes without any.
+    if (!sample.roleNames.empty() && sample.roles.empty()) {
+        const std::string& given = columnsOf(sample.of);
+        const std::vector<std::string_view> chosen =
+            split(given.empty() ? std::string_view(sample.of == TableOf::Edges ? "source,target" : "id") : given, ',');
+        sample.roles.assign(chosen.begin(), chosen.end());
     }
-    m_sample->show(sample, m_isTable ? m_explorer.machine().columnRoles : std::vector<std::string>());
+    sampleTable(sample.of).show(sample);
+    m_samples->setTabVisible(static_cast<int>(sample.of), true);
+    if (sample.of != TableOf::Edges) {
+        return;
+    }
+    m_isTable = !sample.roleNames.empty();
     for (QWidget* choice : m_tableChoices) {
         enableUnless(choice, m_isTable ? "" : "Only a table of edges has this.");
     }
@@ -240,7 +276,7 @@ void ImportDialog::take(const Reply& reply)
         m_status->setText(toQt("The figures are counted from the whole graph."));
     } else if (reply.kind == Reply::Kind::Error) {
         if (!m_isTable) {
-            m_sample->show({}, {});
+            sampleTable(TableOf::Edges).show({});
         }
         m_error->setText(toQt(reply.message));
         m_error->show();

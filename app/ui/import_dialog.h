@@ -7,6 +7,7 @@
 class QFormLayout;
 class QLabel;
 class QPlainTextEdit;
+class QTabWidget;
 
 namespace gnnscope {
 
@@ -31,10 +32,14 @@ private:
     void readAgain();
     void take(const Reply& reply);
     void showSample(TableSample sample);
+    SampleTable& sampleTable(TableOf of) const;
+    std::string& columnsOf(TableOf of);
+    /// Hides those of nodes and graphs, until a reading finds them.
+    void forgetTables();
 
     Explorer& m_explorer;
     Workload m_workload;
-    SampleTable* m_sample;
+    QTabWidget* m_samples; ///< a SampleTable for each TableOf
     TableView* m_facts;
     QLabel* m_status;
     QLabel* m_error;

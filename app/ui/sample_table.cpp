@@ -23,8 +23,9 @@ SampleTable::SampleTable()
     verticalHeader()->setDefaultSectionSize(24);
 }
 
-void SampleTable::show(const TableSample& sample, const std::vector<std::string>& roleNames)
+void SampleTable::show(const TableSample& sample)
 {
+    const std::vector<std::string>& roleNames = sample.roleNames;
     std::size_t columns = 0;
     for (const std::vector<std::string>& row : sample.rows) {
         columns = std::max(columns, row.size());
@@ -41,6 +42,8 @@ void SampleTable::show(const TableSample& sample, const std::vector<std::string>
             setItem(first + row, column, cell);
         }
     }
+    m_hiddenRoles.assign(sample.roles.begin() + std::min<std::ptrdiff_t>(columnCount(), std::ssize(sample.roles)),
+                         sample.roles.end());
     bool takenByFeatures = false;
     for (int column = 0; column < columnCount() && first > 0; ++column) {
         auto* choice = new QComboBox;
@@ -65,6 +68,9 @@ std::string SampleTable::roles() const
         if (const auto* choice = qobject_cast<QComboBox*>(cellWidget(0, column))) {
             names.push_back(choice->currentText().toStdString());
         }
+    }
+    if (!names.empty() && names.back() != "features") {
+        names.insert(names.end(), m_hiddenRoles.begin(), m_hiddenRoles.end());
     }
     return joined(names, ",");
 }

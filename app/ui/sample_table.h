@@ -13,13 +13,16 @@ class SampleTable : public QTableWidget {
 public:
     SampleTable();
 
-    /// Without `roleNames`, the columns have no roles to choose.
-    void show(const TableSample& sample, const std::vector<std::string>& roleNames);
+    /// Without its `roleNames`, the columns have no roles to choose.
+    void show(const TableSample& sample);
     /// As `--columns` takes them.
     std::string roles() const;
 
 Q_SIGNALS:
     void roleChosen();
+
+private:
+    std::vector<std::string> m_hiddenRoles; ///< of the columns that a wide table has beyond those shown
 };
 
 } // namespace gnnscope

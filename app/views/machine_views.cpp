@@ -27,8 +27,9 @@ std::string experimentOf(const Comparison& comparison)
     bare.workload.threads = 0;
     bare.workload.model = comparison.modelSource;
     GraphChoice& graph = bare.workload.graph;
-    for (std::string* path :
-         {&graph.name, &graph.featureFile, &graph.labelFile, &graph.edgeFeatureFile, &bare.workload.weightsFile}) {
+    std::vector paths{&graph.name, &bare.workload.weightsFile};
+    std::ranges::copy(graph.sideFiles(), std::back_inserter(paths));
+    for (std::string* path : paths) {
         *path = std::filesystem::path(*path).filename().string();
     }
     std::ranges::for_each(comparison.runs, [&](const Run& run) { bare.runs.push_back({.variant = run.variant}); });

@@ -55,12 +55,17 @@ void addFlagsOfGraph(const GraphChoice& graph, CommandWords& words)
     const GraphChoice usual;
     words.addSwitch("--undirected", graph.undirected);
     words.addSwitch("--unweighted", graph.unweighted);
+    words.addSwitch("--as-stored", graph.asStored);
     words.addSwitch("--named-ids", graph.namedIds);
     words.addUnless(usual.format, "--format", graph.format);
     words.addUnless(usual.columns, "--columns", graph.columns);
     words.addUnless(usual.headerRows, "--header-rows", graph.headerRows);
     words.addUnless(usual.featureFile, "--features", graph.featureFile);
     words.addUnless(usual.labelFile, "--labels", graph.labelFile);
+    words.addUnless(usual.nodeFile, "--nodes", graph.nodeFile);
+    words.addUnless(usual.nodeColumns, "--node-columns", graph.nodeColumns);
+    words.addUnless(usual.graphFile, "--graphs", graph.graphFile);
+    words.addUnless(usual.graphColumns, "--graph-columns", graph.graphColumns);
     words.addUnless(usual.edgeFeatureFile, "--edge-features", graph.edgeFeatureFile);
     words.addUnless(usual.features, "--features", graph.featureFile.empty() ? graph.features : 0);
     words.addUnless(usual.classes, "--classes", graph.classes);

@@ -1,7 +1,7 @@
 #include "engine/formats/open_graph.h"
 
+#include "engine/formats/folders/read_folder.h"
 #include "engine/formats/published.h"
-#include "engine/formats/recognise.h"
 #include "engine/formats/side_files.h"
 #include "engine/graph/generators.h"
 #include "support/quantities.h"
@@ -9,37 +9,12 @@
 
 #include <algorithm>
 #include <format>
+#include <set>
 
 namespace gnnscope {
 namespace {
 
 namespace fs = std::filesystem;
-
-Dataset readFrom(const Location& place, const GraphChoice& choice, const ReadListener& listener, int threads)
-{
-    bool isTable = false;
-    const ReadListener watching{.onProgress = listener.onProgress, .onSample = [&](const TableSample& sample) {
-                                    isTable = true;
-                                    listener.onSample(sample);
-                                }};
-    GraphReading reading{.file = place, .choice = choice, .listener = watching, .threads = threads};
-    Dataset dataset = recogniseAndRead(reading);
-    if (!isTable &&
-        (!choice.columns.empty() || !choice.edgeFeatureFile.empty() || choice.headerRows >= 0 || choice.namedIds)) {
-        throw place.error(
-            std::format("--columns, --header-rows, --named-ids and --edge-features are for tables of edges, "
-                        "and this is {}. --format edges reads a text file as such a table",
-                        dataset.format));
-    }
-    if (isTable && reading.file != place) {
-        dataset.assumptions.insert(dataset.assumptions.begin(),
-                                   std::format("The edges are those of {}.", reading.file.fileName()));
-    }
-    dataset.title = place.fileName();
-    dataset.files.insert(dataset.files.end(), reading.used.begin(), reading.used.end());
-    dataset.files.push_back(place.path);
-    return dataset;
-}
 
 Dataset readPublished(const PublishedDataset& published, const GraphChoice& choice, const ReadListener& listener,
                       int threads)
@@ -47,8 +22,8 @@ Dataset readPublished(const PublishedDataset& published, const GraphChoice& choi
     const std::vector<fs::path> fetched = fetchMissing(published, listener);
     try {
         const fs::path folder = folderOf(published);
-        Dataset dataset = readFrom({.path = published.files.size() == 1 ? folder / published.files[0] : folder},
-                                   {.name = choice.name}, listener, threads);
+        Dataset dataset = readPlace({.path = published.files.size() == 1 ? folder / published.files[0] : folder},
+                                    {.name = choice.name, .asStored = choice.asStored}, listener, threads);
         dataset.title = published.name;
         dataset.assumptions.insert(dataset.assumptions.begin(), std::format("This data is published by {}, at {}.",
                                                                             published.credit, published.address));
@@ -84,25 +59,79 @@ Dataset readOrGenerate(const GraphChoice& choice, std::uint64_t seed, const Read
             throw InputError("no such file, and " + unknownName("graph", stem, known));
         }
     }
-    return readFrom(locate(name), choice, listener, threads);
+    return readPlace(locate(name), choice, listener, threads);
 }
+
+/// The files that the user names beside the graph.
+class SideFiles {
+public:
+    /// One that is not there shows at once, before a long read.
+    SideFiles(const GraphChoice& choice, const ReadListener& listener)
+        : m_choice(choice),
+          m_nodes(located(choice.nodeFile)),
+          m_features(located(choice.featureFile)),
+          m_labels(located(choice.labelFile)),
+          m_graphs(located(choice.graphFile)),
+          m_listener{listener.onProgress, [this, &listener](const TableSample& sample) {
+                         m_shown.insert(sample.of);
+                         listener.onSample(sample);
+                     }}
+    {
+    }
+
+    const ReadListener& listener() const { return m_listener; }
+
+    void addTo(Dataset& dataset) const
+    {
+        const bool oneForBoth = m_features && m_features == m_labels;
+        for (const auto& [file, purpose] :
+             {std::pair(m_nodes, Purpose::Whatever),
+              std::pair(m_features, oneForBoth ? Purpose::FeaturesAndLabels : Purpose::Features),
+              std::pair(oneForBoth ? std::nullopt : m_labels, Purpose::Labels)}) {
+            // The roles that the user gives, and the preview, are those of the first table of nodes.
+            if (file) {
+                const TableChoice first{m_choice.nodeColumns, m_listener.onSample};
+                addNodeFile(*file, purpose, m_shown.contains(TableOf::Nodes) ? TableChoice() : first, dataset);
+            }
+        }
+        if (m_graphs) {
+            addGraphTable(*m_graphs, {m_choice.graphColumns, m_listener.onSample}, dataset);
+        }
+        for (const auto& [columns, of] :
+             {std::pair(m_choice.nodeColumns, TableOf::Nodes), std::pair(m_choice.graphColumns, TableOf::Graphs)}) {
+            if (!columns.empty() && !m_shown.contains(of)) {
+                throw InputError(std::format("{} gives the roles of a table, and {} names none", columnsFlag(of),
+                                             of == TableOf::Nodes ? "--nodes" : "--graphs"));
+            }
+        }
+        if (m_features || m_labels || m_shown.contains(TableOf::Nodes)) {
+            noteLeakedLabel(dataset);
+        }
+    }
+
+private:
+    static std::optional<Location> located(const std::string& name)
+    {
+        return name.empty() ? std::nullopt : std::optional(locate(name));
+    }
+
+    const GraphChoice& m_choice;
+    std::optional<Location> m_nodes;
+    std::optional<Location> m_features;
+    std::optional<Location> m_labels;
+    std::optional<Location> m_graphs;
+    std::set<TableOf> m_shown;
+    ReadListener m_listener;
+};
 
 } // namespace
 
 Dataset openGraph(const GraphChoice& choice, std::uint64_t seed, const ReadListener& listener, int threads)
 {
     try {
-        // A side file that is not there shows before a long read.
-        const std::optional features =
-            choice.featureFile.empty() ? std::nullopt : std::optional(locate(choice.featureFile));
-        const std::optional labels = choice.labelFile.empty() ? std::nullopt : std::optional(locate(choice.labelFile));
-        Dataset dataset = readOrGenerate(choice, seed, listener, threads);
-        if (features) {
-            addNodeFeatures(*features, dataset);
-        }
-        if (labels) {
-            addNodeLabels(*labels, dataset);
-        }
+        SideFiles sideFiles(choice, listener);
+        Dataset dataset = readOrGenerate(choice, seed, sideFiles.listener(), threads);
+        sideFiles.addTo(dataset);
         if (choice.unweighted) {
             dataset.graph.weights = {};
         }

@@ -1,8 +1,11 @@
 #include "engine/formats/reading.h"
 
 #include "support/quantities.h"
+#include "support/text.h"
 
+#include <algorithm>
 #include <format>
+#include <ranges>
 
 namespace gnnscope {
 namespace {
@@ -17,7 +20,7 @@ const Location* GraphReading::optionalPart(std::string_view plainName)
 {
     const Location* found = findFile(nearby, plainName);
     if (found != nullptr) {
-        used.push_back(found->path);
+        used.push_back(*found);
     }
     return found;
 }
@@ -39,6 +42,26 @@ Graph GraphReading::build(const EdgeList& edges) const
     requireRoomFor(file, edges.count(), edges.count());
     requireMemory(file.text(), (bytesPerNode * edges.nodes) + (bytesPerEdge / 2 * static_cast<double>(edges.count())));
     return buildGraph(edges, threads);
+}
+
+void GraphReading::makeUndirected(Dataset& dataset, std::string_view reason) const
+{
+    if (choice.asStored) {
+        return;
+    }
+    const EdgeIndex before = dataset.graph.edgeCount();
+    dataset.graph = symmetrised(dataset.graph);
+    dataset.assumptions.push_back(std::format("{}, which added {}. --as-stored leaves them out.", reason,
+                                              formatCount(dataset.graph.edgeCount() - before, "reverse edge")));
+}
+
+std::string someOf(const std::vector<std::string>& names)
+{
+    constexpr std::size_t mostNamed = 12;
+    std::vector<std::string> shown;
+    std::ranges::transform(names | std::views::take(mostNamed), std::back_inserter(shown), inQuotes);
+    return joined(shown, ", ") +
+           (names.size() > mostNamed ? std::format(" and {} more", names.size() - mostNamed) : "");
 }
 
 NodeId declaredNodes(const Location& file, std::int64_t nodes, EdgeIndex edges)

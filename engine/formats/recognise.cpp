@@ -1,22 +1,20 @@
 #include "engine/formats/recognise.h"
 
 #include "engine/formats/arrays/npy.h"
+#include "engine/formats/arrays/torch_file.h"
+#include "engine/formats/folders/choose_file.h"
 #include "engine/formats/foreign.h"
 #include "engine/formats/graphs/readers.h"
-#include "engine/formats/text/table.h"
+#include "engine/formats/tables/table_file.h"
 #include "support/text.h"
 
 #include <algorithm>
 #include <array>
-#include <format>
-#include <ranges>
 
 namespace gnnscope {
 namespace {
 
 namespace fs = std::filesystem;
-
-using Reader = Dataset (*)(GraphReading&);
 
 struct Format {
     std::string_view name;
@@ -25,7 +23,7 @@ struct Format {
 };
 
 constexpr auto allFormats = std::to_array<Format>({
-    {"edges", "edge-list edgelist snap csv tsv networkx events dyglib tgl", readEdgeTable},
+    {"edges", "edge-list edgelist snap csv tsv networkx events dyglib tgl parquet xlsx dgl geom-gcn", readEdgeTable},
     {"konect", "", readEdgeTable},
     {"jodie", "", readEdgeTable},
     {"matrix-market", "mtx matrixmarket mm", readMatrixMarket},
@@ -36,6 +34,15 @@ constexpr auto allFormats = std::to_array<Format>({
     {"planetoid", "", readPlanetoid},
     {"ogb", "", readOgb},
     {"tu", "", readTu},
+    {"adjacency-list", "adjlist", readAdjacencyList},
+    {"adjacency-matrix", "dense", readAdjacencyMatrix},
+    {"two-rows", "", readTwoRows},
+    {"pyg", "torch pt", readPyg},
+    {"graphml", "", readGraphMl},
+    {"gexf", "", readGexf},
+    {"gml", "", readGml},
+    {"pajek", "net", readPajek},
+    {"matlab", "mat", readMatlab},
 });
 
 /// Null if the user leaves it to us.
@@ -51,110 +58,6 @@ Reader chosenReader(const GraphChoice& choice)
         throw InputError("--format: " + unknownName("format", choice.format, formatNames()));
     }
     return found->read;
-}
-
-/// For a data set of several files: its reader, and the name of the file that stands for it.
-struct Membership {
-    Reader read = nullptr;
-    std::string leader;
-};
-
-Membership membershipOf(const Location& file)
-{
-    const std::string name = file.plainName();
-    const std::string stem = fs::path(name).stem();
-    const std::string extension = fs::path(name).extension();
-    if (isOneOf(extension, ".content .cites")) {
-        return {readLinqs, stem + ".cites"};
-    }
-    if (name.starts_with("ind.") && isOneOf(extension, ".x .y .tx .ty .allx .ally .graph .index")) {
-        return {readPlanetoid, (extension == ".index" ? fs::path(stem).stem().string() : stem) + ".graph"};
-    }
-    if (name.ends_with("_a.txt") || name.ends_with("_graph_indicator.txt")) {
-        return {readTu, name.substr(0, name.rfind(name.ends_with("_a.txt") ? "_a" : "_graph")) + "_a.txt"};
-    }
-    if (isOneOf(name, "edge.csv num-node-list.csv num-edge-list.csv")) {
-        return {readOgb, "edge.csv"};
-    }
-    return {};
-}
-
-/// An ordinary edge list may be called edge.csv or part_a.txt too.
-bool isOrdinaryName(const Location& file)
-{
-    return file.plainName() == "edge.csv" || file.plainName().ends_with("_a.txt");
-}
-
-void refuseTypedFolder(const Location& place, const std::vector<Location>& files)
-{
-    for (const Location& file : files) {
-        const fs::path folder = fs::path(file.text()).parent_path();
-        if (isOneOf(file.plainName(), "triplet-type-list.csv nodetype-has-label.csv edge_reltype.csv num-node-dict.csv "
-                                      "relations.dict relation2id.txt link.dat") ||
-            (folder.parent_path().filename() == "relations" && folder.string().find("___") != std::string::npos)) {
-            refuseHeterogeneous(place, std::format("it has {}", file.fileName()));
-        }
-    }
-}
-
-bool isProse(const Location& file)
-{
-    const std::string name = file.plainName();
-    const std::string first = name.substr(0, name.find_first_of("._-"));
-    return isOneOf(first, "readme license licence copying manifest release meta ent rel") ||
-           isOneOf(fs::path(name).extension().string(), ".md .pdf .html .py .ipynb .png .jpg .bib .gnn .gnnscope");
-}
-
-/// The one file that holds the folder's graph, or that stands for its data set.
-Location chooseFile(const Location& place, const std::vector<Location>& files)
-{
-    const auto isLeader = [&](const Location& file) {
-        const Membership membership = membershipOf(file);
-        return membership.read != nullptr && !isOrdinaryName(file) &&
-               (file.plainName() == membership.leader || isOneOf(file.plainName(), "num-node-list.csv") ||
-                membership.read == readTu);
-    };
-    const auto isNamedLikeEdges = [](const Location& file) {
-        const std::string name = file.plainName();
-        const bool isSideFile =
-            isOneOf(fs::path(name).extension().string(), ".npy .pt .json") || name.find("feat") != std::string::npos;
-        return !isSideFile &&
-               (name.starts_with("out.") || name.starts_with("ml_") || name.find("edge") != std::string::npos);
-    };
-    const auto isPart = [](const Location& file) {
-        return membershipOf(file).read != nullptr && !isOrdinaryName(file);
-    };
-    const auto isData = [](const Location& file) { return !isProse(file); };
-
-    std::vector<Location> found;
-    std::ranges::copy_if(files, std::back_inserter(found), isLeader);
-    if (const auto part = std::ranges::find_if(files, isPart); found.empty() && part != files.end()) {
-        return *part;
-    }
-    if (found.empty()) {
-        std::ranges::copy_if(files, std::back_inserter(found), isData);
-        if (std::ranges::count_if(found, isNamedLikeEdges) == 1) {
-            std::erase_if(found, std::not_fn(isNamedLikeEdges));
-        }
-    } else if (const fs::path home = fs::path(found.front().text()).parent_path(); found.size() == 1) {
-        // A data set in a folder of its own does not hide the graphs that lie outside it.
-        std::ranges::copy_if(files, std::back_inserter(found), [&](const Location& file) {
-            return home != fs::path(place.text()) && isNamedLikeEdges(file) && isData(file) &&
-                   !file.text().starts_with(home.parent_path().string());
-        });
-    }
-    if (found.size() == 1) {
-        return found.front();
-    }
-    constexpr int mostNamed = 6;
-    std::vector<std::string> names;
-    for (const Location& file : found | std::views::take(mostNamed)) {
-        names.push_back(fs::path(file.text()).lexically_relative(place.text()));
-    }
-    throw place.error(found.empty()
-                          ? "it holds no graph"
-                          : std::format("it holds several files that may be graphs: {}{}. Name the one to open",
-                                        joined(names, ", "), found.size() > mostNamed ? " and more" : ""));
 }
 
 /// An edge list has the same number of fields on every line, so only a strict reading can tell a regular graph.
@@ -187,19 +90,51 @@ bool hasDimacsProblem(const Location& file)
     return false;
 }
 
+/// For the formats that their first bytes tell. `start` is in lower case.
+Reader readerOfStart(std::string_view start, std::string_view extension)
+{
+    const auto hasElement = [&](std::string_view name) {
+        return start.starts_with('<') && start.find(name) != std::string_view::npos;
+    };
+    if (start.starts_with(lowercase(npyMagic))) {
+        return readNumpy;
+    }
+    if (start.starts_with("matlab 5.0") || start.starts_with("matlab 7.3")) {
+        return readMatlab;
+    }
+    if (hasElement("<graphml") || hasElement("<gexf")) {
+        return hasElement("<graphml") ? readGraphMl : readGexf;
+    }
+    while (isComment(start) && start.find('\n') != std::string_view::npos) {
+        start = trimmed(start.substr(start.find('\n')));
+    }
+    if (start.starts_with("*vertices") || start.starts_with("*network")) {
+        return readPajek;
+    }
+    const bool opensGraph =
+        start.starts_with("graph") && trimmed(start.substr(std::string_view("graph").size())).starts_with('[');
+    return opensGraph || start.starts_with("creator \"") ||
+                   (extension == ".gml" && start.find('[') != std::string_view::npos)
+               ? readGml
+               : nullptr;
+}
+
 Dataset readSingleFile(GraphReading& reading)
 {
     const Location& file = reading.file;
+    if (TableFile::isBinary(file)) {
+        return readEdgeTable(reading);
+    }
     const std::string start = startOf(file);
     const std::string extension = fs::path(file.plainName()).extension();
-    if (start.starts_with(lowercase(npyMagic))) {
-        return readNumpy(reading);
+    if (const Reader read = readerOfStart(start, extension)) {
+        return read(reading);
     }
     refuseForeign(file);
     if (start.empty()) {
         throw file.error("the file is empty: it holds no edges");
     }
-    if (isOneOf(extension, ".npz .npy .zip .tar")) {
+    if (isOneOf(extension, ".npz .npy .zip .tar .pt .parquet .xlsx")) {
         throw file.error("damaged or cut short: it does not begin as such a file does");
     }
     if (extension == ".mtx" || std::string_view(start)
@@ -213,7 +148,8 @@ Dataset readSingleFile(GraphReading& reading)
     if (isOneOf(extension, ".graph .metis") && reading.choice.columns.empty()) {
         return readMetis(reading);
     }
-    std::optional<Dataset> metis = reading.choice.columns.empty() ? readIfMetis(reading) : std::nullopt;
+    std::optional<Dataset> metis =
+        reading.choice.columns.empty() && extension != ".adjlist" ? readIfMetis(reading) : std::nullopt;
     return metis ? std::move(*metis) : readEdgeTable(reading);
 }
 
@@ -228,22 +164,29 @@ Dataset recogniseAndRead(GraphReading& reading)
 {
     const Reader chosen = chosenReader(reading.choice);
     while (holdsFiles(reading.file)) {
+        if (TorchFile::isOne(reading.file)) {
+            reading.used.push_back(reading.file);
+            reading.nearby = reading.inFolder;
+            return readPyg(reading);
+        }
+        if (TableFile::isBinary(reading.file) || membershipOf(reading.file).leader == "data.npz") {
+            break;
+        }
         const std::vector<Location> files = filesIn(reading.file);
         const auto isArray = [](const Location& file) { return file.plainName().ends_with(".npy"); };
         if (!files.empty() && std::ranges::all_of(files, isArray)) {
+            reading.used.push_back(reading.file);
             return readNumpy(reading);
         }
         if (findFile(files, "[content_types].xml") != nullptr || findFile(files, "mimetype") != nullptr) {
-            throw reading.file.error("this is a spreadsheet or another office document. Save the edges as CSV");
-        }
-        if (findFile(files, "data.pkl") != nullptr) {
             throw reading.file.error(
-                "this is a file of torch.save. Save the graph with numpy.savez(FILE, edge_index=..., x=..., y=...)");
+                "this is an office document, or a spreadsheet that is not .xlsx. Save the edges as CSV");
         }
         refuseTypedFolder(reading.file, files);
+        reading.inFolder.insert(reading.inFolder.end(), files.begin(), files.end());
         reading.file = chooseFile(reading.file, files);
     }
-    reading.used.push_back(reading.file.path);
+    reading.used.push_back(reading.file);
 
     const Membership membership = membershipOf(reading.file);
     if (membership.read != nullptr || chosen != nullptr) {
@@ -257,7 +200,7 @@ Dataset recogniseAndRead(GraphReading& reading)
         refuseTypedFolder(reading.file, reading.nearby);
         reading.file = reading.part(membership.leader, "This");
         for (const Location& part : reading.nearby) {
-            if (membershipOf(part).leader == membership.leader) {
+            if (membershipOf(part).leader == membership.leader && membership.leader != "data.npz") {
                 refuseForeign(part, membership.read == readPlanetoid);
             }
         }

@@ -1,14 +1,16 @@
 #include "engine/formats/save_npz.h"
 
 #include "engine/formats/arrays/npy.h"
-#include "engine/formats/labels.h"
+#include "engine/formats/tables/labels.h"
 #include "support/files.h"
+#include "support/text.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 
 #include <algorithm>
 #include <format>
+#include <set>
 
 namespace gnnscope {
 namespace {
@@ -26,15 +28,23 @@ public:
     template <class Number>
     void add(std::string_view name, std::string_view type, const Shape& shape, const std::vector<Number>& numbers)
     {
+        addBytes(name, type, shape, {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(Number)});
+    }
+
+    /// The first array of a name stays.
+    void addBytes(std::string_view name, std::string_view type, const Shape& shape, std::string_view bytes)
+    {
+        if (!m_names.emplace(name).second) {
+            return;
+        }
         const std::string header = npyHeader(type, shape);
-        const std::size_t bytes = numbers.size() * sizeof(Number);
         const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(), archive_entry_free);
         archive_entry_set_pathname(entry.get(), std::format("{}.npy", name).c_str());
         archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
-        archive_entry_set_size(entry.get(), static_cast<la_int64_t>(header.size() + bytes));
+        archive_entry_set_size(entry.get(), static_cast<la_int64_t>(header.size() + bytes.size()));
         require(archive_write_header(m_archive.get(), entry.get()) == ARCHIVE_OK);
         write(header);
-        write({reinterpret_cast<const char*>(numbers.data()), bytes});
+        write(bytes);
     }
 
     void add(std::string_view name, const FloatTable& table)
@@ -72,12 +82,36 @@ private:
     }
 
     std::filesystem::path m_file;
+    std::set<std::string> m_names;
     std::unique_ptr<archive, int (*)(archive*)> m_archive;
 };
 
+void addAttribute(const Attribute& attribute, NpzWriter& writer)
+{
+    const std::size_t bytes = Array::of(attribute).size() * (attribute.type.back() - '0');
+    // A slash would make a folder of the name's start.
+    writer.addBytes(replaced(attribute.name, "/", "_"), attribute.type, attribute.shape,
+                    std::string_view(*attribute.bytes).substr(0, bytes));
+}
+
+void addTimes(const std::vector<Time>& times, const EdgeList& edges, NpzWriter& writer)
+{
+    std::vector<std::int64_t> whole;
+    std::vector<double> real;
+    for (const EdgeRow row : edges.rows) {
+        whole.push_back(times[row].whole);
+        real.push_back(times[row].value());
+    }
+    if (std::ranges::all_of(times, [](const Time& time) { return time.fraction == 0; })) {
+        writer.add("t", "<i8", {edges.count()}, whole);
+    } else {
+        writer.add("t", "<f8", {edges.count()}, real);
+    }
+}
+
 } // namespace
 
-void saveNpz(const std::filesystem::path& file, const Dataset& dataset, const Labels& labels)
+void saveNpz(const std::filesystem::path& file, const Dataset& dataset, const Labels& labels, NpzContent content)
 {
     replaceWhole(file, [&](const std::filesystem::path& partial) {
         NpzWriter writer(partial);
@@ -85,6 +119,14 @@ void saveNpz(const std::filesystem::path& file, const Dataset& dataset, const La
         std::vector<std::int64_t> ends(edges.sources.begin(), edges.sources.end());
         ends.insert(ends.end(), edges.targets.begin(), edges.targets.end());
         writer.add("edge_index", "<i8", {2, edges.count()}, ends);
+        if (content == NpzContent::Everything) {
+            std::ranges::for_each(dataset.attributes, [&](const Attribute& each) {
+                addAttribute(each.ofEdges ? gathered(each, edges.rows) : each, writer);
+            });
+            if (!dataset.events.times.empty()) {
+                addTimes(dataset.events.times, edges, writer);
+            }
+        }
         if (!edges.weights.empty()) {
             writer.add("edge_weight", "<f4", {edges.count()}, edges.weights);
         }

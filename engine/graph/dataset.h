@@ -5,6 +5,7 @@
 #include <array>
 #include <compare>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -62,9 +63,19 @@ struct NodeIds {
     std::vector<std::uint64_t> numbers; ///< ascending
     std::vector<std::string> names;
     bool fromEdges = false; ///< the file has no node table, so a node without edges is not in it
+    bool qualified = false; ///< the names are GRAPH:ID
 
     std::uint64_t number(NodeId node) const { return numbers.empty() ? first + node : numbers[node]; }
     std::string text(NodeId node) const { return names.empty() ? std::to_string(number(node)) : names[node]; }
+};
+
+/// An array of the user's file, in its own type. No run reads it, but `inspect --save` writes it again.
+struct Attribute {
+    std::string name;
+    std::string type; ///< NumPy's code
+    std::vector<std::int64_t> shape;
+    std::shared_ptr<const std::string> bytes; ///< row by row, and perhaps more after them
+    bool ofEdges = false;                     ///< its rows go by the graph's `rows`
 };
 
 /// What a sampled batch knows of the graph that it came from. For a whole graph it stays as it is here.
@@ -86,10 +97,13 @@ struct Dataset {
     FloatTable edgeFeatures; ///< by the graph's `rows`
     Labels edgeLabels;       ///< likewise
     Events events;
+    std::array<EdgeList, 2> heldOutLinks; ///< for validation and the test, where the graph itself lacks them
+    std::vector<Attribute> attributes;
     Sampling sampling;
 
     int graphs = 1;
-    std::vector<int> graphOf; ///< for each node of a collection
+    std::vector<int> graphOf;          ///< for each node of a collection
+    std::vector<std::string> graphIds; ///< what a table calls each graph; empty if they count from 0
     Labels graphLabels;
 
     std::vector<std::string> assumptions;

@@ -54,6 +54,12 @@ std::vector<std::pair<Link, Part>> linksOf(const Dataset& dataset)
             links.emplace_back(std::minmax(edges.sources[edge], edges.targets[edge]), part);
         }
     }
+    for (const Part part : {Part::Validation, Part::Test}) {
+        const EdgeList& apart = dataset.heldOutLinks.at(part == Part::Test ? 1 : 0);
+        for (EdgeIndex edge = 0; edge < apart.count(); ++edge) {
+            links.emplace_back(std::minmax(apart.sources[edge], apart.targets[edge]), part);
+        }
+    }
     std::ranges::sort(links);
     links.erase(std::ranges::unique(links, {}, &std::pair<Link, Part>::first).begin(), links.end());
     return links;
@@ -137,7 +143,7 @@ Objective linkObjective(Dataset& dataset, std::uint64_t seed)
     const std::vector<std::pair<Link, Part>> links = linksOf(dataset);
     std::vector<Part> split;
     std::ranges::transform(links, std::back_inserter(split), &std::pair<Link, Part>::second);
-    if (dataset.edgeLabels.split.empty()) {
+    if (dataset.edgeLabels.split.empty() && dataset.heldOutLinks.back().count() == 0) {
         drawSplit(Random(seed, "link split").permutation(static_cast<int>(links.size())), 0.85, 0.05, split);
         objective.assumptions.emplace_back(
             "The links have no split, so a seeded one gives 5% to validation and 10% to the test.");

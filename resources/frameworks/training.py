@@ -16,6 +16,8 @@ def load_graph(path: str, device: str = "cpu") -> dict[str, Tensor]:
         data = {name: torch.from_numpy(arrays[name]) for name in arrays.files}
     data = {name: value.float() if value.is_floating_point() else value for name, value in data.items()}
     data["x"], data["edge_index"] = data["x"].float(), data["edge_index"].long()
+    if "edge_attr" in data:
+        data["edge_attr"] = data["edge_attr"].float().reshape(data["edge_index"].size(1), -1)
     data.setdefault("batch", torch.zeros(len(data["x"]), dtype=torch.long))
     data.setdefault("num_graphs", data["batch"].max() + 1)
     if "y" in data and "train_mask" not in data:

@@ -67,7 +67,10 @@ std::optional<ElementType> ElementType::fromCode(std::string_view code)
     if (found == decoders.end()) {
         return std::nullopt;
     }
-    return ElementType{.decode = found->second, .bytes = code.back() - '0', .bigEndian = code.front() == '>'};
+    return ElementType{.decode = found->second,
+                       .bytes = code.back() - '0',
+                       .bigEndian = code.front() == '>',
+                       .code = std::string(found->first)};
 }
 
 std::string shapeText(const Shape& shape)
@@ -92,7 +95,7 @@ std::int64_t Array::elementsIn(const Shape& shape, const std::string& name)
 }
 
 Array::Array(std::string name, ElementType type, Layout layout, std::shared_ptr<const std::string> bytes)
-    : m_name(std::move(name)), m_type(type), m_layout(std::move(layout)), m_bytes(std::move(bytes))
+    : m_name(std::move(name)), m_type(std::move(type)), m_layout(std::move(layout)), m_bytes(std::move(bytes))
 {
     const std::int64_t count = elementsIn(shape(), m_name);
     m_columns = shape().empty() ? 1 : elementsIn({shape().begin() + 1, shape().end()}, m_name);
@@ -116,7 +119,7 @@ Array::Array(std::string name, ElementType type, Layout layout, std::shared_ptr<
     }
 }
 
-double Array::at(std::int64_t row, std::int64_t column) const
+const char* Array::bytesAt(std::int64_t row, std::int64_t column) const
 {
     std::int64_t position = m_layout.offset + (shape().empty() ? 0 : row * m_layout.strides.front());
     for (std::size_t dimension = shape().size(); dimension > 2; --dimension) {
@@ -124,13 +127,36 @@ double Array::at(std::int64_t row, std::int64_t column) const
         column /= shape()[dimension - 1];
     }
     position += shape().size() > 1 ? column * m_layout.strides[1] : 0;
-    const char* item = m_bytes->data() + (position * m_type.bytes);
+    return m_bytes->data() + (position * m_type.bytes);
+}
+
+bool Array::isPacked() const
+{
+    return m_layout.offset == 0 && !m_type.bigEndian && m_layout.strides == packedStrides(shape(), false);
+}
+
+double Array::at(std::int64_t row, std::int64_t column) const
+{
+    const char* item = bytesAt(row, column);
     if (!m_type.bigEndian) {
         return m_type.decode(item);
     }
     std::array<char, sizeof(double)> swapped{};
     std::reverse_copy(item, item + m_type.bytes, swapped.begin());
     return m_type.decode(swapped.data());
+}
+
+Time Array::exactAt(std::int64_t row, std::int64_t column) const
+{
+    const double value = at(row, column);
+    if (!(std::abs(value) < 0x1p63)) {
+        throw error(std::format("{}: {} is not a finite number of 64 bits", placeOf(row, column), value));
+    }
+    Time exact{static_cast<std::int64_t>(value), value - std::trunc(value)};
+    if (m_type.bytes == sizeof exact.whole && holdsIntegers() && !m_type.bigEndian) {
+        std::memcpy(&exact.whole, bytesAt(row, column), sizeof exact.whole);
+    }
+    return exact;
 }
 
 float Array::finiteAt(std::int64_t row, std::int64_t column) const
@@ -158,6 +184,13 @@ FloatTable Array::table() const
     }
     requireMemory(m_name, static_cast<double>(size()) * sizeof(float));
     FloatTable table{.width = static_cast<int>(columns())};
+    if (m_type.code == "f4" && isPacked()) {
+        const auto* numbers = reinterpret_cast<const float*>(m_bytes->data());
+        if (std::all_of(numbers, numbers + size(), [](float number) { return std::isfinite(number); })) {
+            table.values.assign(numbers, numbers + size());
+            return table;
+        }
+    }
     table.values.reserve(size());
     for (std::int64_t row = 0; row < rows() && columns() > 0; ++row) {
         for (std::int64_t column = 0; column < columns(); ++column) {
@@ -165,6 +198,70 @@ FloatTable Array::table() const
         }
     }
     return table;
+}
+
+Attribute Array::packed(std::string name) const
+{
+    const bool widens = m_type.code == "bf2";
+    Attribute attribute{std::move(name), "<" + (widens ? "f4" : m_type.code), shape(), m_bytes};
+    if (isPacked() && !widens) {
+        return attribute;
+    }
+    requireMemory(m_name, 2.0 * static_cast<double>(size()) * m_type.bytes);
+    std::string bytes;
+    for (std::int64_t index = 0; index < size(); ++index) {
+        // A bfloat16 is the upper half of a float.
+        bytes.append(widens ? 2 : 0, '\0').append(bytesAt(index / columns(), index % columns()), m_type.bytes);
+        std::reverse(bytes.end() - (m_type.bigEndian ? m_type.bytes : 0), bytes.end());
+    }
+    attribute.bytes = std::make_shared<const std::string>(std::move(bytes));
+    return attribute;
+}
+
+Array Array::transposed() const
+{
+    if (shape().size() != 2) {
+        throw error(std::format("its shape is {}, but it needs two dimensions", shapeText(shape())));
+    }
+    Layout layout = m_layout;
+    std::ranges::reverse(layout.shape);
+    std::ranges::reverse(layout.strides);
+    return {m_name, m_type, layout, m_bytes};
+}
+
+Array Array::stacked(std::string name, std::span<const Array> parts)
+{
+    // PyTorch gives an empty tensor any type and shape.
+    const Array& model = *std::ranges::max_element(parts, {}, &Array::size);
+    Attribute whole = model.packed(std::move(name));
+    whole.shape.resize(std::max<std::size_t>(whole.shape.size(), 1));
+    whole.shape.front() = 0;
+    const int itemBytes = whole.type.back() - '0';
+    double elements = 0;
+    std::ranges::for_each(parts, [&](const Array& part) { elements += static_cast<double>(part.size()); });
+    requireMemory(whole.name, elements * itemBytes);
+    std::string bytes;
+    bytes.reserve(static_cast<std::size_t>(elements) * itemBytes);
+    for (const Array& part : parts) {
+        if (part.size() > 0 && (part.columns() != model.columns() || part.m_type.code != model.m_type.code)) {
+            throw part.error(std::format("it is {} of type {} in one graph, and {} of type {} in another",
+                                         shapeText(part.shape()), part.m_type.code, shapeText(model.shape()),
+                                         model.m_type.code));
+        }
+        bytes.append(*part.packed("").bytes, 0, part.size() * itemBytes);
+        whole.shape.front() += part.size() > 0 ? part.rows() : 0;
+    }
+    whole.bytes = std::make_shared<const std::string>(std::move(bytes));
+    return of(whole);
+}
+
+Array Array::of(const Attribute& attribute, bool columnMajor)
+{
+    const std::optional<ElementType> type = ElementType::fromCode(attribute.type);
+    if (!type) {
+        throw InputError(attribute.name + ": it must hold plain numbers");
+    }
+    return {attribute.name, *type, {.shape = attribute.shape, .columnMajor = columnMajor}, attribute.bytes};
 }
 
 void Array::requireRows(std::int64_t count, std::string_view item) const

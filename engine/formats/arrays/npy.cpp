@@ -1,5 +1,6 @@
 #include "engine/formats/arrays/npy.h"
 
+#include "engine/formats/arrays/pickle.h"
 #include "engine/formats/bytes/input.h"
 #include "support/text.h"
 
@@ -54,6 +55,25 @@ Array readNpy(const Location& file)
     // A zip file's checksum is compared only when a read reaches the end, so this asks for a byte more.
     const std::size_t bytes = (Array::elementsIn(layout.shape, file.text()) * type->bytes) + 1;
     return {file.text(), *type, layout, std::make_shared<const std::string>(input.readUpTo(bytes))};
+}
+
+bool holdsNone(const Location& file)
+{
+    constexpr std::size_t mostBytes = 512;
+    constexpr std::size_t placeOfItems = 4;
+    Input input(file);
+    const std::string header = readHeader(input);
+    if (entryOf(header, "descr", '\'', '\'') != "|O" || !entryOf(header, "shape", '(', ')').empty()) {
+        return false;
+    }
+    const std::string bytes = input.readUpTo(mostBytes);
+    if (bytes.size() == mostBytes) {
+        return false;
+    }
+    const Pickle pickle(bytes, file.text(), Pickle::Unknown::LeftOpaque);
+    const Pickled& state = pickle.require(pickle.root().state, Pickled::Kind::List, "an array");
+    const auto& items = pickle.item(state, placeOfItems, Pickled::Kind::List, "an array").items;
+    return items.size() == 1 && items.front()->kind == Pickled::Kind::None;
 }
 
 std::string readNpyWord(const Location& file)

@@ -13,6 +13,9 @@ inline constexpr std::string_view npyMagic = "\x93NUMPY";
 /// A `.npy` file of numbers or booleans, in either byte order and either memory order.
 Array readNpy(const Location& file);
 
+/// Whether it is what `numpy.savez` writes for an argument that is None.
+bool holdsNone(const Location& file);
+
 /// The letters of a `.npy` file that holds one short text.
 std::string readNpyWord(const Location& file);
 

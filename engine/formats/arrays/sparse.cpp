@@ -22,12 +22,34 @@ void addValues(SparseMatrix& matrix, const Array* values)
     if (values != nullptr) {
         values->requireRows(matrix.entries.count(), "stored value");
         for (EdgeIndex entry = 0; entry < matrix.entries.count(); ++entry) {
-            matrix.entries.weights.push_back(values->finiteAt(entry));
+            matrix.entries.weights.push_back(weightAt(*values, entry));
         }
     }
 }
 
 } // namespace
+
+float weightAt(const Array& weights, std::int64_t row, std::int64_t column)
+try {
+    return weights.finiteAt(row, column);
+} catch (const InputError& error) {
+    throw InputError(std::string(error.what()) + ". If these are weights, --unweighted leaves them out");
+}
+
+SparseMatrix fromDense(SparseMatrix matrix, const Array& entries, bool withValues)
+{
+    matrix.rows = entries.rows();
+    matrix.columns = entries.columns();
+    for (NodeId row = 0; row < matrix.rows; ++row) {
+        for (NodeId column = 0; column < matrix.columns; ++column) {
+            if (entries.at(row, column) != 0) {
+                matrix.entries.add(row, column);
+                matrix.entries.weights.push_back(withValues ? weightAt(entries, row, column) : 1);
+            }
+        }
+    }
+    return matrix;
+}
 
 FloatTable SparseMatrix::table() const
 {

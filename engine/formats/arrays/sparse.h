@@ -15,6 +15,12 @@ struct SparseMatrix {
     FloatTable table() const;
 };
 
+/// Throws, and names the flag that helps, if it is no finite float.
+float weightAt(const Array& weights, std::int64_t row, std::int64_t column = 0);
+
+/// The entries that are not 0.
+SparseMatrix fromDense(SparseMatrix matrix, const Array& entries, bool withValues);
+
 /// From CSR, or with `byColumn` from CSC. `matrix` gives the name and the shape. Without `values`, each is 1.
 SparseMatrix fromCompressed(SparseMatrix matrix, const Array& starts, const Array& indices, const Array* values,
                             bool byColumn);

@@ -37,6 +37,16 @@ TorchFile::TorchFile(const Location& file)
     }
 }
 
+bool TorchFile::isOne(const Location& file)
+{
+    if (is_directory(file.path)) {
+        return false;
+    }
+    // The pickle comes first, and after it perhaps more tensors than an archive may otherwise hold files.
+    Input input(file);
+    return input.isArchive() && std::filesystem::path(input.nextEntry().value_or("")).filename() == "data.pkl";
+}
+
 bool TorchFile::isTensor(const Pickled& value)
 {
     return value.kind == Kind::Object && isOneOf(value.text, "_rebuild_tensor_v2 _rebuild_parameter");

@@ -14,6 +14,8 @@ class TorchFile {
 public:
     explicit TorchFile(const Location& file);
 
+    static bool isOne(const Location& file);
+
     const Pickle& pickle() const { return *m_pickle; }
 
     static bool isTensor(const Pickled& value);

@@ -37,16 +37,13 @@ public:
             support(m_archive.get());
         }
         // libarchive ignores gzip's checksum, and a spoiled edge list often still parses. So zlib unpacks such a file.
-        if (m_gzip.reset(m_outer ? nullptr : gzopen(location.path.c_str(), "rbe")); m_gzip) {
+        if (m_gzip.reset(m_outer || location.made ? nullptr : gzopen(location.path.c_str(), "rbe")); m_gzip) {
             gzbuffer(m_gzip.get(), blockBytes / 4);
             if (gzdirect(m_gzip.get()) != 0) {
                 m_gzip.reset();
             }
         }
-        const int status = m_outer || m_gzip
-                               ? archive_read_open(m_archive.get(), this, nullptr, readBlock, nullptr)
-                               : archive_read_open_filename(m_archive.get(), location.path.c_str(), blockBytes);
-        if (status != ARCHIVE_OK) {
+        if (open() != ARCHIVE_OK) {
             fail();
         }
         advance();
@@ -91,7 +88,25 @@ public:
         return m_outer ? m_outer->packedBytes() : archive_filter_bytes(m_archive.get(), -1);
     }
 
+    /// What the archive around it says of the current entry's size, if anything.
+    std::int64_t statedBytes() const
+    {
+        if (m_entry != nullptr && archive_entry_size_is_set(m_entry) != 0) {
+            return archive_entry_size(m_entry);
+        }
+        return m_outer ? m_outer->statedBytes() : INT64_MAX;
+    }
+
 private:
+    int open()
+    {
+        if (const MadeTable* made = m_location.made.get()) {
+            return archive_read_open_memory(m_archive.get(), made->text.data(), made->text.size());
+        }
+        return m_outer || m_gzip ? archive_read_open(m_archive.get(), this, nullptr, readBlock, nullptr)
+                                 : archive_read_open_filename(m_archive.get(), m_location.path.c_str(), blockBytes);
+    }
+
     static la_ssize_t readBlock(archive* reader, void* self, const void** block)
     {
         Level& level = *static_cast<Level*>(self);
@@ -164,7 +179,9 @@ Input::Input(Location location) : m_location(std::move(location))
         throw m_location.error("this is a folder, a pipe or a device, where a file is needed");
     }
     m_level = std::make_unique<Level>(m_location, nullptr);
-    for (const std::string& wanted : m_location.entries) {
+    m_bytesOnDisk = static_cast<std::int64_t>(file_size(m_location.path));
+    for (const std::string& wanted :
+         std::span(m_location.entries).first(m_location.made ? 0 : m_location.entries.size())) {
         for (auto name = nextEntry(); name != wanted; name = nextEntry()) {
             if (!name) {
                 throw m_location.error("no such file");
@@ -198,7 +215,9 @@ std::size_t Input::read(std::span<char> buffer)
 
 std::string Input::readUpTo(std::size_t count)
 {
-    constexpr std::size_t firstBytes = 1 << 12;
+    // A stated size spares the copies, and is believed as far as the file on disk could hold it.
+    const auto firstBytes =
+        static_cast<std::size_t>(std::clamp<std::int64_t>(m_level->statedBytes(), 0, m_bytesOnDisk) + 1);
     std::string bytes;
     while (bytes.size() < count) {
         const std::size_t held = bytes.size();

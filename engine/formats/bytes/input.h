@@ -41,6 +41,7 @@ private:
     Location m_location;
     std::unique_ptr<Level> m_level; ///< the innermost
     std::int64_t m_unpackedBytes = 0;
+    std::int64_t m_bytesOnDisk = 0;
 };
 
 } // namespace gnnscope

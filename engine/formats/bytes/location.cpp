@@ -66,6 +66,20 @@ std::vector<Location> sortedByName(std::vector<Location> files)
 
 } // namespace
 
+void MadeTable::addCell(std::string_view cell)
+{
+    text += '"';
+    for (const char letter : cell) {
+        text.append(letter == '"' ? 2 : 1, static_cast<unsigned char>(letter) < ' ' ? ' ' : letter);
+    }
+    text += "\"\t";
+}
+
+Location Location::withTable(MadeTable table) const
+{
+    return {path, entries, std::make_shared<const MadeTable>(std::move(table))};
+}
+
 std::string Location::text() const
 {
     return entries.empty() ? path.string() : path.string() + "/" + joined(entries, "/");

@@ -3,16 +3,37 @@
 #include "support/errors.h"
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace gnnscope {
 
+/// A table that was taken out of a file in another format: quoted cells with tabs between, a row on each line.
+struct MadeTable {
+    std::string text;
+    std::string rowName = "row"; ///< what a message calls a line
+    int headerRows = 0;          ///< those that are known to be a header, and that messages do not count
+
+    template <class Cells>
+    void addRow(const Cells& cells)
+    {
+        for (const auto& cell : cells) {
+            addCell(cell);
+        }
+        text += '\n';
+    }
+
+private:
+    void addCell(std::string_view cell);
+};
+
 /// A file or a folder on disk, or a file inside archives.
 struct Location {
     std::filesystem::path path;
-    std::vector<std::string> entries; ///< each lies in the one before
+    std::vector<std::string> entries;      ///< each lies in the one before
+    std::shared_ptr<const MadeTable> made; ///< if set, reading gives this in place of the file's bytes
 
     /// As if archives were folders.
     std::string text() const;
@@ -21,6 +42,8 @@ struct Location {
     std::string plainName() const;
 
     InputError error(std::string_view cause) const;
+
+    Location withTable(MadeTable table) const;
 
     bool operator==(const Location&) const = default;
 };

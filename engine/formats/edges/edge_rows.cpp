@@ -1,8 +1,9 @@
 #include "engine/formats/edges/edge_rows.h"
 
 #include "engine/formats/edges/attributes.h"
-#include "engine/formats/edges/time_column.h"
-#include "engine/formats/labels.h"
+#include "engine/formats/tables/collection.h"
+#include "engine/formats/tables/row_values.h"
+#include "engine/formats/tables/time_column.h"
 #include "support/quantities.h"
 #include "support/text.h"
 
@@ -23,48 +24,111 @@ NodeId countOf(const NodeIds& ids)
 
 class EdgeRowReader {
 public:
-    EdgeRowReader(TextTable& table, EdgeLayout& layout, const GraphReading& reading)
-        : m_table(table),
+    EdgeRowReader(TableFile& file, EdgeLayout& layout, const GraphReading& reading)
+        : m_file(file),
+          m_table(file.text()),
           m_layout(layout),
           m_roles(layout.roles),
           m_reading(reading),
           m_ids(layout.namedSources),
           m_itemIds(layout.namedTargets),
-          m_times(m_roles[findFamily(m_roles, Role::Time).value_or(0)])
+          m_times(m_roles[findFamily(m_roles, Role::Time).value_or(0)]),
+          m_values(m_table, layout, TableOf::Edges,
+                   layout.ofAttributes ? RowValues::Gaps::Zero : RowValues::Gaps::Refused)
     {
-        m_rows.features.width = static_cast<int>(std::ranges::count(m_roles, Role::Feature));
         // Spreadsheets leave out the empty cells at a row's end.
+        const auto mayBeEmpty = [&](Role role) {
+            return (role >= Role::Category && role != Role::WeightOrTime) ||
+                   (layout.ofAttributes && role > Role::Item) || (role == Role::Weight && reading.choice.unweighted);
+        };
         m_leastFields = m_roles.size();
-        while (m_roles[m_leastFields - 1] >= Role::Split && m_roles[m_leastFields - 1] != Role::WeightOrTime) {
+        while (mayBeEmpty(m_roles[m_leastFields - 1])) {
             --m_leastFields;
         }
-        m_leastFields -= m_roles[m_leastFields - 1] == Role::Label ? 1 : 0;
     }
 
     EdgeRows read()
     {
-        for (std::size_t row = 0; row < m_layout.rowsAbove; ++row) {
-            m_table.next();
-        }
-        readAll();
+        m_file.isStoredByColumn() ? readColumns() : readRows();
         if (count() == 0) {
             throw m_reading.file.error("the file holds no edges");
         }
         settleTimes();
+        if (m_reading.choice.unweighted) {
+            m_columns.weights.clear();
+        }
         settleAttributes();
         numberNodes();
         m_rows.edges.weights = std::move(m_columns.weights);
         m_rows.times = std::move(m_columns.times);
-        m_rows.labels = m_labels.labels();
-        m_rows.labels.split = std::move(m_split);
+        m_rows.features = m_values.features();
+        m_rows.labels = m_values.labels();
+        m_rows.graphIds.assign(m_graphs.names().begin(), m_graphs.names().end());
         return std::move(m_rows);
     }
 
 private:
     EdgeIndex count() const { return std::ssize(m_columns.sources); }
 
-    void readAll()
+    void readColumns()
     {
+        for (std::size_t column = 0; column < m_roles.size(); ++column) {
+            if (m_roles[column] != Role::Skip) {
+                m_file.readColumn(
+                    column, m_layout.rowsAbove, [&](std::string_view cell) { addField(column, cell); },
+                    [&](const Array& numbers, std::int64_t divisor) { return addWhole(column, numbers, divisor); });
+            }
+            m_reading.listener.onProgress("Reading the graph",
+                                          static_cast<double>(column + 1) / static_cast<double>(m_roles.size()));
+        }
+    }
+
+    bool addWhole(std::size_t column, const Array& numbers, std::int64_t divisor)
+    {
+        const Role role = m_roles[column];
+        requireRoomFor(m_reading.file, numbers.rows(), 0);
+        if (numbers.columns() == 1 && familyOf(role) == Role::Time && (numbers.holdsIntegers() || divisor == 1)) {
+            m_columns.times.resize(numbers.rows());
+            for (std::int64_t row = 0; row < numbers.rows(); ++row) {
+                const Time ticks = numbers.exactAt(row);
+                m_columns.times[row] = {
+                    ticks.whole / divisor,
+                    ticks.fraction + (static_cast<double>(ticks.whole % divisor) / static_cast<double>(divisor))};
+            }
+            return true;
+        }
+        if (divisor != 1 || (numbers.columns() != 1 && role != Role::Feature)) {
+            return false;
+        }
+        if (role == Role::Weight && !m_reading.choice.unweighted) {
+            m_columns.weights = numbers.table().values;
+            return true;
+        }
+        return role <= Role::Item ? addWholeIds(role, numbers) : m_values.addWhole(column, numbers);
+    }
+
+    bool addWholeIds(Role role, const Array& numbers)
+    {
+        if (!numbers.holdsIntegers() || (role == Role::Item ? m_itemIds : m_ids).isNamed()) {
+            return false;
+        }
+        IdKeys keys(numbers.rows());
+        for (std::int64_t row = 0; row < numbers.rows(); ++row) {
+            const std::int64_t id = numbers.exactAt(row).whole;
+            if (id < 0) {
+                return false;
+            }
+            keys[row] = id;
+        }
+        (role == Role::Source ? m_columns.sources : m_columns.targets) = std::move(keys);
+        return true;
+    }
+
+    void readRows()
+    {
+        for (std::size_t row = 0; row < m_layout.rowsAbove; ++row) {
+            m_table.next();
+        }
         // The first rows show how the file spells its numbers. After a line that the quick reader cannot take, more
         // like it are likely, so it waits twice as long each time before it tries again.
         constexpr int longestWait = 1 << 18;
@@ -111,7 +175,7 @@ private:
     void requireRoom(EdgeIndex before) const
     {
         constexpr int reportEveryBits = 20;
-        requireRoomFor(m_reading.file, count(), before, m_rows.features.width * static_cast<int>(sizeof(float)));
+        requireRoomFor(m_reading.file, count(), before, m_values.featureWidth() * static_cast<int>(sizeof(float)));
         if (count() >> reportEveryBits != before >> reportEveryBits) {
             m_reading.listener.onProgress("Reading the graph", m_table.lines().shareRead());
         }
@@ -124,45 +188,69 @@ private:
             return;
         }
         if (row.size() < m_leastFields || row.size() > m_roles.size()) {
-            std::vector<std::string> names;
-            std::ranges::transform(m_roles | std::views::take(6), std::back_inserter(names), [](Role role) {
-                return role == Role::WeightOrTime ? "weight or time" : nameOf(role);
-            });
-            m_table.requireFields(row, m_roles.size(),
-                                  std::format("{} fields ({}{})", m_roles.size(), joined(names, ", "),
-                                              names.size() < m_roles.size() ? ", ..." : ""));
+            throw wrongFieldCount(row);
         }
         for (std::size_t column = 0; column < m_roles.size(); ++column) {
-            addField(m_roles[column], column < row.size() ? row[column] : "");
+            addField(column, cellAt(row, column));
         }
         requireRoom(count() - 1);
     }
 
-    void addField(Role role, std::string_view field)
+    InputError wrongFieldCount(const Fields& row) const
     {
+        std::vector<std::string> names;
+        std::ranges::transform(m_roles | std::views::take(6), std::back_inserter(names),
+                               [](Role role) { return role == Role::WeightOrTime ? "weight or time" : nameOf(role); });
+        std::string hint;
+        if (row.size() < m_roles.size() && m_table.lines().endedMidLine()) {
+            hint = ". The file may be cut short";
+        } else if (row.size() < m_roles.size() && !m_layout.header.empty()) {
+            hint = std::format(", so the {} is missing{}", nameOf(m_roles[row.size()]),
+                               m_roles[row.size()] == Role::Weight ? ". --unweighted leaves the weights out" : "");
+        } else if (m_layout.header.empty() && std::ranges::all_of(row, isDigits)) {
+            hint = ". If each row lists a node and its neighbours, pass --format adjacency-list";
+        }
+        return m_table.error(std::format("expected {} fields ({}{}), but found {}{}", m_roles.size(),
+                                         joined(names, ", "), names.size() < m_roles.size() ? ", ..." : "",
+                                         formatCount(std::ssize(row), "field"), hint));
+    }
+
+    void addField(std::size_t column, std::string_view field)
+    {
+        const Role role = m_roles[column];
         if (role <= Role::Item) {
             (role == Role::Source ? m_columns.sources : m_columns.targets)
                 .push_back((role == Role::Item ? m_itemIds : m_ids).keyOf(field, m_table));
         } else if (role == Role::Weight) {
-            m_columns.weights.push_back(m_table.finiteNumber(field, "weight"));
+            // As in NetworkX, an edge that states no weight weighs 1.
+            const bool weighsOne = m_reading.choice.unweighted || (field.empty() && m_layout.ofAttributes);
+            m_columns.weights.push_back(weighsOne ? 1 : m_table.finiteNumber(field, "weight"));
         } else if (familyOf(role) == Role::Time) {
             m_times.add(field, m_table, m_columns.times);
         } else if (role == Role::WeightOrTime) {
             const std::optional<Time> exact = parseExactly(m_table.plainNumber(field));
             m_columns.times.push_back(exact ? *exact : Time{0, m_table.finiteNumber(field, "weight or time")});
-        } else if (role == Role::Feature) {
-            m_rows.features.values.push_back(m_table.finiteNumber(field, "feature"));
-        } else if (role == Role::Label) {
-            m_labels.add(field);
-        } else if (role == Role::Split) {
-            const std::optional<Part> part = partNamed(field);
-            if (!part) {
-                throw m_table.error(std::format("the split {} is not train, val or test", inQuotes(field)));
-            }
-            m_split.push_back(*part);
+        } else if (RowValues::takes(role)) {
+            m_values.add(column, field);
+        } else if (role == Role::Graph) {
+            m_rows.graphOf.push_back(field.empty() ? throw m_table.error("the graph is missing")
+                                                   : m_graphs.findOrAdd(plainId(field)));
+        } else if (role == Role::Direction) {
+            addDirection(field);
         } else if (role == Role::Attributes) {
             addAttributes(field);
         }
+    }
+
+    void addDirection(std::string_view field)
+    {
+        const std::string word = lowercase(field);
+        const std::optional<bool> directed =
+            isOneOf(word, "directed undirected mutual") ? word == "directed" : truthNamed(field);
+        if (!directed) {
+            throw m_table.error(std::format("the direction {} is neither directed nor undirected", inQuotes(field)));
+        }
+        m_rows.undirected.push_back(!*directed && !field.empty());
     }
 
     void addAttributes(std::string_view field)
@@ -218,9 +306,10 @@ private:
         if (reason.empty()) {
             m_columns.weights.clear();
             for (const Time& value : std::exchange(m_columns.times, {})) {
-                const std::optional<float> weight = narrowed(value.value());
+                const std::optional<float> weight = m_reading.choice.unweighted ? 1 : narrowed(value.value());
                 if (!weight) {
-                    throw m_reading.file.error(std::format("the weight {} is too large for 32 bits", value.value()));
+                    throw m_reading.file.error(std::format(
+                        "the weight {} is too large for 32 bits. --unweighted leaves the weights out", value.value()));
                 }
                 m_columns.weights.push_back(*weight);
             }
@@ -238,8 +327,14 @@ private:
             m_rows.itemIds = m_itemIds.number(std::span(ends).last(1), countOf(m_rows.ids), m_reading.threads);
         }
         edges.nodes = countOf(m_rows.ids) + countOf(m_rows.itemIds);
+        for (const IdSpace* ids : {&m_ids, &m_itemIds}) {
+            if (const std::optional<std::string> warning = ids->texts().warningOfCase("nodes")) {
+                m_layout.warnings.push_back(*warning);
+            }
+        }
     }
 
+    TableFile& m_file;
     TextTable& m_table;
     EdgeLayout& m_layout;
     Roles& m_roles;
@@ -250,8 +345,8 @@ private:
     IdSpace m_itemIds;
     EdgeColumns m_columns;
     TimeColumn m_times;
-    LabelColumn m_labels;
-    std::vector<Part> m_split;
+    RowValues m_values;
+    NameTable m_graphs;
     std::size_t m_attributeRows = 0;
     std::set<std::string> m_unusedKeys;
     EdgeRows m_rows;
@@ -259,7 +354,7 @@ private:
 
 } // namespace
 
-EdgeRows readEdgeRows(TextTable& table, EdgeLayout& layout, const GraphReading& reading)
+EdgeRows readEdgeRows(TableFile& table, EdgeLayout& layout, const GraphReading& reading)
 {
     return EdgeRowReader(table, layout, reading).read();
 }

@@ -14,9 +14,12 @@ struct EdgeRows {
     std::vector<Time> times;
     FloatTable features;
     Labels labels;
+    std::vector<bool> undirected; ///< empty if the table does not say
+    std::vector<int> graphOf;     ///< likewise
+    std::vector<std::string> graphIds;
 };
 
 /// Reads every row. Adds what it assumes to the layout, and settles the role of a column that only its values tell.
-EdgeRows readEdgeRows(TextTable& table, EdgeLayout& layout, const GraphReading& reading);
+EdgeRows readEdgeRows(TableFile& table, EdgeLayout& layout, const GraphReading& reading);
 
 } // namespace gnnscope

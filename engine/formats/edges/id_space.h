@@ -17,6 +17,9 @@ public:
     /// Stands for the id until number() is called. A number below 2^63 is its own key.
     std::uint64_t keyOf(std::string_view field, const TextTable& table);
 
+    bool isNamed() const { return m_named; }
+    const NameTable& texts() const { return m_texts; }
+
     struct Column {
         IdKeys& keys; ///< freed
         std::vector<NodeId>& nodes;

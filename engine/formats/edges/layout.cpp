@@ -1,83 +1,45 @@
 #include "engine/formats/edges/layout.h"
 
+#include "engine/formats/edges/cell_kinds.h"
+#include "engine/formats/edges/plausibility.h"
+#include "engine/formats/edges/rows_above.h"
 #include "engine/formats/reading.h"
-#include "engine/formats/text/dates.h"
+#include "engine/formats/tables/item_layout.h"
+#include "engine/formats/tables/row_values.h"
 #include "support/quantities.h"
 #include "support/text.h"
 
 #include <algorithm>
 #include <format>
-#include <map>
 
 namespace gnnscope {
 namespace {
 
-enum class CellKind : std::uint8_t { Empty, Whole, Fraction, Date, Dictionary, Text };
-
-CellKind kindOf(std::string_view cell)
-{
-    if (cell.empty()) {
-        return CellKind::Empty;
-    }
-    if (isDigits(cell) || wholeNumber(cell)) {
-        return CellKind::Whole;
-    }
-    if (isNumber(cell)) {
-        return CellKind::Fraction;
-    }
-    if (cell.starts_with('{')) {
-        return CellKind::Dictionary;
-    }
-    return parseDate(cell) ? CellKind::Date : CellKind::Text;
-}
-
-std::string_view cellAt(const Cells& row, std::size_t column)
-{
-    return column < row.size() ? std::string_view(row[column]) : "";
-}
-
-/// The most frequent answer. Of equally frequent ones, that of the row nearer the end, where no title stands.
-template <class Ask>
-auto commonest(std::span<const Cells> rows, const Ask& ask)
-{
-    std::map<decltype(ask(rows.front())), int> counts;
-    auto best = ask(rows.front());
-    for (const Cells& row : rows) {
-        const auto answer = ask(row);
-        const int count = ++counts[answer];
-        best = count >= counts[best] ? answer : best;
-    }
-    return best;
-}
-
-bool namesBothEnds(const Cells& row)
-{
-    Roles roles;
-    std::ranges::transform(row, std::back_inserter(roles),
-                           [](const std::string& cell) { return roleOfHeader(cell).value_or(Role::Skip); });
-    return findFamily(roles, Role::Source) && findFamily(roles, Role::Target);
-}
-
 class LayoutFinder {
 public:
-    LayoutFinder(TextTable& table, const GraphChoice& choice) : m_table(table), m_choice(choice), m_rows(table.sample())
+    LayoutFinder(TableFile& file, const GraphChoice& choice, bool ofAttributes)
+        : m_file(file), m_table(file.text()), m_choice(choice), m_rows(m_table.sample())
     {
+        m_layout.assumptions = file.notes();
+        m_layout.ofAttributes = ofAttributes;
     }
 
     EdgeLayout find(const Roles& usual)
     {
-        if (m_choice.headerRows >= 0) {
-            m_layout.rowsAbove = m_choice.headerRows;
+        const bool hasOwnHeader = file().made && file().made->headerRows > 0;
+        if (hasOwnHeader || m_choice.headerRows >= 0) {
+            m_layout.rowsAbove = hasOwnHeader ? 1 : m_choice.headerRows;
         } else if (usual.empty() && !m_rows.empty()) {
-            m_layout.rowsAbove = countRowsAbove();
+            m_layout.rowsAbove = countRowsAbove(m_rows, m_layout);
         }
         if (m_layout.rowsAbove >= m_rows.size()) {
             throw file().error(m_layout.rowsAbove == 0 ? "the file is empty: it holds no edges"
                                                        : "the file holds no edges below its header");
         }
         m_data = m_rows.subspan(m_layout.rowsAbove);
-        m_width = std::min<std::size_t>(widthOf(m_data), widestRow);
+        m_width = std::min<std::size_t>(hasOwnHeader ? m_rows.front().size() : widthOf(m_data), widestRow);
         findHeader();
+        passOverUnits();
         if (!m_choice.columns.empty()) {
             takeGivenRoles();
         } else if (!usual.empty()) {
@@ -88,6 +50,7 @@ public:
         }
         spreadFeatures();
         findKindOfIds();
+        noteNumberedFirstRow();
         return std::move(m_layout);
     }
 
@@ -100,82 +63,12 @@ private:
         return rows.size() == 2 ? rows.front().size() : commonest(rows, [](const Cells& row) { return row.size(); });
     }
 
-    static CellKind columnKind(std::span<const Cells> rows, std::size_t column)
-    {
-        const CellKind kind = commonest(rows, [&](const Cells& row) {
-            const CellKind own = kindOf(cellAt(row, column));
-            return own == CellKind::Whole ? CellKind::Fraction : own;
-        });
-        const auto whole = std::ranges::count_if(
-            rows, [&](const Cells& row) { return kindOf(cellAt(row, column)) == CellKind::Whole; });
-        return 2 * whole >= std::ssize(rows) ? CellKind::Whole : kind;
-    }
-
-    /// Between nodes with names, `u v` or `node1 node2` may well be an edge.
-    bool recursAsData(std::size_t index) const
-    {
-        const Cells& header = m_rows[index];
-        return std::ranges::any_of(m_rows, [&](const Cells& row) {
-            return row != header && row.size() == header.size() && row.size() >= 2 &&
-                   std::ranges::any_of(std::span(row).first(2), [&](const std::string& cell) {
-                       return !cell.empty() && (cell == header[0] || cell == header[1]);
-                   });
-        });
-    }
-
-    bool standsAboveData(std::size_t index) const
-    {
-        const Cells& row = m_rows[index];
-        const std::span<const Cells> below = m_rows.subspan(index + 1);
-        const std::size_t width = commonest(below, [](const Cells& other) { return other.size(); });
-        const auto isValue = [](std::string_view cell) { return kindOf(cell) != CellKind::Text && !cell.empty(); };
-        const auto isNumeric = [&](std::size_t column) { return columnKind(below, column) == CellKind::Whole; };
-        // pandas leaves its index unnamed, and numbers the columns that have no names.
-        if (row.size() > 2 && row[0].empty() && isNumeric(0)) {
-            return true;
-        }
-        if (isValue(cellAt(row, 0)) && (row.size() < 3 || isValue(row[1]))) {
-            return false;
-        }
-        if (row.size() != width) {
-            return isNumeric(0) || (below.size() > 1 && (below[0].size() == width || standsAboveData(index + 1)));
-        }
-        // A header has words where the data has values. In a title, as in "Citations 2024", the first is a word.
-        for (std::size_t column = 0; column < std::min<std::size_t>(width, 8); ++column) {
-            const CellKind kind = columnKind(below, column);
-            if (kind != CellKind::Text && kind != CellKind::Empty && kindOf(row[column]) == CellKind::Text) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    std::size_t countRowsAbove()
-    {
-        constexpr std::size_t mostAbove = 12;
-        for (std::size_t index = 0; index < std::min(m_rows.size(), mostAbove); ++index) {
-            const Cells& row = m_rows[index];
-            if (namesBothEnds(row) && !recursAsData(index)) {
-                return index + 1;
-            }
-            if (kindOf(cellAt(row, 0)) == CellKind::Whole && kindOf(cellAt(row, 1)) == CellKind::Whole) {
-                break;
-            }
-        }
-        std::size_t above = 0;
-        for (; above + 1 < m_rows.size() && above < mostAbove && standsAboveData(above); ++above) {
-            // With a number in it, it might also be a spoiled edge.
-            (isNumber(cellAt(m_rows[above], 1)) && !m_rows[above][0].empty() ? m_layout.warnings : m_layout.assumptions)
-                .push_back(
-                    std::format("The line {} is taken for a title or header.", inQuotes(joined(m_rows[above], " "))));
-        }
-        return above;
-    }
-
     void findHeader()
     {
         if (m_layout.rowsAbove > 0) {
-            const Cells& last = m_rows[m_layout.rowsAbove - 1];
+            // The row of units may be among them.
+            const bool endsInUnits = m_layout.rowsAbove > 1 && namesBothEnds(m_rows[m_layout.rowsAbove - 2]);
+            const Cells& last = m_rows[m_layout.rowsAbove - (endsInUnits ? 2 : 1)];
             if (namesBothEnds(last) || last.size() == m_width) {
                 m_layout.header = last;
             }
@@ -189,9 +82,31 @@ private:
         }
     }
 
+    void passOverUnits()
+    {
+        if (m_choice.headerRows < 0 && !m_file.isStoredByColumn() && !m_layout.ofAttributes &&
+            namesBothEnds(m_layout.header) && isRowOfUnits(m_data.front(), m_data.subspan(1))) {
+            m_layout.warnings.push_back(
+                std::format("The line {} is taken for the columns' units.", inQuotes(joined(m_data.front(), " "))));
+            m_data = m_rows.subspan(++m_layout.rowsAbove);
+            m_width = std::min<std::size_t>(widthOf(m_data), widestRow);
+        }
+    }
+
+    void noteNumberedFirstRow()
+    {
+        if (m_layout.rowsAbove == 0 && m_choice.headerRows < 0 && m_layout.header.empty() &&
+            m_table.separator() != blanks && m_table.comments().empty() && isNumberedHeader(m_data.front())) {
+            m_layout.assumptions.push_back(
+                std::format("The first line, {}, is taken for an edge. If it is the header that pandas gives "
+                            "to columns without names, pass --header-rows 1.",
+                            inQuotes(joined(m_data.front(), ","))));
+        }
+    }
+
     void takeGivenRoles()
     {
-        m_layout.roles = parseRoles(m_choice.columns);
+        m_layout.roles = parseRoles(m_choice.columns, TableOf::Edges);
         if (m_layout.roles.size() < m_width && m_layout.roles.back() != Role::Features) {
             m_layout.warnings.push_back(std::format("Only the first {} columns are used.", m_layout.roles.size()));
             m_layout.roles.resize(m_width, Role::Skip);
@@ -214,6 +129,12 @@ private:
             }
         }
         const bool endsAreNamed = findFamily(roles, Role::Source) && findFamily(roles, Role::Target);
+        takeLikelyRoles(open, endsAreNamed);
+        if (header.empty() && m_choice.format.empty() && m_width > 2 && open.size() == m_width &&
+            beginsWithTime(m_table, m_data, m_layout)) {
+            assume(0, Role::Time);
+            open.erase(open.begin());
+        }
         if (!endsAreNamed) {
             takeEndsFrom(open);
         }
@@ -221,24 +142,96 @@ private:
             m_layout.assumptions.emplace_back("Users and items are different nodes, even where their ids are equal.");
         }
         const auto isUnnamed = [&](std::size_t column) { return kindOf(cellAt(header, column)) != CellKind::Text; };
-        if (!endsAreNamed && findFamily(roles, Role::Weight) == findFamily(roles, Role::Time)) {
+        if (!endsAreNamed && !m_hasLikelyRole && findFamily(roles, Role::Weight) == findFamily(roles, Role::Time)) {
             guessFromValues(open);
             return;
         }
         const auto named = std::ranges::stable_partition(open, isUnnamed);
         for (const std::size_t column : named) {
-            m_layout.warnings.push_back(
-                std::format("The column {} is not used. --columns can give it a role.", inQuotes(header[column])));
+            if (!findFamily(roles, Role::Time) && columnKind(m_data, column) == CellKind::Date &&
+                fits(Role::Time, column)) {
+                assume(column, Role::Time);
+            } else if (m_layout.ofAttributes) {
+                roles[column] = roleOfValues(m_file, m_layout, column, TableOf::Edges);
+            }
+            if (roles[column] == Role::Skip) {
+                noteUnused(column);
+            }
         }
         guessFromValues({open.begin(), named.begin()});
     }
 
-    std::optional<Role> roleInHeader(std::size_t column) const
+    void noteUnused(std::size_t column)
+    {
+        m_layout.warnings.push_back(
+            std::format("The column {} is not used. --columns can give it a role.", m_layout.nameOf(column)));
+    }
+
+    bool cellFits(Role role, std::size_t column, std::string_view cell) const
+    {
+        switch (role) {
+        case Role::Weight:
+            return isNumber(cell) || (cell.empty() && m_layout.ofAttributes);
+        case Role::Feature:
+            return isNumber(cell) || truthNamed(cell).has_value();
+        case Role::Time:
+            return isNumber(cell) || kindOf(cell) == CellKind::Date;
+        case Role::Direction:
+            return isOneOf(lowercase(cell), "directed undirected mutual") ||
+                   (columnKey(cellAt(m_layout.header, column)) == "directed" && !cell.empty() && truthNamed(cell));
+        case Role::Split:
+            return partNamed(cell).has_value();
+        default:
+            return role < Role::TrainingMask || role > Role::TestMask || truthNamed(cell).has_value();
+        }
+    }
+
+    /// Whether the first rows have values that such a column can have. If only some do, a warning names another.
+    bool fits(Role role, std::size_t column)
+    {
+        const auto rowFits = [&](const Cells& row) { return cellFits(role, column, cellAt(row, column)); };
+        const auto misfit = std::ranges::find_if_not(m_data, rowFits);
+        if (misfit == m_data.end() || (role == Role::Feature && holdsListsOfNumbers(m_data, column))) {
+            return true;
+        }
+        if (std::ranges::any_of(m_data, rowFits)) {
+            m_layout.warnings.push_back(std::format(
+                "The column {} is not taken for the {}, since it holds {}.", m_layout.nameOf(column), nameOf(role),
+                cellAt(*misfit, column).empty() ? "an empty cell" : inQuotes(cellAt(*misfit, column))));
+        }
+        return false;
+    }
+
+    void takeLikelyRoles(std::vector<std::size_t>& open, bool endsAreNamed)
+    {
+        for (const std::size_t column : std::vector(open)) {
+            const std::optional<Role> role = likelyRoleOfHeader(cellAt(m_layout.header, column), TableOf::Edges);
+            const auto mayBeEnds =
+                std::ssize(open) + std::ranges::count_if(m_layout.roles, [](Role each) { return each <= Role::Item; });
+            if (!role || findFamily(m_layout.roles, *role) || (!endsAreNamed && mayBeEnds <= 2) ||
+                !fits(*role, column)) {
+                continue;
+            }
+            m_layout.roles[column] = *role;
+            std::erase(open, column);
+            if (role != Role::Direction) {
+                m_hasLikelyRole = true;
+                m_layout.assumptions.push_back(
+                    std::format("The column {} is taken for the {}.", m_layout.nameOf(column), nameOf(*role)));
+            }
+        }
+    }
+
+    std::optional<Role> roleInHeader(std::size_t column)
     {
         const std::string_view cell = cellAt(m_layout.header, column);
         const bool isIndex = column == 0 && cell.empty() && m_layout.header.size() > 2;
         const auto isEmpty = [&](const Cells& row) { return cellAt(row, column).empty(); };
-        if (isIndex || (m_width > 2 && !roleOfHeader(cell) && std::ranges::all_of(m_data, isEmpty))) {
+        if (isIndex || roleOfHeader(cell) == Role::Skip ||
+            (m_width > 2 && !roleOfHeader(cell) && std::ranges::all_of(m_data, isEmpty))) {
+            if (!cell.empty() && m_width > 2) {
+                m_layout.assumptions.push_back(std::format("The column {} is not used.", inQuotes(cell)));
+            }
             return Role::Skip;
         }
         if (isOneOf(columnKey(cell), "relation relationtype rel predicate edgetype etype") &&
@@ -250,7 +243,10 @@ private:
         const std::optional<Role> role = roleOfHeader(cell);
         const bool repeats =
             role && role != Role::Feature && role != Role::Skip && findFamily(m_layout.roles, familyOf(*role));
-        return repeats ? std::nullopt : role;
+        // These names are too common to refuse a file for.
+        const bool needsFit = role && (m_layout.ofAttributes || columnKey(cell) == "msg" ||
+                                       (role >= Role::TrainingMask && role <= Role::TestMask));
+        return repeats || (needsFit && !fits(*role, column)) ? std::nullopt : role;
     }
 
     /// The first two columns that have no other role. One end's name alone, such as `user` beside `friend`, says
@@ -284,8 +280,8 @@ private:
                 assume(column, Role::Time);
             } else if (kind == CellKind::Whole || kind == CellKind::Fraction) {
                 numeric.push_back(column);
-            } else if (!m_layout.header.empty()) {
-                m_layout.warnings.push_back(std::format("Column {} is not used.", column + 1));
+            } else if (!m_layout.header.empty() || roles[0] == Role::Time) {
+                noteUnused(column);
             } else {
                 throw file().error(std::format(
                     "column {} holds text, such as {}. If these are the triples of a knowledge graph, the data is "
@@ -297,9 +293,11 @@ private:
         Roles lacking{Role::Weight, Role::Time};
         std::erase_if(lacking, [&](Role role) { return findFamily(roles, role).has_value(); });
         if (numeric.size() > lacking.size()) {
-            throw file().error(std::format("it has {} of numbers without a known name. Say what each column holds, as "
-                                           "in --columns source,target,weight,time,skip or source,target,features",
-                                           formatCount(std::ssize(numeric), "extra column")));
+            throw file().error(std::format(
+                "it has {} of numbers without a known name. Say what each column holds, as "
+                "in --columns source,target,weight,time,skip or source,target,features{}",
+                formatCount(std::ssize(numeric), "extra column"),
+                m_layout.header.empty() ? ". Or it may be a matrix that is not square, or a table of features" : ""));
         }
         if (numeric.size() == 1 && lacking.size() == 2) {
             roles[numeric.front()] = Role::WeightOrTime;
@@ -342,19 +340,21 @@ private:
         }
     }
 
+    TableFile& m_file;
     TextTable& m_table;
     const GraphChoice& m_choice;
     std::span<const Cells> m_rows;
     std::span<const Cells> m_data;
     std::size_t m_width = 0; ///< of most rows of data
+    bool m_hasLikelyRole = false;
     EdgeLayout m_layout;
 };
 
 } // namespace
 
-EdgeLayout findLayout(TextTable& table, const GraphChoice& choice, const Roles& usual)
+EdgeLayout findLayout(TableFile& table, const GraphChoice& choice, const Roles& usual, bool ofAttributes)
 {
-    return LayoutFinder(table, choice).find(usual);
+    return LayoutFinder(table, choice, ofAttributes).find(usual);
 }
 
 } // namespace gnnscope

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/formats/edges/id_space.h"
-#include "engine/formats/edges/roles.h"
+#include "engine/formats/tables/roles.h"
 
 namespace gnnscope {
 

@@ -1,14 +1,13 @@
-#include "engine/formats/edges/edge_rows.h"
+#include "engine/formats/edges/assembly.h"
+#include "engine/formats/edges/plausibility.h"
 #include "engine/formats/graphs/readers.h"
-#include "engine/formats/labels.h"
 #include "engine/formats/side_files.h"
 #include "support/quantities.h"
 #include "support/text.h"
 
 #include <algorithm>
+#include <cmath>
 #include <format>
-#include <numeric>
-#include <ranges>
 
 namespace gnnscope {
 namespace {
@@ -63,53 +62,10 @@ bool looksLikeJodieRows(const TextTable& table)
            std::ranges::is_sorted(rows, {}, [](const Cells& row) { return parseExactly(row[2]); });
 }
 
-TableSample sampleOf(const TextTable& table, const EdgeLayout& layout)
-{
-    constexpr std::size_t mostRows = 12;
-    constexpr std::size_t mostColumns = 10;
-    TableSample sample{.headerRows = static_cast<int>(layout.rowsAbove), .namedIds = layout.namedSources};
-    for (const Cells& row : table.sample() | std::views::take(mostRows + layout.rowsAbove)) {
-        sample.rows.emplace_back(row.begin(), row.begin() + std::min(std::ssize(row), std::ptrdiff_t{mostColumns}));
-    }
-    std::ranges::transform(layout.roles, std::back_inserter(sample.roles), [](Role role) { return nameOf(role); });
-    while (sample.roles.size() > 1 && sample.roles.back().starts_with("feature") &&
-           sample.roles.end()[-2] == "feature") {
-        sample.roles.pop_back();
-        sample.roles.back() = "features";
-    }
-    return sample;
-}
-
-template <class Item>
-void permute(std::vector<Item>& items, std::span<const int> order)
-{
-    const std::vector<Item> before = items;
-    for (std::size_t index = 0; index < items.size(); ++index) {
-        items[index] = before[order[index]];
-    }
-}
-
-void sortByTime(EdgeRows& rows, Dataset& dataset)
-{
-    if (std::ranges::is_sorted(rows.times)) {
-        return;
-    }
-    std::vector<int> order(rows.times.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](int event) -> const Time& { return rows.times[event]; });
-    permute(rows.times, order);
-    permute(rows.edges.sources, order);
-    permute(rows.edges.targets, order);
-    permute(rows.edges.weights, order);
-    rows.features = gathered(rows.features, order);
-    rows.labels = gathered(rows.labels, order);
-    dataset.assumptions.emplace_back(
-        "The events are not in the order of time, so they are sorted. Ties keep their order.");
-}
-
 class EdgeTableReader {
 public:
-    explicit EdgeTableReader(GraphReading& reading) : m_reading(reading), m_table(reading.file), m_konect(m_table)
+    EdgeTableReader(GraphReading& reading, TableFile& file, bool ofAttributes)
+        : m_reading(reading), m_file(file), m_table(file.text()), m_konect(m_table), m_ofAttributes(ofAttributes)
     {
         if (!reading.choice.format.empty() && reading.choice.format != "konect") {
             m_konect.structure.clear();
@@ -119,11 +75,11 @@ public:
 
     Dataset read()
     {
-        m_reading.listener.onSample(sampleOf(m_table, {}));
+        showSample();
         chooseLayout();
-        m_reading.listener.onSample(sampleOf(m_table, m_layout));
-        m_rows = readEdgeRows(m_table, m_layout, m_reading);
-        m_reading.listener.onSample(sampleOf(m_table, m_layout));
+        showSample();
+        m_rows = readEdgeRows(m_file, m_layout, m_reading);
+        showSample();
 
         m_dataset = {.format = formatName(), .assumptions = m_layout.assumptions, .warnings = m_layout.warnings};
         checkSnapCounts();
@@ -136,20 +92,37 @@ public:
         const Location* nodeFeatures = addCompanions();
         assemble();
         if (nodeFeatures != nullptr && m_reading.choice.featureFile.empty()) {
-            addNodeFeatures(*nodeFeatures, m_dataset);
+            addNodeFile(*nodeFeatures, Purpose::Features, {}, m_dataset);
         }
         return std::move(m_dataset);
     }
 
 private:
+    void showSample() const
+    {
+        TableSample sample = m_file.sample(TableOf::Edges, m_layout);
+        sample.namedIds = m_layout.namedSources;
+        m_reading.listener.onSample(sample);
+    }
+
     void chooseLayout()
     {
         GraphChoice choice = m_reading.choice;
+        choice.namedIds = choice.namedIds || m_ofAttributes;
+        if (m_table.separator() == twoColons && choice.columns.empty() && m_table.sample().back().size() == 4) {
+            choice.columns = "source,item,weight,time";
+        }
+        const bool guessesRatings = choice.columns != m_reading.choice.columns;
         const bool guessesJodie = choice.format.empty() && choice.columns.empty() && looksLikeJodieRows(m_table);
         if (guessesJodie || (choice.format == "jodie" && choice.columns.empty())) {
             choice.columns = jodieColumns;
         }
-        m_layout = findLayout(m_table, choice, m_konect.roles());
+        m_layout = findLayout(m_file, choice, m_konect.roles(), m_ofAttributes);
+        if (guessesRatings) {
+            m_layout.assumptions.emplace_back(
+                "The columns are taken for MovieLens's: user, item, rating and time. If both ids are of "
+                "the same nodes, pass --columns source,target,weight,time.");
+        }
         if (guessesJodie) {
             m_layout.assumptions.emplace_back(
                 "The columns are taken for JODIE's: user, item, time, label and features.");
@@ -161,6 +134,9 @@ private:
     std::string formatName() const
     {
         const bool timed = !m_rows.times.empty();
+        if (!m_file.format().empty()) {
+            return m_file.format();
+        }
         if (!m_konect.structure.empty()) {
             return "KONECT";
         }
@@ -202,6 +178,23 @@ private:
         }
     }
 
+    bool mayBeAdjacencyList() const
+    {
+        constexpr EdgeIndex fewestRows = 5;
+        const EdgeList& edges = m_rows.edges;
+        if (!m_layout.header.empty() || !m_reading.choice.columns.empty() || !m_reading.choice.format.empty() ||
+            edges.count() != edges.nodes || edges.count() < fewestRows || edges.weights.empty()) {
+            return false;
+        }
+        std::vector<bool> hasRow(edges.nodes);
+        std::ranges::for_each(edges.sources, [&](NodeId source) { hasRow[source] = true; });
+        return std::count(hasRow.begin(), hasRow.end(), true) == edges.nodes &&
+               std::ranges::all_of(edges.weights, [&](float weight) {
+                   return weight >= 0 && weight < 0x1p24F && weight == std::floor(weight) &&
+                          std::ranges::binary_search(m_rows.ids.numbers, static_cast<std::uint64_t>(weight));
+               });
+    }
+
     void noteWhatMayNotBeEdges()
     {
         constexpr EdgeIndex fewestToTell = 8;
@@ -209,6 +202,11 @@ private:
             m_dataset.warnings.push_back(std::format("{} with # at the start are skipped as comments, though they have "
                                                      "the shape of edges.",
                                                      formatCount(m_table.commentsLikeRows(), "line")));
+        }
+        if (mayBeAdjacencyList()) {
+            m_dataset.warnings.emplace_back(
+                "The third column is read as weights, but holds only ids, and each node has one row. If each "
+                "row lists a node and its neighbours, pass --format adjacency-list.");
         }
         const Cells& first = m_table.sample().front();
         const EdgeIndex others = m_rows.edges.count() - 1;
@@ -283,7 +281,7 @@ private:
             hasCompanions ? m_reading.optionalPart(dyglib ? stem + ".npy" : "edge_features.pt") : nullptr;
         if (const std::string& chosen = m_reading.choice.edgeFeatureFile; !chosen.empty() || ofEdges != nullptr) {
             const Location file = chosen.empty() ? *ofEdges : locate(chosen);
-            m_reading.used.push_back(file.path);
+            m_reading.used.push_back(file);
             m_rows.features = readEdgeFeatures(file, m_rows.edges.count(), dyglib);
             m_dataset.assumptions.push_back(std::format("The edges' features are those of {}.", file.fileName()));
         }
@@ -292,27 +290,24 @@ private:
 
     void assemble()
     {
-        EdgeList& edges = m_rows.edges;
-        sortByTime(m_rows, m_dataset);
-        if (!m_rows.times.empty() || m_rows.features.width > 0 || !m_rows.labels.empty() ||
-            !m_rows.labels.split.empty()) {
-            edges.numberRows();
-        }
-        if (!m_rows.times.empty()) {
-            m_dataset.events = {.sources = edges.sources, .targets = edges.targets, .times = std::move(m_rows.times)};
-        }
-        if (m_konect.structure == "sym") {
-            edges.mirror();
+        const bool mirrored = m_konect.structure == "sym" && !m_reading.choice.asStored;
+        assembleEdges(std::move(m_rows), m_reading, m_dataset, mirrored);
+        if (mirrored) {
             m_dataset.assumptions.emplace_back("The header says sym, so each edge stands for both directions.");
         }
-        m_dataset.graph = m_reading.build(edges);
-        m_dataset.edgeFeatures = std::move(m_rows.features);
-        m_dataset.edgeLabels = std::move(m_rows.labels);
+        const auto saysUndirected = [](const std::string& comment) {
+            return lowercase(comment).starts_with("undirected");
+        };
+        if (m_reading.choice.format.empty() && std::ranges::any_of(m_table.comments(), saysUndirected)) {
+            m_reading.makeUndirected(m_dataset, "The header calls the graph undirected");
+        }
     }
 
     GraphReading& m_reading;
-    TextTable m_table;
+    TableFile& m_file;
+    TextTable& m_table;
     KonectHeader m_konect;
+    bool m_ofAttributes;
     EdgeLayout m_layout;
     EdgeRows m_rows;
     Dataset m_dataset;
@@ -322,7 +317,29 @@ private:
 
 Dataset readEdgeTable(GraphReading& reading)
 {
-    return EdgeTableReader(reading).read();
+    TableFile table(reading.file);
+    const GraphChoice& choice = reading.choice;
+    const bool isOpen = choice.format.empty() && choice.columns.empty() && choice.headerRows < 0 &&
+                        KonectHeader(table.text()).structure.empty() && !looksLikeJodieRows(table.text());
+    std::vector<std::string> warnings;
+    switch (isOpen ? shapeOf(table, warnings) : TableShape::EdgeRows) {
+    case TableShape::AdjacencyList:
+        return readAdjacencyList(reading);
+    case TableShape::AdjacencyMatrix:
+        return readAdjacencyMatrix(reading);
+    case TableShape::TwoRows:
+        return readTwoRows(reading);
+    default:
+        Dataset dataset = EdgeTableReader(reading, table, false).read();
+        dataset.warnings.insert(dataset.warnings.end(), warnings.begin(), warnings.end());
+        return dataset;
+    }
+}
+
+Dataset readEdgesWithAttributes(GraphReading& reading, MadeTable edges)
+{
+    TableFile table(reading.file.withTable(std::move(edges)));
+    return EdgeTableReader(reading, table, true).read();
 }
 
 } // namespace gnnscope

@@ -1,6 +1,6 @@
 // NAME.content lists each paper's id, features and class, and NAME.cites a cited and a citing paper on each line.
 #include "engine/formats/graphs/readers.h"
-#include "engine/formats/labels.h"
+#include "engine/formats/tables/labels.h"
 #include "engine/formats/text/table.h"
 #include "support/quantities.h"
 #include "support/text.h"

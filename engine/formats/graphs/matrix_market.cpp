@@ -115,8 +115,8 @@ Dataset readMatrixMarket(GraphReading& reading)
         }
         edges.add(static_cast<NodeId>(table.wholeNumberIn(row[0], 1, size.rows, "row")) - 1,
                   static_cast<NodeId>(table.wholeNumberIn(row[1], 1, size.columns, "column")) - 1 + firstColumn);
-        if (banner.hasValues) {
-            edges.weights.push_back(table.finiteNumber(row[2], "value"));
+        if (banner.hasValues && !reading.choice.unweighted) {
+            edges.weights.push_back(table.finiteNumber(row[2], "weight"));
         }
         if (skew && edges.sources.back() == edges.targets.back()) {
             throw table.error("a skew-symmetric matrix has no entries on its diagonal");

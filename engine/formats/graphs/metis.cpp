@@ -1,5 +1,6 @@
 // Below the header `n m [fmt [ncon]]`, line i lists the neighbours of node i. The three digits of fmt say whether a
 // line begins with the node's size, whether ncon weights of the node follow, and whether each neighbour has a weight.
+// The 10th DIMACS challenge instead gives fmt 100 to a graph with loops or repeats, and then m counts every entry.
 #include "engine/formats/graphs/readers.h"
 #include "engine/formats/text/table.h"
 #include "support/text.h"
@@ -12,7 +13,12 @@ namespace {
 
 class MetisReader {
 public:
-    explicit MetisReader(const GraphReading& reading) : m_reading(reading), m_lines(reading.file) {}
+    MetisReader(const GraphReading& reading, bool multigraph)
+        : m_reading(reading), m_lines(reading.file), m_multigraph(multigraph)
+    {
+    }
+
+    bool mayBeMultigraph() const { return m_format == "100"; }
 
     Dataset read()
     {
@@ -25,10 +31,10 @@ public:
                 throw m_lines.error(std::format("{} nodes declared, but there are more lines", m_nodes));
             }
         }
-        if (m_edges.count() != 2 * m_pairs) {
+        if (m_edges.count() != m_entries) {
             throw m_lines.error(
                 std::format("{} edges declared, which both their ends list, but {} of those {} entries found", m_pairs,
-                            m_edges.count(), 2 * m_pairs));
+                            m_edges.count(), m_entries));
         }
         // Editors drop the blank lines at a file's end, and every edge is accounted for.
         if (node < m_nodes) {
@@ -85,7 +91,9 @@ private:
         }
         m_nodes = static_cast<NodeId>(wholeNumberAt(0, 1, mostNodes, "number of nodes"));
         m_pairs = wholeNumberAt(1, 0, INT64_MAX / 2, "number of edges");
-        const std::string digits = std::format("{:0>3}", flags);
+        m_format = flags;
+        m_entries = m_multigraph ? m_pairs : 2 * m_pairs;
+        const std::string digits = std::format("{:0>3}", m_multigraph ? "" : flags);
         m_weighted = digits[2] == '1';
         const auto nodeWeights = m_fields.size() == 4 ? wholeNumberAt(3, 0, widestRow - 1, "number of weights") : 1;
         m_dataset.features.width = (digits[0] - '0') + ((digits[1] - '0') * std::max(1, static_cast<int>(nodeWeights)));
@@ -111,7 +119,7 @@ private:
                 m_edges.weights.push_back(weightAt(index + 1));
             }
         }
-        if (m_edges.count() > 2 * m_pairs) {
+        if (m_edges.count() > m_entries) {
             throw m_lines.error(std::format("{} edges declared, but there are more", m_pairs));
         }
         requireRoomFor(m_reading.file, m_edges.count(), before);
@@ -131,9 +139,12 @@ private:
 
     const GraphReading& m_reading;
     LineReader m_lines;
+    bool m_multigraph;
+    std::string m_format;
     Fields m_fields;
     NodeId m_nodes = 0;
     std::int64_t m_pairs = 0;
+    std::int64_t m_entries = 0;
     bool m_weighted = false;
     EdgeList m_edges;
     Dataset m_dataset{.format = "METIS", .ids = {.first = 1}};
@@ -143,7 +154,22 @@ private:
 
 Dataset readMetis(GraphReading& reading)
 {
-    return MetisReader(reading).read();
+    MetisReader usual(reading, false);
+    try {
+        return usual.read();
+    } catch (const InputError& error) {
+        if (!usual.mayBeMultigraph()) {
+            throw;
+        }
+        try {
+            Dataset dataset = MetisReader(reading, true).read();
+            dataset.assumptions.emplace_back(
+                "The format 100 is taken for DIMACS10's, of a graph with loops or repeated edges.");
+            return dataset;
+        } catch (const InputError&) {
+            throw error;
+        }
+    }
 }
 
 } // namespace gnnscope

@@ -1,7 +1,10 @@
 // The Open Graph Benchmark's raw/ folder: tables without headers, with the graphs end to end and ids that restart in
-// each. split/NAME/ lists the nodes or graphs of each part.
+// each. Its binary layout has the same as arrays in data.npz. split/NAME/ lists the nodes, graphs or links of each
+// part.
+#include "engine/formats/arrays/torch_file.h"
+#include "engine/formats/graphs/array_graph.h"
 #include "engine/formats/graphs/readers.h"
-#include "engine/formats/labels.h"
+#include "engine/formats/tables/labels.h"
 #include "engine/formats/text/columns.h"
 #include "support/quantities.h"
 #include "support/text.h"
@@ -54,14 +57,51 @@ EdgeList readEdges(GraphReading& reading, Dataset& dataset)
     return edges;
 }
 
+EdgeList linksIn(const Location& file, NodeId nodes)
+{
+    const TorchFile saved(file);
+    const auto arrayNamed = [&](std::string_view name) {
+        const Pickled* found = saved.pickle().root().find(name);
+        return found != nullptr ? saved.tensor(*found, file.text())
+                                : throw file.error("it has neither edge nor source_node and target_node");
+    };
+    const bool arePairs = saved.pickle().root().find("edge") != nullptr;
+    const Array sources = arrayNamed(arePairs ? "edge" : "source_node");
+    const Array targets = arePairs ? sources : arrayNamed("target_node");
+    targets.requireRows(sources.rows(), "link");
+    if (sources.columns() != (arePairs ? 2 : 1)) {
+        throw sources.error(std::format("its links have the shape {}", shapeText(sources.shape())));
+    }
+    EdgeList links{.nodes = nodes};
+    for (std::int64_t row = 0; row < sources.rows(); ++row) {
+        links.add(static_cast<NodeId>(sources.indexAt(row, 0, nodes)),
+                  static_cast<NodeId>(targets.indexAt(row, arePairs ? 1 : 0, nodes)));
+    }
+    return links;
+}
+
+/// The graph holds the links for training, and only the split has the others.
+void readLinkSplit(GraphReading& reading, const std::vector<Location>& files, Dataset& dataset)
+{
+    const Location* validation = findFile(files, "valid.pt");
+    const Location* test = findFile(files, "test.pt");
+    if (validation == nullptr || test == nullptr) {
+        return;
+    }
+    dataset.heldOutLinks = {linksIn(*validation, dataset.graph.nodeCount()), linksIn(*test, dataset.graph.nodeCount())};
+    reading.used.insert(reading.used.end(), {*validation, *test});
+    dataset.assumptions.push_back(std::format(
+        "--predict links takes the data's own split, with {} for validation and {} for the test, "
+        "which the graph does not hold. It draws its own unlinked pairs.",
+        formatCount(dataset.heldOutLinks[0].count(), "link"), formatCount(dataset.heldOutLinks[1].count())));
+}
+
 void readSplit(GraphReading& reading, Labels& labels, std::int64_t count, Dataset& dataset)
 {
     const std::vector<Location> files = filesInUncle(reading.file, "split");
     const Location* training = findFile(files, "train.csv");
     if (training == nullptr) {
-        if (!files.empty()) {
-            dataset.warnings.emplace_back("The split is not used: it divides links, and has no train.csv.");
-        }
+        readLinkSplit(reading, files, dataset);
         return;
     }
     const fs::path folder = fs::path(training->text()).parent_path();
@@ -71,7 +111,7 @@ void readSplit(GraphReading& reading, Labels& labels, std::int64_t count, Datase
     for (const Location& file : files) {
         const std::optional<Part> part = partNamed(fs::path(file.plainName()).stem().string());
         if (part && fs::path(file.text()).parent_path() == folder) {
-            reading.used.push_back(file.path);
+            reading.used.push_back(file);
             for (const std::int64_t item : readWholeNumbers(file, 1, 0, count - 1, "index")) {
                 labels.split[item] = *part;
             }
@@ -79,9 +119,7 @@ void readSplit(GraphReading& reading, Labels& labels, std::int64_t count, Datase
     }
 }
 
-} // namespace
-
-Dataset readOgb(GraphReading& reading)
+Dataset readTextLayout(GraphReading& reading)
 {
     Dataset dataset{.format = "OGB"};
     EdgeList edges = readEdges(reading, dataset);
@@ -102,23 +140,56 @@ Dataset readOgb(GraphReading& reading)
     if (const Location* file = reading.optionalPart("graph-label.csv")) {
         dataset.graphLabels = labelsFrom(readNumbers(*file, dataset.graphs, "graph", Missing::Allowed));
     }
-    const bool collection = dataset.graphs > 1 || !dataset.graphLabels.empty();
-    readSplit(reading, collection ? dataset.graphLabels : dataset.nodeLabels, collection ? dataset.graphs : edges.nodes,
-              dataset);
-
-    // The folder does not say whether OGB's loader mirrors the edges, so its name must.
-    const std::string name = lowercase(fs::path(reading.file.text()).parent_path().parent_path().filename().string());
-    const bool undirected = isOneOf(name.substr(name.find_last_of("_-") + 1), "products proteins ppa collab ddi");
-    if (undirected) {
-        edges.mirror();
-    }
     dataset.graph = reading.build(edges);
-    if (collection && !undirected) {
-        dataset.graph = symmetrised(dataset.graph);
+    return dataset;
+}
+
+Dataset readBinaryLayout(GraphReading& reading)
+{
+    NamedArrays arrays;
+    arrays.addArchive(reading.file);
+    for (const char* name : {"node-label.npz", "graph-label.npz"}) {
+        if (const Location* labels = reading.optionalPart(name)) {
+            arrays.addArchive(*labels);
+        }
     }
-    dataset.assumptions.emplace_back(
-        collection || undirected ? "Each edge is stored once and stands for both directions, as in OGB's loader."
-                                 : "Edges are directed, as they are stored.");
+    return graphFromArrays(reading, std::move(arrays), "OGB");
+}
+
+/// The folder does not say whether OGB's loader mirrors the edges, so its name must. These are the names of the data
+/// sets and of their downloads that `add_inverse_edge` marks in OGB's master.csv.
+void mirrorAsTheLoaderDoes(const GraphReading& reading, bool collection, Dataset& dataset)
+{
+    const std::string name = lowercase(fs::path(reading.file.text()).parent_path().parent_path().filename().string());
+    const auto isCalled = [&](std::string_view names) {
+        return std::ranges::any_of(split(replaced(name, "-", "_"), '_'),
+                                   [&](std::string_view word) { return isOneOf(word, names); });
+    };
+    if (isCalled("products proteins proteinfunc ppa ppassoc collab ddi") && !collection && !reading.choice.asStored) {
+        // Some list a pair several times, in either order, and the loader mirrors each.
+        EdgeList edges = edgesOf(dataset.graph);
+        edges.mirror();
+        dataset.assumptions.push_back(std::format(
+            "Each edge stands for both directions, as in OGB's loader, which added {}. --as-stored leaves them out.",
+            formatCount(edges.count() - dataset.graph.edgeCount(), "reverse edge")));
+        dataset.graph = {};
+        dataset.graph = reading.build(edges);
+    } else if (collection && !isCalled("code code2")) {
+        reading.makeUndirected(dataset, "Each edge stands for both directions, as in OGB's loader");
+    } else {
+        dataset.assumptions.emplace_back("Edges are directed, as they are stored.");
+    }
+}
+
+} // namespace
+
+Dataset readOgb(GraphReading& reading)
+{
+    Dataset dataset = reading.file.plainName() == "data.npz" ? readBinaryLayout(reading) : readTextLayout(reading);
+    const bool collection = dataset.graphs > 1 || !dataset.graphLabels.empty();
+    readSplit(reading, collection ? dataset.graphLabels : dataset.nodeLabels,
+              collection ? dataset.graphs : dataset.graph.nodeCount(), dataset);
+    mirrorAsTheLoaderDoes(reading, collection, dataset);
     return dataset;
 }
 

@@ -3,7 +3,8 @@
 #include "engine/formats/arrays/pickled_arrays.h"
 #include "engine/formats/bytes/input.h"
 #include "engine/formats/graphs/readers.h"
-#include "engine/formats/labels.h"
+#include "engine/formats/graphs/simple_graph.h"
+#include "engine/formats/tables/labels.h"
 #include "engine/formats/text/columns.h"
 #include "support/quantities.h"
 
@@ -98,14 +99,12 @@ Dataset readPlanetoid(GraphReading& reading)
     std::fill_n(labels.split.begin(), trained, Part::Training);
 
     Dataset dataset{.format = "Planetoid",
-                    .graph = withoutRepeats(reading.build(edges)),
+                    .graph = reading.build(edges),
                     .features = gathered(features, rowOf),
                     .nodeLabels = gathered(labels, rowOf)};
-    if (const EdgeIndex repeats = edges.count() - dataset.graph.edgeCount(); repeats > 0) {
-        dataset.assumptions.push_back(
-            std::format("The neighbour lists have {}. They are merged, as in PyG's Planetoid.",
-                        formatCount(repeats, "repeated edge")));
-    }
+    simplifyAsPygDoes(dataset, !reading.choice.asStored);
+    // Its rows are the first of allx.
+    reading.optionalPart(prefix + ".x");
     if (const auto gaps = std::ranges::count(rowOf, -1); gaps > 0) {
         dataset.warnings.push_back(std::format("The test index skips {}. Such a node has zero features and no label.",
                                                formatCount(gaps, "node")));

@@ -1,7 +1,8 @@
 // A TU Dortmund collection: NAME_A.txt has the edges of all graphs, with ids from 1 that run across them, and each
 // other file a line for each node, edge or graph.
 #include "engine/formats/graphs/readers.h"
-#include "engine/formats/labels.h"
+#include "engine/formats/graphs/simple_graph.h"
+#include "engine/formats/tables/labels.h"
 #include "engine/formats/text/columns.h"
 #include "support/quantities.h"
 
@@ -69,7 +70,7 @@ Labels readGraphLabels(GraphReading& reading, const std::string& prefix, int gra
         for (const float value : values.width == 1 ? values.values : std::vector<float>()) {
             column.add(std::format("{}", value));
         }
-        return values.width == 1 ? column.labels() : labelsFrom(values);
+        return values.width == 1 ? column.labels(LabelColumn::Reading::EveryValueIsAClass) : labelsFrom(values);
     }
     const Location* file = reading.optionalPart(prefix + "graph_attributes.txt");
     return {.targets = file != nullptr ? readNumbers(*file, graphs, "graph", Missing::Allowed) : FloatTable()};
@@ -111,6 +112,9 @@ Dataset readTu(GraphReading& reading)
     }
     dataset.graphLabels = readGraphLabels(reading, prefix, dataset.graphs);
     dataset.graph = reading.build(edges);
+    if (!reading.choice.asStored) {
+        simplifyAsPygDoes(dataset, true);
+    }
     return dataset;
 }
 

@@ -32,6 +32,48 @@ void requireRoom(const Location& file, std::size_t before, std::size_t now, std:
     }
 }
 
+/// Missing numbers at a row's end leave no trace, so only the longest row tells.
+std::size_t longestRowOf(const Location& file)
+{
+    TextTable table(file);
+    skipTitle(table);
+    std::size_t longest = 0;
+    while (const Fields* row = table.next()) {
+        longest = std::max(longest, row->size());
+    }
+    return longest;
+}
+
+FloatTable readRowsOfNumbers(const Location& file, std::int64_t mostRows, std::string_view item, Missing missing,
+                             TextTable::BlankRows blankRows)
+{
+    TextTable table(file, blankRows);
+    const std::span<const Cells> sample = skipTitle(table);
+    const std::size_t ofFirst = sample.empty() ? 1 : sample.front().size();
+    const std::size_t width =
+        std::clamp<std::size_t>(missing == Missing::Allowed ? longestRowOf(file) : ofFirst, 1, widestRow);
+    FloatTable numbers{.width = static_cast<int>(width)};
+    const std::string expected = formatCount(numbers.width, "number") + ", as in the first row";
+    while (const Fields* row = table.next()) {
+        if (missing == Missing::Refused || row->size() > width) {
+            table.requireFields(*row, width, expected);
+        }
+        if (numbers.rowCount() == mostRows && row->empty()) {
+            continue;
+        }
+        if (numbers.rowCount() == mostRows) {
+            throw table.error(std::format("there are more rows than the {}", formatCount(mostRows, item)));
+        }
+        for (std::size_t column = 0; column < width; ++column) {
+            const std::string_view field = cellAt(*row, column);
+            numbers.values.push_back(
+                missing == Missing::Allowed && isMissing(field) ? NAN : table.finiteNumber(field, "value"));
+        }
+        requireRoom(file, numbers.values.size() - width, numbers.values.size(), sizeof(float));
+    }
+    return numbers;
+}
+
 } // namespace
 
 std::vector<std::int64_t> readWholeNumbers(const Location& file, std::size_t width, std::int64_t least,
@@ -53,31 +95,13 @@ std::vector<std::int64_t> readWholeNumbers(const Location& file, std::size_t wid
 
 FloatTable readNumbers(const Location& file, std::int64_t rows, std::string_view item, Missing missing)
 {
-    TextTable table(file);
-    const std::span<const Cells> sample = skipTitle(table);
-    std::size_t width = sample.empty() ? 1 : sample.front().size();
-    for (const Cells& row : missing == Missing::Allowed ? sample : sample.first(0)) {
-        width = std::max(width, row.size());
-    }
-    width = std::clamp<std::size_t>(width, 1, widestRow);
-    FloatTable numbers{.width = static_cast<int>(width)};
-    const std::string expected = formatCount(numbers.width, "number") + ", as in the first row";
-    while (const Fields* row = table.next()) {
-        if (missing == Missing::Refused || row->size() > width) {
-            table.requireFields(*row, width, expected);
-        }
-        if (numbers.rowCount() == rows) {
-            throw table.error(std::format("there are more rows than the {}", formatCount(rows, item)));
-        }
-        for (std::size_t column = 0; column < width; ++column) {
-            const std::string_view field = column < row->size() ? (*row)[column] : "";
-            numbers.values.push_back(
-                missing == Missing::Allowed && isMissing(field) ? NAN : table.finiteNumber(field, "value"));
-        }
-        requireRoom(file, numbers.values.size() - width, numbers.values.size(), sizeof(float));
+    FloatTable numbers = readRowsOfNumbers(file, rows, item, missing, TextTable::BlankRows::Skipped);
+    if (missing == Missing::Allowed && numbers.rowCount() < rows) {
+        // A row whose numbers are all missing looks like an empty one.
+        numbers = readRowsOfNumbers(file, rows, item, missing, TextTable::BlankRows::Kept);
     }
     if (rows >= 0 && numbers.rowCount() != rows) {
-        throw table.error(
+        throw file.error(
             std::format("{} found, but there are {}", formatCount(numbers.rowCount(), "row"), formatCount(rows, item)));
     }
     return numbers;

@@ -1,3 +1,5 @@
+// By hand, because no library gives the same results: strptime reads 14-03-24 as the year 14 and has no fractions of a
+// second, and std::chrono::parse needs GCC 14, which the servers that scripts/build-offline is for often lack.
 #include "engine/formats/text/dates.h"
 
 #include "engine/formats/text/numbers.h"

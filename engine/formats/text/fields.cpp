@@ -1,5 +1,6 @@
 #include "engine/formats/text/fields.h"
 
+#include "engine/formats/text/dates.h"
 #include "engine/formats/text/numbers.h"
 #include "support/text.h"
 
@@ -55,7 +56,8 @@ bool isRowOfItsOwn(std::string_view field)
 {
     Fields words;
     splitFields(field, blanks, words);
-    return words.size() > 1 && wholeNumber(words.back()) &&
+    const bool isDate = words.size() == 3 && !wholeNumber(words[1]) && parseDate(field);
+    return words.size() > 1 && wholeNumber(words.back()) && !isDate &&
            (wholeNumber(words.front()) || (words.size() > 2 && words.back() == "0"));
 }
 
@@ -84,7 +86,7 @@ bool splitFields(std::string_view line, char separator, Fields& fields)
         if (end == line.end()) {
             break;
         }
-        at = end;
+        at = end + (separator == twoColons && std::string_view(end, line.end()).starts_with("::") ? 1 : 0);
     }
     while (!fields.empty() && fields.back().empty()) {
         fields.pop_back();
@@ -92,8 +94,30 @@ bool splitFields(std::string_view line, char separator, Fields& fields)
     return true;
 }
 
+Fields itemsOf(std::string_view cell)
+{
+    if (cell.size() >= 2 && isOneOf(std::string{cell.front(), cell.back()}, "[] () {}")) {
+        cell = trimmed(cell.substr(1, cell.size() - 2));
+    }
+    const std::size_t mark = std::min(cell.find_first_of(";|"), cell.size());
+    Fields items = split(cell, mark < cell.size() ? cell[mark] : (cell.find(',') < cell.size() ? ',' : ' '));
+    for (std::string_view& item : items) {
+        item.remove_prefix(std::min(item.find_first_not_of(" \n'\""), item.size()));
+        item = item.substr(0, item.find_last_not_of(" \n'\"") + 1);
+    }
+    std::erase(items, "");
+    return items;
+}
+
 char findSeparator(const std::vector<std::string>& lines)
 {
+    const auto beginsWithColons = [](std::string_view line) {
+        return line.find("::") < line.size() && isDigits(line.substr(0, line.find("::"))) &&
+               line.find("::") < line.rfind("::") - 1;
+    };
+    if (2 * std::ranges::count_if(lines, beginsWithColons) > std::ssize(lines)) {
+        return twoColons;
+    }
     Fields fields;
     // Names may hold spaces and numbers may hold commas, so the rarer characters are tried first.
     for (const char separator : {'\t', ';', '|', ','}) {

@@ -68,7 +68,9 @@ double LineReader::shareRead() const
 
 InputError LineReader::errorAt(std::int64_t line, std::string_view cause) const
 {
-    return file().error(std::format("line {}: {}", line, cause));
+    const MadeTable* made = file().made.get();
+    return file().error(made != nullptr ? std::format("{} {}: {}", made->rowName, line - made->headerRows, cause)
+                                        : std::format("line {}: {}", line, cause));
 }
 
 void LineReader::refill()

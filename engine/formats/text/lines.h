@@ -25,6 +25,8 @@ public:
     void skip(std::size_t bytes, std::int64_t lines);
 
     std::int64_t lineNumber() const { return m_lineNumber; }
+    /// For messages about rows that come from elsewhere.
+    void setLineNumber(std::int64_t line) { m_lineNumber = line; }
     /// Whether the latest line ended the file without a line end, as in a file that was cut short.
     bool endedMidLine() const { return m_endedMidLine; }
     /// Of the file on disk, from 0 to 1.

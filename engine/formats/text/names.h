@@ -8,7 +8,7 @@
 
 namespace gnnscope {
 
-/// Numbers texts in the order of their first appearance.
+/// Numbers texts in the order of their first appearance. An é is the same whether Unicode has it as one letter or two.
 class NameTable {
 public:
     NameTable() = default;
@@ -18,20 +18,11 @@ public:
     int count() const { return static_cast<int>(m_names.size()); }
     const std::deque<std::string>& names() const { return m_names; }
 
-    std::optional<int> find(std::string_view name) const
-    {
-        const auto found = m_numbers.find(name);
-        return found != m_numbers.end() ? std::optional(found->second) : std::nullopt;
-    }
+    std::optional<int> find(std::string_view name) const;
+    int findOrAdd(std::string_view name);
 
-    int findOrAdd(std::string_view name)
-    {
-        if (const std::optional<int> known = find(name)) {
-            return *known;
-        }
-        m_numbers.emplace(m_names.emplace_back(name), m_numbers.size());
-        return count() - 1;
-    }
+    /// A warning if two of the names are nearly the same. `what` they are is said in the plural.
+    std::optional<std::string> warningOfCase(std::string_view what) const;
 
 private:
     std::deque<std::string> m_names; ///< a deque, because the keys below point into it

@@ -30,6 +30,21 @@ bool isGrouped(std::string_view text, char mark)
     return true;
 }
 
+/// Without the spaces or apostrophes that stand between its thousands. Nothing if it has none there.
+std::optional<std::string> withoutSpacing(std::string_view field)
+{
+    std::string text(field);
+    for (const std::string_view mark : {"\u00a0", "\u202f", "\u2009", "\u2019", "'"}) {
+        text = replaced(text, mark, " ");
+    }
+    const std::string_view whole = std::string_view(text).substr(0, text.find_first_of(".,"));
+    if (!isGrouped(whole, ' ') || text.find(' ', whole.size()) != std::string::npos) {
+        return std::nullopt;
+    }
+    std::erase(text, ' ');
+    return text;
+}
+
 } // namespace
 
 bool isDigits(std::string_view text)
@@ -94,6 +109,14 @@ bool isMissing(std::string_view field)
 
 std::string_view NumberStyle::plain(std::string_view field, std::int64_t line)
 {
+    if (std::ranges::any_of(field, [](unsigned char letter) { return letter <= '\'' || letter > 127; })) {
+        if (std::optional<std::string> unspaced = withoutSpacing(field)) {
+            // Where spaces part the thousands, any other mark is the decimal one.
+            m_surelyComma = m_surelyComma || unspaced->find(',') != std::string::npos;
+            m_plain = replaced(*unspaced, ",", ".");
+            return m_plain;
+        }
+    }
     const std::size_t last = field.find_last_of(".,");
     if (last == std::string_view::npos) {
         return field;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <format>
 
 namespace gnnscope {
@@ -19,7 +20,7 @@ bool isHashtag(std::string_view field)
 
 } // namespace
 
-TextTable::TextTable(const Location& file) : m_lines(file)
+TextTable::TextTable(const Location& file, BlankRows blankRows) : m_lines(file), m_blankRows(blankRows)
 {
     takeSample(file);
 }
@@ -35,12 +36,12 @@ void TextTable::takeSample(const Location& file)
          line = reader.next()) {
         if (!isBlank(*line) && (!isComment(*line) || lines.size() < mostComments)) {
             bytes += lines.emplace_back(*line).size();
-            if (!isComment(*line)) {
+            if (!isComment(*line) || file.made) {
                 uncommented.emplace_back(*line);
             }
         }
     }
-    m_separator = findSeparator(uncommented.empty() ? lines : uncommented);
+    m_separator = file.made ? '\t' : findSeparator(uncommented.empty() ? lines : uncommented);
     // Where a name begins with #, a line that does is a row like any other.
     m_hasHashtags = std::ranges::any_of(lines, [&](const std::string& line) {
         splitFields(line, m_separator, m_fields);
@@ -62,7 +63,8 @@ void TextTable::takeSample(const Location& file)
 
 bool TextTable::holdsData(std::string_view line) const
 {
-    return !isBlank(line) && (!isComment(line) || (m_hasHashtags && isHashtag(line.substr(line[0] == '"' ? 1 : 0))));
+    return !isBlank(line) && (!isComment(line) || m_lines.file().made ||
+                              (m_hasHashtags && isHashtag(line.substr(line[0] == '"' ? 1 : 0))));
 }
 
 void TextTable::splitRow(std::string_view line)
@@ -90,6 +92,10 @@ void TextTable::splitRow(std::string_view line)
 const Fields* TextTable::next()
 {
     while (const std::optional<std::string_view> line = m_lines.next()) {
+        if (m_blankRows == BlankRows::Kept && isBlank(*line)) {
+            m_fields.clear();
+            return &m_fields;
+        }
         if (holdsData(*line)) {
             m_begun = true;
             splitRow(*line);
@@ -115,8 +121,13 @@ float TextTable::finiteNumber(std::string_view field, std::string_view what)
     if (const std::string word = lowercase(field); word == "true" || word == "false") {
         return word == "true" ? 1 : 0;
     }
-    throw error(field.empty() ? std::format("the {} is missing", what)
-                              : std::format("the {} {} is not a finite number", what, inQuotes(field)));
+    if (field.empty()) {
+        throw error(std::format("the {} is missing", what));
+    }
+    const bool tooLarge = std::isfinite(parseNumber<double>(plainNumber(field)).value_or(NAN));
+    throw error(std::format("the {} {} is {}{}", what, inQuotes(field),
+                            tooLarge ? "too large for 32 bits" : "not a finite number",
+                            what == "weight" ? ". --unweighted leaves the weights out" : ""));
 }
 
 std::int64_t TextTable::wholeNumberIn(std::string_view field, std::int64_t least, std::int64_t most,

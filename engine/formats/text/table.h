@@ -11,7 +11,9 @@ using Cells = std::vector<std::string>;
 /// The rows of a text file that hold data, each split into fields. Blank lines and comments hold none.
 class TextTable {
 public:
-    explicit TextTable(const Location& file);
+    enum class BlankRows : std::uint8_t { Skipped, Kept };
+
+    explicit TextTable(const Location& file, BlankRows blankRows = BlankRows::Skipped);
 
     char separator() const { return m_separator; }
     /// The first rows, for a look ahead.
@@ -44,6 +46,7 @@ private:
     void splitRow(std::string_view line);
 
     LineReader m_lines;
+    BlankRows m_blankRows;
     char m_separator = blanks;
     bool m_hasHashtags = false;
     std::vector<Cells> m_sample;
@@ -57,6 +60,13 @@ private:
 
 /// Whether it spells a number in any style, NaN included.
 bool isNumber(std::string_view field);
+
+/// Empty beyond the row's end.
+template <class Row>
+std::string_view cellAt(const Row& row, std::size_t column)
+{
+    return column < row.size() ? std::string_view(row[column]) : std::string_view();
+}
 
 /// A header's cell in lower case, without spaces and punctuation.
 std::string columnKey(std::string_view cell);

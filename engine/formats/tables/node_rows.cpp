@@ -1,11 +1,12 @@
-#include "engine/formats/node_rows.h"
+#include "engine/formats/tables/node_rows.h"
 
-#include "engine/formats/labels.h"
+#include "engine/formats/tables/labels.h"
 #include "engine/formats/text/numbers.h"
 #include "support/quantities.h"
 #include "support/text.h"
 
 #include <algorithm>
+#include <climits>
 #include <format>
 #include <numeric>
 #include <utility>
@@ -13,40 +14,27 @@
 namespace gnnscope {
 namespace {
 
-class NodeFinder {
-public:
-    explicit NodeFinder(const Dataset& dataset) : m_ids(dataset.ids), m_nodes(dataset.graph.nodeCount())
-    {
-        for (const std::string& name : m_ids.names) {
-            m_names.findOrAdd(name);
-        }
+/// Node i becomes `moved[i]`, of that many. The nodes have no features or labels yet.
+void moveNodes(const std::vector<NodeId>& moved, NodeId nodes, Dataset& dataset)
+{
+    EdgeList edges = edgesOf(dataset.graph);
+    edges.nodes = nodes;
+    for (auto* ends : {&edges.sources, &edges.targets, &dataset.events.sources, &dataset.events.targets}) {
+        std::ranges::transform(*ends, ends->begin(), [&](NodeId node) { return moved[node]; });
     }
-
-    std::optional<NodeId> find(std::string_view text) const
-    {
-        if (!m_ids.names.empty()) {
-            return m_names.find(text);
-        }
-        const std::int64_t id = wholeNumber(text).value_or(-1);
-        const std::int64_t node =
-            m_ids.numbers.empty()
-                ? std::max<std::int64_t>(id, -1) - static_cast<std::int64_t>(m_ids.first)
-                : std::ranges::lower_bound(m_ids.numbers, static_cast<std::uint64_t>(id)) - m_ids.numbers.begin();
-        const bool found = node >= 0 && node < m_nodes && std::cmp_equal(m_ids.number(static_cast<NodeId>(node)), id);
-        return found ? std::optional(static_cast<NodeId>(node)) : std::nullopt;
+    dataset.graph = buildGraph(edges);
+    const std::vector<int> graphs =
+        std::exchange(dataset.graphOf, std::vector<int>(dataset.graphOf.empty() ? 0 : nodes));
+    for (std::size_t node = 0; node < graphs.size(); ++node) {
+        dataset.graphOf[moved[node]] = graphs[node];
     }
-
-private:
-    const NodeIds& m_ids;
-    NodeId m_nodes;
-    NameTable m_names;
-};
+}
 
 /// `ids` are those of the graph and more.
 void addIsolatedNodes(const Location& file, NodeIds ids, Dataset& dataset)
 {
-    EdgeList edges = edgesOf(dataset.graph);
-    const NodeId before = std::exchange(edges.nodes, static_cast<NodeId>(ids.numbers.size() + ids.names.size()));
+    const NodeId before = dataset.graph.nodeCount();
+    const auto nodes = static_cast<NodeId>(ids.numbers.size() + ids.names.size());
     std::vector<NodeId> moved(before);
     for (NodeId node = 0; node < before; ++node) {
         moved[node] = ids.numbers.empty()
@@ -54,14 +42,13 @@ void addIsolatedNodes(const Location& file, NodeIds ids, Dataset& dataset)
                           : static_cast<NodeId>(std::ranges::lower_bound(ids.numbers, dataset.ids.number(node)) -
                                                 ids.numbers.begin());
     }
-    for (auto* ends : {&edges.sources, &edges.targets, &dataset.events.sources, &dataset.events.targets}) {
-        std::ranges::transform(*ends, ends->begin(), [&](NodeId node) { return moved[node]; });
-    }
-    dataset.graph = buildGraph(edges);
+    moveNodes(moved, nodes, dataset);
     dataset.ids = std::move(ids);
     dataset.ids.fromEdges = false;
-    dataset.warnings.push_back(std::format("{} describes {} that no edge names. Such a node is kept, isolated.",
-                                           file.fileName(), formatCount(edges.nodes - before, "node")));
+    // A name may show that the row is a total or a remark.
+    const std::string example = dataset.ids.names.empty() ? "" : ", such as " + inQuotes(dataset.ids.names.back());
+    dataset.warnings.push_back(std::format("{} describes {} that no edge names{}. Such a node is kept, isolated.",
+                                           file.fileName(), formatCount(nodes - before, "node"), example));
 }
 
 void addUnknownIds(const Location& file, const std::vector<std::string>& texts, Dataset& dataset)
@@ -85,6 +72,29 @@ void addUnknownIds(const Location& file, const std::vector<std::string>& texts, 
 }
 
 } // namespace
+
+NodeFinder::NodeFinder(const Dataset& dataset) : m_ids(dataset.ids), m_nodes(dataset.graph.nodeCount())
+{
+    for (NodeId node = 0; node < std::ssize(m_ids.names); ++node) {
+        m_names.findOrAdd(m_ids.names[node]);
+        m_nodeOfName.resize(m_names.count(), node);
+    }
+}
+
+std::optional<NodeId> NodeFinder::find(std::string_view text) const
+{
+    if (!m_ids.names.empty()) {
+        const std::optional<int> name = m_names.find(text);
+        return name ? std::optional(m_nodeOfName[*name]) : std::nullopt;
+    }
+    const std::int64_t id = wholeNumber(text).value_or(-1);
+    const std::int64_t node =
+        m_ids.numbers.empty()
+            ? std::max<std::int64_t>(id, -1) - static_cast<std::int64_t>(m_ids.first)
+            : std::ranges::lower_bound(m_ids.numbers, static_cast<std::uint64_t>(id)) - m_ids.numbers.begin();
+    const bool found = node >= 0 && node < m_nodes && std::cmp_equal(m_ids.number(static_cast<NodeId>(node)), id);
+    return found ? std::optional(static_cast<NodeId>(node)) : std::nullopt;
+}
 
 std::vector<int> rowsByPosition(const Location& file, std::int64_t rows, Dataset& dataset)
 {
@@ -132,6 +142,15 @@ std::vector<int> rowsById(const Location& file, const std::vector<std::string>& 
         throw file.error(
             std::format("none of its ids is a node of the graph, whose first is {}", inQuotes(dataset.ids.text(0))));
     }
+    NameTable spellings;
+    for (const auto* names : {&std::as_const(dataset.ids.names), &ids}) {
+        std::ranges::for_each(*names,
+                              [&](const std::string& name) { spellings.findOrAdd(isDigits(name) ? "" : name); });
+    }
+    if (const std::optional<std::string> warning = spellings.warningOfCase("nodes");
+        warning && std::ranges::count(dataset.warnings, *warning) == 0) {
+        dataset.warnings.push_back(*warning);
+    }
     if (unknown > 0) {
         dataset.warnings.push_back(std::format("{} has {} that the graph lacks. Such a row is not used.",
                                                file.fileName(), formatCount(unknown, "id")));
@@ -139,16 +158,24 @@ std::vector<int> rowsById(const Location& file, const std::vector<std::string>& 
     return order;
 }
 
-bool areNodeIds(const std::vector<std::string>& texts, const Dataset& dataset)
+void putNodesInOrderOfRows(std::vector<int>& order, Dataset& dataset)
 {
-    const NodeFinder finder(dataset);
-    NameTable distinct;
-    std::int64_t known = 0;
-    for (const std::string& text : texts) {
-        distinct.findOrAdd(text);
-        known += finder.find(text) ? 1 : 0;
-    }
-    return distinct.count() == std::ssize(texts) && (known == std::ssize(texts) || known == dataset.graph.nodeCount());
+    const auto placeOf = [](int row) { return row < 0 ? INT_MAX : row; };
+    std::vector<NodeId> nodes(order.size());
+    std::iota(nodes.begin(), nodes.end(), 0);
+    std::ranges::stable_sort(nodes, {}, [&](NodeId node) { return placeOf(order[node]); });
+    moveNodes(inverted(nodes), static_cast<NodeId>(nodes.size()), dataset);
+    std::vector<std::string> names;
+    std::ranges::transform(nodes, std::back_inserter(names), [&](NodeId node) { return dataset.ids.names[node]; });
+    dataset.ids.names = std::move(names);
+    std::ranges::sort(order, {}, placeOf);
+    std::erase_if(dataset.assumptions, [](const std::string& note) { return note.starts_with("Ids are names."); });
+}
+
+void replaceFeatures(FloatTable features, Dataset& dataset)
+{
+    dataset.features = std::move(features);
+    std::erase_if(dataset.attributes, [](const Attribute& attribute) { return attribute.name == "x"; });
 }
 
 } // namespace gnnscope

@@ -1,4 +1,4 @@
-#include "engine/formats/edges/time_column.h"
+#include "engine/formats/tables/time_column.h"
 
 #include "engine/formats/text/dates.h"
 #include "support/text.h"
@@ -8,16 +8,6 @@
 
 namespace gnnscope {
 namespace {
-
-/// From 1973 to 2106, in seconds, milliseconds, microseconds or nanoseconds.
-bool looksLikeUnixTime(const Time& time)
-{
-    std::int64_t seconds = time.whole;
-    while (seconds > std::int64_t{UINT32_MAX}) {
-        seconds /= 1000;
-    }
-    return seconds >= 100'000'000;
-}
 
 /// Of the pairs that stand `apart` rows from each other and differ, four in five rise.
 bool mostlyRises(std::span<const Time> values, std::size_t apart, std::size_t leastRises)
@@ -44,6 +34,15 @@ bool takesManyValues(std::span<const Time> values)
 }
 
 } // namespace
+
+bool looksLikeUnixTime(const Time& time)
+{
+    std::int64_t seconds = time.whole;
+    while (seconds > std::int64_t{UINT32_MAX}) {
+        seconds /= 1000;
+    }
+    return seconds >= 100'000'000;
+}
 
 void TimeColumn::add(std::string_view field, TextTable& table, std::vector<Time>& times)
 {
@@ -91,9 +90,9 @@ std::vector<std::string> TimeColumn::finish(const TextTable& table, std::vector<
         throw table.lines().errorAt(
             doubt->line,
             std::format("the date {} is ambiguous: nothing in the file tells the day from the month{}. Give "
-                        "its column the role time-dmy or time-mdy with --columns, or save dates as "
+                        "its column the role time-dmy or time-mdy with {}, or save dates as "
                         "2024-03-04",
-                        inQuotes(doubt->text), evidence ? " and year" : ""));
+                        inQuotes(doubt->text), evidence ? " and year" : "", columnsFlag(m_of)));
     }
     std::vector<std::string> assumptions;
     if (evidence) {
