@@ -2,6 +2,8 @@
 #include "app/views/repeat_command.h"
 #include "tests/support/user.h"
 
+#include <QTabWidget>
+
 namespace gnnscope {
 
 class WindowTest : public QObject {
@@ -59,6 +61,25 @@ private Q_SLOTS:
         const Comparison stored = user.explorer.workspace()->load(std::nullopt);
         QCOMPARE(stored.graph.edges, 4);
         VERIFY_CONTAINS(repeatCommand(stored), "--undirected --columns source,target,time-dmy");
+    }
+
+    void aNodeTablesRolesAreShownAndCorrected()
+    {
+        User user;
+        user.sandbox.write("g/nodes.csv", "id,size,age,label\na,1,5,x\nb,2,6,y\nc,3,7,x\n");
+        user.sandbox.write("g/edges.csv", "from,to\na,b\nb,c\n");
+        user.drop(user.sandbox.path("g"));
+        find<QTabWidget>(find<QDialog>(user.window, ""), "").setCurrentIndex(1);
+        auto& role = find<QComboBox>(user.window, "role", 2);
+        QCOMPARE(role.currentText(), toQt("feature"));
+        QTest::keyClick(&role, Qt::Key_End);
+        QCoreApplication::processEvents();
+        user.waitForPreview();
+        user.click("load");
+        user.waitForEnd();
+        const Comparison stored = user.explorer.workspace()->load(std::nullopt);
+        QCOMPARE(stored.graph.nodeFeatures, 1);
+        VERIFY_CONTAINS(repeatCommand(stored), "--node-columns id,feature,skip,label");
     }
 
     void aToggleChangesTheCharts()

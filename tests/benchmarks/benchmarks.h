@@ -34,6 +34,7 @@ void againstGap(Report& report, const std::string& file);
 void findings(Report& report, const std::string& file);
 void tuning(Report& report, const std::string& file);
 void reading(Report& report, const std::string& file);
+void containers(Report& report, const std::string& file);
 
 struct Benchmark {
     std::string_view name;
@@ -61,6 +62,7 @@ inline constexpr auto allBenchmarks = std::to_array<Benchmark>({{"peers", peers,
                                                                 {"findings", findings},
                                                                 {"tuning", tuning},
                                                                 {"reading", reading},
+                                                                {"containers", containers},
                                                                 {"peers-for", peersFor, "", false},
                                                                 {"peers-on", peersOn, "email-Enron.txt.gz", false},
                                                                 {"resident-memory", residentMemory, "", false}});

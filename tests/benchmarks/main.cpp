@@ -28,6 +28,15 @@ int relay(const std::vector<std::string>& command)
     return std::min(program.wait(), exitFailed);
 }
 
+void runProgramBeside(Report& report, const std::string& name, const std::string& argument)
+{
+    const int status = relay({thisProgram().replace_filename(name), argument});
+    if (status == exitFailed) {
+        throw std::runtime_error(name + " failed");
+    }
+    report.target("", status == 0);
+}
+
 int runAll(int argc, char** argv)
 {
     CLI::App app("tests/benchmarks/run says how to use this.");
@@ -85,11 +94,12 @@ std::string dataSet(std::string_view name)
 
 void window(Report& report, const std::string& file)
 {
-    const int status = relay({thisProgram().replace_filename("window_benchmark"), file.empty() ? "cora" : file});
-    if (status == exitFailed) {
-        throw std::runtime_error("the window's benchmark failed");
-    }
-    report.target("", status == 0);
+    runProgramBeside(report, "window_benchmark", file.empty() ? "cora" : file);
+}
+
+void containers(Report& report, const std::string& file)
+{
+    runProgramBeside(report, "containers_benchmark", file);
 }
 
 } // namespace gnnscope::benchmark

@@ -235,6 +235,71 @@ private Q_SLOTS:
         VERIFY_CONTAINS(notesIn(readFile("g.txt", "# Nodes: 9 Edges: 8\n1 2\n")), "The header says 8 edges");
     }
 
+    void aTimeIsFoundInFrontAndUnderAnyUsualName()
+    {
+        QCOMPARE(eventsIn("1400000000 7 8\n1400000020 8 9\n"), "0>1@1400000000 1>2@1400000020");
+        QCOMPARE(eventsIn("1970-01-02,a,b\n1970-01-03,b,c\n"), "0>1@86400 1>2@172800");
+        QCOMPARE(eventsIn("year,nation,trading nation,weight\n1990,a,b,0.5\n1991,b,c,2\n"), "0>1@1990 1>2@1991");
+        QCOMPARE(eventsIn("day,src,dst,callsign\n1970-01-02,a,b,X1\n"), "0>1@86400");
+        QCOMPARE(eventsIn("src,dst,signed\n1,2,1970-01-02\n"), "0>1@86400");
+        QCOMPARE(eventsIn("day,src,dst\n2 January 1970,a,b\n3 January 1970,b,c\n"), "0>1@86400 1>2@172800");
+        QCOMPARE(eventsIn("src,dst,day\n1,2,Monday\n"), "");
+        VERIFY_CONTAINS(notesIn(readFile("g.txt", "1400000020 7 1\n1400000000 8 2\n")), "--columns time,source,target");
+
+        std::string contacts;
+        for (int row = 0; row < 30; ++row) {
+            contacts += std::format("{} {} {}\n", 20 * row, 1000 + (row % 10), 1000 + (row * 3 % 10));
+        }
+        VERIFY_CONTAINS(edgesIn(contacts),
+                        "(--format edges) or as events with their time in front (--columns time,source,target)");
+        QCOMPARE(readFile("g.txt", contacts, {.format = "edges"}).graph.nodeCount(), 40);
+    }
+
+    void adjacencyListsAndMatricesAreNoEdgeRows()
+    {
+        const std::string graph = "4 nodes: 3>0 0>1 0>2 1>2 2>3";
+        for (const char* text :
+             {"#script.py\n# GMT Tue Dec 29 02:59:28 2026\n# \n0 1 2\n1 2\n2 3\n3 0\n", "0: 1 2\n1: 2\n2: 3\n3: 0\n",
+              "0,1,1,0\n0,0,1,0\n0,0,0,1\n1,0,0,0\n", ",a,b,c,d\nd,1,0,0,0\na,0,1,1,0\nb,0,0,1,0\nc,0,0,0,1\n",
+              ",0,1,2,3\n0,0,1,1,0\n1,0,0,1,0\n2,0,0,0,1\n3,1,0,0,0\n", "0,1,2,3\n0,1,1,0\n0,0,1,0\n0,0,0,1\n1,0,0,0\n",
+              "0 0 1 2 3\n1 2 2 3 0\n"}) {
+            VERIFY_READS_AS(text, graph);
+        }
+        QCOMPARE(edgesIn("0 1 2\n1 2 0\n", {.name = "g.adjlist"}), "3 nodes: 1>0 0>1 0>2 1>2");
+        QCOMPARE(edgesIn("0 1 2 3\n1\n2 0\n3 0 1\n4\n"), "5 nodes: 2>0 3>0 0>1 3>1 0>2 0>3");
+        VERIFY_CONTAINS(edgesIn("0 2 5\n2 0 3\n5 3 0\n"), "(--format adjacency-matrix)");
+        QCOMPARE(edgesIn("0 2 0\n2 0 0\n0 0 0\n", {.format = "adjacency-matrix"}), "3 nodes: 1>0*2 0>1*2");
+        VERIFY_CONTAINS(notesIn(readFile("g.txt", "0 1 2\n1 2 3\n2 3 4\n3 4 0\n4 0 1\n")), "--format adjacency-list");
+    }
+
+    void whatChangesTheGraphIsHonoured()
+    {
+        const std::string gephi =
+            "Source,Target,Type,Id,Label,timeset,Weight\na,b,Undirected,0,,,2\nb,c,Directed,1,,,3\n";
+        QCOMPARE(edgesIn(gephi), "3 nodes: 1>0*2 0>1*2 1>2*3");
+        QCOMPARE(edgesIn(gephi, {.asStored = true}), "3 nodes: 0>1*2 1>2*3");
+        QCOMPARE(edgesIn("# Undirected graph: shops.txt\n1\t2\n2\t1\n2\t3\n"), "3 nodes: 1>0 0>1 2>1 1>2");
+        QCOMPARE(edgesIn("from,to,cost\n0,1,2.5\n"), "2 nodes: 0>1*2.5");
+        QCOMPARE(edgesIn("from,to,cost,weight\n0,1,2.5,4\n"), "2 nodes: 0>1*4");
+        VERIFY_CONTAINS(notesIn(readFile("g.csv", "from,to,cost\n0,1,2\n1,2,n/a\n")),
+                        "not taken for the weight, since it holds 'n/a'");
+        QCOMPARE(edgesIn("graph,from,to\na,0,1\nb,0,1\n"), "4 nodes: 0>1 2>3");
+        QCOMPARE(eventsIn("1::1::5::900\n2::1::3::800\n"), "1>2@800 0>2@900");
+    }
+
+    void spellingsOfOneValueAreOne()
+    {
+        QCOMPARE(edgesIn("from,to\nZu\u0308rich,Bern\nZ\u00fcrich,Chur\n"), "3 nodes: 0>1 0>2");
+        VERIFY_CONTAINS(notesIn(readFile("g.csv", "from,to\nOAK,Elm\nOak,Ash\n")),
+                        "'OAK' and 'Oak' differ only in letter case");
+        QCOMPARE(edgesIn("from;to;weight\na;b;1 250,5\nb;c;2\u202f000\n"), "3 nodes: 0>1*1250.5 1>2*2000");
+        VERIFY_CONTAINS(
+            edgesIn("from,to,weight\na,b,\nb,c,2\nc,d,3\n"),
+            "line 2: expected 3 fields (source, target, weight), but found 2 fields, so the weight is missing");
+        VERIFY_CONTAINS(edgesIn("from,to,weight\na,b,1e40\n"), "--unweighted");
+        QCOMPARE(edgesIn("from,to,weight\na,b,1e40\nb,c,\n", {.unweighted = true}), "3 nodes: 0>1 1>2");
+    }
+
     void aLongFileReadsTheSameAcrossThreadsAndOddLines()
     {
         constexpr int rows = 120'000;

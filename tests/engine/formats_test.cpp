@@ -174,8 +174,8 @@ private Q_SLOTS:
     void npzFaultsAreNamed()
     {
         const auto errorOf = [](const Entries& entries) { return edgesIn(packed(entries), {.name = "g.npz"}); };
-        VERIFY_CONTAINS(errorOf({{"adj.npy", ""}}),
-                        "g.npz: there is no edge_index and no sparse matrix among its arrays: 'adj'");
+        VERIFY_CONTAINS(errorOf({{"roads.npy", npyOfInts({1})}}),
+                        "g.npz: there is no edge_index and no sparse matrix among its arrays: 'roads'");
         VERIFY_CONTAINS(errorOf({threeEdges(), {"x.npy", npy<float>("<f4", "2, 1", {1, 2})}}), "2 is out of range");
         VERIFY_CONTAINS(errorOf({threeEdges(), {"x.npy", npy<float>("<f4", "3, 1", {1, NAN, 2})}}),
                         "x.npy: row 1, column 0: nan is not a finite");

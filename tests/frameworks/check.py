@@ -19,6 +19,7 @@ import torch
 
 warnings.simplefilter("ignore")
 import torch_geometric.nn as gnn  # noqa: E402
+from torch_geometric.data import Batch, Data, HeteroData, InMemoryDataset, TemporalData  # noqa: E402
 
 PROGRAM, FRAMEWORK = sys.argv[1:3]
 OWN_MODEL = Path(__file__).with_name("own.gnn")
@@ -129,6 +130,81 @@ class SavedWeights(Case):
         self.assertIn("the model has convs.0.lin.weight [64, 9], and the file [12, 9]", error)
         torch.save(model, self.folder / "c.pt")
         self.assertIn("nothing is run", self.call(PROGRAM, "run", "g.npz", *flags, status=2))
+
+
+def small_graph(nodes, edges, label):
+    return Data(
+        x=torch.randint(0, 1 << 40, (nodes, 2)),
+        edge_index=torch.randint(0, nodes, (2, edges)),
+        edge_attr=torch.randn(edges, 3),
+        edge_weight=torch.rand(edges),
+        edge_kind=torch.randint(0, 9, (edges,), dtype=torch.int16),
+        pos=torch.randn(3, nodes).double().t(),
+        y=label,
+    )
+
+
+@unittest.skipUnless(FRAMEWORK == "pyg", "it involves no other framework")
+class SavedObjects(Case):
+    """What torch.save wrote comes back from `inspect --save`, array for array."""
+
+    def assert_read_as(self, name, expected):
+        self.call(PROGRAM, "inspect", name, "--save", "back.npz")
+        found = dict(np.load(self.folder / "back.npz"))
+        # The edges come back in another order, which their weights or times undo.
+        key = "t" if "t" in expected else "edge_weight"
+        orders = [np.argsort(np.asarray(side[key])) for side in (found, expected)]
+        for field, tensor in expected.items():
+            pair = [found[field], tensor.numpy()]
+            if field == "t" or field.startswith("edge_"):
+                axis = int(field == "edge_index")
+                pair = [array.take(order, axis) for array, order in zip(pair, orders, strict=True)]
+            np.testing.assert_array_equal(*pair, err_msg=f"{name}: {field}", strict=True)
+
+    def test_one_graph_in_each_wrapping(self):
+        data = small_graph(7, 20, torch.arange(7) % 3)
+        data.train_mask = torch.arange(7) < 4
+        torch.save(data, self.folder / "data.pt")
+        torch.save(data.to_dict(), self.folder / "dict.pt")
+        (self.folder / "one/processed").mkdir(parents=True)
+        InMemoryDataset.save([data], str(self.folder / "one/processed/data.pt"))
+        torch.save("None", self.folder / "one/processed/pre_filter.pt")
+        for name in ("data.pt", "dict.pt", "one"):
+            self.assert_read_as(name, data.to_dict())
+        torch.save(data.edge_index, self.folder / "bare.pt")
+        self.call(PROGRAM, "inspect", "bare.pt", "--save", "back.npz")
+        self.assertCountEqual(np.load(self.folder / "back.npz")["edge_index"].T.tolist(), data.edge_index.T.tolist())
+
+    def test_a_collection_in_each_wrapping(self):
+        graphs = [small_graph(nodes, edges, torch.tensor([nodes % 2])) for nodes, edges in ((4, 9), (3, 0), (6, 11))]
+        batch = Batch.from_data_list(graphs)
+        torch.save(graphs, self.folder / "list.pt")
+        torch.save(batch, self.folder / "batch.pt")
+        torch.save(InMemoryDataset.collate(graphs), self.folder / "collated.pt")
+        for folder in ("whole/processed", "apart/processed"):
+            (self.folder / folder).mkdir(parents=True)
+        InMemoryDataset.save(graphs, str(self.folder / "whole/processed/data.pt"))
+        for number, graph in enumerate(graphs):
+            torch.save(graph, self.folder / f"apart/processed/data_{number}.pt")
+        expected = {field: tensor for field, tensor in batch.to_dict().items() if field != "ptr"}
+        for name in ("list.pt", "batch.pt", "collated.pt", "whole", "apart/processed"):
+            self.assert_read_as(name, expected)
+
+    def test_events(self):
+        ends, label = torch.randint(0, 5, (2, 30)), torch.arange(30) % 2
+        events = TemporalData(src=ends[0], dst=ends[1], t=torch.randperm(30) + (1 << 60), msg=torch.randn(30, 2))
+        events.edge_flag = label
+        torch.save(events, self.folder / "events.pt")
+        self.assert_read_as(
+            "events.pt", {"edge_index": ends, "t": events.t, "edge_attr": events.msg, "edge_flag": label}
+        )
+
+    def test_typed_graphs_and_models_are_refused_by_name(self):
+        typed = HeteroData()
+        typed["a", "to", "b"].edge_index = torch.zeros(2, 1, dtype=torch.long)
+        for saved, cause in ((typed, "HeteroData"), (torch.nn.Linear(2, 2), "where a graph is needed")):
+            torch.save(saved, self.folder / "no.pt")
+            self.assertIn(cause, self.call(PROGRAM, "inspect", "no.pt", status=2))
 
 
 class BuiltInModels(Case):

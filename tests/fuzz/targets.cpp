@@ -59,6 +59,38 @@ std::map<std::string, Target> allTargets()
         {"edges", singleFile("g.txt", {manyRows, "Title\nsource;target;weight;label\n\"a\";b;1,5;x\n",
                                        "% bip\n% 1 2 2\n1 1 3 4\n", "a b {'weight': 2, 'time': 3}\n",
                                        "user_id,item_id,timestamp,state_label,features\n0,0,1,0,2,3\n"})},
+        {"shapes", singleFile("g.txt", {",a,b\na,0,1\nb,2,0\n", "0 1 2 3\n1\n2 0\n3 0 1\n4\n", "0 0 1 2 3\n1 2 2 3 0\n",
+                                        "1::1::5::900\n", "1400000000 7 8\n1400000020 8 9\n",
+                                        "graph,src,dst,type,year,feat\n-,-,-,-,a,-\n0,a,b,Undirected,1990,[1 2]\n"})},
+        {"described",
+         singleFile("g", {"<graphml><key id='w' attr.name='weight'><default>2</default></key><graph><node "
+                          "id='a'/><edge source='a' target='b'/></graph></graphml>",
+                          "<gexf><graph><nodes><node id='1'/></nodes><edges><edge source='1' target='2' weight='2' "
+                          "start='3'/></edges></graph></gexf>",
+                          "graph [ directed 1 node [ id 1 label \"a\" x 1 x 2 ] edge [ source 1 target 1 value 2 ] ]",
+                          "*vertices 3 1\n1 \"a\"\n*arcs\n1 2 3\n*edgeslist\n1 2 3\n*matrix\n0 1\n"})},
+        {"workbook",
+         {{{{"sheet1.xml",
+             "<worksheet><sheetData><row r='2'><c r='B2' t='inlineStr'><is><t>a</t></is></c><c><v>1</v></c><c "
+             "s='0'><v>45000.5</v></c></row></sheetData></worksheet>"}}},
+          {.name = "g.xlsx"}}},
+        {"node-tables",
+         {{{{"edges.csv", "graph_id,src,dst\n0,0,1\n1,0,1\n"},
+            {"nodes.csv", "graph_id,node_id,feat,kind,label,train_mask,date\n0,0,[1 2],a,x|y,1,2020-01-01\n0,1,[3 "
+                          "4],b,-1,0,2020-01-02\n1,0,,a,,1,2020-01-03\n"},
+            {"graphs.csv", "graph_id,y1,y2,split\n0,1,0,train\n1,1,1,test\n"}},
+           {{"edges.csv", "a,b\nb,c\n"},
+            {"nodes.csv", "id,x,y,graph\n,m,m,\na,1,2.5,0\nb,2,3,0\nc,3,4,0\n"},
+            {"graphs.csv", "1\n"}}}}},
+        {"pyg",
+         {{{{"data.pkl", pickled::whole("}(" + pickled::text("edge_index") + pickled::tensor("0", {2, 2}, {2, 1}) +
+                                        pickled::text("t") + pickled::tensor("0", {2}, {1}) + "u")}},
+           {{"data.pkl", pickled::whole("(}(" + pickled::text("edge_index") + pickled::tensor("0", {2, 2}, {2, 1}) +
+                                        pickled::text("y") + pickled::integer(1) + "uq\x01h\x01l")}},
+           {{"data.pkl", pickled::whole("(}(" + pickled::text("edge_index") + pickled::tensor("0", {2, 1}, {1, 1}) +
+                                        pickled::text("num_nodes") + pickled::tuple({5}) + "u}" +
+                                        pickled::text("edge_index") + pickled::tensor("0", {2}, {1}) + "st")}}},
+          {.name = "x.pt"}}},
         {"dates",
          singleFile("g.csv", {"1,2,2024-03-14T10:00:00.5+02:00\n", "1,2,3/14/24 10:00 pm\n2,3,14-Mar-2024\n"})},
         {"matrix-market",
@@ -159,7 +191,7 @@ public:
         }
         GraphChoice& choice = m_target.choice;
         choice.name = m_folder / choice.name;
-        for (std::string* side : {&choice.featureFile, &choice.labelFile}) {
+        for (std::string* side : choice.sideFiles()) {
             *side = side->empty() ? "" : (m_folder / *side).string();
         }
     }
@@ -187,6 +219,10 @@ public:
             // An archive's checksum would turn nearly every change away.
             if (name == "data.pkl") {
                 write(m_folder / "x.pt", packed({{"x/data.pkl", content}, {"x/data/0", bytesOf<float>({1, 2, 3, 4})}}));
+            } else if (name == "sheet1.xml") {
+                write(m_folder / "g.xlsx", packed({{"xl/workbook.xml", "<workbook/>"},
+                                                   {"xl/styles.xml", "<s><cellXfs><xf numFmtId='14'/></cellXfs></s>"},
+                                                   {"xl/worksheets/sheet1.xml", content}}));
             } else {
                 write(m_folder / name, content);
             }

@@ -16,7 +16,7 @@ inline Dataset readFiles(const Entries& files, GraphChoice choice = {})
         sandbox.write(name, bytes);
     }
     choice.name = sandbox.path(choice.name);
-    for (std::string* side : {&choice.featureFile, &choice.labelFile, &choice.edgeFeatureFile}) {
+    for (std::string* side : choice.sideFiles()) {
         *side = side->empty() ? "" : sandbox.path(*side);
     }
     return openGraph(choice, 0, {}, 2);

@@ -14,6 +14,21 @@ namespace gnnscope {
 
 using Entries = std::vector<std::pair<std::string, std::string>>;
 
+/// Into an open archive, which it then frees.
+inline void writeEntries(archive* writer, const Entries& entries)
+{
+    for (const auto& [name, content] : entries) {
+        archive_entry* entry = archive_entry_new();
+        archive_entry_set_pathname(entry, name.c_str());
+        archive_entry_set_filetype(entry, AE_IFREG);
+        archive_entry_set_size(entry, std::ssize(content));
+        archive_write_header(writer, entry);
+        archive_write_data(writer, content.data(), content.size());
+        archive_entry_free(entry);
+    }
+    archive_write_free(writer);
+}
+
 /// `format` and `filter` are libarchive's names: zip, pax or raw, and gzip, bzip2, xz or zstd.
 inline std::string packed(const Entries& entries, const char* format = "zip", const char* filter = nullptr)
 {
@@ -26,16 +41,7 @@ inline std::string packed(const Entries& entries, const char* format = "zip", co
     }
     archive_write_set_bytes_in_last_block(writer, 1);
     archive_write_open_memory(writer, bytes.data(), bytes.size(), &used);
-    for (const auto& [name, content] : entries) {
-        archive_entry* entry = archive_entry_new();
-        archive_entry_set_pathname(entry, name.c_str());
-        archive_entry_set_filetype(entry, AE_IFREG);
-        archive_entry_set_size(entry, std::ssize(content));
-        archive_write_header(writer, entry);
-        archive_write_data(writer, content.data(), content.size());
-        archive_entry_free(entry);
-    }
-    archive_write_free(writer);
+    writeEntries(writer, entries);
     return bytes.substr(0, used);
 }
 
@@ -107,9 +113,10 @@ inline std::string csr(int width, const std::vector<int>& columns, const std::ve
            array("f4", {rows}, values) + "ub";
 }
 
-inline std::string tensor(const std::string& storage, const std::vector<int>& shape, const std::vector<int>& strides)
+inline std::string tensor(const std::string& storage, const std::vector<int>& shape, const std::vector<int>& strides,
+                          const std::string& type = "FloatStorage")
 {
-    return "ctorch._utils\n_rebuild_tensor_v2\n((" + text("storage") + "ctorch\nFloatStorage\n" + text(storage) + "tQ" +
+    return "ctorch._utils\n_rebuild_tensor_v2\n((" + text("storage") + "ctorch\n" + type + "\n" + text(storage) + "tQ" +
            integer(0) + tuple(shape) + tuple(strides) + "tR";
 }
 
