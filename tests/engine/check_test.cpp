@@ -143,8 +143,8 @@ private Q_SLOTS:
 
     void aFaultOfTheTimedPassAloneIsCaught()
     {
-        const Problem problem =
-            problemOf(*generate("uniform:nodes=1500,degree=2", 0), openModel("gat"), {.task = "train"});
+        const Problem problem = problemOf(generate("uniform:nodes=1500,degree=2", 0).value_or(Dataset()),
+                                          openModel("gat"), {.task = "train"});
         const Evidence right = evidenceOf(problem);
         for (const EdgeIndex wholeUpTo : bothExtents) {
             Checker checker(problem, never, wholeUpTo);
@@ -163,8 +163,8 @@ private Q_SLOTS:
 
     void aSmallGradientOfABatchIsHeldToItsOwnSize()
     {
-        const Problem problem =
-            problemOf(*generate("uniform:nodes=300,degree=3", 0), openModel("gat"), {.task = "minibatch"});
+        const Problem problem = problemOf(generate("uniform:nodes=300,degree=3", 0).value_or(Dataset()),
+                                          openModel("gat"), {.task = "minibatch"});
         Evidence evidence = evidenceOf(problem);
         QVERIFY(Checker(problem, never).check(evidence).passed);
         std::ranges::for_each(timedPassIn(evidence).gradients.at(2), [](float& number) { number *= 1.01F; });
@@ -174,7 +174,7 @@ private Q_SLOTS:
 
     void aLargeGraphIsCheckedAtItsEndsAndWhereTasksMeet()
     {
-        const Problem problem = problemOf(*generate("rmat:scale=13,degree=4", 0), openModel("gcn"));
+        const Problem problem = problemOf(generate("rmat:scale=13,degree=4", 0).value_or(Dataset()), openModel("gcn"));
         const Evidence right = evidenceOf(problem, "cpu,reorder=degree");
         const std::int64_t nodes = problem.rowsIn(Domain::Nodes);
         const std::set<std::int64_t>& cuts = right.taskCuts.at(nodes);
