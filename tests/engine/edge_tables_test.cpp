@@ -267,6 +267,7 @@ private Q_SLOTS:
         }
         QCOMPARE(edgesIn("0 1 2\n1 2 0\n", {.name = "g.adjlist"}), "3 nodes: 1>0 0>1 0>2 1>2");
         QCOMPARE(edgesIn("0 1 2 3\n1\n2 0\n3 0 1\n4\n"), "5 nodes: 2>0 3>0 0>1 3>1 0>2 0>3");
+        QCOMPARE(edgesIn("Tree\nof my own making\nsaved\na b\nb c\nc d\nd e\n"), "5 nodes: 0>1 1>2 2>3 3>4");
         VERIFY_CONTAINS(edgesIn("0 2 5\n2 0 3\n5 3 0\n"), "(--format adjacency-matrix)");
         QCOMPARE(edgesIn("0 2 0\n2 0 0\n0 0 0\n", {.format = "adjacency-matrix"}), "3 nodes: 1>0*2 0>1*2");
         VERIFY_CONTAINS(notesIn(readFile("g.txt", "0 1 2\n1 2 3\n2 3 4\n3 4 0\n4 0 1\n")), "--format adjacency-list");

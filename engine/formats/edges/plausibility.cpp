@@ -124,7 +124,10 @@ bool isAdjacencyList(TableFile& table)
     }
     const std::ptrdiff_t usual =
         std::ranges::max_element(rowsOfWidth, {}, [](const auto& each) { return each.second; })->second;
-    if (std::ssize(rows) - usual < fewestOddRows || !eachRowHasItsOwnNode(table)) {
+    const bool onlyTitlesAreOdd = !numbered && std::ranges::all_of(rows.last(usual), [&](const Cells& row) {
+        return row.size() == rows.back().size();
+    });
+    if (std::ssize(rows) - usual < fewestOddRows || onlyTitlesAreOdd || !eachRowHasItsOwnNode(table)) {
         return false;
     }
     if (rowsOfWidth.begin()->first == 2 && rowsOfWidth.rbegin()->first == 3) {
