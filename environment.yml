@@ -28,4 +28,3 @@ dependencies:
   - libutf8proc 2.*
   - libmatio 1.5.*
   - libparquet 25.*
-  - freexl 2.*

@@ -16,6 +16,9 @@ namespace {
 
 using nlohmann::json;
 
+/// As a target, it leaves the row out.
+constexpr double notRaced = 0;
+
 struct Contest {
     std::string title;
     Workload workload;
@@ -30,8 +33,9 @@ struct Outcome {
     std::vector<double> milliseconds; ///< of that peer, and then of each of our variants
     std::vector<double> leads;        ///< each of ours' least over any peer
     std::vector<std::string> failures;
+    std::vector<std::string> contenders; ///< the peers that were near enough to get rounds
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, peer, milliseconds, leads, failures)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, peer, milliseconds, leads, failures, contenders)
 
 /// With a tuned allocator. That can make its heap grow until it meets the cap, and then it starts again.
 class Peer {
@@ -63,9 +67,14 @@ private:
     std::unique_ptr<Program> m_program;
 };
 
+bool isLarge(const Track& track)
+{
+    return track.problem().dataset->graph.edgeCount() >= 1'000'000;
+}
+
 void raceOnePeer(Track& track, const std::string& name, std::vector<std::function<double()>> samplers, Outcome& outcome)
 {
-    const bool small = track.problem().dataset->graph.edgeCount() < 1'000'000;
+    const bool small = !isLarge(track);
     Peer peer(track, name);
     // A heap takes a few passes to settle. One that is then still far behind needs no rounds to be ruled out.
     const double fastestMs = outcome.peer.empty() ? HUGE_VAL : outcome.milliseconds.front();
@@ -73,7 +82,8 @@ void raceOnePeer(Track& track, const std::string& name, std::vector<std::functio
         return;
     }
     samplers.insert(samplers.begin(), [&] { return peer.sample(); });
-    const Rounds rounds = race(samplers, small ? 30 : 5);
+    const Rounds rounds = race(samplers, small ? 30 : 3);
+    outcome.contenders.push_back(name);
     const bool fastest = speedupIn(rounds, 1) < outcome.leads.front();
     if (fastest) {
         track.check(peer.program());
@@ -90,7 +100,17 @@ void raceOnePeer(Track& track, const std::string& name, std::vector<std::functio
     }
 }
 
-Outcome raceEveryPeer(const Workload& workload, const std::vector<std::string>& variants)
+/// The likeliest to be fastest come first. PyG's attention keeps its edge list under `csr`.
+std::vector<std::string> peersOf(const std::string& model)
+{
+    if (model == "gat") {
+        return {"pyg,compile", "dgl", "pyg"};
+    }
+    return {"dgl", "pyg,compile", "pyg,csr", "pyg"};
+}
+
+Outcome raceEveryPeer(const Workload& workload, const std::vector<std::string>& variants,
+                      const std::vector<std::string>& peers)
 {
     Track track(workload);
     std::vector<std::unique_ptr<Program>> ours;
@@ -100,10 +120,12 @@ Outcome raceEveryPeer(const Workload& workload, const std::vector<std::string>& 
         samplers.emplace_back([program = ours.emplace_back(track.enter(variant)).get()] { return sampleMs(*program); });
     }
     Outcome outcome{.leads = std::vector(variants.size(), HUGE_VAL)};
-    // The likeliest to be fastest come first. PyG's attention keeps its edge list under `csr`.
-    for (const std::string& name : workload.model == "gat"
-                                       ? std::vector<std::string>{"pyg,compile", "dgl", "pyg"}
-                                       : std::vector<std::string>{"dgl", "pyg,compile", "pyg,csr", "pyg"}) {
+    for (const std::string& name : peers) {
+        // It stores several rows for each edge where the compiled form stores one, and takes minutes to fill the memory.
+        const bool compiledRan = std::ranges::count(outcome.failures, "pyg,compile") == 0;
+        if (name == "pyg" && compiledRan && isLarge(track)) {
+            continue;
+        }
         try {
             raceOnePeer(track, name, samplers, outcome);
         } catch (const std::runtime_error& error) {
@@ -149,7 +171,12 @@ void raceAll(Report& report, std::vector<Contest> contests)
         const std::string heading = task == "infer" ? "Inference" : "Training step";
         report.table({heading, "Fastest peer", "`cpu`", "Target", "After `tune`"});
         std::vector<double> tunedLeads;
+        std::map<std::string, std::vector<std::string>> contendersOnLargeGraph;
         for (Contest& contest : contests) {
+            const double target = task == "infer" ? contest.inferenceTarget : contest.trainingTarget;
+            if (target == notRaced) {
+                continue;
+            }
             contest.workload.task = task;
             if (!tuned.contains(contest.title)) {
                 tuned[contest.title] = remembered(contest.title, [&] { return tunedVariantFor(contest.workload); });
@@ -158,9 +185,15 @@ void raceAll(Report& report, std::vector<Contest> contests)
             if (contest.sparseFeatures) {
                 variants.emplace_back("cpu,sparse-features=off");
             }
+            // Compiling a peer takes a minute, so one that was far behind on the first large graph skips the second.
+            const std::string& model = contest.workload.model;
+            const std::vector<std::string> peers =
+                contendersOnLargeGraph.contains(model) ? contendersOnLargeGraph[model] : peersOf(model);
             const Outcome outcome =
-                remembered(contest.title + task, [&] { return raceEveryPeer(contest.workload, variants); });
-            const double target = task == "infer" ? contest.inferenceTarget : contest.trainingTarget;
+                remembered(contest.title + task, [&] { return raceEveryPeer(contest.workload, variants, peers); });
+            if (!contest.sparseFeatures) {
+                contendersOnLargeGraph[model] = outcome.contenders;
+            }
             const auto printRow = [&](const std::string& title, std::size_t ours, const std::string& afterTuning) {
                 Report::row({title,
                              std::format("`{}` {}", outcome.peer, formatMilliseconds(outcome.milliseconds.front())),
@@ -220,6 +253,8 @@ void peers(Report& report, const std::string& file)
     for (const char* model : {"gcn", "sage", "gat"}) {
         std::ranges::copy(largeContestsOf(model), std::back_inserter(contests));
     }
+    // PyG takes a quarter of this whole benchmark for each such row. `peers-for=gat` has both.
+    contests.back().trainingTarget = notRaced;
     raceAll(report, contests);
 }
 
