@@ -121,7 +121,8 @@ Outcome raceEveryPeer(const Workload& workload, const std::vector<std::string>& 
     }
     Outcome outcome{.leads = std::vector(variants.size(), HUGE_VAL)};
     for (const std::string& name : peers) {
-        // It stores several rows for each edge where the compiled form stores one, and takes minutes to fill the memory.
+        // It stores several rows for each edge where the compiled form stores one, and takes minutes to fill the
+        // memory.
         const bool compiledRan = std::ranges::count(outcome.failures, "pyg,compile") == 0;
         if (name == "pyg" && compiledRan && isLarge(track)) {
             continue;
