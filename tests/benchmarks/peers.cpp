@@ -161,6 +161,22 @@ std::string tunedVariantFor(Workload workload)
     return tune(track.workbench(), {.workload = workload, .tuning = {.seconds = 6}}, Variant("cpu"), {}).winner.text();
 }
 
+void printRows(Report& report, const Contest& contest, const Outcome& outcome, double target)
+{
+    const auto printRow = [&](const std::string& title, std::size_t ours, const std::string& afterTuning) {
+        Report::row({title, std::format("`{}` {}", outcome.peer, formatMilliseconds(outcome.milliseconds.front())),
+                     std::format("{}, {}", formatMilliseconds(outcome.milliseconds[ours + 1]),
+                                 formatRatio(outcome.leads[ours])),
+                     report.target(std::format("{}×", target), outcome.leads[ours] >= target), afterTuning});
+    };
+    if (contest.sparseFeatures) {
+        printRow(contest.title + ", with `sparse-features`, which no peer has", 0, formatRatio(outcome.leads[1]));
+        printRow(contest.title + ", without it", 2, "");
+    } else {
+        printRow(contest.title, 0, formatRatio(outcome.leads[1]));
+    }
+}
+
 void raceAll(Report& report, std::vector<Contest> contests)
 {
     // For each process.
@@ -195,18 +211,7 @@ void raceAll(Report& report, std::vector<Contest> contests)
             if (!contest.sparseFeatures) {
                 contendersOnLargeGraph[model] = outcome.contenders;
             }
-            const auto printRow = [&](const std::string& title, std::size_t ours, const std::string& afterTuning) {
-                Report::row({title,
-                             std::format("`{}` {}", outcome.peer, formatMilliseconds(outcome.milliseconds.front())),
-                             std::format("{}, {}", formatMilliseconds(outcome.milliseconds[ours + 1]),
-                                         formatRatio(outcome.leads[ours])),
-                             report.target(std::format("{}×", target), outcome.leads[ours] >= target), afterTuning});
-            };
-            printRow(contest.title + (contest.sparseFeatures ? ", with `sparse-features`, which no peer has" : ""), 0,
-                     formatRatio(outcome.leads[1]));
-            if (contest.sparseFeatures) {
-                printRow(contest.title + ", without it", 2, "");
-            }
+            printRows(report, contest, outcome, target);
             tunedLeads.push_back(outcome.leads[1]);
             for (const std::string& peer : outcome.failures) {
                 remarks.push_back(std::format("`{}` failed or ran out of memory in {} ({}).", peer, contest.title,
