@@ -20,7 +20,7 @@ add_layer(views FOLDER views
 add_layer(scripts FOLDER scripts
     SOURCES experiment.cpp lesson.cpp toml_file.cpp
     USES protocol
-    HIDES model resources tomlplusplus::tomlplusplus views
+    HIDES language resources tomlplusplus::tomlplusplus views
 )
 add_layer(report FOLDER report
     SOURCES choice.cpp compose.cpp conclusions.cpp csv.cpp latex.cpp markdown.cpp method.cpp privacy.cpp
@@ -39,7 +39,7 @@ target_compile_definitions(compare PRIVATE GNNSCOPE_COMPILER="${CMAKE_CXX_COMPIL
 add_layer(remote FOLDER remote
     SOURCES host.cpp parcel.cpp worker_link.cpp
     USES protocol
-    HIDES formats LibArchive::LibArchive model
+    HIDES formats LibArchive::LibArchive language
 )
 add_layer(cli FOLDER cli
     SOURCES commands.cpp doctor_command.cpp exchange_commands.cpp flags.cpp interruption.cpp json_output.cpp

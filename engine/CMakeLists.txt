@@ -1,4 +1,4 @@
-# The window links graph, model, codegen and optimizations. Only backends sees libtorch.
+# Only baselines sees libtorch, and the window links nothing that needs it.
 
 add_layer(graph FOLDER graph
     SOURCES block_schedule.cpp build_graph.cpp catalogue.cpp cohesion.cpp community_order.cpp completion.cpp dataset.cpp
@@ -45,10 +45,14 @@ endfunction()
 add_format_module(matlab matio.h matio)
 add_format_module(parquet parquet/file_reader.h parquet arrow)
 
-add_layer(model FOLDER model
-    SOURCES compiler.cpp functions.cpp lexer.cpp model.cpp model_builder.cpp model_file.cpp parser.cpp stages.cpp
-        temporal_builder.cpp temporal_functions.cpp
+add_layer(ir FOLDER ir
+    SOURCES model.cpp
     USES support
+)
+add_layer(language FOLDER language
+    SOURCES compiler.cpp functions.cpp lexer.cpp model_builder.cpp model_file.cpp parser.cpp stages.cpp temporal_builder.cpp
+        temporal_functions.cpp
+    USES ir
     HIDES resources
 )
 add_layer(optimizations FOLDER optimizations
@@ -61,8 +65,7 @@ add_layer(optimizations FOLDER optimizations
         bfs.cpp force.cpp hubs_first.cpp
     USES graph
 )
-add_layer(codegen FOLDER codegen SOURCES body.cpp context.cpp module_writer.cpp script.cpp USES model HIDES resources)
-add_layer(weights FOLDER weights SOURCES module_match.cpp state_dict.cpp weights_file.cpp USES formats model)
+add_layer(weights FOLDER weights SOURCES module_match.cpp state_dict.cpp weights_file.cpp USES formats ir)
 add_layer(sampling FOLDER sampling
     SOURCES batch_stream.cpp feature_cache.cpp mapped_features.cpp sampler.cpp subgraph_samplers.cpp
     USES optimizations
@@ -71,7 +74,7 @@ add_layer(sampling FOLDER sampling
 add_layer(plan FOLDER plan
     SOURCES attention_pattern.cpp batch_problem.cpp fused_layers.cpp objective.cpp operator_index.cpp plan.cpp
         problem.cpp scores.cpp
-    USES model sampling
+    USES language sampling
 )
 add_layer(reference FOLDER reference
     SOURCES checked_rows.cpp checker.cpp evaluator.cpp gradients.cpp judge.cpp row_tape.cpp search_checker.cpp
@@ -82,7 +85,7 @@ add_layer(reference FOLDER reference
 # At -O2, GCC leaves loops over rows that might overlap unvectorized.
 target_compile_options(reference PRIVATE $<$<CONFIG:Release>:-O3>)
 
-add_layer(kernel_interface FOLDER kernels/interface SOURCES gpu.cpp USES graph model HIDES ${CMAKE_DL_LIBS})
+add_layer(kernel_interface FOLDER kernels/interface SOURCES gpu.cpp USES graph ir HIDES ${CMAKE_DL_LIBS})
 if(GNNSCOPE_HAS_CUDA)
     add_library(gnnscope-cuda MODULE kernels/cuda/module.cpp)
     target_link_libraries(gnnscope-cuda PRIVATE cuda_kernels cupti_profiler support)
@@ -106,9 +109,19 @@ target_compile_options(cpu_kernels PRIVATE -fno-tree-vectorize -Wno-psabi)
 # Highway includes each of these files again for every instruction set.
 set_target_properties(cpu_kernels PROPERTIES UNITY_BUILD OFF)
 
+add_layer(memory FOLDER memory
+    SOURCES arena.cpp buffer.cpp device.cpp
+    USES kernel_interface
+)
+add_layer(operators FOLDER operators
+    SOURCES aggregate.cpp arithmetic.cpp attention.cpp concatenate.cpp dropout.cpp epilogue.cpp heads.cpp kernels.cpp
+        map.cpp maxk.cpp norms.cpp rules.cpp softmax.cpp transform.cpp
+    USES cpu_kernels memory
+)
+add_layer(codegen FOLDER codegen SOURCES body.cpp context.cpp module_writer.cpp script.cpp USES language operators HIDES resources)
 add_layer(temporal FOLDER temporal
     SOURCES block_chain.cpp folding.cpp shrinking.cpp stream_figures.cpp stream_plan.cpp
-    USES kernel_interface plan
+    USES operators plan
     HIDES SharedOpenMP
 )
 add_layer(traversal FOLDER traversal
@@ -116,18 +129,26 @@ add_layer(traversal FOLDER traversal
     USES cpu_kernels optimizations
     HIDES resources
 )
-add_layer(backends FOLDER backends
-    SOURCES arena.cpp autograd.cpp batch_runner.cpp cost.cpp edge_matrix.cpp full_graph_program.cpp kernel_graphs.cpp
-        kernel_row_steps.cpp kernel_runner.cpp minibatch_program.cpp program.cpp step_runner.cpp summation.cpp
-        tensor_program.cpp tensors.cpp tiled_sum.cpp torch_device.cpp torch_graphs.cpp torch_runner.cpp walked_sum.cpp
-        arena_program.cpp parameters.cpp search_program.cpp torch_steps.cpp
-        folded_attention.cpp kernel_stream_ops.cpp stream_kernels.cpp stream_pass.cpp stream_program.cpp
+add_layer(runtime FOLDER runtime
+    SOURCES cost.cpp edge_matrix.cpp executor.cpp kernel_graphs.cpp kernel_runner.cpp parameters.cpp step_runner.cpp
+        streams/folded_attention.cpp streams/kernel_stream_ops.cpp streams/stream_kernels.cpp streams/stream_pass.cpp
+        summation.cpp tiled_sum.cpp variant_kernels.cpp walked_sum.cpp
+    USES operators temporal
+)
+add_layer(baselines FOLDER baselines
+    SOURCES allocator.cpp autograd.cpp torch_device.cpp torch_graphs.cpp torch_runner.cpp torch_steps.cpp
         torch_stream_ops.cpp
-    USES cpu_kernels reference temporal traversal
+    USES runtime
     HIDES Libtorch
+)
+add_layer(workloads FOLDER workloads
+    SOURCES arena_program.cpp full_graph/full_graph_program.cpp minibatch/batch_runner.cpp
+        minibatch/minibatch_program.cpp planned_program.cpp program.cpp search/search_program.cpp
+        stream/stream_program.cpp
+    USES baselines reference traversal
 )
 add_layer(frameworks FOLDER frameworks
     SOURCES child_process.cpp framework_program.cpp python.cpp
-    USES backends codegen weights
+    USES workloads codegen weights
     HIDES resources SharedOpenMP
 )

@@ -3,7 +3,7 @@
 #include "app/remote/parcel.h"
 #include "engine/formats/recognise.h"
 #include "engine/formats/tables/roles.h"
-#include "engine/model/model_file.h"
+#include "engine/language/model_file.h"
 #include "support/errors.h"
 #include "support/text.h"
 

@@ -7,7 +7,7 @@
 #include "app/views/labels.h"
 #include "engine/graph/catalogue.h"
 #include "engine/graph/generators.h"
-#include "engine/model/model_file.h"
+#include "engine/language/model_file.h"
 #include "engine/optimizations/optimization.h"
 #include "profiling/cache_geometry.h"
 #include "storage/workspace.h"

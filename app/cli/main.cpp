@@ -4,7 +4,7 @@
 #include "engine/formats/recognise.h"
 #include "engine/graph/catalogue.h"
 #include "engine/graph/generators.h"
-#include "engine/model/model_file.h"
+#include "engine/language/model_file.h"
 #include "support/errors.h"
 #include "support/text.h"
 

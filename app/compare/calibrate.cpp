@@ -1,6 +1,6 @@
 #include "app/compare/calibrate.h"
 
-#include "engine/backends/arena.h"
+#include "engine/memory/arena.h"
 #include "engine/traversal/calibration.h"
 #include "support/files.h"
 

@@ -4,7 +4,7 @@
 #include "app/compare/gpu_pass.h"
 #include "app/compare/results.h"
 #include "app/compare/span_summary.h"
-#include "engine/backends/cost.h"
+#include "engine/runtime/cost.h"
 #include "profiling/counters.h"
 #include "profiling/stream_metrics.h"
 #include "support/errors.h"

@@ -1,8 +1,8 @@
 #include "app/compare/distribution.h"
 
-#include "engine/backends/cost.h"
 #include "engine/graph/partition.h"
 #include "engine/plan/operator_index.h"
+#include "engine/runtime/cost.h"
 
 namespace gnnscope {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/backends/program.h"
+#include "engine/workloads/program.h"
 
 namespace gnnscope {
 

@@ -1,8 +1,8 @@
 #include "app/compare/roofs.h"
 
-#include "engine/backends/arena.h"
 #include "engine/kernels/cpu/roofs.h"
 #include "engine/kernels/cpu/tasks.h"
+#include "engine/memory/arena.h"
 #include "profiling/records_json.h"
 #include "support/files.h"
 

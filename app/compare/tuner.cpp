@@ -1,8 +1,8 @@
 #include "app/compare/tuner.h"
 
 #include "app/compare/results.h"
-#include "engine/backends/cost.h"
 #include "engine/kernels/cpu/instruction_set.h"
+#include "engine/runtime/cost.h"
 #include "support/text.h"
 
 #include <algorithm>

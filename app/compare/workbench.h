@@ -3,7 +3,7 @@
 #include "app/compare/contestant.h"
 #include "app/protocol/messages.h"
 #include "engine/graph/completion.h"
-#include "engine/model/model_file.h"
+#include "engine/language/model_file.h"
 
 #include <memory>
 

@@ -3,7 +3,7 @@
 #include "app/protocol/messages.h"
 #include "app/scripts/toml_file.h"
 #include "engine/graph/generators.h"
-#include "engine/model/model_file.h"
+#include "engine/language/model_file.h"
 #include "engine/optimizations/variant.h"
 #include "resources/resources.h"
 #include "support/errors.h"

@@ -1,6 +1,6 @@
 #include "app/scripts/toml_file.h"
 
-#include "engine/model/model_file.h"
+#include "engine/language/model_file.h"
 #include "engine/optimizations/variant.h"
 #include "support/errors.h"
 #include "support/text.h"

@@ -3,7 +3,7 @@
 #include "app/ui/import_dialog.h"
 #include "app/ui/widgets.h"
 #include "app/views/labels.h"
-#include "engine/model/model_file.h"
+#include "engine/language/model_file.h"
 #include "engine/optimizations/optimization.h"
 #include "support/text.h"
 

@@ -4,7 +4,7 @@
 #include "app/ui/highlighter.h"
 #include "app/ui/widgets.h"
 #include "engine/codegen/script.h"
-#include "engine/model/functions.h"
+#include "engine/language/functions.h"
 #include "support/files.h"
 #include "support/quantities.h"
 #include "support/text.h"

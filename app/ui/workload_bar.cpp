@@ -10,7 +10,7 @@
 #include "app/views/labels.h"
 #include "engine/graph/catalogue.h"
 #include "engine/graph/generators.h"
-#include "engine/model/model_file.h"
+#include "engine/language/model_file.h"
 #include "support/quantities.h"
 
 #include <QBoxLayout>

@@ -1,6 +1,7 @@
 #include "engine/codegen/module_writer.h"
 
 #include "engine/codegen/body.h"
+#include "engine/operators/rules.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -9,20 +10,6 @@
 
 namespace gnnscope {
 namespace {
-
-std::string mappingText(const Mapping& mapping)
-{
-    constexpr std::array functions{"",           "",          "functional.elu({0})", "{0}.sigmoid()",
-                                   "{0}.tanh()", "{0}.exp()", "{0}.reciprocal()",    ""};
-    if (mapping.kind == Mapping::Kind::LeakyRelu) {
-        return std::format("functional.leaky_relu({{0}}, {})", mapping.scale);
-    }
-    if (mapping.kind == Mapping::Kind::Affine) {
-        return (mapping.scale == 1 ? "{0}" : std::format("{} * {{0}}", mapping.scale)) +
-               (mapping.shift == 0 ? "" : std::format(" + {}", mapping.shift));
-    }
-    return functions.at(static_cast<std::size_t>(mapping.kind));
-}
 
 std::string_view nameOf(Reduction reduction)
 {
@@ -143,57 +130,26 @@ private:
         if (op.parameter == none || isOwnBias(index)) {
             return;
         }
-        const std::string width = m_context.widthText(index);
-        std::string value =
-            std::format("torch.nn.{}({})", op.kind == OperatorKind::LayerNorm ? "LayerNorm" : "BatchNorm1d", width);
-        if (op.kind == OperatorKind::Transform) {
-            const bool biased =
-                std::ranges::any_of(m_context.consumers[index], [&](int reader) { return isOwnBias(reader); });
-            value = std::format("torch.nn.Linear({}, {}{})", m_context.widthText(op.input), width,
-                                biased ? "" : ", bias=False");
-        } else if (op.kind == OperatorKind::Bias) {
-            value = std::format("torch.nn.Parameter(torch.zeros({}))", width);
-        } else if (op.kind == OperatorKind::HeadScore) {
-            value = std::format("torch.nn.Parameter(0.1 * torch.randn(1, {}, {}))", width,
-                                m_context.sizeText([&](const Model& probe) {
-                                    return static_cast<double>(probe.parameters[op.parameter].savedShape.back());
-                                }));
-        }
-        m_members.push_back(std::format("self.{} = {}", attributeOf(index), value));
+        m_members.push_back(std::format("self.{} = {}", attributeOf(index), pythonOf(index, "self").construction));
     }
 
-    /// For an operator that reads the same row of its inputs. `owner` holds the parameters.
-    std::string rowExpression(int index, std::string_view owner) const
+    /// For an operator that follows no edges. `owner` holds the parameters.
+    PythonText pythonOf(int index, std::string_view owner) const
     {
         const Operator& op = at(index);
-        const std::string member = op.parameter == none ? "" : std::format("{}.{}", owner, attributeOf(index));
-        const auto byHeads = [](int heads) { return std::format("{{0}}.unflatten(1, ({}, -1))", heads); };
-        switch (op.kind) {
-        case OperatorKind::Bias:
-            return "{0} + " + member;
-        case OperatorKind::Add:
-            return "{0} + {1}";
-        case OperatorKind::Multiply:
-            return at(op.other).width == op.width || at(op.other).width == 1
-                       ? "{0} * {1}"
-                       : "({0}.unflatten(1, ({1}.size(1), -1)) * {1}[:, :, None]).flatten(1)";
-        case OperatorKind::Relu:
-            return "{0}.relu()";
-        case OperatorKind::Map:
-            return mappingText(op.mapping);
-        case OperatorKind::Dropout:
-            return std::format("functional.dropout({{0}}, {}, self.training)", op.dropRate);
-        case OperatorKind::Concatenate:
-            return "torch.cat([{0}, {1}], 1)";
-        case OperatorKind::HeadScore:
-            return std::format("({} * {}).sum(2)", byHeads(op.width), member);
-        case OperatorKind::HeadSum:
-            return byHeads(op.width) + ".sum(2)";
-        case OperatorKind::HeadMean:
-            return byHeads(at(op.input).width / op.width) + ".mean(1)";
-        default:
-            return member + "({0})";
+        PythonSite site{
+            .op = op, .inputWidth = at(op.input).width, .otherWidth = op.other == none ? 0 : at(op.other).width};
+        if (op.parameter != none) {
+            site.member = std::format("{}.{}", owner, attributeOf(index));
+            site.widthText = m_context.widthText(index);
+            site.inputWidthText = m_context.widthText(op.input);
+            site.headWidthText = m_context.sizeText([&](const Model& probe) {
+                return static_cast<double>(probe.parameters[op.parameter].savedShape.back());
+            });
+            site.biased =
+                std::ranges::any_of(m_context.consumers[index], [&](int reader) { return isOwnBias(reader); });
         }
+        return rowRulesOf(op.kind).python(site);
     }
 
     void addRowOperator(Body& body, int index, std::string_view owner)
@@ -206,7 +162,7 @@ private:
         }
         // A module gives its result with the bias, so that is what its variable holds.
         const int result = readers.size() == 1 && isOwnBias(readers.front()) ? readers.front() : index;
-        body.add(result, rowExpression(index, owner),
+        body.add(result, pythonOf(index, owner).expression,
                  op.other == none ? std::vector{op.input} : std::vector{op.input, op.other}, index);
     }
 

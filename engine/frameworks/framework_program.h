@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/backends/program.h"
 #include "engine/frameworks/python.h"
+#include "engine/workloads/program.h"
 
 namespace gnnscope {
 

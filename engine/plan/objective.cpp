@@ -1,6 +1,6 @@
 #include "engine/plan/objective.h"
 
-#include "engine/model/model.h"
+#include "engine/ir/model.h"
 #include "support/errors.h"
 #include "support/quantities.h"
 #include "support/random.h"

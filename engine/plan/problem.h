@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/graph/stream.h"
-#include "engine/model/model_file.h"
+#include "engine/language/model_file.h"
 #include "engine/plan/objective.h"
 #include "engine/plan/plan.h"
 #include "profiling/records.h"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/plan/problem.h"
+#include "engine/plan/store_state.h"
 #include "engine/reference/rounding.h"
 
 #include <functional>
@@ -9,13 +10,6 @@
 #include <vector>
 
 namespace gnnscope {
-
-/// A memory or a mailbox between two batches.
-struct StoreState {
-    std::vector<float> rows;     ///< by node and slot
-    std::vector<TimeRank> times; ///< likewise
-    std::vector<int> nextSlots;  ///< by node
-};
 
 /// What the check asks a variant of a temporal model to do, at its first weights.
 struct Replay {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/graph/dataset.h"
-#include "engine/model/model.h"
+#include "engine/ir/model.h"
 
 #include <array>
 #include <mutex>

@@ -1,5 +1,6 @@
 #include "engine/temporal/stream_figures.h"
 
+#include "engine/operators/rules.h"
 #include "engine/temporal/block_chain.h"
 #include "profiling/stream_metrics.h"
 
@@ -67,7 +68,8 @@ StepWork workOf(const Model& model, const StreamPlan& plan, const Step& step, co
         return {0, 2 * results};
     }
     const double flops = std::max(inputs, results);
-    return {flops, inputs + results + (op.other != none ? results : 0), step.hasConventionalFlops() ? flops : 0};
+    return {flops, inputs + results + (op.other != none ? results : 0),
+            rulesOf(step).countsFlopsByConvention() ? flops : 0};
 }
 
 /// Which part of the Temporal view's bar each operator counts toward.

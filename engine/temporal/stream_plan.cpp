@@ -1,6 +1,5 @@
 #include "engine/temporal/stream_plan.h"
 
-#include "engine/model/stages.h"
 #include "engine/temporal/folding.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/ir/model.h"
 #include "engine/weights/state_dict.h"
 
 namespace gnnscope {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/ir/model.h"
 
 #include <span>
 #include <string>

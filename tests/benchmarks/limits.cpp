@@ -1,11 +1,11 @@
 // The engine against the machine's own limits.
 #include "app/compare/roofs.h"
-#include "engine/backends/arena.h"
 #include "engine/graph/generators.h"
 #include "engine/kernels/cpu/aggregate.h"
 #include "engine/kernels/cpu/dense.h"
 #include "engine/kernels/cpu/roofs.h"
 #include "engine/kernels/cpu/tasks.h"
+#include "engine/memory/arena.h"
 #include "profiling/roofline.h"
 #include "tests/benchmarks/measuring.h"
 

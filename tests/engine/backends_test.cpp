@@ -1,6 +1,6 @@
 // Whole models on every back end, and the check that holds them to float64.
-#include "engine/backends/cost.h"
 #include "engine/kernels/cpu/instruction_set.h"
+#include "engine/runtime/cost.h"
 #include "tests/support/problems.h"
 
 namespace gnnscope {

@@ -1,4 +1,4 @@
-#include "engine/backends/programs.h"
+#include "engine/workloads/programs.h"
 #include "tests/support/problems.h"
 
 namespace gnnscope {

@@ -1,4 +1,4 @@
-#include "engine/model/model_file.h"
+#include "engine/language/model_file.h"
 #include "engine/plan/operator_index.h"
 #include "support/text.h"
 #include "tests/support/testing.h"

@@ -5,7 +5,7 @@
 #include "engine/codegen/script.h"
 #include "engine/formats/open_graph.h"
 #include "engine/graph/summary.h"
-#include "engine/model/model_file.h"
+#include "engine/language/model_file.h"
 #include "engine/weights/weights_file.h"
 #include "storage/traces.h"
 #include "support/files.h"

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "engine/backends/program.h"
 #include "engine/graph/completion.h"
-#include "engine/model/model_file.h"
+#include "engine/language/model_file.h"
 #include "engine/reference/checker.h"
+#include "engine/workloads/program.h"
 #include "tests/support/graphs.h"
 #include "tests/support/testing.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/model/model_file.h"
+#include "engine/language/model_file.h"
 #include "support/random.h"
 
 #include <array>

@@ -2,8 +2,8 @@
 
 #include "engine/graph/hub_split.h"
 #include "engine/graph/tiles.h"
-#include "engine/model/attention.h"
-#include "engine/model/model.h"
+#include "engine/ir/attention.h"
+#include "engine/ir/model.h"
 
 #include <cstdint>
 

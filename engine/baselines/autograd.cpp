@@ -1,0 +1,55 @@
+// The one file that includes autograd's headers, which take long to compile.
+#include "engine/baselines/autograd.h"
+
+#include <torch/csrc/autograd/autograd.h>
+#include <torch/csrc/autograd/custom_function.h>
+
+namespace gnnscope {
+namespace {
+
+struct Passes : torch::CustomClassHolder {
+    const std::function<at::Tensor()>* forward = nullptr;
+    std::function<at::Tensor(const at::Tensor&)> backward;
+};
+
+struct RecordedOperation : torch::autograd::Function<RecordedOperation> {
+    static at::Tensor forward(torch::autograd::AutogradContext* context, const at::Tensor& /*input*/,
+                              const c10::intrusive_ptr<Passes>* passes)
+    {
+        context->saved_data["passes"] = c10::IValue::make_capsule(*passes);
+        return (*(*passes)->forward)();
+    }
+
+    static Tensors backward(torch::autograd::AutogradContext* context, const Tensors& gradients)
+    {
+        const auto passes = c10::static_intrusive_pointer_cast<Passes>(context->saved_data["passes"].toCapsule());
+        // One for each argument of forward().
+        return {passes->backward(gradients.front().contiguous()), at::Tensor()};
+    }
+};
+
+} // namespace
+
+at::Tensor withBackward(const at::Tensor& input, const std::function<at::Tensor()>& forward,
+                        std::function<at::Tensor(const at::Tensor&)> backward)
+{
+    const auto passes = c10::make_intrusive<Passes>();
+    passes->forward = &forward;
+    passes->backward = std::move(backward);
+    return RecordedOperation::apply(input, &passes);
+}
+
+Buffers backpropagate(const at::Tensor& loss, const Buffers& parameters)
+{
+    const Tensors tensors = tensorsOf(parameters);
+    const Tensors found =
+        torch::autograd::grad({loss}, tensors, {}, std::nullopt, /*create_graph=*/false, /*allow_unused=*/true);
+    Buffers gradients(found.size());
+    for (std::size_t index = 0; index < found.size(); ++index) {
+        gradients[index] =
+            bufferOf(found[index].defined() ? found[index] : tensors[index].new_zeros(tensors[index].sizes()));
+    }
+    return gradients;
+}
+
+} // namespace gnnscope

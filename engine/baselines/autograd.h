@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/baselines/tensors.h"
+#include "engine/runtime/step_runner.h"
+
+namespace gnnscope {
+
+/// `forward`'s result, recorded for autograd with `backward` as the way from its gradient to the input's.
+at::Tensor withBackward(const at::Tensor& input, const std::function<at::Tensor()>& forward,
+                        std::function<at::Tensor(const at::Tensor&)> backward);
+
+/// A parameter that the loss does not depend on gets zeros.
+Buffers backpropagate(const at::Tensor& loss, const Buffers& parameters);
+
+} // namespace gnnscope

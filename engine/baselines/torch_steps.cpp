@@ -1,0 +1,146 @@
+#include "engine/baselines/torch_steps.h"
+
+#include "engine/kernels/interface/operands.h"
+
+#include <ATen/CPUGeneratorImpl.h>
+#include <ATen/Parallel.h>
+#include <ATen/ops/_fused_adam.h>
+#include <ATen/ops/addmm.h>
+#include <ATen/ops/batch_norm.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/dropout.h>
+#include <ATen/ops/elu.h>
+#include <ATen/ops/layer_norm.h>
+#include <ATen/ops/leaky_relu.h>
+#include <ATen/ops/scalar_tensor.h>
+#include <ATen/ops/zeros.h>
+
+namespace gnnscope {
+namespace {
+
+at::Tensor byHeads(const at::Tensor& rows, std::int64_t heads)
+{
+    return rows.reshape({rows.size(0), heads, rows.size(1) / heads});
+}
+
+at::Tensor mapped(const Mapping& mapping, const at::Tensor& input)
+{
+    switch (mapping.kind) {
+    case Mapping::Kind::LeakyRelu:
+        return at::leaky_relu(input, mapping.scale);
+    case Mapping::Kind::Elu:
+        return at::elu(input);
+    case Mapping::Kind::Sigmoid:
+        return input.sigmoid();
+    case Mapping::Kind::Tanh:
+        return input.tanh();
+    case Mapping::Kind::Exp:
+        return input.exp();
+    case Mapping::Kind::Reciprocal:
+        return input.reciprocal();
+    case Mapping::Kind::Affine:
+    case Mapping::Kind::InverseRoot:
+        break;
+    }
+    const at::Tensor scaled = mapping.scale == 1 ? input : input.mul(mapping.scale);
+    const at::Tensor shifted = mapping.shift == 0 ? scaled : scaled.add(mapping.shift);
+    return mapping.kind == Mapping::Kind::InverseRoot ? shifted.rsqrt() : shifted;
+}
+
+} // namespace
+
+at::Tensor torchRowStep(const Step& step, const StepInputs& inputs, Mode mode)
+{
+    const at::Tensor input = tensorOf(inputs.input);
+    const at::Tensor other = tensorOf(inputs.other);
+    const at::Tensor weight = tensorOf(inputs.weight);
+    const at::Tensor bias = tensorOf(inputs.bias);
+    if (step.isEpilogueAlone()) {
+        return step.relu ? input.relu() : input.add(step.bias != none ? bias : tensorOf(inputs.addend));
+    }
+    switch (step.kind) {
+    case OperatorKind::Transform:
+        return step.bias != none ? at::addmm(bias, input, weight) : input.mm(weight);
+    case OperatorKind::Dropout:
+        return at::dropout(input, step.dropRate, true);
+    case OperatorKind::Add:
+        return input.add(other);
+    case OperatorKind::Multiply:
+        if (other.size(1) == input.size(1)) {
+            return input.mul(other);
+        }
+        return byHeads(input, other.size(1)).mul(other.unsqueeze(2)).flatten(1);
+    case OperatorKind::Map:
+        return mapped(step.mapping, input);
+    case OperatorKind::Concatenate:
+        return at::cat({input, other}, 1);
+    case OperatorKind::HeadScore:
+        return byHeads(input.mul(weight), step.width).sum(2);
+    case OperatorKind::HeadSum:
+        return byHeads(input, step.width).sum(2);
+    case OperatorKind::HeadMean:
+        return byHeads(input, step.inputWidth / step.width).mean(1);
+    case OperatorKind::LayerNorm:
+        return at::layer_norm(input, {step.width}, weight, bias, normEpsilon);
+    case OperatorKind::BatchNorm:
+        return at::batch_norm(input, weight, bias, mode == Mode::Check ? at::Tensor() : tensorOf(inputs.runningMean),
+                              mode == Mode::Check ? at::Tensor() : tensorOf(inputs.runningVariance),
+                              mode != Mode::Predict, normMomentum, normEpsilon,
+                              /*cudnn_enabled=*/false);
+    case OperatorKind::Bias:
+    case OperatorKind::Relu:
+    case OperatorKind::MaxK:
+    case OperatorKind::Aggregate:
+    case OperatorKind::Softmax:
+    case OperatorKind::Input:
+    case OperatorKind::EdgeInput:
+    case OperatorKind::Stored:
+    case OperatorKind::Elapsed:
+    case OperatorKind::TimeEncoding:
+        break;
+    }
+    throw std::logic_error("this step does not work on rows alone");
+}
+
+at::Tensor scattered(const at::Tensor& messages, const at::Tensor& targets, std::int64_t rows, bool maximum)
+{
+    const at::Tensor result = at::zeros({rows, messages.size(1)}, messages.options());
+    return maximum ? result.scatter_reduce_(0, targets.unsqueeze(1).expand_as(messages), messages, "amax",
+                                            /*include_self=*/false)
+                   : result.index_add_(0, targets, messages);
+}
+
+at::Tensor softmaxByTarget(const at::Tensor& scores, const at::Tensor& targets, std::int64_t rows)
+{
+    const at::Tensor powers =
+        scores.sub(scattered(scores.detach(), targets, rows, true).index_select(0, targets)).exp();
+    return powers.div(scattered(powers, targets, rows, false).index_select(0, targets));
+}
+
+void torchAdamStep(const Problem& problem, const TrainingState& state, const Buffers& gradients)
+{
+    const c10::AutoGradMode recording(false);
+    const Tensors means = tensorsOf(state.means);
+    const Tensors steps(gradients.size(), at::scalar_tensor(state.step, means.front().options()));
+    Tensors contiguous;
+    std::ranges::transform(gradients, std::back_inserter(contiguous),
+                           [](const Buffer& gradient) { return tensorOf(gradient).contiguous(); });
+    at::_fused_adam_(tensorsOf(state.parameters), contiguous, means, tensorsOf(state.meanSquares), {}, steps,
+                     problem.learningRate, AdamSettings::meanDecay, AdamSettings::squareDecay, problem.weightDecay,
+                     AdamSettings::epsilon,
+                     /*amsgrad=*/false, /*maximize=*/false);
+}
+
+void useTorchThreads(int threads)
+{
+    if (at::get_num_threads() != threads) {
+        at::set_num_threads(threads);
+    }
+}
+
+void seedTorchDropout(std::uint64_t seed)
+{
+    at::Generator(at::detail::getDefaultCPUGenerator()).set_current_seed(seed);
+}
+
+} // namespace gnnscope

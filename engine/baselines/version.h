@@ -1,0 +1,9 @@
+#pragma once
+
+#include <string>
+
+namespace gnnscope {
+
+std::string libtorchVersion();
+
+} // namespace gnnscope

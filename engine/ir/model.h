@@ -1,0 +1,189 @@
+#pragma once
+
+#include "engine/ir/temporal.h"
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace gnnscope {
+
+/// What an operator has a row for. Recipients are the distinct nodes that a batch of events writes to.
+enum class Domain : std::uint8_t { Nodes, Edges, LoopedEdges, Graphs, Recipients };
+
+inline bool isEdges(Domain domain)
+{
+    return domain == Domain::Edges || domain == Domain::LoopedEdges;
+}
+
+enum class Reduction : std::uint8_t { Sum, Mean, Max };
+
+/// What the data says of each edge. The first three can multiply a message on its way.
+enum class EdgeFactor : std::uint8_t {
+    One,
+    Weight,
+    Norm, ///< the weight over the root of the product of both ends' weighted in-degrees
+    Features,
+};
+
+/// Which rows of the input go into each row of the result.
+enum class Relation : std::uint8_t {
+    Neighbours, ///< a node gets the rows of the sources of its edges
+    SourceOf,   ///< an edge gets its source's row
+    TargetOf,
+    Incoming,  ///< a node gets the rows of the edges into it
+    Members,   ///< a graph gets the rows of its nodes
+    Regrouped, ///< a row of a block gets rows of that block's parent
+};
+
+struct Aggregation {
+    Reduction reduction = Reduction::Sum;
+    EdgeFactor factor = EdgeFactor::One;
+    bool selfLoops = false;
+    Relation relation = Relation::Neighbours;
+
+    auto operator<=>(const Aggregation&) const = default;
+};
+
+/// Applied to each number alone.
+struct Mapping {
+    enum class Kind : std::uint8_t {
+        Affine,    ///< scale × value + shift
+        LeakyRelu, ///< `scale` is the slope below zero
+        Elu,
+        Sigmoid,
+        Tanh,
+        Exp,
+        Reciprocal,
+        InverseRoot, ///< of scale × value + shift
+    };
+
+    Kind kind = Kind::Affine;
+    double scale = 1;
+    double shift = 0;
+};
+
+/// A row of `heads` × C numbers has C neighbouring columns for each head. Where two terms differ in width, the second
+/// has one number for each head of the first.
+enum class OperatorKind : std::uint8_t {
+    Input,
+    EdgeInput, ///< the `aggregation`'s factor
+    Transform,
+    Bias,
+    Aggregate,
+    Add,
+    Multiply,
+    Relu,
+    MaxK, ///< each row's `keep` largest numbers, the earlier of equals, and zeros; only `maxk` makes one
+    Map,
+    Dropout,
+    Concatenate,
+    HeadScore, ///< each head's dot product with its part of a learned row
+    HeadSum,   ///< within each head
+    HeadMean,  ///< across the heads
+    Softmax,   ///< over the edges into each node
+    LayerNorm, ///< with a learned gain; a Bias follows
+    BatchNorm, ///< likewise, and its running mean and variance are the two parameters after the gain
+    // Only in temporal models.
+    Stored,       ///< a row of `store`
+    Elapsed,      ///< `span`
+    TimeEncoding, ///< cos(frequency × span + phase); the phases are the parameter after the frequencies
+};
+
+inline constexpr double normEpsilon = 1e-5;
+
+/// Yields `width` numbers for each member of its domain.
+struct Operator {
+    OperatorKind kind = OperatorKind::Input;
+    std::string name; ///< such as `layer 1 · aggregate`: unique, and the same on every back end
+    Domain domain = Domain::Nodes;
+    int width = 0;
+    int input = none;     ///< an earlier operator
+    int other = none;     ///< the second term
+    int parameter = none; ///< the one that training changes
+    int layer = none;     ///< the one whose body made it
+    Aggregation aggregation;
+    Mapping mapping;
+    double dropRate = 0;
+    int keep = 0;
+    // Only in temporal models.
+    int block = none; ///< whose rows it has, unless they are those of nodes
+    int store = none;
+    TimeSpan span;
+    int stage = 0;
+
+    std::array<int, 2> inputs() const { return {input, other}; }
+    bool is(Relation relation) const { return kind == OperatorKind::Aggregate && aggregation.relation == relation; }
+};
+
+/// A Transform's weights have a row for each input column. Any other parameter is one row.
+struct ParameterShape {
+    enum class Role : std::uint8_t { Weight, Bias, Score, Gain, Frequency, Phase, RunningMean, RunningVariance };
+
+    std::string name;
+    int rows = 0;
+    int columns = 0;
+    Role role = Role::Weight;
+    std::string key;                      ///< in a PyTorch state_dict, such as `convs.0.lin.weight`
+    std::vector<std::int64_t> savedShape; ///< there, where a matrix has a row for each output
+
+    bool trained() const { return role < Role::RunningMean; }
+};
+
+/// A call of a layer by the model itself, from rows of nodes or graphs to such rows.
+struct Layer {
+    std::string definition;
+    bool builtIn = false;                  ///< and used as it is, so that a framework's own layer can stand for it
+    std::map<std::string, double> numbers; ///< its arguments
+    int output = none;
+    std::string prefix; ///< of its parameters' keys, such as `convs.0`
+};
+
+/// What `classes` stands for where a model's rows go on to a readout, or to the scores of links.
+inline constexpr int embeddingWidth = 64;
+
+/// The widths that the data dictates.
+struct ModelSizes {
+    int features = 1;
+    int outputs = 1;
+    int edgeFeatures = 0;
+};
+
+/// A checked model. The first operator is the input, the last gives the output, and each of the others is used. The
+/// output of a temporal one is a score for each link.
+struct Model {
+    std::string name;
+    std::map<std::string, double> settings; ///< every one that the model declares
+    ModelSizes sizes;
+    std::vector<Operator> operators;
+    std::vector<ParameterShape> parameters;
+    std::vector<Layer> layers;
+    std::map<std::string, double> constants; ///< by key: numbers that a state_dict holds and nothing changes
+    std::optional<Temporal> temporal;
+    std::vector<std::string> warnings;
+
+    int output() const { return static_cast<int>(operators.size()) - 1; }
+};
+
+/// "nodes × 64"
+std::string shapeOf(const Operator& op);
+
+/// For each operator, those that read it, once for each time they do. A write counts as none.
+std::vector<std::vector<int>> consumersOf(const Model& model);
+
+/// For each operator, whether a parameter lies behind it, so that training needs its gradient.
+std::vector<bool> dependsOnParameters(const Model& model);
+
+using Weights = std::vector<std::vector<float>>;
+
+/// Glorot's uniform weights. Biases and gains lie near 0 and 1 but not on them, so that the check notices one that is
+/// left out. Frequencies fall from 1 to 1e-9, and phases are zero.
+Weights seededWeights(const Model& model, std::uint64_t seed);
+
+/// The stage whose rows the operator takes from its inputs.
+int stageRead(const Operator& op, const Temporal& temporal);
+
+} // namespace gnnscope

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "engine/language/model_builder.h"
+
+#include <span>
+
+namespace gnnscope {
+
+/// Each parameter's name, and its default if it has one.
+using Signature = std::vector<std::pair<std::string, std::optional<Value>>>;
+
+/// A built-in function of the language. It checks its arguments and appends operators to a model.
+struct Function {
+    std::string_view name;
+    Signature parameters;
+    Value (*call)(ModelBuilder& builder, std::span<const Argument> arguments);
+};
+
+std::span<const Function> allFunctions();
+/// Those of them that make a model a temporal one.
+std::vector<Function> temporalFunctions();
+const Function* findFunction(std::string_view name);
+
+/// For weights. Throws unless it can be an attribute's name in generated code.
+std::string nameIn(const Argument& argument);
+
+/// `+`, `-`, `*` or `/`, on numbers or rows.
+Value applySign(ModelBuilder& builder, char sign, const Argument& left, const Argument& right,
+                const Position& position);
+
+} // namespace gnnscope

@@ -1,0 +1,379 @@
+#include "engine/language/model_builder.h"
+
+#include "engine/language/stages.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace gnnscope {
+namespace {
+
+constexpr int mostOperators = 2000;
+constexpr int mostEdgeCost = 200;
+
+using Role = ParameterShape::Role;
+
+Domain domainAfter(const Aggregation& aggregation)
+{
+    if (aggregation.relation == Relation::SourceOf || aggregation.relation == Relation::TargetOf) {
+        return aggregation.selfLoops ? Domain::LoopedEdges : Domain::Edges;
+    }
+    return aggregation.relation == Relation::Members ? Domain::Graphs : Domain::Nodes;
+}
+
+ParameterShape parameterOf(const Operator& op, int inputWidth)
+{
+    if (op.kind == OperatorKind::Transform) {
+        return {.rows = inputWidth, .columns = op.width, .savedShape = {op.width, inputWidth}};
+    }
+    if (op.kind == OperatorKind::HeadScore) {
+        return {
+            .rows = 1, .columns = inputWidth, .role = Role::Score, .savedShape = {1, op.width, inputWidth / op.width}};
+    }
+    const Role unlessBias = op.kind == OperatorKind::TimeEncoding ? Role::Frequency : Role::Gain;
+    return {.rows = 1,
+            .columns = op.width,
+            .role = op.kind == OperatorKind::Bias ? Role::Bias : unlessBias,
+            .savedShape = {op.width}};
+}
+
+/// A stem that ends in a dot counts from 0, as a ModuleList does. Any other is numbered only from its second use.
+std::string claimName(const std::string& prefix, const std::string& stem, std::set<std::string>& taken)
+{
+    for (int use = 0;; ++use) {
+        const std::string name =
+            stem.ends_with('.') ? stem + std::to_string(use) : stem + (use > 0 ? std::to_string(use + 1) : "");
+        // Generated code spells a dot as an underscore.
+        std::string spelt = name;
+        std::ranges::replace(spelt, '.', '_');
+        if (taken.insert(prefix + spelt).second) {
+            return prefix + name;
+        }
+    }
+}
+
+/// The parameters that come with the operator's own, and how their keys end.
+std::vector<std::pair<Role, const char*>> companionsOf(const Operator& op)
+{
+    if (op.kind == OperatorKind::BatchNorm) {
+        return {{Role::RunningMean, ".running_mean"}, {Role::RunningVariance, ".running_var"}};
+    }
+    if (op.kind == OperatorKind::TimeEncoding) {
+        return {{Role::Phase, ".bias"}};
+    }
+    return {};
+}
+
+} // namespace
+
+double Argument::number() const
+{
+    if (const auto* given = std::get_if<double>(&value)) {
+        return *given;
+    }
+    position.fail(std::format("expected a number, but this is {}",
+                              std::holds_alternative<std::string>(value) ? "a text" : "rows"));
+}
+
+int Argument::wholeNumber(int least, int most) const
+{
+    const double given = number();
+    if (given < least || given > most || given != std::floor(given)) {
+        position.fail(std::format("expected a whole number from {} to {}, but this is {}", least, most, given));
+    }
+    return static_cast<int>(given);
+}
+
+ModelBuilder::ModelBuilder(const ModelSizes& sizes, LoopRule loopRule)
+    : m_sizes(sizes), m_drafts{{.op = {.name = "input", .width = sizes.features}}}, m_loopRule(loopRule)
+{
+}
+
+bool ModelBuilder::loopsOf(bool written, const Position& use)
+{
+    if (written != m_selfLoops && !m_firstCrossing) {
+        m_firstCrossing = use;
+    }
+    return m_loopRule == LoopRule::WhereWritten ? written : m_selfLoops;
+}
+
+std::string ModelBuilder::describe(const Value& value) const
+{
+    if (const auto* rows = std::get_if<Rows>(&value)) {
+        return shapeOf(at(rows->op));
+    }
+    if (const auto* messages = std::get_if<Messages>(&value)) {
+        return shapeOf({.domain = Domain::Edges, .width = at(messages->op).width});
+    }
+    if (std::holds_alternative<EdgeData>(value)) {
+        return "a row for each edge";
+    }
+    if (std::holds_alternative<Moment>(value) || std::holds_alternative<TimeSpan>(value)) {
+        return "a time";
+    }
+    if (std::holds_alternative<StoreName>(value) || std::holds_alternative<BlockShape>(value)) {
+        return std::holds_alternative<StoreName>(value) ? "a memory or a mailbox" : "a block";
+    }
+    return std::holds_alternative<double>(value) ? "a number" : "a text";
+}
+
+int ModelBuilder::rowsOf(const Argument& argument)
+{
+    const Position& position = argument.position;
+    if (const auto* rows = std::get_if<Rows>(&argument.value)) {
+        return rows->op;
+    }
+    if (const auto* store = std::get_if<StoreName>(&argument.value)) {
+        return storedRows(store->index, position);
+    }
+    if (const auto* moment = std::get_if<Moment>(&argument.value)) {
+        return rowsOf({TimeSpan{.later = *moment}, position});
+    }
+    if (const auto* span = std::get_if<TimeSpan>(&argument.value)) {
+        return append(elapsed(*span, position), "elapsed time", position).op;
+    }
+    if (const auto* messages = std::get_if<Messages>(&argument.value)) {
+        const Rows sent = append(
+            {.kind = OperatorKind::Aggregate,
+             .input = messages->op,
+             .aggregation = {.selfLoops = loopsOf(messages->selfLoops, position), .relation = Relation::SourceOf},
+             .block = m_block},
+            "source", position);
+        return messages->factor == EdgeFactor::One
+                   ? sent.op
+                   : append({.kind = OperatorKind::Multiply,
+                             .input = sent.op,
+                             .other = rowsOf({EdgeData{messages->factor, messages->selfLoops}, position})},
+                            "multiply", position)
+                         .op;
+    }
+    const auto* data = std::get_if<EdgeData>(&argument.value);
+    if (data == nullptr) {
+        position.fail(std::format("expected rows, but this is {}", describe(argument.value)));
+    }
+    const bool ofFeatures = data->factor == EdgeFactor::Features;
+    if (ofFeatures && m_sizes.edgeFeatures == 0) {
+        position.fail("this graph has no edge features");
+    }
+    const bool selfLoops = loopsOf(data->selfLoops, position);
+    return append({.kind = OperatorKind::EdgeInput,
+                   .domain = selfLoops ? Domain::LoopedEdges : Domain::Edges,
+                   .width = ofFeatures ? m_sizes.edgeFeatures : 1,
+                   .aggregation = {.factor = data->factor, .selfLoops = selfLoops},
+                   .block = m_block},
+                  ofFeatures ? "edge features" : "edge weights", position)
+        .op;
+}
+
+int ModelBuilder::rowsOf(const Argument& argument, Domain domain, std::string_view hint)
+{
+    const int op = rowsOf(argument);
+    if (at(op).domain != domain && !(isEdges(domain) && isEdges(at(op).domain))) {
+        argument.position.fail(std::format("expected a row for each {}, but this is {}{}",
+                                           isEdges(domain) ? "edge" : "node", shapeOf(at(op)),
+                                           at(op).domain == Domain::Graphs ? "" : hint));
+    }
+    return op;
+}
+
+Rows ModelBuilder::append(Operator op, std::string_view role, const Position& position, const Naming& naming)
+{
+    if (std::ssize(m_drafts) > mostOperators) {
+        position.fail(std::format("the model has more operators than the limit of {}", mostOperators));
+    }
+    if (op.input != none) {
+        op.width = op.width > 0 ? op.width : at(op.input).width;
+        if (op.kind != OperatorKind::Aggregate) {
+            op.domain = at(op.input).domain;
+            op.block = at(op.input).block;
+        } else if (!op.is(Relation::Regrouped)) {
+            op.domain = domainAfter(op.aggregation);
+        }
+    }
+    requireFitsBlock(op, position);
+    op.name = m_layers.empty() ? std::string(role) : std::format("layer {} · {}", m_layers.size(), role);
+    if (m_headBegun || (op.block != none && !temporal().blocks[op.block].belongsToNodes())) {
+        op.name = std::format("{} · {}", m_headBegun ? "link" : "events", role);
+    }
+    op.layer = m_insideLayer ? static_cast<int>(m_layers.size()) - 1 : none;
+    // The check stores nothing for an edge, and so pays again for each use of an edge's row.
+    int edgeCost = isEdges(op.domain) ? 1 : 0;
+    for (const int read : op.inputs()) {
+        edgeCost += read != none && edgeCost > 0 ? m_drafts[read].edgeCost : 0;
+    }
+    if (edgeCost > mostEdgeCost) {
+        position.fail(
+            std::format("this takes more than {} operations on each edge, which is the limit between two aggregations",
+                        mostEdgeCost));
+    }
+    m_drafts.push_back({.op = std::move(op), .naming = naming, .position = position, .edgeCost = edgeCost});
+    return {static_cast<int>(m_drafts.size()) - 1};
+}
+
+void ModelBuilder::addConstant(const std::string& name, double value)
+{
+    m_constants.emplace_back(m_insideLayer ? static_cast<int>(m_layers.size()) - 1 : none, name, value);
+}
+
+bool ModelBuilder::isOfEdges(const Value& value) const
+{
+    const auto* rows = std::get_if<Rows>(&value);
+    return rows != nullptr ? isEdges(at(rows->op).domain)
+                           : std::holds_alternative<Messages>(value) || std::holds_alternative<EdgeData>(value);
+}
+
+void ModelBuilder::beginLayer(Layer layer, const std::map<std::string, Value>& arguments)
+{
+    m_takesEdges = false;
+    for (const auto& [name, value] : arguments) {
+        m_takesEdges = m_takesEdges || isOfEdges(value);
+        if (const auto* number = std::get_if<double>(&value)) {
+            layer.numbers[name] = *number;
+        }
+    }
+    layer.builtIn = layer.builtIn && !m_selfLoops;
+    m_layers.push_back(std::move(layer));
+    m_insideLayer = true;
+}
+
+void ModelBuilder::endLayer(const Value& result)
+{
+    m_insideLayer = false;
+    const int index = static_cast<int>(m_layers.size()) - 1;
+    // One that only chooses a block takes no number.
+    if (std::holds_alternative<BlockShape>(result) && m_drafts.back().op.layer != index) {
+        m_layers.pop_back();
+        return;
+    }
+    const auto* rows = std::get_if<Rows>(&result);
+    if (rows != nullptr && !m_takesEdges && !isOfEdges(result) && at(rows->op).layer == index) {
+        m_layers.back().output = rows->op;
+    }
+}
+
+std::vector<bool> ModelBuilder::neededFor(int output) const
+{
+    std::vector<bool> needed(m_drafts.size());
+    needed.front() = needed[output] = true;
+    for (const StoreWrite& write : m_temporal.value_or(Temporal()).writes) {
+        needed[write.rows] = true;
+    }
+    for (int index = output; index > 0; --index) {
+        for (const int read : at(index).inputs()) {
+            if (needed[index] && read != none) {
+                needed[read] = true;
+            }
+        }
+    }
+    return needed;
+}
+
+void ModelBuilder::nameParameters(Model& model, const std::vector<Naming>& namings) const
+{
+    std::set<std::string> taken;
+    std::vector<std::string> stems(namings.size());
+    std::map<std::tuple<int, std::string, int>, int> encoders;
+    for (int index = 0; index <= model.output(); ++index) {
+        Operator& op = model.operators[index];
+        const Naming& naming = namings[index];
+        if (naming.stem.empty() && naming.leaf.empty()) {
+            continue;
+        }
+        op.parameter = static_cast<int>(model.parameters.size());
+        if (op.kind == OperatorKind::TimeEncoding) {
+            // Those of a layer share their weights.
+            const auto [encoder, isNew] = encoders.try_emplace({op.layer, naming.stem, op.width}, op.parameter);
+            op.parameter = encoder->second;
+            if (!isNew) {
+                continue;
+            }
+        }
+        const std::string prefix = op.layer != none ? model.layers[op.layer].prefix + "." : "";
+        stems[index] = naming.stem.empty() ? stems[op.input] : claimName(prefix, naming.stem, taken);
+        ParameterShape shape = parameterOf(op, op.input != none ? model.operators[op.input].width : 0);
+        shape.name = op.name;
+        shape.key = stems[index] + std::string(naming.leaf);
+        model.parameters.push_back(shape);
+        for (const auto& [role, leaf] : companionsOf(op)) {
+            shape.role = role;
+            shape.key = stems[index] + leaf;
+            model.parameters.push_back(shape);
+        }
+    }
+    for (const auto& [layer, name, value] : m_constants) {
+        const auto isOfLayer = [&](const Layer& kept) { return kept.prefix == m_layers[layer].prefix; };
+        const bool inModule = layer != none && std::ranges::any_of(model.layers, isOfLayer);
+        model.constants[claimName(inModule ? m_layers[layer].prefix + "." : "", name, taken)] = value;
+    }
+}
+
+int ModelBuilder::appendHead(int nodes, Reduction readout, const Position& position)
+{
+    const Rows pooled = append({.kind = OperatorKind::Aggregate,
+                                .input = nodes,
+                                .aggregation = {.reduction = readout, .relation = Relation::Members}},
+                               "readout", position);
+    const Rows product = append({.kind = OperatorKind::Transform, .width = m_sizes.outputs, .input = pooled.op}, "head",
+                                position, {"head", ".weight"});
+    return append({.kind = OperatorKind::Bias, .input = product.op}, "head bias", position, {"", ".bias"}).op;
+}
+
+Model ModelBuilder::finish(const Argument& output, std::optional<Reduction> readout)
+{
+    int last = rowsOf(output);
+    if (isEdges(at(last).domain)) {
+        output.position.fail(std::format(
+            "a model returns a row for each node or graph, but this is {}; aggregate it with sum, mean or max",
+            shapeOf(at(last))));
+    }
+    if (m_temporal) {
+        last = appendLinkHead(rowsOf({Rows{last}, output.position}, Domain::Nodes, ""), output.position);
+    } else if (readout && at(last).domain == Domain::Nodes) {
+        last = appendHead(last, *readout, output.position);
+    }
+    const std::vector<bool> needed = neededFor(last);
+    std::vector<int> renumbered(m_drafts.size());
+    for (int index = 1; index <= last; ++index) {
+        renumbered[index] = renumbered[index - 1] + (needed[index] ? 1 : 0);
+    }
+    Model model{.sizes = m_sizes};
+    std::map<int, int> keptLayers;
+    for (int index = 0; index < std::ssize(m_layers); ++index) {
+        if (Layer& layer = m_layers[index]; layer.output != none && needed[layer.output]) {
+            layer.prefix = std::format("convs.{}", model.layers.size());
+            keptLayers[index] = static_cast<int>(model.layers.size());
+            model.layers.emplace_back(layer).output = renumbered[layer.output];
+        }
+    }
+    std::map<std::string, int> uses;
+    std::vector<Naming> namings;
+    for (int index = 0; index <= last; ++index) {
+        if (!needed[index]) {
+            continue;
+        }
+        Operator& op = model.operators.emplace_back(at(index));
+        op.input = op.input == none ? none : renumbered[op.input];
+        op.other = op.other == none ? none : renumbered[op.other];
+        op.layer = keptLayers.contains(op.layer) ? keptLayers[op.layer] : none;
+        if (const int use = ++uses[op.name]; use > 1) {
+            op.name += std::format(" {}", use);
+        }
+        namings.push_back(m_drafts[index].naming);
+    }
+    const auto computes = [](const Operator& op) {
+        return op.kind != OperatorKind::Input && op.kind != OperatorKind::Dropout;
+    };
+    if (std::ranges::none_of(model.operators, computes)) {
+        output.position.fail("the model returns its input, so there is nothing to measure");
+    }
+    nameParameters(model, namings);
+    if (m_temporal) {
+        Temporal& kept = model.temporal.emplace(*m_temporal);
+        std::ranges::for_each(kept.writes, [&](StoreWrite& write) { write.rows = renumbered[write.rows]; });
+        assignStages(model, kept, output.position);
+    }
+    return model;
+}
+
+} // namespace gnnscope

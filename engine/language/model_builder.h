@@ -1,0 +1,130 @@
+#pragma once
+
+#include "engine/ir/model.h"
+#include "engine/language/syntax.h"
+
+#include <utility>
+#include <variant>
+
+namespace gnnscope {
+
+struct Rows {
+    int op;
+};
+
+/// What the data says of each edge, with or without the loops that were there where it was written.
+struct EdgeData {
+    EdgeFactor factor = EdgeFactor::One;
+    bool selfLoops = false;
+};
+
+/// A row for each edge: its source's, times a factor. Aggregated at once it is never stored, and used in any other way
+/// it becomes Rows.
+struct Messages {
+    int op;
+    EdgeFactor factor = EdgeFactor::One;
+    bool selfLoops = false;
+};
+
+/// Whose self loops a value gets that is written on one side of `with self_loops` and used on the other.
+enum class LoopRule : std::uint8_t {
+    WhereWritten,
+    WhereUsed, ///< the first release's, which still serves the models that compile under no other
+};
+
+struct StoreName {
+    int index;
+};
+
+/// What an expression of the language yields.
+using Value = std::variant<double, std::string, Rows, Messages, EdgeData, StoreName, Moment, TimeSpan, BlockShape>;
+
+struct Argument {
+    Value value;
+    Position position;
+
+    double number() const;
+    int wholeNumber(int least, int most) const;
+};
+
+/// Collects a model's operators, names them and their parameters, and drops those that the output does not need.
+class ModelBuilder {
+public:
+    /// What a parameter is called within its layer: `stem`, numbered if that is taken, and then `leaf`.
+    struct Naming {
+        std::string stem;
+        std::string_view leaf;
+    };
+
+    ModelBuilder(const ModelSizes& sizes, LoopRule loopRule);
+
+    const Operator& at(int op) const { return m_drafts[op].op; }
+    std::string describe(const Value& value) const;
+
+    /// The operator that gives these rows. Edges' rows that were only described so far are made now.
+    int rowsOf(const Argument& argument);
+    /// Throws unless they are in that domain.
+    int rowsOf(const Argument& argument, Domain domain, std::string_view hint);
+
+    /// The width and the domain are the input's unless a width is given; then the domain is still the input's, except
+    /// for an aggregation. A Naming without a stem continues that of the input.
+    Rows append(Operator op, std::string_view role, const Position& position, const Naming& naming = {});
+    void addConstant(const std::string& name, double value);
+
+    bool selfLoops() const { return m_selfLoops; }
+    /// Whether a value that was written with or without loops has them where it is used now.
+    bool loopsOf(bool written, const Position& use);
+    /// The first use on which the two rules disagree.
+    const std::optional<Position>& firstCrossing() const { return m_firstCrossing; }
+    /// Returns the setting before.
+    bool setSelfLoops(bool selfLoops) { return std::exchange(m_selfLoops, selfLoops); }
+
+    const ModelSizes& sizes() const { return m_sizes; }
+
+    /// The first call makes the model a temporal one.
+    Temporal& temporal();
+    bool isTemporal() const { return m_temporal.has_value(); }
+    /// The same number for the same shape.
+    int blockOf(const BlockShape& shape);
+    /// The block whose edges source() and target() mean; none outside any.
+    int block() const { return m_block; }
+    int setBlock(int block) { return std::exchange(m_block, block); }
+    /// An operator that gives the span, yet to be appended.
+    Operator elapsed(const TimeSpan& span, const Position& position);
+
+    void beginLayer(Layer layer, const std::map<std::string, Value>& arguments);
+    void endLayer(const Value& result);
+
+    Model finish(const Argument& output, std::optional<Reduction> readout);
+
+private:
+    struct Draft {
+        Operator op;
+        Naming naming;
+        Position position;
+        int edgeCost = 0; ///< operators that it takes to work out one edge's row from those of nodes
+    };
+
+    bool isOfEdges(const Value& value) const;
+    int appendHead(int nodes, Reduction readout, const Position& position);
+    int storedRows(int store, const Position& position);
+    void requireFitsBlock(const Operator& op, const Position& position);
+    int appendLinkHead(int nodes, const Position& position);
+    std::vector<bool> neededFor(int output) const;
+    void nameParameters(Model& model, const std::vector<Naming>& namings) const;
+
+    ModelSizes m_sizes;
+    std::vector<Draft> m_drafts;
+    std::vector<Layer> m_layers; ///< one without an output is only a helper, whose operators are the model's own
+    std::vector<std::tuple<int, std::string, double>> m_constants;
+    bool m_insideLayer = false;
+    bool m_takesEdges = false;
+    bool m_selfLoops = false;
+    LoopRule m_loopRule;
+    std::optional<Position> m_firstCrossing;
+    std::optional<Temporal> m_temporal;
+    int m_block = none;
+    bool m_headBegun = false;
+};
+
+} // namespace gnnscope

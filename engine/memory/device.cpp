@@ -1,0 +1,137 @@
+#include "engine/memory/device.h"
+#include "engine/kernels/interface/gpu.h"
+#include "profiling/span_recorder.h"
+
+namespace gnnscope {
+
+namespace {
+
+struct ArenaStorage final : Buffer::Storage {
+    ~ArenaStorage() override
+    {
+        if (block.start != nullptr) {
+            device->arena().giveBack(block);
+        }
+    }
+
+    Arena::Block block;
+};
+
+class HostDevice final : public Device {
+public:
+    explicit HostDevice(bool reuse) : Device(reuse, nullptr) {}
+
+    bool isGpu() const override { return false; }
+
+    Buffer filled(std::int64_t rows, std::int64_t columns, const std::function<void(float*)>& fill) override
+    {
+        Buffer buffer = allocate(rows, columns);
+        fill(buffer.data());
+        return buffer;
+    }
+
+    void overwrite(const Buffer& buffer, std::span<const float> numbers) override
+    {
+        std::ranges::copy(numbers, buffer.data());
+    }
+
+    Buffer onHost(const Buffer& buffer) override { return buffer; }
+};
+
+class OwnGpuDevice final : public Device {
+public:
+    OwnGpuDevice(Gpu& gpu, bool reuse) : Device(reuse, &gpu), m_gpu(gpu) {}
+
+    bool isGpu() const override { return true; }
+    Gpu* ownGpu() const override { return &m_gpu; }
+    void wait() const override { m_gpu.wait(); }
+
+    Buffer filled(std::int64_t rows, std::int64_t columns, const std::function<void(float*)>& fill) override
+    {
+        const Buffer staged = m_host->filled(rows, columns, fill);
+        Buffer buffer = allocate(rows, columns);
+        upload(bytesOf(buffer), [&] { m_gpu.upload(buffer.data(), staged.data(), bytesOf(buffer)); });
+        return buffer;
+    }
+
+    void overwrite(const Buffer& buffer, std::span<const float> numbers) override
+    {
+        m_gpu.upload(buffer.data(), numbers.data(), numbers.size_bytes());
+    }
+
+    Buffer onHost(const Buffer& buffer) override
+    {
+        return m_host->filled(buffer.rows(), buffer.columns(),
+                              [&](float* start) { m_gpu.download(start, buffer.data(), bytesOf(buffer)); });
+    }
+
+private:
+    static std::int64_t bytesOf(const Buffer& buffer) { return buffer.count() * std::int64_t{sizeof(float)}; }
+
+    Gpu& m_gpu;
+    std::shared_ptr<Device> m_host = makeHostDevice(false);
+};
+
+} // namespace
+
+Buffer Device::allocate(std::int64_t rows, std::int64_t columns)
+{
+    auto storage = std::make_shared<ArenaStorage>();
+    storage->device = shared_from_this();
+    if (rows * columns > 0) {
+        storage->block = m_arena.take(rows * columns * sizeof(float));
+    }
+    storage->matrix = {static_cast<float*>(storage->block.start), rows, columns};
+    return Buffer(std::move(storage));
+}
+
+Buffer Device::parameter(std::span<const float> numbers, const ParameterShape& shape, bool /*trained*/)
+{
+    const std::int64_t rows = shape.role == ParameterShape::Role::Weight ? shape.rows : 1;
+    return copyIn(numbers, rows, std::ssize(numbers) / rows);
+}
+
+Buffer Device::slice(const Buffer& buffer, std::int64_t firstRow, std::int64_t rows)
+{
+    return buffer.part(firstRow * buffer.columns(), rows, buffer.columns());
+}
+
+Buffer Device::allocateLike(const Buffer& other)
+{
+    return other.defined() ? allocate(other.rows(), other.columns()) : Buffer();
+}
+
+Buffer Device::copyIn(std::span<const float> numbers, std::int64_t rows, std::int64_t columns)
+{
+    return filled(rows, columns, [&](float* start) { std::ranges::copy(numbers.first(rows * columns), start); });
+}
+
+Buffer Device::borrow(Matrix matrix)
+{
+    auto storage = std::make_shared<Buffer::Storage>();
+    storage->device = shared_from_this();
+    storage->matrix = matrix;
+    return Buffer(std::move(storage));
+}
+
+void Device::upload(std::int64_t bytes, const std::function<void()>& copy)
+{
+    wait();
+    const Stopwatch stopwatch;
+    copy();
+    wait();
+    uploaded.milliseconds += stopwatch.milliseconds();
+    uploaded.bytes += bytes;
+}
+
+std::shared_ptr<Device> makeHostDevice(bool reuse)
+{
+    return std::make_shared<HostDevice>(reuse);
+}
+
+std::shared_ptr<Device> makeGpuDevice(Gpu& gpu, bool reuse)
+{
+    return std::make_shared<OwnGpuDevice>(gpu, reuse);
+}
+
+} // namespace gnnscope

@@ -1,0 +1,120 @@
+// Each target's sum or maximum of its sources' rows. A mean is a sum whose edges carry their shares, and an edge's copy
+// of a node's row is a sum with one term.
+#include "engine/kernels/cpu/aggregate.h"
+#include "engine/kernels/cpu/max_backward.h"
+#include "engine/kernels/cpu/maxk.h"
+#include "engine/kernels/cpu/pointwise.h"
+#include "engine/operators/library.h"
+
+namespace gnnscope {
+
+namespace {
+
+Work aggregationWork(const StepSizes& sizes, Direction direction)
+{
+    const Step& step = sizes.step;
+    const Aggregation& how = step.aggregation;
+    const bool backward = direction == Direction::Backward;
+    const bool weighted = how.factor == EdgeFactor::Norm || how.reduction == Reduction::Mean ||
+                          (how.factor == EdgeFactor::Weight && sizes.hasWeights);
+    Work work = backward && step.takesMaximum() ? maxBackwardWork(sizes.nodes, sizes.edges, step.width)
+                                                : aggregateWork(sizes.nodes, sizes.edges, step.width, weighted);
+    // Those assume a row for each node on both sides.
+    work = work + pointwiseWork(sizes.inputRows + sizes.rows - (2 * sizes.nodes), step.width, 0, 1);
+    const bool onlyCopies = isEdges(backward ? step.inputDomain : step.domain) && !weighted;
+    if (onlyCopies) {
+        work.flops = 0;
+    } else if (step.inputKeep > 0) {
+        work.flops *= 1.0 * step.inputKeep / step.width;
+    }
+    return work;
+}
+
+KeptRows keptRowsOf(const Saved& saved)
+{
+    return {out(saved.input), saved.extra.as<std::uint8_t>()};
+}
+
+class SumRules final : public OperatorRules {
+public:
+    Work work(const StepSizes& sizes, Direction direction) const override { return aggregationWork(sizes, direction); }
+
+    bool countsFlopsByConvention() const override { return false; }
+
+    Buffer forward(const StepCall& call, const StepInputs& inputs, Saved& saved) const override
+    {
+        Buffer result = call.newResult();
+        const Epilogue epilogue = call.epilogue(inputs);
+        if (call.step.inputKeep > 0) {
+            // After MaxK, only the kept numbers travel along the edges.
+            saved.input = call.kernels.device.allocate(inputs.input.rows(), call.step.inputKeep);
+            saved.extra = call.kernels.device.allocateBytes(saved.input.count());
+            compressRows(call.kernels.cpu.context, in(inputs.input), keptRowsOf(saved));
+            aggregateKept(call.kernels.cpu.context, call.block.incoming, keptRowsOf(saved), out(result));
+            if (!epilogue.empty()) {
+                call.kernels->pointwise(in(result), epilogue, out(result));
+            }
+        } else if (call.block.sum != nullptr) {
+            call.block.sum->run(in(inputs.input), epilogue, out(result));
+        } else {
+            call.kernels->aggregateSum(call.block.incoming, in(inputs.input), epilogue, out(result));
+        }
+        return result;
+    }
+
+    StepGradients backward(const StepCall& call, const Buffer& gradient, const Saved& saved) const override
+    {
+        if (!call.inputNeedsGradient) {
+            return {};
+        }
+        const Buffer result = call.newInputGradient();
+        if (call.step.inputKeep > 0) {
+            aggregateKeptBackward(call.kernels.cpu.context, call.block.outgoing, keptRowsOf(saved), in(gradient),
+                                  out(result));
+        } else if (call.block.transposedSum != nullptr) {
+            call.block.transposedSum->run(in(gradient), {}, out(result));
+        } else {
+            call.kernels->aggregateSum(call.block.outgoing, in(gradient), {}, out(result));
+        }
+        return {.input = result};
+    }
+};
+
+class MaximumRules final : public OperatorRules {
+public:
+    Work work(const StepSizes& sizes, Direction direction) const override { return aggregationWork(sizes, direction); }
+
+    bool countsFlopsByConvention() const override { return false; }
+
+    Buffer forward(const StepCall& call, const StepInputs& inputs, Saved& saved) const override
+    {
+        saved = {.input = inputs.input, .output = call.newResult()};
+        call.kernels->aggregateMax(call.block.incoming, in(inputs.input), out(saved.output));
+        return saved.output;
+    }
+
+    StepGradients backward(const StepCall& call, const Buffer& gradient, const Saved& saved) const override
+    {
+        const Buffer result = call.newInputGradient();
+        const Buffer shares = call.kernels.device.allocateLike(gradient);
+        call.kernels->maxBackward(call.block.incoming, call.block.outgoing, in(saved.input), in(saved.output),
+                                  in(gradient), out(shares), out(result));
+        return {.input = result};
+    }
+};
+
+} // namespace
+
+const OperatorRules& sumRules()
+{
+    static const SumRules rules;
+    return rules;
+}
+
+const OperatorRules& maximumRules()
+{
+    static const MaximumRules rules;
+    return rules;
+}
+
+} // namespace gnnscope

@@ -1,0 +1,54 @@
+#include "engine/operators/kernels.h"
+
+namespace gnnscope {
+
+Buffer Kernels::zeros(std::int64_t rows, std::int64_t columns)
+{
+    Buffer result = device.allocate(rows, columns);
+    (*this)->fillWithZeros(out(result));
+    return result;
+}
+
+Buffer Kernels::combined(Arithmetic arithmetic, const Buffer& left, const Buffer& right, const Epilogue& epilogue)
+{
+    const std::int64_t rows = left.rows() == 1 ? right.rows() : left.rows();
+    Buffer result = device.allocate(rows, std::max(left.columns(), right.columns()));
+    (*this)->combine(arithmetic, in(left), in(right), epilogue, out(result));
+    return result;
+}
+
+Buffer Kernels::product(const Buffer& left, const Buffer& right, const Epilogue& epilogue)
+{
+    return combined(Arithmetic::Multiply, left, right, epilogue);
+}
+
+Buffer Kernels::mapped(const Mapping& mapping, const Buffer& input, const Buffer& gradient)
+{
+    Buffer result = device.allocateLike(input);
+    (*this)->mapNumbers(mapping, in(input), gradient.data(), out(result));
+    return result;
+}
+
+Buffer Kernels::sumsOfHeads(const Buffer& input, const Buffer& factor, std::int64_t heads, double scale)
+{
+    Buffer result = device.allocate(input.rows(), heads);
+    (*this)->headSums(in(input), in(factor), static_cast<float>(scale), out(result));
+    return result;
+}
+
+Buffer Kernels::sumsOfColumns(const Buffer& input, const Buffer& factor, double scale)
+{
+    Buffer result = device.allocate(1, input.columns());
+    (*this)->columnSums(in(input), in(factor), static_cast<float>(scale), out(result));
+    return result;
+}
+
+Buffer Kernels::padded(const Buffer& input, std::int64_t rows)
+{
+    Buffer result = device.allocate(rows, input.columns());
+    (*this)->pointwise(in(input), {}, {result.data(), input.rows(), input.columns()});
+    (*this)->fillWithZeros({out(result).row(input.rows()), rows - input.rows(), input.columns()});
+    return result;
+}
+
+} // namespace gnnscope

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/kernels/cpu/cpu_kernels.h"
+#include "engine/kernels/interface/gpu.h"
+#include "engine/memory/device.h"
+
+namespace gnnscope {
+
+/// Our own kernels on one device. `->` calls a kernel itself, and the other calls each give a new buffer.
+struct Kernels {
+    Kernels(Device& where, const KernelContext& context)
+        : device(where), cpu(context), gpu(where.ownGpu()), splitsHubs(gpu != nullptr && context.balance)
+    {
+    }
+
+    KernelSet* operator->() { return gpu != nullptr ? static_cast<KernelSet*>(gpu) : &cpu; }
+
+    Buffer zeros(std::int64_t rows, std::int64_t columns);
+    /// Either side may be one row, or have one number for each head.
+    Buffer combined(Arithmetic arithmetic, const Buffer& left, const Buffer& right, const Epilogue& epilogue = {});
+    Buffer product(const Buffer& left, const Buffer& right, const Epilogue& epilogue = {});
+    /// With a gradient, that times the mapping's slope.
+    Buffer mapped(const Mapping& mapping, const Buffer& input, const Buffer& gradient = {});
+    Buffer sumsOfHeads(const Buffer& input, const Buffer& factor, std::int64_t heads, double scale = 1);
+    Buffer sumsOfColumns(const Buffer& input, const Buffer& factor, double scale = 1);
+    /// A copy, with rows of zeros after its own.
+    Buffer padded(const Buffer& input, std::int64_t rows);
+
+    Device& device;
+    CpuKernels cpu;
+    Gpu* gpu;
+    bool splitsHubs;
+};
+
+} // namespace gnnscope

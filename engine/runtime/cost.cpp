@@ -1,0 +1,215 @@
+#include "engine/runtime/cost.h"
+
+#include "engine/kernels/cpu/pointwise.h"
+#include "engine/kernels/cpu/training.h"
+#include "engine/operators/rules.h"
+#include "engine/plan/batch_problem.h"
+#include "engine/plan/operator_index.h"
+
+#include "engine/temporal/stream_figures.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gnnscope {
+namespace {
+
+int countOf(std::initializer_list<bool> conditions)
+{
+    return static_cast<int>(std::ranges::count(conditions, true));
+}
+
+class StepWork {
+public:
+    StepWork(const Problem& problem, const Plan& plan) : m_problem(problem), m_plan(plan) {}
+
+    Work forward(const Step& step) const
+    {
+        return core(step, Direction::Forward) +
+               pointwiseWork(rowsOf(step), step.width, countOf({step.bias != none, step.addend != none, step.relu}),
+                             countOf({step.addend != none})) +
+               pointwiseWork(rowsOf(step), -widthKeptInCache(step), 0, 1);
+    }
+
+    Work backward(const Step& step) const
+    {
+        const bool passesOn = step.isEpilogueAlone();
+        const bool hasEpilogue = step.relu || step.bias != none;
+        // On its own, a ReLU's backward pass reads the gradient and the output, and writes; a bias's only reads.
+        const Work epilogue = pointwiseWork(rowsOf(step), step.width, countOf({step.bias != none, step.relu}),
+                                            countOf({step.relu, passesOn && step.relu, passesOn && hasEpilogue}));
+        const bool goesFurther = step.inputNeedsGradient || step.other != none || step.weight != none;
+        return goesFurther ? epilogue + core(step, Direction::Backward) : epilogue;
+    }
+
+private:
+    std::int64_t rowsOf(const Step& step) const { return m_problem.rowsOf(step); }
+    int widthOf(int value) const { return value == 0 ? m_problem.model.sizes.features : m_plan.steps[value - 1].width; }
+
+    /// Of what a step of a fused layer reads and writes.
+    int widthKeptInCache(const Step& step) const
+    {
+        const auto* first = &step;
+        while (first->fusedBefore) {
+            --first;
+        }
+        const auto isOwn = [&](int value) { return value > first - m_plan.steps.data(); };
+        return (isOwn(step.input) ? step.inputWidth : 0) + (countOf({isOwn(step.addend), step.transient}) * step.width);
+    }
+
+    Work core(const Step& step, Direction direction) const
+    {
+        if (step.kind == OperatorKind::EdgeInput) {
+            return {};
+        }
+        const Aggregation& how = step.aggregation;
+        const Domain followed = how.selfLoops ? Domain::LoopedEdges : Domain::Edges;
+        const OperatorRules& rules = rulesOf(step);
+        const Work work =
+            rules.work({.step = step,
+                        .rows = rowsOf(step),
+                        .inputRows = m_problem.rowsIn(step.inputDomain),
+                        .otherWidth = step.other != none ? widthOf(step.other) : 0,
+                        .nodes = m_problem.rowsIn(Domain::Nodes),
+                        .edges = m_problem.rowsIn(how.relation == Relation::Members ? Domain::Nodes : followed),
+                        .hasWeights = !m_problem.dataset->graph.weights.empty(),
+                        .featureDensity = m_problem.featureDensity},
+                       direction);
+        return rules.countsFlopsByConvention() ? work.byConvention() : work;
+    }
+
+    const Problem& m_problem;
+    const Plan& m_plan;
+};
+
+Work lossWork(const Problem& problem, const Step& output)
+{
+    const Objective& objective = problem.objective;
+    const std::int64_t rows = problem.rowsIn(output.domain);
+    if (objective.kind == Objective::Kind::Classes) {
+        return crossEntropyWork(rows, objective.trainingCount(), output.width);
+    }
+    // A pair takes a dot product, and sends a gradient to both its nodes.
+    const bool ofLinks = objective.kind == Objective::Kind::Links;
+    return pointwiseWork(objective.trainingCount(), ofLinks ? output.width : 1, ofLinks ? 6 : 4, 0) +
+           pointwiseWork(rows, output.width, 0, ofLinks ? 2 : 3);
+}
+
+} // namespace
+
+std::int64_t parameterCount(const Problem& problem)
+{
+    std::int64_t count = 0;
+    for (const std::vector<float>& values : problem.weights) {
+        count += std::ssize(values);
+    }
+    return count;
+}
+
+std::map<int, Work> workByOperator(const Problem& problem, const Plan& plan, std::span<const Problem> levels,
+                                   std::span<const int> levelOf)
+{
+    const OperatorIndex index(problem);
+    std::map<int, Work> work;
+    int timed = none;
+    for (const Step& step : plan.steps) {
+        const StepWork counter(levels.empty() ? problem : levels[levelOf[&step - plan.steps.data()]], plan);
+        timed = step.fusedBefore ? timed : index.forward(step);
+        work[timed] = work[timed] + counter.forward(step);
+        if (step.needsBackward) {
+            work[index.backward(step)] = counter.backward(step);
+        }
+    }
+    if (problem.task == Task::Train) {
+        work[index.loss()] = lossWork(levels.empty() ? problem : levels.front(), plan.steps.back()).byConvention();
+        work[index.update()] = adamWork(parameterCount(problem)).byConvention();
+    }
+    if (!levels.empty()) {
+        work[OperatorIndex::Gather] =
+            pointwiseWork(gatheredRows(plan, levels, levelOf), problem.model.sizes.features, 0, 2);
+    }
+    return work;
+}
+
+std::int64_t blockColumnsFor(const Walk& walk, std::int64_t width)
+{
+    constexpr std::int64_t usualBlock = 32;
+    if (walk.layout == Layout::ColumnMajor) {
+        return 1;
+    }
+    return std::min(width,
+                    walk.blockColumns > 0 ? walk.blockColumns : (walk.layout == Layout::Blocked ? usualBlock : width));
+}
+
+std::int64_t tileRowsFor(const Walk& walk, std::int64_t width)
+{
+    constexpr std::int64_t usualCacheBytes = 8 << 20;
+    std::int64_t rows = walk.tileRows > 0 ? walk.tileRows : mostNodes;
+    if (walk.tileRows == Walk::sizedByCache) {
+        const std::vector<CacheLevel>& caches = thisMachine().caches;
+        const std::int64_t rowBytes = blockColumnsFor(walk, width) * (walk.bfloat16 ? 2 : 4);
+        rows = std::max<std::int64_t>(1, (caches.empty() ? usualCacheBytes : caches.back().bytes) / 2 / rowBytes);
+    }
+    return walk.indexBytes == 2 ? std::min<std::int64_t>(rows, 1 << 16) : rows;
+}
+
+double estimatedBytes(const Problem& problem, const Variant& variant)
+{
+    constexpr double bytesPerEdge = 32;
+    if (problem.task == Task::Search) {
+        // Both directions, twice while they are copied, and the nodes' state.
+        return (16.0 * static_cast<double>(problem.dataset->graph.edgeCount())) +
+               (64.0 * problem.dataset->graph.nodeCount());
+    }
+    if (problem.stream) {
+        return estimatedStreamBytes(problem, variant);
+    }
+    const double nodes = problem.dataset->graph.nodeCount();
+    const double edges = static_cast<double>(problem.dataset->graph.edgeCount()) + nodes;
+    const bool training = problem.task == Task::Train;
+    if (problem.batching && !variant.backend().isFramework()) {
+        // A batch is small beside the features and the samplers' tables.
+        return (nodes * problem.dataset->features.width * sizeof(float)) + (edges * bytesPerEdge);
+    }
+    const Implementation implementation = variant.backend().implementation;
+    const bool storesMessages = implementation == Implementation::TorchScatter ||
+                                (implementation == Implementation::Pyg && !variant.tuning().csrInput);
+
+    // The check keeps every value, and in training its gradient.
+    double numbers =
+        (nodes * problem.dataset->features.width) + (static_cast<double>(parameterCount(problem)) * (training ? 5 : 1));
+    double messages = 0;
+    // DGL's attention stores no row for an edge, much like ours.
+    for (const Step& step :
+         makePlan(problem.model, problem.task, implementation == Implementation::Dgl ? Variant("cpu") : variant)
+             .steps) {
+        numbers += static_cast<double>(problem.rowsIn(step.domain)) * step.width * (training ? 2 : 1);
+        if (step.attention) {
+            numbers += training ? 2 * edges * step.attention->heads : 0;
+        } else if (step.kind == OperatorKind::Aggregate && step.aggregation.relation == Relation::Neighbours &&
+                   storesMessages) {
+            messages = std::max(messages, edges * step.width * (step.takesMaximum() && training ? 5 : 2));
+        }
+    }
+    return ((numbers + messages) * sizeof(float)) + (edges * bytesPerEdge);
+}
+
+std::string memoryRemedy(const Problem& problem, const Variant& variant)
+{
+    if (problem.task == Task::Search) {
+        return "Use a smaller graph, or fewer variants";
+    }
+    if (problem.stream) {
+        return "Fewer neighbours, layers or events in a batch would help, and so would dedup";
+    }
+    if (variant.backend().implementation == Implementation::TorchScatter) {
+        return "It stores a message for each edge, which cpu does not";
+    }
+    if (!variant.tuning().fuseAttention && std::ranges::any_of(problem.model.operators, isEdges, &Operator::domain)) {
+        return "It stores rows for each edge, which cpu does not for attention";
+    }
+    return std::string("A narrower model (--set hidden=N) or fewer layers would help") +
+           (problem.task == Task::Train ? ", and inference needs about half" : "");
+}
+
+} // namespace gnnscope

@@ -1,0 +1,212 @@
+// Binds our own kernels to buffers.
+#include "engine/kernels/cpu/fused_layer.h"
+#include "engine/kernels/cpu/maxk.h"
+#include "engine/runtime/kernel_graphs.h"
+#include "support/random.h"
+
+#include "engine/operators/rules.h"
+#include "engine/runtime/variant_kernels.h"
+#include <map>
+
+namespace gnnscope {
+namespace {
+
+class KernelRunner final : public StepRunner {
+public:
+    explicit KernelRunner(const PreparedInputs& inputs)
+        : m_problem(inputs.problem),
+          m_device(inputs.device),
+          m_kernels(kernelsFor(inputs.device, inputs.tuning, inputs.problem.threads)),
+          m_graphs(inputs, m_kernels),
+          m_edgeInputs(inputs.edgeInputs()),
+          m_classes(m_device.store<int>(inputs.trainingClasses)),
+          m_targets(m_device.store<float>(inputs.trainingTargets.values)),
+          m_rowWeights(m_device.store<float>(inputs.problem.objective.rowWeights)),
+          m_lossTerms(inputs.problem.objective.trainingCount()),
+          m_dropoutSeeds(inputs.dropoutSeed, "dropout")
+    {
+    }
+
+    void beginPass(const PassTools& tools, Mode mode) override
+    {
+        attach(tools, m_kernels);
+        m_mode = mode;
+        m_records.clear();
+        m_layer = {};
+    }
+
+    Buffer run(const Step& step, const StepInputs& inputs) override
+    {
+        if (step.kind == OperatorKind::EdgeInput) {
+            return m_edgeInputs.at(step.aggregation);
+        }
+        const auto seed = static_cast<std::uint32_t>(m_mode == Mode::Learn ? m_dropoutSeeds.next() : 0);
+        const StepCall call = callOf(step, seed);
+        Saved saved;
+        Buffer output = step.inFusedLayer() ? addToLayer(call, inputs, saved) : runForward(call, inputs, saved);
+        if (step.needsBackward && m_mode != Mode::Predict) {
+            m_records[&step] = {std::move(saved), seed};
+        }
+        return output;
+    }
+
+    StepGradients backward(const Step& step, const Buffer& gradient, const Buffer& ofInput) override
+    {
+        const Record record = m_records.extract(&step).mapped();
+        StepCall call = callOf(step, record.seed);
+        if (gradient.rows() < call.rows) {
+            return runBackward(call, m_kernels.padded(gradient, call.rows), record.saved);
+        }
+        call.ofInput = &ofInput;
+        return runBackward(call, gradient, record.saved);
+    }
+
+    void accumulate(Buffer& total, Buffer& more) override
+    {
+        if (!total.defined() || total.rows() < more.rows()) {
+            std::swap(total, more);
+        }
+        const Buffer shorter = std::exchange(more, {});
+        if (!shorter.defined()) {
+            return;
+        }
+        // A gradient that was passed on as it is may be another value's too, or evidence.
+        if (total.isShared()) {
+            total = m_kernels.padded(total, total.rows());
+        }
+        const Matrix first{total.data(), shorter.rows(), shorter.columns()};
+        m_kernels->pointwise({first.data, first.rows, first.columns}, {.addend = shorter.data()}, first);
+    }
+
+    void describe(Run& run) const override { m_graphs.describe(run); }
+
+    /// Each pair stands in both its nodes' rows, so that the gradient is one aggregation.
+    void setPairs(const Pairs& pairs) override
+    {
+        EdgeList both{.nodes = m_problem.dataset->graph.nodeCount(),
+                      .sources = pairs.firsts,
+                      .targets = pairs.seconds,
+                      .weights = pairs.linked};
+        both.mirror();
+        m_pairs = StoredGraph(m_kernels, buildGraph(both, m_problem.threads));
+    }
+
+    Loss loss(const Buffer& output) override
+    {
+        const Buffer gradient = m_device.allocateLike(output);
+        const Objective::Kind kind = m_problem.objective.kind;
+        const float* weights = m_problem.objective.rowWeights.empty() ? nullptr : m_rowWeights.data();
+        double value = 0;
+        if (kind == Objective::Kind::Classes) {
+            value = m_kernels->crossEntropy(in(output), m_classes.as<int>(), m_lossTerms, out(gradient), weights);
+        } else if (kind == Objective::Kind::Links) {
+            Adjacency pairs = m_pairs.view();
+            const Buffer scores = m_device.allocate(m_pairs.edgeCount(), 1);
+            m_kernels->edgeDots(pairs, in(output), scores.data());
+            value = m_kernels->targetLoss(TargetLoss::Binary, in(scores), pairs.weights, m_lossTerms, out(scores),
+                                          nullptr) /
+                    2;
+            pairs.weights = scores.data();
+            m_kernels->aggregateSum(pairs, in(output), {}, out(gradient));
+        } else {
+            value = m_kernels->targetLoss(kind == Objective::Kind::Flags ? TargetLoss::Binary : TargetLoss::Squared,
+                                          in(output), m_targets.data(), m_lossTerms, out(gradient), weights);
+        }
+        return {.value = value, .ofOutput = gradient};
+    }
+
+    void update(const TrainingState& state, const Buffers& gradients) override
+    {
+        adamStep(m_kernels, m_problem, state, gradients);
+    }
+
+private:
+    /// What a step's forward pass leaves.
+    struct Record {
+        Saved saved;
+        std::uint32_t seed = 0;
+    };
+
+    /// The steps of a fused layer so far, with the buffers that they point into.
+    struct PendingLayer {
+        Adjacency graph;
+        std::vector<LayerStage> stages;
+        std::vector<StepInputs> inputs;
+        Buffers outputs;
+    };
+
+    StepCall callOf(const Step& step, std::uint32_t seed)
+    {
+        return {.step = step,
+                .kernels = m_kernels,
+                .mode = m_mode,
+                .seed = seed,
+                .rows = m_problem.rowsOf(step),
+                .inputRows = m_problem.rowsIn(step.inputDomain),
+                .block = m_graphs.blockOf(step),
+                .inputNeedsGradient = step.inputNeedsGradient};
+    }
+
+    /// The layer runs when its last step is added. Backward, each of its steps runs on its own.
+    Buffer addToLayer(const StepCall& call, const StepInputs& inputs, Saved& saved)
+    {
+        const Step& step = call.step;
+        const Epilogue epilogue = call.epilogue(inputs);
+        Buffer output = m_device.allocate(call.rows, step.transient ? 0 : step.width);
+        if (step.fusedBefore) {
+            saved = {.input = inputs.input, .weight = inputs.weight};
+        }
+        if (step.relu) {
+            saved.output = output;
+        }
+
+        const auto stageGiving = [this](const Buffer& value) {
+            const auto found = std::ranges::find_if(
+                m_layer.outputs, [&](const Buffer& each) { return each.storage() == value.storage(); });
+            return found == m_layer.outputs.end() ? none : static_cast<int>(found - m_layer.outputs.begin());
+        };
+        if (!step.fusedBefore) {
+            m_layer.graph = m_graphs.sumOf(step).plainMatrix();
+        }
+        LayerStage stage{.input = {inputs.input.data(), output.rows(), step.inputWidth},
+                         .weights = in(inputs.weight),
+                         .epilogue = epilogue,
+                         .output = {(step.transient ? inputs.witness : output).data(), output.rows(), step.width},
+                         .inputStage = stageGiving(inputs.input),
+                         .addendStage = stageGiving(inputs.addend)};
+        stage.input.data = stage.inputStage == none ? stage.input.data : nullptr;
+        stage.epilogue.addend = stage.addendStage == none ? epilogue.addend : nullptr;
+        m_layer.stages.push_back(stage);
+        m_layer.inputs.push_back(inputs);
+        m_layer.outputs.push_back(output);
+        if (step.fusedAfter == 0) {
+            runFusedLayer(m_kernels.cpu.context, m_layer.graph, m_layer.stages);
+            m_layer = {};
+        }
+        return output;
+    }
+
+    const Problem& m_problem;
+    Device& m_device;
+    Kernels m_kernels;
+    Mode m_mode = Mode::Predict;
+    KernelGraphs m_graphs;
+    std::map<Aggregation, Buffer> m_edgeInputs;
+    Buffer m_classes;
+    Buffer m_targets;
+    Buffer m_rowWeights;
+    StoredGraph m_pairs;
+    std::int64_t m_lossTerms;
+    Random m_dropoutSeeds;
+    std::map<const Step*, Record> m_records;
+    PendingLayer m_layer;
+};
+
+} // namespace
+
+std::unique_ptr<StepRunner> makeKernelRunner(const PreparedInputs& inputs)
+{
+    return std::make_unique<KernelRunner>(inputs);
+}
+
+} // namespace gnnscope

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "engine/operators/call.h"
+#include "engine/plan/problem.h"
+#include "engine/runtime/parameters.h"
+#include "engine/runtime/pass_tools.h"
+
+#include <span>
+#include <vector>
+
+namespace gnnscope {
+
+/// Our own kernels give its value and the output's gradient, and libtorch a buffer for autograd.
+struct Loss {
+    double value = 0;
+    Buffer ofOutput;
+    Buffer recorded;
+
+    /// With libtorch on a GPU, this waits for the device.
+    double read() const { return recorded.defined() ? recorded.toVector().front() : value; }
+};
+
+/// The inputs in the variant's node order.
+struct PreparedInputs {
+    Device& device;
+    const Problem& problem;
+    const Plan& plan;
+    const Tuning& tuning;
+    const Graph& graph;
+    const Graph& members; ///< as membersOf() gives them; empty unless the plan has a readout
+    std::span<const int> trainingClasses;
+    const FloatTable& trainingTargets;
+    std::span<const NodeId> order; ///< the file's node in each row
+    std::uint64_t dropoutSeed = 0;
+
+    /// As edgeMatrix() gives it. Without `dividing`, a mean is left to the caller to divide.
+    Graph matrixOf(Aggregation aggregation, bool dividing = true) const;
+    /// The result of each EdgeInput step.
+    std::map<Aggregation, Buffer> edgeInputs() const;
+};
+
+/// A library's own way backward, which the baselines take in place of the executor's.
+class Autograd {
+public:
+    virtual ~Autograd() = default;
+
+    /// `action` gets the value's gradient once that is whole, just before the backward pass of what gave the value.
+    virtual void watch(const Buffer& value, std::function<void(const Buffer&)> action) = 0;
+    virtual Buffers gradients(const Buffer& loss, const Buffers& parameters) = 0;
+};
+
+/// What back ends differ in: how they carry out a step, the loss and the update.
+class StepRunner {
+public:
+    virtual ~StepRunner() = default;
+
+    virtual void beginPass(const PassTools& tools, Mode mode) = 0;
+    virtual Buffer run(const Step& step, const StepInputs& inputs) = 0;
+    /// For link prediction, in the variant's node order.
+    virtual void setPairs(const Pairs& pairs) = 0;
+    virtual Loss loss(const Buffer& output) = 0;
+    virtual void update(const TrainingState& state, const Buffers& gradients) = 0;
+    /// Adds what it knows of how the graph is stored.
+    virtual void describe(Run& /*run*/) const {}
+
+    /// Null for our own kernels, which have the two calls below instead.
+    virtual Autograd* autograd() { return nullptr; }
+
+    /// The gradients of what the step read in this pass, undefined where none is needed. A gradient may lack its last
+    /// rows, which are then zero. `ofInput` is the input's gradient so far, if any: the step may add its part there
+    /// itself.
+    virtual StepGradients backward(const Step& /*step*/, const Buffer& /*gradient*/, const Buffer& /*ofInput*/)
+    {
+        return {};
+    }
+    /// Adds `more` to `total`, and uses it up.
+    virtual void accumulate(Buffer& /*total*/, Buffer& /*more*/) {}
+};
+
+using RunnerMaker = std::function<std::unique_ptr<StepRunner>(const PreparedInputs&)>;
+
+std::unique_ptr<StepRunner> makeKernelRunner(const PreparedInputs& inputs);
+
+} // namespace gnnscope

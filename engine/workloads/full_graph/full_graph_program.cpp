@@ -1,0 +1,149 @@
+#include "engine/graph/summary.h"
+#include "engine/runtime/cost.h"
+#include "engine/runtime/edge_matrix.h"
+#include "engine/workloads/planned_program.h"
+#include "engine/workloads/programs.h"
+
+namespace gnnscope {
+namespace {
+
+class FullGraphProgram final : public PlannedProgram {
+public:
+    FullGraphProgram(std::shared_ptr<const Problem> shared, const Variant& chosen)
+        : PlannedProgram(std::move(shared), chosen),
+          m_order(orderNodes(problem().dataset->graph, tuning().order, problem().seed)),
+          m_positionOf(inverted(m_order)),
+          m_keepsOrder(tuning().order == NodeOrder::File)
+    {
+        const auto scope = device().enter();
+        const Dataset& dataset = *problem().dataset;
+        if (std::ranges::any_of(plan().steps, [](const Step& step) {
+                return std::ranges::count(step.reads(), 0) > (step.sparseInput ? 1 : 0);
+            })) {
+            const auto copyRows = [&](float* nextRow) {
+                for (const NodeId node : m_order) {
+                    nextRow = std::ranges::copy(dataset.features.row(node), nextRow).out;
+                }
+            };
+            m_features = device().filled(dataset.features.rowCount(), dataset.features.width, copyRows);
+        }
+        const Graph renumbered = m_keepsOrder ? Graph() : reordered(dataset.graph, m_order, problem().threads);
+        prepareRunner(m_keepsOrder ? dataset.graph : renumbered);
+    }
+
+    void describe(Run& run, const Cancellation& /*cancellation*/) override
+    {
+        describeOperators(workByOperator(problem(), plan()), run);
+        const Graph& graph = problem().dataset->graph;
+        describeOrder(graph, m_positionOf, run);
+        m_runner->describe(run);
+        for (const Step& step : plan().steps) {
+            if (step.sparseInput) {
+                run.metrics.set(metric::featureDensity, problem().featureDensity);
+            }
+            const std::int64_t rows = tileRowsFor(tuning().walk, step.width);
+            if (step.sumsNeighbours() && step.inputKeep == 0 && rows < mostNodes) {
+                const std::int64_t tiles = (graph.nodeCount() + rows - 1) / rows;
+                run.metrics.set(metric::edgeTiles,
+                                std::max(static_cast<double>(tiles), run.metrics.value(metric::edgeTiles).value_or(0)));
+            }
+        }
+    }
+
+    std::span<const NodeId> nodeOrder() const override { return m_order; }
+
+    PassResult runPass(const PassTools& tools) override
+    {
+        const Stopwatch stopwatch;
+        const double loss = run(*m_runner, m_features, tools);
+        return {stopwatch.milliseconds(), loss};
+    }
+
+    Evidence gatherEvidence(const Cancellation& cancellation) override
+    {
+        const auto scope = device().enter();
+        const auto kept = std::make_shared<Kept>();
+        Evidence evidence = evidenceOf(*m_runner, m_features, cancellation, kept);
+        evidence.positions.front() = m_positionOf;
+        evidence.values.front() = numbersIn(kept->values.front());
+        for (std::size_t value = 1; value <= plan().steps.size(); ++value) {
+            const Step& step = plan().steps[value - 1];
+            if (step.equals != none) {
+                evidence.values[step.equals] = numbersIn(kept->values[value]);
+                // After MaxK, a gradient is worked out only at the kept places.
+                evidence.gradients[step.equals] = step.keep > 0 ? nullptr : numbersIn(kept->gradients[value]);
+            }
+            if (auto& positions = evidence.positions.at(static_cast<std::size_t>(step.domain));
+                !m_keepsOrder && isEdges(step.domain) && positions.empty()) {
+                positions = edgePositions(problem().dataset->graph, m_order, step.domain == Domain::LoopedEdges);
+            }
+        }
+        evidence.stepByStep = variant().changesResults();
+        if (tuning().maxK > 0) {
+            evidence.problem = sharedProblem();
+            evidence.subject = "the model with MaxK";
+        }
+        return evidence;
+    }
+
+    std::vector<float> predict(const Cancellation& cancellation) override
+    {
+        const auto scope = device().enter();
+        const Buffer output =
+            executor().forward(*m_runner, m_features, {.cancellation = &cancellation}, Mode::Predict).onHost();
+        const bool ofNodes = plan().steps.back().domain == Domain::Nodes;
+        std::vector<float> rows(output.count());
+        for (std::int64_t row = 0; row < output.rows(); ++row) {
+            std::copy_n(output.data() + ((ofNodes ? m_positionOf[row] : row) * output.columns()), output.columns(),
+                        &rows[row * output.columns()]);
+        }
+        return rows;
+    }
+
+    void setTrainingPairs(const Pairs& pairs) override
+    {
+        const auto scope = device().enter();
+        Pairs moved = pairs;
+        for (std::vector<NodeId>* ends : {&moved.firsts, &moved.seconds}) {
+            std::ranges::transform(*ends, ends->begin(), [this](NodeId node) { return m_positionOf[node]; });
+        }
+        m_runner->setPairs(moved);
+    }
+
+private:
+    void prepareRunner(const Graph& graph)
+    {
+        const Objective& objective = problem().objective;
+        std::vector<int> classes = objective.trainingClasses;
+        FloatTable targets = objective.trainingTargets;
+        for (std::size_t row = 0; row < m_order.size() && !objective.ofGraphs; ++row) {
+            if (!classes.empty()) {
+                classes[row] = objective.trainingClasses[m_order[row]];
+            }
+            std::ranges::copy(objective.trainingTargets.row(m_order[row]),
+                              targets.values.data() + (row * targets.width));
+        }
+        const bool readsOut = std::ranges::count(plan().steps, Domain::Graphs, &Step::domain) > 0;
+        const Graph members = readsOut ? membersOf(*problem().dataset, m_positionOf) : Graph();
+        m_runner = runnerMaker()(
+            {device(), problem(), plan(), tuning(), graph, members, classes, targets, m_order, problem().seed});
+        if (objective.kind == Objective::Kind::Links) {
+            setTrainingPairs(objective.trainingPairs);
+        }
+    }
+
+    std::vector<NodeId> m_order;
+    std::vector<NodeId> m_positionOf;
+    bool m_keepsOrder;
+    Buffer m_features; ///< undefined if they are only read as a sparse matrix
+    std::unique_ptr<StepRunner> m_runner;
+};
+
+} // namespace
+
+std::unique_ptr<Program> makeFullGraphProgram(std::shared_ptr<const Problem> problem, const Variant& variant)
+{
+    return std::make_unique<FullGraphProgram>(std::move(problem), variant);
+}
+
+} // namespace gnnscope

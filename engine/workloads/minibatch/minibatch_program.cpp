@@ -1,0 +1,338 @@
+#include "engine/graph/summary.h"
+#include "engine/operators/kernels.h"
+#include "engine/runtime/cost.h"
+#include "engine/sampling/feature_cache.h"
+#include "engine/sampling/mapped_features.h"
+#include "engine/workloads/minibatch/batch_runner.h"
+#include "engine/workloads/planned_program.h"
+#include "engine/workloads/programs.h"
+#include "support/errors.h"
+#include "support/quantities.h"
+#include "support/random.h"
+
+#include "engine/baselines/baselines.h"
+#include "engine/runtime/variant_kernels.h"
+#include <format>
+
+namespace gnnscope {
+namespace {
+
+/// Gives every moment of a pass to one stage, which ends when the device has finished it.
+class StageClock {
+public:
+    explicit StageClock(const Device& device) : m_device(device) {}
+
+    /// From the current stage.
+    void move(double milliseconds, double Stages::* stage)
+    {
+        stages.*m_current -= milliseconds;
+        stages.*stage += milliseconds;
+    }
+
+    void enter(double Stages::* stage)
+    {
+        m_device.wait();
+        const double now = m_clock.milliseconds();
+        stages.*std::exchange(m_current, stage) += now - std::exchange(m_enteredMs, now);
+    }
+
+    double milliseconds() const { return m_enteredMs; }
+
+    Stages stages;
+
+private:
+    const Device& m_device;
+    Stopwatch m_clock;
+    double m_enteredMs = 0;
+    double Stages::* m_current = &Stages::sampleMs;
+};
+
+int samplingThreads(const Problem& problem, const Tuning& tuning)
+{
+    return tuning.pipeline ? std::max(1, problem.threads / 4) : problem.threads;
+}
+
+Problem withoutSamplingThreads(Problem problem, const Tuning& tuning)
+{
+    problem.threads = std::max(1, problem.threads - (tuning.pipeline ? samplingThreads(problem, tuning) : 0));
+    return problem;
+}
+
+/// A pass is an epoch. The first after a rewind is always the same.
+class MinibatchProgram final : public PlannedProgram {
+public:
+    MinibatchProgram(std::shared_ptr<const Problem> shared, const Variant& chosen)
+        : PlannedProgram(std::move(shared), chosen),
+          m_batching(problem().batching.value_or(Batching())),
+          m_computing(withoutSamplingThreads(problem(), tuning())),
+          m_problems(m_computing),
+          m_levelled(plan(),
+                     tuning().sampler == SamplerKind::Neighbour ? static_cast<int>(m_batching.fanouts.size()) : 0),
+          m_sampler(makeSampler(tuning().sampler, graph(),
+                                {m_problems.trainingNodes(), m_batching.size, m_batching.fanouts, problem().seed})),
+          m_epochSeeds(problem().seed, "epochs")
+    {
+        const auto scope = device().enter();
+        const FloatTable& features = problem().dataset->features;
+        const std::optional<CachePolicy> policy = tuning().featureCache;
+        if (!policy) {
+            m_held = device().copyIn(features.values, features.rowCount(), features.width);
+            return;
+        }
+        if (device().isGpu() && !ownKernels()) {
+            throw InputError("on a GPU, a feature cache needs the back end cuda");
+        }
+        if (!device().isGpu()) {
+            m_mapped.emplace(features, m_batching.featureFile);
+        }
+        m_held = device().allocate(capacityFor(graph().nodeCount(), tuning().cachePercent), features.width);
+        if (!looksAhead(*policy)) {
+            m_ranking = rankNodes(*policy, graph(), policy == CachePolicy::Presample ? trialEpoch(nullptr) : Trace(),
+                                  problem().seed);
+        }
+    }
+
+    void describe(Run& run, const Cancellation& cancellation) override
+    {
+        const std::uint64_t seed = firstEpochSeed();
+        std::optional<FeatureCache> cache = emptyCache(seed, &cancellation);
+        BatchStream stream(*m_sampler, seed, problem().threads, false);
+        std::map<int, Work> work;
+        std::vector<std::pair<double, double>> hitsAndReads(bandOf(graph().edgeCount()) + 1);
+        run.bands.resize(hitsAndReads.size());
+        const auto bandAt = [&](const Batch& batch, std::size_t place) {
+            return bandOf(graph().inDegree(batch.nodes[place]));
+        };
+        for (int index = 0; index < m_sampler->batchCount(); ++index) {
+            cancellation.throwIfRequested();
+            const Batch batch = stream.next();
+            for (const auto& [op, part] : workByOperator(problem(), plan(), levelsOf(batch), m_levelled.levelOf)) {
+                work[op] = work[op] + part;
+            }
+            for (std::size_t place = 0; place < batch.nodes.size(); ++place) {
+                ++hitsAndReads[bandAt(batch, place)].second;
+                run.bands[bandAt(batch, place)].messages +=
+                    place + 1 < batch.offsets.size() ? batch.offsets[place + 1] - batch.offsets[place] : 0;
+            }
+            for (const NodeId place : cache ? cache->serve(batch.nodes).hits.to : std::vector<NodeId>()) {
+                ++hitsAndReads[bandAt(batch, place)].first;
+            }
+        }
+        describeOperators(work, run);
+        describeReads(hitsAndReads, run);
+    }
+
+    std::vector<PolicyCurve> replayCaches(const Cancellation& cancellation) override
+    {
+        return replayPolicies(graph(), traceOf(*m_sampler, firstEpochSeed(), problem().threads, &cancellation),
+                              trialEpoch(&cancellation), problem().seed, problem().threads, cancellation);
+    }
+
+    PassResult runPass(const PassTools& tools) override
+    {
+        constexpr int simulatedBatches = 3;
+        const auto scope = device().enter();
+        StageClock clock(device());
+        tools.begin(OperatorIndex::Sample);
+        const std::uint64_t seed = m_epochSeeds.next();
+        std::optional<FeatureCache> cache = emptyCache(seed, tools.cancellation);
+        BatchStream stream(*m_sampler, seed, samplingThreads(problem(), tuning()), tuning().pipeline);
+        const int count = std::min(m_sampler->batchCount(), tools.simulator != nullptr ? simulatedBatches : INT32_MAX);
+        double lossSum = 0;
+        double waitedMs = 0;
+        for (int index = 0; index < count; ++index) {
+            clock.enter(&Stages::sampleMs);
+            tools.begin(OperatorIndex::Sample);
+            const Stopwatch waiting;
+            const Batch batch = stream.next();
+            waitedMs += waiting.milliseconds();
+            const double uploadedMs = device().uploaded.milliseconds;
+            BatchRunner runner(m_levelled, levelsOf(batch), batch.nodes, m_held, tuning(), device(), runnerMaker(),
+                               seed + index);
+            clock.move(device().uploaded.milliseconds - uploadedMs, &Stages::transferMs);
+            // A cache was told of whole batches.
+            const Buffer features = gather(cache ? batch.nodes : runner.gathered(), cache, tools, clock);
+            clock.enter(&Stages::computeMs);
+            lossSum += run(runner, features, tools);
+        }
+        clock.enter(&Stages::computeMs);
+        clock.stages.sampleMs += tuning().pipeline ? stream.busyMs() - waitedMs : 0;
+        return {clock.milliseconds(), lossSum / count, clock.stages};
+    }
+
+    /// Of a small batch, since the reference holds all its values.
+    Evidence gatherEvidence(const Cancellation& cancellation) override
+    {
+        constexpr std::size_t mostSeeds = 128;
+        const auto scope = device().enter();
+        Sampler::Epoch epoch = m_sampler->shuffled(firstEpochSeed());
+        epoch.order.resize(std::min(epoch.order.size(), mostSeeds));
+        Places places;
+        const Batch batch = m_sampler->sample(epoch, 0, places);
+        std::optional<FeatureCache> cache;
+        StageClock clock(device());
+        if (tuning().featureCache) {
+            // The second reading goes through the cache's rows.
+            gather(batch.nodes,
+                   cache =
+                       FeatureCache(CachePolicy::Lru, graph().nodeCount(), static_cast<NodeId>(m_held.rows()), {}, {}),
+                   {}, clock);
+        }
+        BatchRunner runner(m_levelled, levelsOf(batch), batch.nodes, m_held, tuning(), device(), runnerMaker(), 0);
+        Evidence evidence =
+            evidenceOf(runner, gather(runner.gathered(), cache, {}, clock), cancellation, std::make_shared<Kept>());
+        evidence.outputRows = batch.nodesWithin.front();
+        evidence.problem = std::make_shared<const Problem>(m_problems.whole(batch));
+        evidence.subject =
+            std::format("{} batch of {}", tuning().sampler == SamplerKind::Sign ? "SIGN's MLP on a" : "a",
+                        formatCount(std::ssize(batch.nodes), "node"));
+        return evidence;
+    }
+
+    void rewind() override
+    {
+        PlannedProgram::rewind();
+        m_epochSeeds = {problem().seed, "epochs"};
+    }
+
+    /// On the whole graph, with our own kernels.
+    std::vector<float> predict(const Cancellation& cancellation) override
+    {
+        Problem whole = problem();
+        whole.task = Task::Infer;
+        whole.batching.reset();
+        whole.weights = weights();
+        return makeFullGraphProgram(std::make_shared<const Problem>(std::move(whole)),
+                                    variant().withBackend(Variant("cpu").backend()))
+            ->predict(cancellation);
+    }
+
+    void setTrainingPairs(const Pairs& /*pairs*/) override
+    {
+        throw std::logic_error("a batch has no links to predict");
+    }
+
+private:
+    const Graph& graph() const { return problem().dataset->graph; }
+    std::uint64_t firstEpochSeed() const { return Random(problem().seed, "epochs").next(); }
+
+    Trace trialEpoch(const Cancellation* cancellation) const
+    {
+        return traceOf(*m_sampler, Random(problem().seed, "trial epoch").next(), problem().threads, cancellation);
+    }
+
+    /// A policy that looks ahead samples the epoch twice, and pays for that.
+    std::optional<FeatureCache> emptyCache(std::uint64_t epochSeed, const Cancellation* cancellation) const
+    {
+        const std::optional<CachePolicy> policy = tuning().featureCache;
+        if (!policy) {
+            return std::nullopt;
+        }
+        const Trace future =
+            looksAhead(*policy) ? traceOf(*m_sampler, epochSeed, problem().threads, cancellation) : Trace();
+        return FeatureCache(*policy, graph().nodeCount(), static_cast<NodeId>(m_held.rows()),
+                            looksAhead(*policy) ? rankNodes(*policy, graph(), future, 0) : m_ranking, future);
+    }
+
+    std::vector<Problem> levelsOf(const Batch& batch) const
+    {
+        std::vector<Problem> levels;
+        while (levels.size() < m_levelled.parts.size()) {
+            levels.push_back(m_problems.level(batch, static_cast<int>(levels.size())));
+        }
+        return levels;
+    }
+
+    Buffer gather(std::span<const NodeId> nodes, std::optional<FeatureCache>& cache, const PassTools& tools,
+                  StageClock& clock) const
+    {
+        clock.enter(&Stages::gatherMs);
+        tools.begin(OperatorIndex::Gather);
+        if (!cache && !ownKernels()) {
+            return torchGather(m_held, nodes);
+        }
+        Kernels kernels = kernelsFor(device(), ownKernels() ? tuning() : Variant("cpu").tuning(), m_computing.threads);
+        kernels.cpu.context.spans = ownKernels() ? tools.spans : nullptr;
+        kernels.cpu.context.simulator = tools.simulator;
+        Buffer features = device().allocate(std::ssize(nodes), m_held.columns());
+        if (!cache) {
+            kernels->copyRows(m_held.data(), nodes, out(features), {});
+            return features;
+        }
+        const FeatureCache::Service service = cache->serve(nodes);
+        kernels->copyRows(m_held.data(), service.hits.from, out(features), service.hits.to);
+        clock.enter(&Stages::transferMs);
+        tools.begin(OperatorIndex::Transfer);
+        if (m_mapped) {
+            kernels->copyRows(m_mapped->rows(), service.misses.from, out(features), service.misses.to);
+            m_mapped->release();
+        } else {
+            kernels.gpu->fetchRows(problem().dataset->features.values.data(), service.misses.from, out(features),
+                                   service.misses.to);
+        }
+        clock.enter(&Stages::gatherMs);
+        tools.begin(OperatorIndex::Gather);
+        kernels->copyRows(features.data(), service.fills.from, out(m_held), service.fills.to);
+        return features;
+    }
+
+    std::string_view slowerTier() const
+    {
+        if (!m_mapped) {
+            return "the host's memory";
+        }
+        return m_mapped->isOwnFile() ? "the features' own file" : "a temporary file";
+    }
+
+    void describeReads(const std::vector<std::pair<double, double>>& hitsAndReadsByBand, Run& run) const
+    {
+        double allHits = 0;
+        double allReads = 0;
+        for (std::size_t band = 0; band < hitsAndReadsByBand.size(); ++band) {
+            const auto [hits, reads] = hitsAndReadsByBand[band];
+            run.bands[band].featureHitRate =
+                tuning().featureCache && reads > 0 ? std::optional(hits / reads) : std::nullopt;
+            allHits += hits;
+            allReads += reads;
+        }
+        run.sampler = samplerNames.at(static_cast<std::size_t>(tuning().sampler));
+        run.metrics.set(metric::batches, m_sampler->batchCount());
+        run.metrics.set(metric::batchNodes, allReads / m_sampler->batchCount());
+        if (tuning().featureCache) {
+            run.metrics.set(metric::featureHitRate, allHits / allReads);
+            run.metrics.set(metric::slowBytes,
+                            (allReads - allHits) * static_cast<double>(m_held.columns() * sizeof(float)));
+            run.notes.push_back(
+                std::format("Its cache holds {}, in front of {}.", formatCount(m_held.rows(), "row"), slowerTier()));
+        }
+        if (const int hops = hopsOf(problem().model);
+            tuning().sampler == SamplerKind::Neighbour && hops > std::ssize(m_batching.fanouts)) {
+            run.notes.push_back(
+                std::format("The model looks {} hops far, and a batch reaches {}. Give --fanouts one for each hop.",
+                            hops, m_batching.fanouts.size()));
+        }
+        if (tuning().sampler == SamplerKind::Sign) {
+            run.notes.emplace_back(
+                "SIGN trains an MLP of its own from seeded weights. Its preparation includes the propagation.");
+        }
+    }
+
+    Batching m_batching;
+    Problem m_computing; ///< with the threads that the pipeline leaves
+    BatchProblems m_problems;
+    LevelledPlan m_levelled;
+    std::unique_ptr<Sampler> m_sampler;
+    Random m_epochSeeds;
+    Buffer m_held; ///< all the features, or the feature cache's rows
+    std::optional<MappedFeatures> m_mapped;
+    std::vector<NodeId> m_ranking;
+};
+
+} // namespace
+
+std::unique_ptr<Program> makeMinibatchProgram(std::shared_ptr<const Problem> problem, const Variant& variant)
+{
+    return std::make_unique<MinibatchProgram>(std::move(problem), variant);
+}
+
+} // namespace gnnscope

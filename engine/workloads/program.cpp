@@ -1,0 +1,59 @@
+#include "engine/workloads/programs.h"
+
+namespace gnnscope {
+
+Problem signProblem(const Problem& problem)
+{
+    const Dataset& dataset = *problem.dataset;
+    const ModelFile propagation{.name = "SIGN",
+                                .text = "model propagation(hops = 1):\n"
+                                        "    h = x\n"
+                                        "    all = x\n"
+                                        "    repeat hops:\n"
+                                        "        h = sum(edge_norm * source(h))\n"
+                                        "        all = concat(all, h)\n"
+                                        "    return all\n"};
+    const ModelFile mlp{.name = "SIGN",
+                        .text = "layer dense(h, width):\n"
+                                "    return linear(h, width)\n"
+                                "model sign(hidden = 64, dropout = 0):\n"
+                                "    return dense(dropout(relu(dense(x, hidden)), dropout), classes)\n"};
+    const double hops = std::max(1.0, static_cast<double>(problem.batching.value_or(Batching()).fanouts.size()));
+    const Problem propagating{.dataset = problem.dataset,
+                              .model = compileModel(propagation, {{"hops", hops}}, problem.model.sizes),
+                              .threads = problem.threads};
+    const int width = propagating.model.operators.back().width;
+    requireMemory("SIGN's features", 4.0 * width * dataset.graph.nodeCount() * sizeof(float),
+                  "Fewer fan-outs would help");
+
+    Problem changed = problem;
+    changed.dataset = std::make_shared<const Dataset>(
+        Dataset{.graph = dataset.graph,
+                .features = {width, prepareProgram(propagating, Variant("cpu"))->predict(Cancellation())}});
+    std::map<std::string, double> settings = problem.model.settings;
+    std::erase_if(settings,
+                  [](const auto& setting) { return setting.first != "hidden" && setting.first != "dropout"; });
+    changed.model = compileModel(mlp, settings, {width, problem.model.sizes.outputs});
+    changed.weights = seededWeights(changed.model, problem.seed);
+    changed.featureDensity = 1;
+    return changed;
+}
+
+std::unique_ptr<Program> prepareProgram(const Problem& problem, const Variant& variant)
+{
+    const Tuning tuning = variant.tuning();
+    // Without an owner, unless the variant changes it.
+    std::shared_ptr<const Problem> own(std::shared_ptr<void>(), &problem);
+    if (problem.stream || problem.task == Task::Search) {
+        return (problem.stream ? makeStreamProgram : makeSearchProgram)(own, variant);
+    }
+    if (tuning.sampler == SamplerKind::Sign) {
+        own = std::make_shared<const Problem>(signProblem(*own));
+    }
+    if (tuning.maxK > 0) {
+        own = std::make_shared<const Problem>(withMaxK(*own, tuning.maxK));
+    }
+    return problem.batching ? makeMinibatchProgram(own, variant) : makeFullGraphProgram(own, variant);
+}
+
+} // namespace gnnscope

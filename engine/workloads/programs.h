@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/workloads/program.h"
+
+namespace gnnscope {
+
+// The kinds of program behind prepareProgram(). The problem is the variant's own, where that changes the model.
+
+std::unique_ptr<Program> makeFullGraphProgram(std::shared_ptr<const Problem> problem, const Variant& variant);
+std::unique_ptr<Program> makeMinibatchProgram(std::shared_ptr<const Problem> problem, const Variant& variant);
+std::unique_ptr<Program> makeStreamProgram(std::shared_ptr<const Problem> problem, const Variant& variant);
+std::unique_ptr<Program> makeSearchProgram(std::shared_ptr<const Problem> problem, const Variant& variant);
+
+/// SIGN (Frasca and others, 2020): the features beside their normalized sums over each hop, and an MLP for a model.
+Problem signProblem(const Problem& problem);
+
+} // namespace gnnscope
