@@ -139,9 +139,24 @@ Row Evaluator::computeValue(int op, std::int64_t row) const
         return rowOf(self.width, [&, plain = normalized(op, row).first](std::size_t column) {
             return plain[column] * parameterOf(op)[column];
         });
-    default:
-        return combine(op, row);
+    case OperatorKind::Transform:
+    case OperatorKind::Bias:
+    case OperatorKind::Add:
+    case OperatorKind::Multiply:
+    case OperatorKind::Relu:
+    case OperatorKind::MaxK:
+    case OperatorKind::Map:
+    case OperatorKind::Dropout:
+    case OperatorKind::Concatenate:
+    case OperatorKind::HeadScore:
+    case OperatorKind::HeadSum:
+    case OperatorKind::HeadMean:
+    case OperatorKind::Stored:
+    case OperatorKind::Elapsed:
+    case OperatorKind::TimeEncoding:
+        break;
     }
+    return combine(op, row);
 }
 
 Row Evaluator::edgeInput(const Operator& op, EdgeIndex edge) const
@@ -224,9 +239,19 @@ Row Evaluator::combine(int op, std::int64_t row) const
         }
         return mean;
     }
-    default:
-        return input;
+    case OperatorKind::Input:
+    case OperatorKind::EdgeInput:
+    case OperatorKind::Aggregate:
+    case OperatorKind::Dropout:
+    case OperatorKind::Softmax:
+    case OperatorKind::LayerNorm:
+    case OperatorKind::BatchNorm:
+    case OperatorKind::Stored:
+    case OperatorKind::Elapsed:
+    case OperatorKind::TimeEncoding:
+        break;
     }
+    return input;
 }
 
 Row Evaluator::softmax(int op, EdgeIndex edge) const

@@ -93,9 +93,20 @@ Row Evaluator::gradientThrough(int consumer, bool asOther, std::int64_t row) con
         return rowOf(width, [&](std::size_t column) {
             return arriving[column % whole] * static_cast<double>(whole) / static_cast<double>(width);
         });
-    default:
-        return arriving;
+    case OperatorKind::Input:
+    case OperatorKind::EdgeInput:
+    case OperatorKind::Bias:
+    case OperatorKind::Aggregate:
+    case OperatorKind::Dropout:
+    case OperatorKind::Softmax:
+    case OperatorKind::LayerNorm:
+    case OperatorKind::BatchNorm:
+    case OperatorKind::Stored:
+    case OperatorKind::Elapsed:
+    case OperatorKind::TimeEncoding:
+        break;
     }
+    return arriving;
 }
 
 Row Evaluator::aggregateGradient(int op, std::int64_t row) const

@@ -164,9 +164,19 @@ Cell* RowTape::combine(const Operator& op, Cell* input, Cell* other)
             input->give(rowOf(before, [&](std::size_t column) { return share * gradient[column % width]; }));
         });
     }
-    default:
-        return input;
+    case OperatorKind::Input:
+    case OperatorKind::EdgeInput:
+    case OperatorKind::Aggregate:
+    case OperatorKind::MaxK:
+    case OperatorKind::Dropout:
+    case OperatorKind::Softmax:
+    case OperatorKind::BatchNorm:
+    case OperatorKind::Stored:
+    case OperatorKind::Elapsed:
+    case OperatorKind::TimeEncoding:
+        break;
     }
+    return input;
 }
 
 Cell* RowTape::encode(const Operator& op, double span)

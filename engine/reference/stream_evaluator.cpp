@@ -160,9 +160,23 @@ Cell* StreamEvaluator::compute(int op, const Edge& edge)
         return aggregate(own, edge);
     case OperatorKind::Softmax:
         return tape.softmax(overEdges(own.input, edge.target), edge.number);
-    default:
-        return tape.combine(own, valueOf(own.input, edge), own.other != none ? valueOf(own.other, edge) : nullptr);
+    case OperatorKind::Transform:
+    case OperatorKind::Bias:
+    case OperatorKind::Add:
+    case OperatorKind::Multiply:
+    case OperatorKind::Relu:
+    case OperatorKind::MaxK:
+    case OperatorKind::Map:
+    case OperatorKind::Dropout:
+    case OperatorKind::Concatenate:
+    case OperatorKind::HeadScore:
+    case OperatorKind::HeadSum:
+    case OperatorKind::HeadMean:
+    case OperatorKind::LayerNorm:
+    case OperatorKind::BatchNorm:
+        break;
     }
+    return tape.combine(own, valueOf(own.input, edge), own.other != none ? valueOf(own.other, edge) : nullptr);
 }
 
 std::vector<StreamEvaluator::Written> StreamEvaluator::rowsOf(const BlockShape& block, EventId first,

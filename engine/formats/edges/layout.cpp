@@ -181,9 +181,27 @@ private:
                    (columnKey(cellAt(m_layout.header, column)) == "directed" && !cell.empty() && truthNamed(cell));
         case Role::Split:
             return partNamed(cell).has_value();
-        default:
-            return role < Role::TrainingMask || role > Role::TestMask || truthNamed(cell).has_value();
+        case Role::TrainingMask:
+        case Role::ValidationMask:
+        case Role::TestMask:
+            return truthNamed(cell).has_value();
+        case Role::Attributes:
+        case Role::Category:
+        case Role::Features:
+        case Role::Graph:
+        case Role::Id:
+        case Role::Item:
+        case Role::Label:
+        case Role::Regression:
+        case Role::Skip:
+        case Role::Source:
+        case Role::Target:
+        case Role::TimeDayFirst:
+        case Role::TimeMonthFirst:
+        case Role::WeightOrTime:
+            break;
         }
+        return true;
     }
 
     /// Whether the first rows have values that such a column can have. If only some do, a warning names another.

@@ -329,11 +329,12 @@ Dataset readEdgeTable(GraphReading& reading)
         return readAdjacencyMatrix(reading);
     case TableShape::TwoRows:
         return readTwoRows(reading);
-    default:
-        Dataset dataset = EdgeTableReader(reading, table, false).read();
-        dataset.warnings.insert(dataset.warnings.end(), warnings.begin(), warnings.end());
-        return dataset;
+    case TableShape::EdgeRows:
+        break;
     }
+    Dataset dataset = EdgeTableReader(reading, table, false).read();
+    dataset.warnings.insert(dataset.warnings.end(), warnings.begin(), warnings.end());
+    return dataset;
 }
 
 Dataset readEdgesWithAttributes(GraphReading& reading, MadeTable edges)

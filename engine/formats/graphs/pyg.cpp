@@ -55,7 +55,9 @@ std::optional<Array> arrayOf(const TorchFile& saved, const Pickled& value, const
             return std::nullopt;
         }
         reals.push_back(*number);
-        integers.resize(integers.size() + (item->kind == PickledKind::Integer ? 1 : 0), item->integer);
+        if (item->kind == PickledKind::Integer) {
+            integers.push_back(item->integer);
+        }
     }
     return integers.size() == reals.size() ? Array::of(name, integers) : Array::of(name, reals);
 }

@@ -105,7 +105,9 @@ Dataset readGraphMl(GraphReading& reading)
     for (const pugi::xml_node& graph : root.children("graph")) {
         const auto propertiesOf = [&](const pugi::xml_node& element) {
             Properties properties = propertiesInGraphMl(element, declared[element.name()]);
-            properties.resize(properties.size() + (isCollection ? 1 : 0), {"graph", std::to_string(number)});
+            if (isCollection) {
+                properties.push_back({"graph", std::to_string(number)});
+            }
             return properties;
         };
         forEachBelow(graph, "node", [&](const pugi::xml_node& node) {

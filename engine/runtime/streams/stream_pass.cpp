@@ -199,7 +199,20 @@ Buffer StreamPass::runStep(const Step& step, int stage)
                                                      : aggregate(op, stage);
     case OperatorKind::Softmax:
         return m_ops.softmax(value(step.input), block());
-    default:
+    case OperatorKind::Transform:
+    case OperatorKind::Bias:
+    case OperatorKind::Add:
+    case OperatorKind::Multiply:
+    case OperatorKind::Relu:
+    case OperatorKind::MaxK:
+    case OperatorKind::Map:
+    case OperatorKind::Dropout:
+    case OperatorKind::Concatenate:
+    case OperatorKind::HeadScore:
+    case OperatorKind::HeadSum:
+    case OperatorKind::HeadMean:
+    case OperatorKind::LayerNorm:
+    case OperatorKind::BatchNorm:
         break;
     }
     if (step.kind == OperatorKind::Dropout && m_mode != Mode::Learn) {
