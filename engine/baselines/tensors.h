@@ -10,7 +10,7 @@ namespace gnnscope {
 using Tensors = std::vector<at::Tensor>;
 
 // Between a tensor and the Buffer that holds it. Autograd follows both ways, and nothing is copied.
-at::Tensor tensorOf(const Buffer& buffer);
+const at::Tensor& tensorOf(const Buffer& buffer);
 Buffer bufferOf(const at::Tensor& tensor);
 Tensors tensorsOf(const Buffers& buffers);
 

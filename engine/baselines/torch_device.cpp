@@ -68,7 +68,7 @@ public:
 
     void overwrite(const Buffer& buffer, std::span<const float> numbers) override
     {
-        const at::Tensor tensor = tensorOf(buffer);
+        const at::Tensor& tensor = tensorOf(buffer);
         tensor.detach().copy_(at::from_blob(const_cast<float*>(numbers.data()), tensor.sizes()));
     }
 
@@ -178,9 +178,18 @@ at::Tensor onEnteredDevice(const at::Tensor& onHost)
     return entered().placed(onHost);
 }
 
-at::Tensor tensorOf(const Buffer& buffer)
+const at::Tensor& tensorOf(const Buffer& buffer)
 {
-    return buffer.defined() ? dynamic_cast<const TensorStorage&>(*buffer.storage()).tensor : at::Tensor();
+    static const at::Tensor undefined;
+    const Buffer::Storage* storage = buffer.storage();
+    if (storage == nullptr) {
+        return undefined;
+    }
+    // Cheaper than a dynamic_cast, which a baseline on a small graph would feel.
+    if (typeid(*storage) != typeid(TensorStorage)) {
+        throw std::logic_error("a baseline was given a buffer that is no tensor");
+    }
+    return static_cast<const TensorStorage*>(storage)->tensor;
 }
 
 Buffer bufferOf(const at::Tensor& tensor)

@@ -72,7 +72,7 @@ public:
 
     Loss loss(const Buffer& result) override
     {
-        const at::Tensor output = tensorOf(result);
+        const at::Tensor& output = tensorOf(result);
         const Objective::Kind kind = m_problem.objective.kind;
         const std::int64_t reduction = m_weights.defined() ? at::Reduction::None : at::Reduction::Mean;
         at::Tensor value;

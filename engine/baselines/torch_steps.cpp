@@ -51,10 +51,10 @@ at::Tensor mapped(const Mapping& mapping, const at::Tensor& input)
 
 at::Tensor torchRowStep(const Step& step, const StepInputs& inputs, Mode mode)
 {
-    const at::Tensor input = tensorOf(inputs.input);
-    const at::Tensor other = tensorOf(inputs.other);
-    const at::Tensor weight = tensorOf(inputs.weight);
-    const at::Tensor bias = tensorOf(inputs.bias);
+    const at::Tensor& input = tensorOf(inputs.input);
+    const at::Tensor& other = tensorOf(inputs.other);
+    const at::Tensor& weight = tensorOf(inputs.weight);
+    const at::Tensor& bias = tensorOf(inputs.bias);
     if (step.isEpilogueAlone()) {
         return step.relu ? input.relu() : input.add(step.bias != none ? bias : tensorOf(inputs.addend));
     }
