@@ -39,7 +39,7 @@ public:
                     position.fail("a file holds one model, and this is a second");
                 }
                 m_model = std::move(definition);
-            } else if (findFunction(name) != nullptr || !m_layers.emplace(name, std::move(definition)).second) {
+            } else if (!m_layers.emplace(name, std::move(definition)).second) {
                 position.fail(std::format("{} is already defined", inQuotes(name)));
             }
         }
@@ -204,10 +204,13 @@ private:
 
     Value call(const Expression& expression, const Variables& variables)
     {
-        if (const Function* function = findFunction(expression.text)) {
+        const auto found = m_layers.find(expression.text);
+        // A file's own layer wins, so that no new function can break it. Built-in layers keep the function.
+        const bool inOwnCode = m_calls.empty() || !m_calls.back()->builtIn;
+        const bool isOwnLayer = inOwnCode && found != m_layers.end() && !found->second.builtIn;
+        if (const Function* function = findFunction(expression.text); function != nullptr && !isOwnLayer) {
             return function->call(m_builder, bind(function->parameters, expression, variables));
         }
-        const auto found = m_layers.find(expression.text);
         if (found == m_layers.end()) {
             std::vector<std::string> known = namesOf(allFunctions());
             std::ranges::transform(m_layers, std::back_inserter(known), [](const auto& entry) { return entry.first; });

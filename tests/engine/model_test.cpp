@@ -47,6 +47,22 @@ private Q_SLOTS:
             "input, layer 1 · aggregate, layer 1 · transform, layer 1 · bias, layer 1 · transform 2, layer 1 · add");
     }
 
+    void aFilesOwnLayerWinsOverAFunctionInThatFileAlone()
+    {
+        const auto kindsIn = [](const std::string& text) {
+            std::vector<OperatorKind> kinds;
+            for (const Operator& op : compileModel({.text = text}, {}, {8, 3}).operators) {
+                kinds.push_back(op.kind);
+            }
+            return kinds;
+        };
+        const std::string ownLinear = "layer linear(h):\n    return relu(h)\n";
+        QCOMPARE(kindsIn(ownLinear + "model m():\n    return linear(x)"), kindsIn("model m():\n    return relu(x)"));
+        const std::string withBuiltInLayer = "model m():\n    return gcn_conv(x, 4)";
+        QCOMPARE(kindsIn(ownLinear + withBuiltInLayer), kindsIn(withBuiltInLayer));
+        QCOMPARE(kindsIn("model m():\n    relu = x\n    return relu(relu)"), kindsIn("model m():\n    return relu(x)"));
+    }
+
     void settingsShapeTheWeights()
     {
         const Model model = compileModel(openModel("gcn"), {{"layers", 3}, {"hidden", 5}}, {8, 3});
