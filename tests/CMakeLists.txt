@@ -104,3 +104,10 @@ add_executable(window_benchmark benchmarks/window.cpp)
 target_include_directories(window_benchmark PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(window_benchmark PRIVATE Qt6::Test ui)
 add_dependencies(benchmarks aggregate_alone containers_benchmark window_benchmark)
+
+# `tests/run --quick` leaves these out. Which suites there are depends on the options.
+foreach(name IN ITEMS classroom cli cuda download manual pyg studies unfinished window)
+    if(TEST ${name})
+        set_tests_properties(${name} PROPERTIES LABELS slow)
+    endif()
+endforeach()
