@@ -104,6 +104,7 @@ private:
     class Entered final : public Scope {
     public:
         explicit Entered(TorchDevice& device) : m_before(switchTo(&device)) {}
+        // NOLINTNEXTLINE(bugprone-exception-escape): it throws only without a GPU, which was required before
         ~Entered() override { switchTo(m_before); }
         Entered(const Entered&) = delete;
         Entered& operator=(const Entered&) = delete;

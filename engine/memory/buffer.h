@@ -37,7 +37,7 @@ public:
     template <class Item>
     Item* as() const
     {
-        return static_cast<Item*>(static_cast<void*>(data()));
+        return reinterpret_cast<Item*>(data());
     }
 
     /// The same for copies, and different for any part.

@@ -106,7 +106,7 @@ Dataset readGraphMl(GraphReading& reading)
         const auto propertiesOf = [&](const pugi::xml_node& element) {
             Properties properties = propertiesInGraphMl(element, declared[element.name()]);
             if (isCollection) {
-                properties.push_back({"graph", std::to_string(number)});
+                properties.emplace_back("graph", std::to_string(number));
             }
             return properties;
         };

@@ -21,9 +21,13 @@ LevelledPlan::LevelledPlan(const Plan& plan, int hops)
 }
 
 BatchRunner::BatchRunner(const LevelledPlan& plan, std::vector<Problem> levels, std::span<const NodeId> nodes,
-                         Buffer allFeatures, const Tuning& tuning, Device& device, const RunnerMaker& makeRunner,
+                         Buffer allFeatures, Tuning tuning, Device& device, const RunnerMaker& makeRunner,
                          std::uint64_t seed)
-    : m_plan(plan), m_levels(std::move(levels)), m_nodes(nodes), m_allFeatures(std::move(allFeatures)), m_tuning(tuning)
+    : m_plan(plan),
+      m_levels(std::move(levels)),
+      m_nodes(nodes),
+      m_allFeatures(std::move(allFeatures)),
+      m_tuning(std::move(tuning))
 {
     Random seeds(seed, "levels");
     for (const Problem& level : m_levels) {

@@ -20,8 +20,7 @@ class BatchRunner final : public StepRunner {
 public:
     /// `nodes` are the batch's rows in `allFeatures`, and `seed` is that of its dropout.
     BatchRunner(const LevelledPlan& plan, std::vector<Problem> levels, std::span<const NodeId> nodes,
-                Buffer allFeatures, const Tuning& tuning, Device& device, const RunnerMaker& makeRunner,
-                std::uint64_t seed);
+                Buffer allFeatures, Tuning tuning, Device& device, const RunnerMaker& makeRunner, std::uint64_t seed);
 
     /// The first of the nodes, whose features the steps expect as their value 0.
     std::span<const NodeId> gathered() const
