@@ -142,8 +142,7 @@ private:
         if (op.parameter != none) {
             site.member = std::format("{}.{}", owner, attributeOf(index));
             site.widthText = m_context.widthText(index);
-            site.inputWidthText = m_context.widthText(op.input);
-            site.headWidthText = m_context.sizeText([&](const Model& probe) {
+            site.innerWidthText = m_context.sizeText([&](const Model& probe) {
                 return static_cast<double>(probe.parameters[op.parameter].savedShape.back());
             });
             site.biased =

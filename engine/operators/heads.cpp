@@ -43,7 +43,7 @@ public:
     PythonText python(const PythonSite& site) const override
     {
         return {std::format("({} * {}).sum(2)", unflattened(site.op.width), site.member),
-                std::format("torch.nn.Parameter(0.1 * torch.randn(1, {}, {}))", site.widthText, site.headWidthText)};
+                std::format("torch.nn.Parameter(0.1 * torch.randn(1, {}, {}))", site.widthText, site.innerWidthText)};
     }
 };
 

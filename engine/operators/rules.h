@@ -43,9 +43,8 @@ struct PythonSite {
     int otherWidth = 0;
     std::string member; ///< that holds its parameter, such as `self.lin`
     std::string widthText;
-    std::string inputWidthText;
-    std::string headWidthText;
-    bool biased = false; ///< a bias follows that belongs to the same module
+    std::string innerWidthText; ///< the parameter's last dimension: a transform's input, or one head
+    bool biased = false;        ///< a bias follows that belongs to the same module
 };
 
 struct PythonText {

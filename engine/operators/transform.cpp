@@ -61,7 +61,7 @@ public:
 
     PythonText python(const PythonSite& site) const override
     {
-        return {site.member + "({0})", std::format("torch.nn.Linear({}, {}{})", site.inputWidthText, site.widthText,
+        return {site.member + "({0})", std::format("torch.nn.Linear({}, {}{})", site.innerWidthText, site.widthText,
                                                    site.biased ? "" : ", bias=False")};
     }
 };
