@@ -14,7 +14,7 @@ public:
     Buffer forward(const StepCall& call, const StepInputs& inputs, Saved& /*saved*/) const override
     {
         const Step& step = call.step;
-        Buffer result = call.kernels.device.allocate(inputs.input.rows(), step.width);
+        Buffer result = call.newResult();
         call.kernels->moveColumns(in(inputs.input), {.count = step.inputWidth}, {}, out(result));
         call.kernels->moveColumns(in(inputs.other), {.to = step.inputWidth, .count = step.width - step.inputWidth}, {},
                                   out(result));
@@ -23,13 +23,9 @@ public:
 
     StepGradients backward(const StepCall& call, const Buffer& gradient, const Saved& /*saved*/) const override
     {
-        const auto columns = [&](std::int64_t from, std::int64_t count) {
-            Buffer part = call.kernels.device.allocate(gradient.rows(), count);
-            call.kernels->moveColumns(in(gradient), {.from = from, .count = count}, {}, out(part));
-            return part;
-        };
         const Step& step = call.step;
-        return {.input = columns(0, step.inputWidth), .other = columns(step.inputWidth, step.width - step.inputWidth)};
+        return {.input = call.kernels.columnsOf(gradient, 0, step.inputWidth),
+                .other = call.kernels.columnsOf(gradient, step.inputWidth, step.width - step.inputWidth)};
     }
 
     PythonText python(const PythonSite& /*site*/) const override { return {"torch.cat([{0}, {1}], 1)"}; }

@@ -76,7 +76,7 @@ public:
     Buffer forward(const StepCall& call, const StepInputs& inputs, Saved& /*saved*/) const override
     {
         const int heads = call.step.inputWidth / call.step.width;
-        Buffer result = call.kernels.device.allocate(inputs.input.rows(), call.step.width);
+        Buffer result = call.newResult();
         call.kernels->moveColumns(in(inputs.input),
                                   {.count = call.step.width, .parts = heads, .scale = 1 / static_cast<float>(heads)},
                                   call.epilogue(inputs), out(result));
@@ -86,7 +86,7 @@ public:
     StepGradients backward(const StepCall& call, const Buffer& gradient, const Saved& /*saved*/) const override
     {
         const Step& step = call.step;
-        const Buffer result = call.kernels.device.allocate(gradient.rows(), step.inputWidth);
+        const Buffer result = call.newInputGradient();
         const float share = static_cast<float>(step.width) / static_cast<float>(step.inputWidth);
         for (int to = 0; to < step.inputWidth; to += step.width) {
             call.kernels->moveColumns(in(gradient), {.to = to, .count = step.width, .scale = share}, {}, out(result));

@@ -43,6 +43,13 @@ Buffer Kernels::sumsOfColumns(const Buffer& input, const Buffer& factor, double 
     return result;
 }
 
+Buffer Kernels::columnsOf(const Buffer& input, std::int64_t from, std::int64_t count)
+{
+    Buffer result = device.allocate(input.rows(), count);
+    (*this)->moveColumns(in(input), {.from = from, .count = count}, {}, out(result));
+    return result;
+}
+
 Buffer Kernels::padded(const Buffer& input, std::int64_t rows)
 {
     Buffer result = device.allocate(rows, input.columns());

@@ -23,6 +23,8 @@ struct Kernels {
     Buffer mapped(const Mapping& mapping, const Buffer& input, const Buffer& gradient = {});
     Buffer sumsOfHeads(const Buffer& input, const Buffer& factor, std::int64_t heads, double scale = 1);
     Buffer sumsOfColumns(const Buffer& input, const Buffer& factor, double scale = 1);
+    /// A copy of `count` columns, from the column `from` on.
+    Buffer columnsOf(const Buffer& input, std::int64_t from, std::int64_t count);
     /// A copy, with rows of zeros after its own.
     Buffer padded(const Buffer& input, std::int64_t rows);
 

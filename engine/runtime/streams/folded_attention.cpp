@@ -100,9 +100,7 @@ private:
     Buffer columnsOf(const Buffer& rows, int head)
     {
         const std::int64_t width = rows.columns() / m_folding.heads;
-        Buffer part = m_kernels.calls.device.allocate(rows.rows(), width);
-        m_kernels.calls->moveColumns(in(rows), {.from = head * width, .count = width}, {}, out(part));
-        return part;
+        return m_kernels.calls.columnsOf(rows, head * width, width);
     }
 
     /// Each head's columns of the weights, with its bias as one more row, and rows of zeros up to the queries' width.
