@@ -72,8 +72,8 @@ add_layer(sampling FOLDER sampling
     HIDES SharedOpenMP
 )
 add_layer(plan FOLDER plan
-    SOURCES attention_pattern.cpp batch_problem.cpp fused_layers.cpp objective.cpp operator_index.cpp plan.cpp
-        problem.cpp scores.cpp
+    SOURCES attention_pattern.cpp batch_problem.cpp folding.cpp fused_layers.cpp objective.cpp operator_index.cpp
+        plan.cpp problem.cpp scores.cpp
     USES language sampling
 )
 add_layer(reference FOLDER reference
@@ -120,7 +120,7 @@ add_layer(operators FOLDER operators
 )
 add_layer(codegen FOLDER codegen SOURCES body.cpp context.cpp module_writer.cpp script.cpp USES language operators HIDES resources)
 add_layer(temporal FOLDER temporal
-    SOURCES block_chain.cpp folding.cpp shrinking.cpp stream_figures.cpp stream_plan.cpp
+    SOURCES block_chain.cpp shrinking.cpp stream_figures.cpp stream_plan.cpp
     USES operators plan
     HIDES SharedOpenMP
 )
@@ -131,13 +131,13 @@ add_layer(traversal FOLDER traversal
 )
 add_layer(runtime FOLDER runtime
     SOURCES cost.cpp edge_matrix.cpp executor.cpp kernel_graphs.cpp kernel_runner.cpp parameters.cpp step_runner.cpp
-        streams/folded_attention.cpp streams/kernel_stream_ops.cpp streams/stream_kernels.cpp streams/stream_pass.cpp
-        summation.cpp tiled_sum.cpp variant_kernels.cpp walked_sum.cpp
+        streams/folded_attention.cpp streams/kernel_stream_runner.cpp streams/stream_kernels.cpp
+        streams/stream_runner.cpp summation.cpp tiled_sum.cpp variant_kernels.cpp walked_sum.cpp
     USES operators temporal
 )
 add_layer(baselines FOLDER baselines
     SOURCES allocator.cpp autograd.cpp torch_device.cpp torch_graphs.cpp torch_runner.cpp torch_steps.cpp
-        torch_stream_ops.cpp
+        torch_stream_runner.cpp
     USES runtime
     HIDES Libtorch
 )

@@ -28,6 +28,28 @@ struct RecordedOperation : torch::autograd::Function<RecordedOperation> {
     }
 };
 
+class TorchAutograd final : public Autograd {
+public:
+    void watch(const Buffer& value, std::function<void(const Buffer&)> action) override
+    {
+        tensorOf(value).register_hook(
+            [action = std::move(action)](const at::Tensor& gradient) { action(bufferOf(gradient)); });
+    }
+
+    Buffers gradients(const Buffer& loss, const Buffers& parameters) override
+    {
+        const Tensors tensors = tensorsOf(parameters);
+        const Tensors found = torch::autograd::grad({tensorOf(loss)}, tensors, {}, std::nullopt, /*create_graph=*/false,
+                                                    /*allow_unused=*/true);
+        Buffers gradients(found.size());
+        for (std::size_t index = 0; index < found.size(); ++index) {
+            gradients[index] =
+                bufferOf(found[index].defined() ? found[index] : tensors[index].new_zeros(tensors[index].sizes()));
+        }
+        return gradients;
+    }
+};
+
 } // namespace
 
 at::Tensor withBackward(const at::Tensor& input, const std::function<at::Tensor()>& forward,
@@ -39,17 +61,10 @@ at::Tensor withBackward(const at::Tensor& input, const std::function<at::Tensor(
     return RecordedOperation::apply(input, &passes);
 }
 
-Buffers backpropagate(const at::Tensor& loss, const Buffers& parameters)
+Autograd& torchAutograd()
 {
-    const Tensors tensors = tensorsOf(parameters);
-    const Tensors found =
-        torch::autograd::grad({loss}, tensors, {}, std::nullopt, /*create_graph=*/false, /*allow_unused=*/true);
-    Buffers gradients(found.size());
-    for (std::size_t index = 0; index < found.size(); ++index) {
-        gradients[index] =
-            bufferOf(found[index].defined() ? found[index] : tensors[index].new_zeros(tensors[index].sizes()));
-    }
-    return gradients;
+    static TorchAutograd autograd;
+    return autograd;
 }
 
 } // namespace gnnscope

@@ -9,7 +9,7 @@ namespace gnnscope {
 at::Tensor withBackward(const at::Tensor& input, const std::function<at::Tensor()>& forward,
                         std::function<at::Tensor(const at::Tensor&)> backward);
 
-/// A parameter that the loss does not depend on gets zeros.
-Buffers backpropagate(const at::Tensor& loss, const Buffers& parameters);
+/// libtorch's. A parameter that the loss does not depend on gets zeros.
+Autograd& torchAutograd();
 
 } // namespace gnnscope

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/runtime/step_runner.h"
-#include "engine/runtime/streams/stream_ops.h"
+#include "engine/runtime/streams/stream_runner.h"
 
 namespace gnnscope {
 
@@ -14,7 +14,7 @@ void requireTorchGpu();
 std::shared_ptr<Device> makeTorchDevice(bool onGpu, bool reuse);
 
 std::unique_ptr<StepRunner> makeTorchRunner(const PreparedInputs& inputs, bool sparse);
-std::unique_ptr<StreamOps> makeTorchStreamOps(const Problem& problem);
+std::unique_ptr<StreamRunner> makeTorchStreamRunner(Device& device, const Problem& problem, const StreamPlan& plan);
 Buffer torchGather(const Buffer& rows, std::span<const NodeId> index);
 
 } // namespace gnnscope

@@ -14,7 +14,7 @@
 namespace gnnscope {
 namespace {
 
-class TorchRunner final : public StepRunner, private Autograd {
+class TorchRunner final : public StepRunner {
 public:
     TorchRunner(const PreparedInputs& inputs, bool sparse)
         : m_problem(inputs.problem), m_graphs(inputs, sparse), m_edgeInputs(inputs.edgeInputs())
@@ -96,20 +96,9 @@ public:
         torchAdamStep(m_problem, state, gradients);
     }
 
-    Autograd* autograd() override { return this; }
+    Autograd* autograd() override { return &torchAutograd(); }
 
 private:
-    void watch(const Buffer& value, std::function<void(const Buffer&)> action) override
-    {
-        tensorOf(value).register_hook(
-            [action = std::move(action)](const at::Tensor& gradient) { action(bufferOf(gradient)); });
-    }
-
-    Buffers gradients(const Buffer& loss, const Buffers& parameters) override
-    {
-        return backpropagate(tensorOf(loss), parameters);
-    }
-
     const Problem& m_problem;
     TorchGraphs m_graphs;
     std::map<Aggregation, Buffer> m_edgeInputs;

@@ -83,8 +83,9 @@ at::Tensor torchRowStep(const Step& step, const StepInputs& inputs, Mode mode)
     case OperatorKind::LayerNorm:
         return at::layer_norm(input, {step.width}, weight, bias, normEpsilon);
     case OperatorKind::BatchNorm:
-        return at::batch_norm(input, weight, bias, mode == Mode::Check ? at::Tensor() : tensorOf(inputs.runningMean),
-                              mode == Mode::Check ? at::Tensor() : tensorOf(inputs.runningVariance),
+        return at::batch_norm(input, weight, bias,
+                              mode == Mode::Check ? at::Tensor() : tensorOf(inputs.moreParameters[runningMean]),
+                              mode == Mode::Check ? at::Tensor() : tensorOf(inputs.moreParameters[runningVariance]),
                               mode != Mode::Predict, normMomentum, normEpsilon,
                               /*cudnn_enabled=*/false);
     case OperatorKind::Bias:

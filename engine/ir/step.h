@@ -1,11 +1,20 @@
 #pragma once
 
 #include "engine/ir/attention.h"
+#include "engine/ir/folding.h"
 #include "engine/ir/model.h"
 
 #include <optional>
 
+#include <algorithm>
+
 namespace gnnscope {
+
+/// A step on a stream that only moves rows between stages. It is an Input, and equals the operator whose rows it moves.
+enum class LookUp : std::uint8_t {
+    Carry,  ///< the rows of the stage below that stand for this stage's own nodes
+    Recall, ///< the rows that this stage computed, and then those that it remembers from earlier batches
+};
 
 /// One kernel call, or a few. It carries out an operator of that kind, or attention if it has that. The result passes
 /// through a bias, an addition and a ReLU, in that order, where it has them; a step of one of those kinds is no more.
@@ -21,7 +30,8 @@ struct Step {
     int third = none; ///< what they take from the target
     int inputWidth = 0;
     int width = 0;
-    int weight = none; ///< a parameter
+    int weight = none;               ///< a parameter
+    std::vector<int> moreParameters; ///< batch norm's running mean and variance, an encoding's phases, or a folding's
     Aggregation aggregation;
     std::optional<Attention> attention;
     Mapping mapping;
@@ -40,11 +50,29 @@ struct Step {
     bool fusedBefore = false; ///< whether it continues one
     bool transient = false;   ///< only its fused layer reads its result, which is never stored whole
 
+    // Only on a stream.
+    struct Part {
+        int value = none; ///< none where the kernel reads the data or a store, or encodes the ages
+        bool needsGradient = false;
+    };
+    int stage = 0;
+    std::optional<LookUp> lookUp;
+    std::optional<Folding> folding; ///< the input is then the query
+    std::vector<Part> parts;        ///< one for each of the folding's
+
     bool inputNeedsGradient = false;
     bool otherNeedsGradient = false;
     bool needsBackward = false;
 
-    std::array<int, 4> reads() const { return {input, other, third, addend}; }
+    /// The values that it reads, once for each time it does.
+    std::vector<int> reads() const
+    {
+        std::vector<int> values{input, other, third, addend};
+        std::ranges::transform(parts, std::back_inserter(values), &Part::value);
+        std::erase(values, none);
+        return values;
+    }
+
     bool inFusedLayer() const { return fusedBefore || fusedAfter > 0; }
     bool takesMaximum() const { return kind == OperatorKind::Aggregate && aggregation.reduction == Reduction::Max; }
     bool sumsNeighbours() const

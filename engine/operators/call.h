@@ -14,6 +14,9 @@ enum class Mode : std::uint8_t {
 };
 
 inline constexpr double normMomentum = 0.1;
+// Places among batch norm's further parameters.
+inline constexpr int runningMean = 0;
+inline constexpr int runningVariance = 1;
 
 /// Those that the step lacks are not defined.
 struct StepInputs {
@@ -23,8 +26,8 @@ struct StepInputs {
     Buffer weight;
     Buffer bias;
     Buffer addend;
-    Buffer runningMean;
-    Buffer runningVariance;
+    Buffers moreParameters;
+    Buffers parts;
     Buffer witness; ///< for the check: where a transient step also writes its result
 };
 
@@ -36,6 +39,8 @@ struct StepGradients {
     Buffer weight;
     Buffer bias;
     Buffer addend;
+    Buffers moreParameters;
+    Buffers parts;
 };
 
 /// What a step's forward pass leaves for its backward pass. It should be little, since it all stays in memory.

@@ -1,5 +1,7 @@
 #include "engine/operators/kernels.h"
 
+#include <utility>
+
 namespace gnnscope {
 
 Buffer Kernels::zeros(std::int64_t rows, std::int64_t columns)
@@ -56,6 +58,23 @@ Buffer Kernels::padded(const Buffer& input, std::int64_t rows)
     (*this)->pointwise(in(input), {}, {result.data(), input.rows(), input.columns()});
     (*this)->fillWithZeros({out(result).row(input.rows()), rows - input.rows(), input.columns()});
     return result;
+}
+
+void Kernels::accumulate(Buffer& total, Buffer& more)
+{
+    if (!total.defined() || total.rows() < more.rows()) {
+        std::swap(total, more);
+    }
+    const Buffer shorter = std::exchange(more, {});
+    if (!shorter.defined()) {
+        return;
+    }
+    // A gradient that was passed on as it is may be another value's too, or evidence.
+    if (total.isShared()) {
+        total = padded(total, total.rows());
+    }
+    const Matrix first{total.data(), shorter.rows(), shorter.columns()};
+    (*this)->pointwise({first.data, first.rows, first.columns}, {.addend = shorter.data()}, first);
 }
 
 } // namespace gnnscope

@@ -27,6 +27,8 @@ struct Kernels {
     Buffer columnsOf(const Buffer& input, std::int64_t from, std::int64_t count);
     /// A copy, with rows of zeros after its own.
     Buffer padded(const Buffer& input, std::int64_t rows);
+    /// Adds `more` to `total`, and uses it up. Either may be undefined or lack its last rows, which are then zero.
+    void accumulate(Buffer& total, Buffer& more);
 
     Device& device;
     CpuKernels cpu;

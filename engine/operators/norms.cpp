@@ -21,14 +21,14 @@ public:
         Kernels& kernels = call.kernels;
         const bool ofBatch = call.step.kind == OperatorKind::BatchNorm;
         const bool recalls = ofBatch && call.mode == Mode::Predict;
-        const Buffer negatedMean =
-            recalls ? kernels.mapped({.scale = -1}, inputs.runningMean) : mean(call, inputs.input, {}, -1);
+        const Buffer negatedMean = recalls ? kernels.mapped({.scale = -1}, inputs.moreParameters[runningMean])
+                                           : mean(call, inputs.input, {}, -1);
         const Buffer centred = kernels.combined(Arithmetic::Add, inputs.input, negatedMean);
-        const Buffer variance = recalls ? inputs.runningVariance : mean(call, centred, centred, 1);
+        const Buffer variance = recalls ? inputs.moreParameters[runningVariance] : mean(call, centred, centred, 1);
         if (ofBatch && call.mode == Mode::Learn) {
             const auto rows = static_cast<double>(centred.rows());
-            remember(kernels, inputs.runningMean, negatedMean, -1);
-            remember(kernels, inputs.runningVariance, variance, rows / (rows - 1));
+            remember(kernels, inputs.moreParameters[runningMean], negatedMean, -1);
+            remember(kernels, inputs.moreParameters[runningVariance], variance, rows / (rows - 1));
         }
         const Buffer factors = kernels.mapped({Mapping::Kind::InverseRoot, 1, normEpsilon}, variance);
         kernels->combine(Arithmetic::Multiply, in(centred), in(factors), {}, out(centred));

@@ -48,6 +48,9 @@ OperatorIndex::OperatorIndex(const Model& model, Task task, bool batches)
         }
         add("update", OperatorGroup::Other);
     }
+    if (model.temporal) {
+        m_forward[0] = m_backward[0] = LookUp;
+    }
 }
 
 std::vector<OperatorRecord> OperatorIndex::records(const Plan& plan) const

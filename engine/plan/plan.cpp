@@ -1,6 +1,7 @@
 #include "engine/plan/plan.h"
 
 #include "engine/plan/attention_pattern.h"
+#include "engine/plan/folding.h"
 #include "engine/plan/fused_layers.h"
 #include "support/errors.h"
 #include "support/text.h"
@@ -14,28 +15,25 @@ class Planner {
 public:
     Planner(const Model& model, Task task, const Variant& variant, const DataFacts& facts)
         : m_model(model),
-          m_fewerTargets(facts.fewerTargets),
-          m_sparse(facts.featureDensity && *facts.featureDensity <= variant.tuning().sparseUpTo),
+          m_temporal(model.temporal.value_or(Temporal())),
+          m_facts(facts),
+          m_sparse(!model.temporal && facts.featureDensity && *facts.featureDensity <= variant.tuning().sparseUpTo),
           m_tuning(variant.tuning()),
           m_ownKernels(variant.backend().implementation == Implementation::OwnKernels),
           m_onGpu(variant.backend().onGpu),
           m_consumers(consumersOf(model)),
           m_valueOf(model.operators.size(), none),
-          m_insideAttention(model.operators.size()),
+          m_insidePattern(model.operators.size()),
           m_plan{.task = task}
     {
-        for (int index = 1; index <= model.output() && m_tuning.fuseAttention; ++index) {
-            if (const std::optional<AttentionMatch> match = matchAttention(model, m_consumers, index)) {
-                m_attentions.emplace(index, *match);
-                std::ranges::for_each(match->inner, [this](int inner) { m_insideAttention[inner] = true; });
-            }
-        }
+        matchPatterns();
         m_valueOf[0] = 0;
-        for (int index = 1; index <= model.output(); ++index) {
-            if (m_valueOf[index] == none && !m_insideAttention[index]) {
-                place(index);
-            }
+        if (model.temporal) {
+            placeStages();
+        } else {
+            placeOperators();
         }
+        keepBackwardOfOutput();
     }
 
     Plan plan() const { return m_plan; }
@@ -45,18 +43,128 @@ private:
     int keptIn(int value) const { return value > 0 ? m_plan.steps[value - 1].keep : 0; }
     int valueOf(int op) const { return op == none ? none : m_valueOf[op]; }
 
+    int inputOf(const Operator& op) const
+    {
+        return m_model.temporal && stageRead(op, m_temporal) < op.stage ? m_valueBelow[op.input] : valueOf(op.input);
+    }
+
+    void matchPatterns()
+    {
+        const auto takeIn = [this](int inner) { m_insidePattern[inner] = true; };
+        for (int index = 1; index <= m_model.output(); ++index) {
+            if (m_model.temporal && m_tuning.stream.foldProjections) {
+                if (const auto match = matchFolding(m_model, m_consumers, index, m_tuning.stream.fuseEncoding)) {
+                    m_foldings.emplace(index, *match);
+                    std::ranges::for_each(match->inner, takeIn);
+                }
+            } else if (!m_model.temporal && m_tuning.fuseAttention) {
+                if (const auto match = matchAttention(m_model, m_consumers, index)) {
+                    m_attentions.emplace(index, *match);
+                    std::ranges::for_each(match->inner, takeIn);
+                }
+            }
+        }
+    }
+
+    /// Those of the present stage. A static model has only one.
+    void placeOperators()
+    {
+        for (int index = 1; index <= m_model.output(); ++index) {
+            if (m_model.operators[index].stage == m_stage && m_valueOf[index] == none && !m_insidePattern[index]) {
+                place(index);
+            }
+        }
+    }
+
+    void placeStages()
+    {
+        if (!m_consumers.front().empty()) {
+            m_valueOf[0] = append(stepFor(0, 0));
+        }
+        m_plan.written.resize(m_temporal.writes.size());
+        for (; m_stage <= m_temporal.lastStage + 1; ++m_stage) {
+            m_valueBelow = m_valueOf;
+            placeLookUps(LookUp::Carry);
+            placeOperators();
+            if (m_facts.memoizes && m_stage > 0 && m_stage < m_temporal.lastStage) {
+                placeLookUps(LookUp::Recall);
+            }
+            for (std::size_t write = 0; write < m_plan.written.size(); ++write) {
+                if (const int rows = m_temporal.writes[write].rows; m_model.operators[rows].stage == m_stage) {
+                    m_plan.written[write] = m_valueOf[rows];
+                }
+            }
+        }
+    }
+
+    /// A value is carried into each stage up to the last that reads it, and recalled wherever a later stage reads it.
+    void placeLookUps(LookUp lookUp)
+    {
+        for (int index = 0; index <= m_model.output(); ++index) {
+            const Operator& op = m_model.operators[index];
+            const auto needsIt = [&](int consumer) {
+                if (consumer == none) {
+                    return false;
+                }
+                const Operator& reader = m_model.operators[consumer];
+                return lookUp == LookUp::Carry ? op.stage < m_stage && m_stage <= stageRead(reader, m_temporal)
+                                               : op.stage <= m_stage && m_stage < reader.stage;
+            };
+            if (std::ranges::any_of(m_consumers[index], needsIt)) {
+                m_valueOf[index] = append({.kind = OperatorKind::Input,
+                                           .operators = {0},
+                                           .equals = index,
+                                           .input = m_valueOf[index],
+                                           .inputWidth = op.width,
+                                           .width = op.width,
+                                           .stage = m_stage,
+                                           .lookUp = lookUp});
+            }
+        }
+    }
+
+    /// What a stream only writes to its stores gets no gradient.
+    void keepBackwardOfOutput()
+    {
+        std::vector<bool> reachesOutput(m_plan.steps.size() + 1);
+        reachesOutput.back() = true;
+        for (std::size_t value = m_plan.steps.size(); value > 0; --value) {
+            Step& step = m_plan.steps[value - 1];
+            step.needsBackward = step.needsBackward && reachesOutput[value];
+            for (const int read : step.reads()) {
+                reachesOutput[read] = reachesOutput[read] || reachesOutput[value];
+            }
+        }
+    }
+
     void place(int index)
     {
         const Operator& op = m_model.operators[index];
-        if (op.kind == OperatorKind::Dropout && m_plan.task == Task::Infer) {
+        if (op.kind == OperatorKind::Dropout && m_plan.task == Task::Infer && !m_model.temporal) {
             m_valueOf[index] = m_valueOf[op.input];
         } else if (m_attentions.contains(index)) {
             m_valueOf[index] = append(attentionStep(index, m_attentions.at(index)));
+        } else if (m_foldings.contains(index)) {
+            m_valueOf[index] = append(foldedStep(index, m_foldings.at(index)));
         } else if (const std::vector<int> chain = chainToTransformFirst(index); !chain.empty()) {
             placeTransformFirst(chain);
         } else if (!fuseIntoLastStep(index)) {
-            m_valueOf[index] = append(stepFor(index, valueOf(op.input)));
+            m_valueOf[index] = append(stepFor(index, inputOf(op)));
         }
+    }
+
+    Step foldedStep(int index, const FoldingMatch& match) const
+    {
+        Step step = stepFor(index, m_valueOf[match.query]);
+        std::ranges::copy(match.inner, std::back_inserter(step.operators));
+        step.inputWidth = m_model.operators[match.query].width;
+        step.moreParameters = match.parameters;
+        step.folding = match.folding;
+        for (const int part : match.folding.parts) {
+            const int value = match.folding.inPlace.contains(part) ? inputOf(m_model.operators[part]) : m_valueOf[part];
+            step.parts.push_back({value, hasGradient(value)});
+        }
+        return step;
     }
 
     Step attentionStep(int index, const AttentionMatch& match) const
@@ -92,7 +200,7 @@ private:
         }
         // In a batch the transform would have many times the rows, and after MaxK the sum reads few numbers already.
         const int kept = keptIn(m_valueOf[first.input]);
-        if (m_fewerTargets || (kept > 0 && kept < last.width)) {
+        if (m_facts.fewerTargets || (kept > 0 && kept < last.width)) {
             return {};
         }
         if (m_sparse && m_valueOf[first.input] == 0 && last.width < first.width) {
@@ -133,17 +241,23 @@ private:
                   .mapping = op.mapping,
                   .dropRate = op.dropRate,
                   .keep = op.kind == OperatorKind::Dropout ? keptIn(input) : op.keep,
-                  .sparseInput = m_sparse && input == 0 && op.kind == OperatorKind::Transform};
+                  .sparseInput = m_sparse && input == 0 && op.kind == OperatorKind::Transform,
+                  .stage = op.stage};
         // A kept number's column is one byte.
         constexpr int widestKept = 256;
         step.inputKeep = step.sumsNeighbours() && step.width <= widestKept ? keptIn(input) : 0;
-        step.readsInPlace = m_fewerTargets && m_tuning.fuseGather && !m_tuning.featureCache &&
+        step.readsInPlace = m_facts.fewerTargets && m_tuning.fuseGather && !m_tuning.featureCache &&
                             m_tuning.walk == Walk() && input == 0 && step.sumsNeighbours();
         if (fitsEpilogue(op)) {
             addToEpilogue(step, op, op.other);
         } else {
             step.other = valueOf(op.other);
             step.weight = op.parameter;
+        }
+        if (op.kind == OperatorKind::BatchNorm) {
+            step.moreParameters = {op.parameter + 1, op.parameter + 2};
+        } else if (op.kind == OperatorKind::TimeEncoding) {
+            step.moreParameters = {op.parameter + 1};
         }
         return step;
     }
@@ -177,7 +291,7 @@ private:
         step.inputNeedsGradient = hasGradient(step.input);
         step.otherNeedsGradient = hasGradient(step.other);
         step.needsBackward = m_plan.task == Task::Train &&
-                             (step.weight != none || step.bias != none ||
+                             (step.weight != none || step.bias != none || step.folding ||
                               std::ranges::any_of(step.reads(), [this](int value) { return hasGradient(value); }));
     }
 
@@ -192,7 +306,7 @@ private:
         // The backward pass of a maximum compares with the result, which must therefore stay as it is.
         const bool hasEpilogue = step.isEpilogueAlone() || normalizes || step.kind == OperatorKind::Transform ||
                                  step.kind == OperatorKind::HeadMean || step.kind == OperatorKind::Multiply ||
-                                 (step.kind == OperatorKind::Aggregate && !step.takesMaximum());
+                                 (step.kind == OperatorKind::Aggregate && !step.takesMaximum() && !m_model.temporal);
         return hasEpilogue && fitsEpilogue(op) && !step.relu &&
                (op.kind == OperatorKind::Relu || (op.kind == OperatorKind::Add ? step.addend : step.bias) == none);
     }
@@ -212,7 +326,8 @@ private:
         }
         const Operator& op = m_model.operators[index];
         Step& last = m_plan.steps.back();
-        const bool readsLastAlone = last.equals != none && m_consumers[last.equals] == std::vector{index};
+        const bool readsLastAlone =
+            last.equals != none && last.stage == op.stage && m_consumers[last.equals] == std::vector{index};
         if (readsLastAlone && canAverageHeads(last, op)) {
             last.width = op.width;
         } else if (readsLastAlone && canFuse(last, op)) {
@@ -228,15 +343,19 @@ private:
     }
 
     const Model& m_model;
-    bool m_fewerTargets;
+    Temporal m_temporal;
+    DataFacts m_facts;
     bool m_sparse;
     Tuning m_tuning;
     bool m_ownKernels;
     bool m_onGpu;
     std::vector<std::vector<int>> m_consumers;
     std::vector<int> m_valueOf;
+    std::vector<int> m_valueBelow; ///< as it was when the stage below ended
+    int m_stage = 0;
     std::map<int, AttentionMatch> m_attentions;
-    std::vector<bool> m_insideAttention;
+    std::map<int, FoldingMatch> m_foldings;
+    std::vector<bool> m_insidePattern;
     Plan m_plan;
 };
 

@@ -19,6 +19,7 @@ Task parseTask(std::string_view name);
 struct Plan {
     Task task = Task::Infer;
     std::vector<Step> steps;
+    std::vector<int> written; ///< on a stream, the value that each StoreWrite takes its rows from
 };
 
 /// What the planner knows of the data.
@@ -26,6 +27,7 @@ struct DataFacts {
     std::optional<double> featureDensity; ///< absent where the features cannot be stored sparse
     bool fewerTargets = false;            ///< than sources, as in a batch of sampled neighbours
     std::int64_t nodes = 0;               ///< of a pass over the whole graph, and otherwise 0
+    bool memoizes = false; ///< a stream remembers the results of the stages between its first and its last
 };
 
 Plan makePlan(const Model& model, Task task, const Variant& variant, const DataFacts& facts = {});

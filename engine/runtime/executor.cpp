@@ -14,10 +14,11 @@ Executor::Executor(const Problem& problem, Plan plan, Device& device)
 {
     for (const Step& step : m_plan.steps) {
         for (const int read : step.reads()) {
-            if (read != none) {
-                m_lastReader[read] = &step;
-            }
+            m_lastReader[read] = &step;
         }
+    }
+    for (const int value : m_plan.written) {
+        m_lastReader[value] = nullptr;
     }
 }
 
@@ -55,25 +56,51 @@ Buffers Executor::backward(StepRunner& runner, Buffer ofOutput, const PassTools&
         if (kept != nullptr) {
             kept->gradients[value] = gradient;
         }
-        StepGradients found = step.kind == OperatorKind::Dropout && mode != Mode::Learn
-                                  ? StepGradients{.input = gradient}
-                                  : runner.backward(step, gradient, ofValues[step.input]);
-        for (const auto& [read, part] : {std::pair(step.input, &found.input), std::pair(step.other, &found.other),
-                                         std::pair(step.third, &found.third), std::pair(step.addend, &found.addend)}) {
-            if (read > 0 && m_plan.steps[read - 1].needsBackward) {
-                runner.accumulate(ofValues[read], *part);
-            }
-        }
-        for (const auto& [parameter, part] :
-             {std::pair(step.weight, &found.weight), std::pair(step.bias, &found.bias)}) {
-            if (parameter != none) {
-                ofParameters[parameter] = *part;
-            }
+        // Only a time encoding has no input, and the features have no gradient.
+        const Buffer& ofInput = ofValues[std::max(step.input, 0)];
+        const bool idle = step.kind == OperatorKind::Dropout && mode != Mode::Learn;
+        passOn(runner, step, idle ? StepGradients{.input = gradient} : runner.backward(step, gradient, ofInput),
+               ofValues, ofParameters);
+    }
+    Buffers ofTrained;
+    for (std::size_t index = 0; index < ofParameters.size(); ++index) {
+        const ParameterShape& shape = m_problem.model.parameters[index];
+        if (ofParameters[index].defined()) {
+            ofTrained.push_back(ofParameters[index]);
+        } else if (shape.trained()) {
+            // The output does not depend on it.
+            const std::vector<float> zeros(m_parameters.all()[index].count());
+            ofTrained.push_back(m_device.copyIn(zeros, shape.rows, shape.columns));
         }
     }
-    // What is left is the parameters that are trained.
-    std::erase_if(ofParameters, std::not_fn(&Buffer::defined));
-    return ofParameters;
+    return ofTrained;
+}
+
+void Executor::passOn(StepRunner& runner, const Step& step, StepGradients found, Buffers& ofValues,
+                      Buffers& ofParameters) const
+{
+    const auto toValue = [&](int value, Buffer& gradient) {
+        if (value > 0 && m_plan.steps[value - 1].needsBackward) {
+            runner.accumulate(ofValues[value], gradient);
+        }
+    };
+    const auto toParameter = [&](int parameter, Buffer& gradient) {
+        if (parameter != none) {
+            runner.accumulate(ofParameters[parameter], gradient);
+        }
+    };
+    toValue(step.input, found.input);
+    toValue(step.other, found.other);
+    toValue(step.third, found.third);
+    toValue(step.addend, found.addend);
+    for (std::size_t part = 0; part < found.parts.size(); ++part) {
+        toValue(step.parts[part].value, found.parts[part]);
+    }
+    toParameter(step.weight, found.weight);
+    toParameter(step.bias, found.bias);
+    for (std::size_t index = 0; index < found.moreParameters.size(); ++index) {
+        toParameter(step.moreParameters[index], found.moreParameters[index]);
+    }
 }
 
 Buffer Executor::runStep(StepRunner& runner, const Step& step, const Buffers& values, Mode mode,
@@ -84,16 +111,26 @@ Buffer Executor::runStep(StepRunner& runner, const Step& step, const Buffers& va
         // A Buffer of its own, so that autograd tells its gradient from that of the input.
         return values[step.input].slice(0, values[step.input].rows());
     }
-    const bool remembers = step.kind == OperatorKind::BatchNorm;
-    return runner.run(step, {item(values, step.input), item(values, step.other), item(values, step.third),
-                             item(m_parameters.all(), step.weight), item(m_parameters.all(), step.bias),
-                             item(values, step.addend), item(m_parameters.all(), remembers ? step.weight + 1 : none),
-                             item(m_parameters.all(), remembers ? step.weight + 2 : none), witness});
+    StepInputs inputs{.input = item(values, step.input),
+                      .other = item(values, step.other),
+                      .third = item(values, step.third),
+                      .weight = item(m_parameters.all(), step.weight),
+                      .bias = item(m_parameters.all(), step.bias),
+                      .addend = item(values, step.addend),
+                      .witness = witness};
+    for (const int parameter : step.moreParameters) {
+        inputs.moreParameters.push_back(item(m_parameters.all(), parameter));
+    }
+    for (const Step::Part& part : step.parts) {
+        inputs.parts.push_back(item(values, part.value));
+    }
+    return runner.run(step, inputs);
 }
 
 Buffer Executor::forward(StepRunner& runner, const Buffer& features, const PassTools& tools, Mode mode, Kept* kept)
 {
     runner.beginPass(tools, mode);
+    const bool watched = mode != Mode::Predict && runner.autograd() != nullptr && (tools.onOperator || kept != nullptr);
     Buffers values{features};
     for (const Step& step : m_plan.steps) {
         if (!step.fusedBefore) {
@@ -107,7 +144,7 @@ Buffer Executor::forward(StepRunner& runner, const Buffer& features, const PassT
         if (kept != nullptr) {
             kept->values[value] = step.transient ? witness : values.back();
         }
-        if (step.needsBackward && mode != Mode::Predict && runner.autograd() != nullptr) {
+        if (watched && step.needsBackward) {
             runner.autograd()->watch(values.back(),
                                      [&tools, kept, value, index = m_index.backward(step)](const Buffer& gradient) {
                                          tools.begin(index);
@@ -117,10 +154,14 @@ Buffer Executor::forward(StepRunner& runner, const Buffer& features, const PassT
                                      });
         }
         for (const int read : step.reads()) {
-            if (read != none && m_lastReader[read] == &step) {
+            if (m_lastReader[read] == &step) {
                 values[read] = {};
             }
         }
+    }
+    m_written.clear();
+    for (const int value : m_plan.written) {
+        m_written.push_back(values[value]);
     }
     return values.back();
 }

@@ -61,22 +61,7 @@ public:
         return runBackward(call, gradient, record.saved);
     }
 
-    void accumulate(Buffer& total, Buffer& more) override
-    {
-        if (!total.defined() || total.rows() < more.rows()) {
-            std::swap(total, more);
-        }
-        const Buffer shorter = std::exchange(more, {});
-        if (!shorter.defined()) {
-            return;
-        }
-        // A gradient that was passed on as it is may be another value's too, or evidence.
-        if (total.isShared()) {
-            total = m_kernels.padded(total, total.rows());
-        }
-        const Matrix first{total.data(), shorter.rows(), shorter.columns()};
-        m_kernels->pointwise({first.data, first.rows, first.columns}, {.addend = shorter.data()}, first);
-    }
+    void accumulate(Buffer& total, Buffer& more) override { m_kernels.accumulate(total, more); }
 
     void describe(Run& run) const override { m_graphs.describe(run); }
 

@@ -57,7 +57,7 @@ public:
     virtual void beginPass(const PassTools& tools, Mode mode) = 0;
     virtual Buffer run(const Step& step, const StepInputs& inputs) = 0;
     /// For link prediction, in the variant's node order.
-    virtual void setPairs(const Pairs& pairs) = 0;
+    virtual void setPairs(const Pairs& /*pairs*/) {}
     virtual Loss loss(const Buffer& output) = 0;
     virtual void update(const TrainingState& state, const Buffers& gradients) = 0;
     /// Adds what it knows of how the graph is stored.

@@ -36,17 +36,17 @@ double rowsOf(const Operator& op, const EventBatch& batch)
     return static_cast<double>(block.receivers.empty() ? block.targets.size() : block.receivers.size());
 }
 
-StepWork workOf(const Model& model, const StreamPlan& plan, const Step& step, const EventBatch& batch)
+StepWork workOf(const Model& model, const Step& step, const EventBatch& batch)
 {
     const Operator& op = model.operators[step.operators.front()];
     const double rows = rowsOf(op, batch);
     const double results = rows * step.width;
     const double inputs = op.input == none ? 0 : rowsOf(model.operators[op.input], batch) * step.inputWidth;
-    if (const auto found = plan.foldings.find(step.equals); found != plan.foldings.end()) {
-        const Folding& folding = found->second;
-        const double edges = inputs / step.inputWidth;
-        StepWork work{2.0 * folding.depth * ((rows * (folding.key.width + step.width)) + (2 * edges * folding.heads)),
-                      results + ((rows + folding.depth) * folding.key.width) + (1.0 * folding.depth * step.width)};
+    if (step.folding) {
+        const Folding& folding = *step.folding;
+        const double edges = rowsOf(model.operators[op.input], batch);
+        StepWork work{2.0 * folding.depth * ((rows * (step.inputWidth + step.width)) + (2 * edges * folding.heads)),
+                      results + ((rows + folding.depth) * step.inputWidth) + (1.0 * folding.depth * step.width)};
         for (const int part : folding.parts) {
             const bool encoded =
                 folding.inPlace.contains(part) && model.operators[part].kind == OperatorKind::TimeEncoding;
@@ -142,7 +142,7 @@ public:
             StageCounts& counts = m_figures.stages[index];
             counts.nodesAlone = m_plan.stages[index].nodesAlone;
             m_repeats.push_back(repeatsIn(stage, counts.nodesAlone));
-            if (m_plan.stages[index].steps.empty()) {
+            if (std::ranges::count(m_plan.plan.steps, static_cast<int>(index), &Step::stage) == 0) {
                 continue;
             }
             counts.requested += stage.requested;
@@ -267,11 +267,13 @@ void noteWork(const StreamPlan& plan, const OperatorIndex& index, const std::vec
     };
     for (std::size_t number = 0; number < work.size(); ++number) {
         const Step& step = plan.plan.steps[number];
-        // The features are gathered as a part of looking up.
-        note(run.operators[step.equals == 0 ? OperatorIndex::LookUp : index.forward(step)].metrics, work[number]);
+        if (step.lookUp) {
+            continue;
+        }
+        note(run.operators[index.forward(step)].metrics, work[number]);
         // The gradients of an input and of the weights each take as much as the product.
-        const bool multiplies = step.kind == OperatorKind::Transform || plan.foldings.contains(step.equals);
-        const double again = !step.needsBackward ? 0 : (multiplies && step.inputNeedsGradient ? 2 : 1);
+        const bool multiplies = step.folding || (step.kind == OperatorKind::Transform && step.inputNeedsGradient);
+        const double again = !step.needsBackward ? 0 : (multiplies ? 2 : 1);
         if (step.needsBackward) {
             note(run.operators[index.backward(step)].metrics, work[number] * again);
         }
@@ -301,7 +303,7 @@ void describeStream(const Problem& problem, const StreamPlan& plan, const Cancel
         const EventBatch& batch = chain.next(number * size, std::min(size, events - (number * size)));
         counter.add(batch);
         for (std::size_t step = 0; step < work.size(); ++step) {
-            const StepWork more = workOf(problem.model, plan, plan.plan.steps[step], batch);
+            const StepWork more = workOf(problem.model, plan.plan.steps[step], batch);
             work[step] = work[step] + more;
         }
         if ((batches - 1 - number) % (1 + (batches / mostPoints)) == 0) {
@@ -342,8 +344,10 @@ double estimatedStreamBytes(const Problem& problem, const Variant& variant)
         for (const int block : plan.stages[stage].blocks) {
             edges += rows * std::min<double>(plan.temporal.blocks[block].count, 2 * events);
         }
-        for (const int step : plan.stages[stage].steps) {
-            const Step& own = plan.plan.steps[step];
+        for (const Step& own : plan.plan.steps) {
+            if (own.stage != stage || own.lookUp) {
+                continue;
+            }
             // Inference frees a value after its last use.
             numbers += (isEdges(own.domain) ? edges : rows) * own.width * (problem.task == Task::Train ? 1.5 : 0.6);
         }

@@ -5,6 +5,8 @@
 namespace gnnscope {
 namespace {
 
+static_assert(Folding::mostParts == FoldedAttention::mostParts);
+
 ConstMatrix constant(Matrix matrix)
 {
     return {matrix.data, matrix.rows, matrix.columns};
@@ -12,10 +14,13 @@ ConstMatrix constant(Matrix matrix)
 
 class FoldedStep {
 public:
-    FoldedStep(StreamKernels& kernels, const Folding& folding, FoldedBuffers buffers, const BlockRows& block)
+    FoldedStep(StreamKernels& kernels, const Step& step, const Folding& folding, const StepInputs& inputs,
+               std::vector<IndexedRows> parts, const EncoderBuffers& encoder, const BlockRows& block)
         : m_kernels(kernels),
+          m_step(step),
           m_folding(folding),
-          m_buffers(std::move(buffers)),
+          m_query(inputs.input),
+          m_parts(std::move(parts)),
           m_block(block),
           m_inputs{.offsets = kernels.placed(block.offsets),
                    .targets = std::ssize(block.offsets) - 1,
@@ -23,8 +28,8 @@ public:
                    .heads = folding.heads,
                    .scale = static_cast<float>(folding.scale),
                    .slope = static_cast<float>(folding.slope)},
-          m_keys(byHead(m_buffers.keyWeight, m_buffers.keyBias)),
-          m_values(byHead(m_buffers.valueWeight, m_buffers.valueBias)),
+          m_keys(byHead(inputs.moreParameters[Folding::KeyWeight], inputs.moreParameters[Folding::KeyBias])),
+          m_values(byHead(inputs.moreParameters[Folding::ValueWeight], inputs.moreParameters[Folding::ValueBias])),
           m_queries(m_kernels.calls.device.allocate(folding.heads * m_inputs.targets, m_keys.front().rows())),
           m_mixed(m_kernels.calls.device.allocateLike(m_queries))
     {
@@ -32,14 +37,14 @@ public:
             m_inputs.mostEdges = std::max(m_inputs.mostEdges, block.offsets[target + 1] - block.offsets[target]);
         }
         std::int64_t column = 0;
-        for (std::size_t index = 0; index < m_buffers.parts.size(); ++index) {
-            const auto& [rows, rowOf] = m_buffers.parts[index];
+        for (std::size_t index = 0; index < m_parts.size(); ++index) {
+            const auto& [rows, rowOf] = m_parts[index];
             if (rows.defined()) {
                 m_inputs.parts.at(index) = {rows.data(), rowOf != nullptr ? kernels.placed(*rowOf) : nullptr,
                                             rows.columns(), column};
             } else {
                 m_inputs.ages = kernels.placed(block.ages);
-                m_inputs.encoder = kernels.encoderOf(m_buffers.encoder);
+                m_inputs.encoder = kernels.encoderOf(encoder);
                 m_inputs.timeColumn = column;
             }
             column += rows.defined() ? rows.columns() : m_inputs.encoder.width;
@@ -51,44 +56,47 @@ public:
     {
         Kernels& calls = m_kernels.calls;
         for (int head = 0; head < m_folding.heads; ++head) {
-            calls->transformBackward(in(columnsOf(m_buffers.query, head)), in(m_keys[head]), rowsOf(m_queries, head));
+            calls->transformBackward(in(columnsOf(m_query, head)), in(m_keys[head]), rowsOf(m_queries, head));
         }
         calls->attendFolded(m_inputs, out(m_mixed));
         return joinedProducts(m_mixed, m_values);
     }
 
-    void backward(const Buffer& gradient)
+    StepGradients backward(const Buffer& gradient)
     {
         Kernels& calls = m_kernels.calls;
-        Tape& tape = m_kernels.tape;
-        const Buffer ofMixed = m_kernels.calls.device.allocateLike(m_mixed);
+        StepGradients found{.moreParameters = Buffers(Folding::ParameterCount), .parts = Buffers(m_parts.size())};
+        Buffers& ofParameters = found.moreParameters;
+        const Buffer ofMixed = calls.device.allocateLike(m_mixed);
         for (int head = 0; head < m_folding.heads; ++head) {
             calls->transformBackward(in(columnsOf(gradient, head)), in(m_values[head]), rowsOf(ofMixed, head));
         }
-        giveWeightGradients(m_mixed, gradient, m_buffers.valueWeight, m_buffers.valueBias);
+        std::tie(ofParameters[Folding::ValueWeight], ofParameters[Folding::ValueBias]) =
+            weightGradients(m_mixed, gradient);
 
         const Buffer ofQueries = m_kernels.calls.device.allocateLike(m_queries);
         const Buffer terms = m_kernels.calls.device.allocate(m_inputs.targets, 2 * m_inputs.encoder.width);
         FoldedGradients result{.queries = out(ofQueries), .encoder = out(terms)};
-        Buffers ofParts(m_buffers.parts.size());
-        for (std::size_t index = 0; index < ofParts.size(); ++index) {
-            if (const Buffer& rows = m_buffers.parts[index].rows; tape.follows(rows)) {
-                ofParts[index] = m_kernels.calls.device.allocate(m_block.offsets.back(), rows.columns());
-                result.parts.at(index) = ofParts[index].data();
+        for (std::size_t index = 0; index < m_parts.size(); ++index) {
+            if (m_step.parts[index].needsGradient) {
+                found.parts[index] = calls.device.allocate(m_block.offsets.back(), m_parts[index].rows.columns());
+                result.parts.at(index) = found.parts[index].data();
             }
         }
         calls->attendFoldedBackward(m_inputs, in(ofMixed), result);
-        for (std::size_t index = 0; index < ofParts.size(); ++index) {
-            if (const auto& [rows, rowOf] = m_buffers.parts[index]; ofParts[index].defined()) {
-                tape.give(rows,
-                          rowOf != nullptr ? m_kernels.summedBy(ofParts[index], *rowOf, rows.rows()) : ofParts[index]);
+        for (std::size_t index = 0; index < m_parts.size(); ++index) {
+            if (const auto& [rows, rowOf] = m_parts[index]; found.parts[index].defined() && rowOf != nullptr) {
+                found.parts[index] = m_kernels.summedBy(found.parts[index], *rowOf, rows.rows());
             }
         }
         if (m_inputs.encoder.width > 0) {
-            m_kernels.giveEncoderGradients(m_buffers.encoder, terms);
+            std::tie(ofParameters[Folding::Frequencies], ofParameters[Folding::Phases]) =
+                m_kernels.encoderGradients(terms);
         }
-        giveWeightGradients(ofQueries, m_buffers.query, m_buffers.keyWeight, m_buffers.keyBias);
-        tape.give(m_buffers.query, joinedProducts(ofQueries, m_keys));
+        std::tie(ofParameters[Folding::KeyWeight], ofParameters[Folding::KeyBias]) =
+            weightGradients(ofQueries, m_query);
+        found.input = joinedProducts(ofQueries, m_keys);
+        return found;
     }
 
 private:
@@ -132,22 +140,24 @@ private:
         return joined;
     }
 
-    void giveWeightGradients(const Buffer& stacked, const Buffer& joined, const Buffer& weight, const Buffer& bias)
+    /// Of a projection's weights and of its bias.
+    std::pair<Buffer, Buffer> weightGradients(const Buffer& stacked, const Buffer& joined)
     {
-        const std::int64_t width = weight.columns() / m_folding.heads;
+        const std::int64_t width = joined.columns() / m_folding.heads;
         const Buffer ofHead = m_kernels.calls.device.allocate(stacked.columns(), width);
-        const Buffer ofAll = m_kernels.calls.device.allocate(stacked.columns(), weight.columns());
+        const Buffer ofAll = m_kernels.calls.device.allocate(stacked.columns(), joined.columns());
         for (int head = 0; head < m_folding.heads; ++head) {
             m_kernels.calls->weightGradient(constant(rowsOf(stacked, head)), in(columnsOf(joined, head)), out(ofHead));
             m_kernels.calls->moveColumns(in(ofHead), {.to = head * width, .count = width}, {}, out(ofAll));
         }
-        m_kernels.tape.give(weight, ofAll.slice(0, m_folding.depth));
-        m_kernels.tape.give(bias, ofAll.slice(m_folding.depth, 1));
+        return {ofAll.slice(0, m_folding.depth), ofAll.slice(m_folding.depth, 1)};
     }
 
     StreamKernels& m_kernels;
+    const Step& m_step;
     const Folding& m_folding;
-    FoldedBuffers m_buffers;
+    Buffer m_query;
+    std::vector<IndexedRows> m_parts;
     const BlockRows& m_block;
     FoldedAttention m_inputs;
     Buffers m_keys;
@@ -158,12 +168,16 @@ private:
 
 } // namespace
 
-Buffer attendFolded(StreamKernels& kernels, const Folding& folding, const FoldedBuffers& inputs, const BlockRows& block)
+std::pair<Buffer, WayBack> attendFolded(StreamKernels& kernels, const Step& step, const StepInputs& inputs,
+                                        std::vector<IndexedRows> parts, const EncoderBuffers& encoder,
+                                        const BlockRows& block)
 {
-    const auto step = std::make_shared<FoldedStep>(kernels, folding, inputs, block);
-    Buffer result = step->forward();
-    kernels.tape.record(result, {inputs.keyWeight}, [step](const Buffer& gradient) { step->backward(gradient); });
-    return result;
+    if (!step.folding) {
+        throw std::logic_error("the step has no folding");
+    }
+    const auto folded =
+        std::make_shared<FoldedStep>(kernels, step, *step.folding, inputs, std::move(parts), encoder, block);
+    return {folded->forward(), [folded](const Buffer& gradient, const Buffer&) { return folded->backward(gradient); }};
 }
 
 } // namespace gnnscope

@@ -4,10 +4,9 @@
 
 namespace gnnscope {
 
-void StreamKernels::beginBatch(const PassTools& tools, const Buffers& parameters)
+void StreamKernels::beginBatch(const PassTools& tools)
 {
     attach(tools, calls);
-    tape.begin(parameters);
     m_onDevice.clear();
     m_owned.clear();
 }
@@ -55,12 +54,11 @@ TimeEncoder StreamKernels::encoderOf(const EncoderBuffers& buffers)
     return encoder;
 }
 
-void StreamKernels::giveEncoderGradients(const EncoderBuffers& buffers, const Buffer& terms)
+std::pair<Buffer, Buffer> StreamKernels::encoderGradients(const Buffer& terms)
 {
     const Buffer sums = calls.sumsOfColumns(terms, {});
-    const std::int64_t width = buffers.phases.count();
-    tape.give(buffers.frequencies, sums.part(0, 1, width));
-    tape.give(buffers.phases, sums.part(width, 1, width));
+    const std::int64_t width = terms.columns() / 2;
+    return {sums.part(0, 1, width), sums.part(width, 1, width)};
 }
 
 } // namespace gnnscope

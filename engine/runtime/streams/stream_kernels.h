@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/runtime/streams/stream_ops.h"
-#include "engine/runtime/streams/tape.h"
+#include "engine/runtime/streams/stream_runner.h"
 #include "engine/runtime/variant_kernels.h"
 
 namespace gnnscope {
@@ -10,11 +9,11 @@ namespace gnnscope {
 class StreamKernels {
 public:
     StreamKernels(Device& device, const Problem& problem, const Tuning& tuning)
-        : calls(kernelsFor(device, tuning, problem.threads)), tape(calls), m_preloads(tuning.stream.preload)
+        : calls(kernelsFor(device, tuning, problem.threads)), m_preloads(tuning.stream.preload)
     {
     }
 
-    void beginBatch(const PassTools& tools, const Buffers& parameters);
+    void beginBatch(const PassTools& tools);
 
     /// The items where the kernels can read them, for as long as they live and the batch lasts.
     template <class Items>
@@ -38,11 +37,10 @@ public:
 
     /// Fills the time table if there is to be one.
     TimeEncoder encoderOf(const EncoderBuffers& buffers);
-    /// `terms` is as the encoder's kernels give it.
-    void giveEncoderGradients(const EncoderBuffers& buffers, const Buffer& terms);
+    /// Of the frequencies and of the phases. `terms` is as the encoder's kernels give it.
+    std::pair<Buffer, Buffer> encoderGradients(const Buffer& terms);
 
     Kernels calls;
-    Tape tape;
 
 private:
     const void* place(const void* start, std::size_t bytes);
@@ -52,7 +50,12 @@ private:
     std::vector<std::shared_ptr<const void>> m_owned;
 };
 
-Buffer attendFolded(StreamKernels& kernels, const Folding& folding, const FoldedBuffers& inputs,
-                    const BlockRows& block);
+/// A step's backward pass, from its result's gradient and its input's gradient so far.
+using WayBack = std::function<StepGradients(const Buffer& gradient, const Buffer& ofInput)>;
+
+/// The result of a step with a folding, and its way back.
+std::pair<Buffer, WayBack> attendFolded(StreamKernels& kernels, const Step& step, const StepInputs& inputs,
+                                        std::vector<IndexedRows> parts, const EncoderBuffers& encoder,
+                                        const BlockRows& block);
 
 } // namespace gnnscope

@@ -1,15 +1,14 @@
 #include "engine/graph/summary.h"
 #include "engine/memory/device.h"
 #include "engine/plan/scores.h"
-#include "engine/runtime/parameters.h"
-#include "engine/runtime/streams/stream_pass.h"
+#include "engine/runtime/executor.h"
+#include "engine/runtime/streams/stream_runner.h"
 #include "engine/temporal/stream_figures.h"
 #include "engine/workloads/arena_program.h"
 #include "engine/workloads/programs.h"
 #include "profiling/stream_metrics.h"
 
 #include "engine/baselines/baselines.h"
-#include "engine/runtime/streams/stream_ops.h"
 #include <cmath>
 #include <format>
 
@@ -20,22 +19,14 @@ class StreamProgram final : public ArenaProgram {
 public:
     StreamProgram(std::shared_ptr<const Problem> shared, const Variant& chosen)
         : ArenaProgram(std::move(shared), chosen),
-          m_index(problem()),
-          m_parameters(problem(), device()),
           m_plan(makeStreamPlan(problem(), chosen)),
-          m_ops(ownKernels() ? makeKernelStreamOps(device(), problem(), tuning()) : makeTorchStreamOps(problem())),
-          m_setup{problem(), m_plan, m_index, *m_ops, m_parameters.all()}
+          m_executor(problem(), m_plan.plan, device())
     {
         const auto scope = device().enter();
-        const Dataset& dataset = *problem().dataset;
-        const Stream& stream = *problem().stream;
-        const int width = dataset.edgeFeatures.width;
-        m_setup.nodeFeatures =
-            device().copyIn(dataset.features.values, dataset.features.rowCount(), dataset.features.width);
-        m_setup.eventFeatures = device().copyIn(dataset.edgeFeatures.values, stream.count(), width);
-        std::vector<float> weights(stream.count());
-        std::ranges::generate(weights, [&, event = 0]() mutable { return stream.weightOf(event++); });
-        m_setup.eventWeights = device().copyIn(weights, stream.count(), 1);
+        const FloatTable& features = problem().dataset->features;
+        m_features = device().copyIn(features.values, features.rowCount(), features.width);
+        m_runner = ownKernels() ? makeKernelStreamRunner(device(), problem(), m_plan, tuning())
+                                : makeTorchStreamRunner(device(), problem(), m_plan);
     }
 
     void describe(Run& run, const Cancellation& cancellation) override
@@ -82,11 +73,11 @@ public:
         return run(tools, training ? Mode::Learn : Mode::Predict, events, problem().seed + (training ? m_epochs++ : 0));
     }
 
-    Weights weights() override { return m_parameters.values(); }
+    Weights weights() override { return m_executor.parameters().values(); }
 
     void rewind() override
     {
-        m_parameters.rewind();
+        m_executor.parameters().rewind();
         m_epochs = 0;
     }
 
@@ -118,38 +109,55 @@ private:
         const Stopwatch stopwatch;
         const auto scope = device().enter();
         const SubnormalsAsZeroInTeam flushing(libraryThreads());
-        StreamPass pass(m_setup, tools, mode, seed);
+        m_runner->start(tools, seed);
         PassResult result;
         m_scores.resize(mode == Mode::Learn ? 0 : 2 * static_cast<std::size_t>(events));
         for (EventId first = 0; first < events;) {
             if (first == replay.storesBefore) {
-                m_copiedStores = pass.stores();
+                m_copiedStores = m_runner->stores();
             }
             const Stopwatch ofBatch;
             const EventId count = std::min(problem().eventsInBatch, events - first);
-            const bool checksGradients = first + count == events && !replay.labels.empty();
-            const Buffer scores = pass.score(first, count, mode == Mode::Learn || checksGradients);
+            m_runner->nextBatch(tools, first, count);
             if (mode == Mode::Learn) {
-                std::vector<float> labels(2 * static_cast<std::size_t>(count));
-                std::fill_n(labels.begin(), count, 1);
-                tools.begin(m_index.loss());
-                result.loss += m_ops->learn(scores, labels, m_gradients) * count / events;
+                result.loss += learnFromBatch(tools, count) * count / events;
+            } else if (first + count == events && !replay.labels.empty()) {
+                result.loss = checkBatch(tools, first, replay.labels);
             } else {
-                keep(scores, first);
-                result.loss = checksGradients ? m_ops->learn(scores, replay.labels, m_gradients) : 0;
-            }
-            pass.write();
-            if (mode == Mode::Learn) {
-                tools.begin(m_index.update());
-                m_ops->update(m_parameters.nextStep(), std::exchange(m_gradients, {}));
+                keep(m_executor.forward(*m_runner, m_features, tools, Mode::Predict), first);
+                m_runner->writeStores(tools, m_executor.takeWritten());
             }
             device().wait();
             result.batchMs.push_back(ofBatch.milliseconds());
             first += count;
         }
-        m_ops->beginBatch({}, mode, {});
+        m_runner->finish();
         result.milliseconds = stopwatch.milliseconds();
         return result;
+    }
+
+    double learnFromBatch(const PassTools& tools, EventId count)
+    {
+        std::vector<float> labels(2 * static_cast<std::size_t>(count));
+        std::fill_n(labels.begin(), count, 1);
+        m_runner->setLabels(std::move(labels));
+        Buffer scores = m_executor.forward(*m_runner, m_features, tools, Mode::Learn);
+        const Executor::Gradients found = m_executor.gradients(*m_runner, std::move(scores), tools, Mode::Learn);
+        m_runner->writeStores(tools, m_executor.takeWritten());
+        m_executor.update(*m_runner, found.ofParameters, tools);
+        return found.loss.read();
+    }
+
+    /// The last batch of a check, whose gradients are evidence.
+    double checkBatch(const PassTools& tools, EventId first, const std::vector<float>& labels)
+    {
+        m_runner->setLabels(labels);
+        const Buffer scores = m_executor.forward(*m_runner, m_features, tools, Mode::Check);
+        keep(scores, first);
+        const Executor::Gradients found = m_executor.gradients(*m_runner, scores, tools, Mode::Check);
+        m_runner->writeStores(tools, m_executor.takeWritten());
+        m_gradients = found.ofParameters;
+        return found.loss.read();
     }
 
     void keep(const Buffer& scores, EventId first)
@@ -161,11 +169,10 @@ private:
         }
     }
 
-    OperatorIndex m_index;
-    Parameters m_parameters;
     StreamPlan m_plan;
-    std::unique_ptr<StreamOps> m_ops;
-    StreamSetup m_setup;
+    Executor m_executor;
+    std::unique_ptr<StreamRunner> m_runner;
+    Buffer m_features;
     std::uint64_t m_epochs = 0;
     std::vector<float> m_scores; ///< of each event and its negative, from the last pass that did not learn
     Buffers m_gradients;

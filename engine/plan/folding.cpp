@@ -1,15 +1,14 @@
-#include "engine/temporal/folding.h"
-
-#include "engine/kernels/interface/stream_operands.h"
+#include "engine/plan/folding.h"
 
 #include <algorithm>
 
 namespace gnnscope {
 namespace {
 
-class Matcher {
+class FoldingMatcher {
 public:
-    Matcher(const Model& model, const std::vector<std::vector<int>>& consumers) : m_model(model), m_consumers(consumers)
+    FoldingMatcher(const Model& model, const std::vector<std::vector<int>>& consumers)
+        : m_model(model), m_consumers(consumers)
     {
     }
 
@@ -42,18 +41,18 @@ public:
         if (at(keys).is(Relation::TargetOf)) {
             std::swap(keys, query);
         }
-        if (!at(query).is(Relation::TargetOf) || !take(query, OperatorKind::Aggregate) ||
-            !takeProjection(keys, folding.key) || !takeProjection(values, folding.value) || keys != values ||
-            folding.value.width % folding.heads != 0) {
+        if (!at(query).is(Relation::TargetOf) || at(values).width % folding.heads != 0 ||
+            !take(query, OperatorKind::Aggregate) || !takeProjection(keys, Folding::KeyWeight, Folding::KeyBias) ||
+            !takeProjection(values, Folding::ValueWeight, Folding::ValueBias) || keys != values) {
             return std::nullopt;
         }
-        folding.query = query;
+        m_match.query = query;
         folding.depth = at(keys).width;
         const FoldingMatch whole = m_match;
         if (takesApart && m_consumers[keys].size() == 2) {
             takeParts(keys);
         }
-        if (folding.parts.empty() || folding.parts.size() > FoldedAttention::mostParts) {
+        if (folding.parts.empty() || folding.parts.size() > Folding::mostParts) {
             m_match = whole;
             m_match.folding.parts = {keys};
         }
@@ -80,12 +79,11 @@ private:
         return mapping.kind == kind && mapping.shift == 0 && take(op, OperatorKind::Map) ? mapping.scale : 1;
     }
 
-    bool takeProjection(int& op, Folding::Projection& projection)
+    bool takeProjection(int& op, Folding::Parameter weight, Folding::Parameter bias)
     {
-        const int bias = at(op).parameter;
-        projection.bias = take(op, OperatorKind::Bias) ? bias : none;
-        projection.weight = at(op).parameter;
-        projection.width = at(op).width;
+        const int last = at(op).parameter;
+        m_match.parameters[bias] = take(op, OperatorKind::Bias) ? last : none;
+        m_match.parameters[weight] = at(op).parameter;
         return take(op, OperatorKind::Transform);
     }
 
@@ -101,7 +99,12 @@ private:
             return;
         }
         m_match.folding.parts.push_back(op);
-        const bool encodes = own.kind == OperatorKind::TimeEncoding && !std::exchange(m_encodes, true);
+        // The kernel has one encoder.
+        const bool encodes = own.kind == OperatorKind::TimeEncoding && m_match.parameters[Folding::Frequencies] == none;
+        if (encodes) {
+            m_match.parameters[Folding::Frequencies] = own.parameter;
+            m_match.parameters[Folding::Phases] = own.parameter + 1;
+        }
         if (encodes || own.is(Relation::SourceOf) || own.kind == OperatorKind::Stored ||
             own.kind == OperatorKind::EdgeInput) {
             m_match.inner.push_back(op);
@@ -112,7 +115,6 @@ private:
     const Model& m_model;
     const std::vector<std::vector<int>>& m_consumers;
     FoldingMatch m_match;
-    bool m_encodes = false; ///< the kernel has one encoder
 };
 
 } // namespace
@@ -120,7 +122,7 @@ private:
 std::optional<FoldingMatch> matchFolding(const Model& model, const std::vector<std::vector<int>>& consumers, int index,
                                          bool takesApart)
 {
-    return Matcher(model, consumers).match(index, takesApart);
+    return FoldingMatcher(model, consumers).match(index, takesApart);
 }
 
 } // namespace gnnscope

@@ -1,11 +1,13 @@
 #pragma once
 
-#include "engine/temporal/stream_plan.h"
+#include "engine/ir/folding.h"
 
 namespace gnnscope {
 
 struct FoldingMatch {
     Folding folding;
+    int query = none;
+    std::vector<int> parameters = std::vector<int>(Folding::ParameterCount, none);
     std::vector<int> inner; ///< the operators that it replaces, but for the sum
 };
 

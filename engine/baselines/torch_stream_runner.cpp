@@ -2,7 +2,6 @@
 #include "engine/baselines/autograd.h"
 #include "engine/baselines/tensors.h"
 #include "engine/baselines/torch_steps.h"
-#include "engine/runtime/streams/stream_ops.h"
 
 #include <ATen/ops/addcmul.h>
 #include <ATen/ops/arange.h>
@@ -31,26 +30,41 @@ at::Tensor rowsAt(const at::Tensor& rows, std::span<const NodeId> index)
     return rows.index_select(0, toTensor<std::int64_t>(index));
 }
 
-class TorchStreamOps final : public StreamOps {
+class TorchStreamRunner final : public StreamRunner {
 public:
-    explicit TorchStreamOps(const Problem& problem) : m_problem(problem) { seedTorchDropout(problem.seed); }
-
-    void beginBatch(const PassTools& /*tools*/, Mode mode, const Buffers& parameters) override
+    TorchStreamRunner(Device& device, const Problem& problem, const StreamPlan& plan)
+        : StreamRunner(device, problem, plan)
     {
-        useTorchThreads(m_problem.threads);
+        seedTorchDropout(problem.seed);
+    }
+
+    void beginPass(const PassTools& /*tools*/, Mode mode) override
+    {
         m_mode = mode;
-        m_parameters = parameters;
+        c10::GradMode::set_enabled(mode != Mode::Predict);
+        useTorchThreads(problem().threads);
     }
 
-    void setRecording(bool recording) override { c10::GradMode::set_enabled(recording); }
-
-    void beforeBackward(const Buffer& result, std::function<void()> action) override
+    Loss loss(const Buffer& scores) override
     {
-        if (tensorOf(result).requires_grad()) {
-            tensorOf(result).register_hook([action = std::move(action)](const at::Tensor&) { action(); });
+        std::vector<NodeId> known;
+        for (NodeId link = 0; link < std::ssize(labels()); ++link) {
+            if (!std::isnan(labels()[link])) {
+                known.push_back(link);
+            }
         }
+        return {.recorded = bufferOf(at::binary_cross_entropy_with_logits(rowsAt(tensorOf(scores).flatten(), known),
+                                                                          rowsAt(toTensor<float>(labels()), known)))};
     }
 
+    void update(const TrainingState& state, const Buffers& gradients) override
+    {
+        torchAdamStep(problem(), state, gradients);
+    }
+
+    Autograd* autograd() override { return &torchAutograd(); }
+
+protected:
     Buffer rowStep(const Step& step, const StepInputs& inputs) override
     {
         return bufferOf(torchRowStep(step, inputs, m_mode));
@@ -70,8 +84,9 @@ public:
         return rows.slice(first, count);
     }
 
-    Buffer reduce(Reduction reduction, const Buffer& rows, const BlockRows& block) override
+    Buffer reduce(const Step& step, const Buffer& rows, const BlockRows& block) override
     {
+        const Reduction reduction = step.aggregation.reduction;
         const at::Tensor result = scattered(tensorOf(rows), toTensor<std::int64_t>(block.targets),
                                             std::ssize(block.offsets) - 1, reduction == Reduction::Max);
         return bufferOf(reduction == Reduction::Mean
@@ -79,7 +94,7 @@ public:
                             : result);
     }
 
-    Buffer softmax(const Buffer& scores, const BlockRows& block) override
+    Buffer softmax(const Step& /*step*/, const Buffer& scores, const BlockRows& block) override
     {
         return bufferOf(
             softmaxByTarget(tensorOf(scores), toTensor<std::int64_t>(block.targets), std::ssize(block.offsets) - 1));
@@ -119,7 +134,8 @@ public:
         return bufferOf(table.index_select(0, toTensor<std::int64_t>(index)));
     }
 
-    Buffer attend(const Folding& /*folding*/, const FoldedBuffers& /*inputs*/, const BlockRows& /*block*/) override
+    Buffer attend(const Step& /*step*/, const StepInputs& /*inputs*/, std::vector<IndexedRows> /*parts*/,
+                  const EncoderBuffers& /*encoder*/, const BlockRows& /*block*/) override
     {
         throw std::logic_error("fold-projections does not apply to libtorch");
     }
@@ -137,39 +153,19 @@ public:
     void write(const Buffer& rows, std::span<const NodeId> from, const Buffer& table,
                std::span<const NodeId> to) override
     {
+        const c10::AutoGradMode unrecorded(false);
         tensorOf(table).index_copy_(0, toTensor<std::int64_t>(to), rowsAt(tensorOf(rows), from));
     }
 
-    double learn(const Buffer& scores, const std::vector<float>& labels, Buffers& gradients) override
-    {
-        std::vector<NodeId> known;
-        for (NodeId link = 0; link < std::ssize(labels); ++link) {
-            if (!std::isnan(labels[link])) {
-                known.push_back(link);
-            }
-        }
-        const at::Tensor loss = at::binary_cross_entropy_with_logits(rowsAt(tensorOf(scores).flatten(), known),
-                                                                     rowsAt(toTensor<float>(labels), known));
-        gradients = backpropagate(loss, m_parameters);
-        return loss.item<double>();
-    }
-
-    void update(const TrainingState& state, const Buffers& gradients) override
-    {
-        torchAdamStep(m_problem, state, gradients);
-    }
-
 private:
-    const Problem& m_problem;
     Mode m_mode = Mode::Predict;
-    Buffers m_parameters;
 };
 
 } // namespace
 
-std::unique_ptr<StreamOps> makeTorchStreamOps(const Problem& problem)
+std::unique_ptr<StreamRunner> makeTorchStreamRunner(Device& device, const Problem& problem, const StreamPlan& plan)
 {
-    return std::make_unique<TorchStreamOps>(problem);
+    return std::make_unique<TorchStreamRunner>(device, problem, plan);
 }
 
 } // namespace gnnscope
