@@ -77,8 +77,8 @@ add_layer(plan FOLDER plan
     USES language sampling
 )
 add_layer(reference FOLDER reference
-    SOURCES checked_rows.cpp checker.cpp evaluator.cpp gradients.cpp judge.cpp row_tape.cpp search_checker.cpp
-        stream_checker.cpp stream_evaluator.cpp topology.cpp
+    SOURCES checked_rows.cpp checker.cpp evaluator.cpp gradients.cpp judge.cpp row_rules.cpp row_tape.cpp
+        search_checker.cpp stream_checker.cpp stream_evaluator.cpp topology.cpp
     USES plan
     HIDES SharedOpenMP
 )

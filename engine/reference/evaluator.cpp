@@ -120,43 +120,41 @@ void Evaluator::addValue(Row& sum, double factor, int op, std::int64_t row) cons
     }
 }
 
+RowRule Evaluator::ruleOf(int op) const
+{
+    return {m_operators[op], m_operators[op].parameter != none ? parameterOf(op) : nullptr, m_rounding, op};
+}
+
+Row Evaluator::termOf(int op, RowRule::Term term, std::int64_t row) const
+{
+    if (term == RowRule::Term::Result) {
+        return value(op, row);
+    }
+    return value(term == RowRule::Term::Input ? m_operators[op].input : m_operators[op].other, row);
+}
+
 Row Evaluator::computeValue(int op, std::int64_t row) const
 {
     const Operator& self = m_operators[op];
-    switch (self.kind) {
-    case OperatorKind::Input:
-        return rowOf(self.width, [features = m_problem.dataset->features.row(row)](std::size_t column) {
-            return features[column];
-        });
-    case OperatorKind::EdgeInput:
+    if (self.kind == OperatorKind::Input) {
+        const std::span<const float> features = m_problem.dataset->features.row(row);
+        return {features.begin(), features.end()};
+    }
+    if (self.kind == OperatorKind::EdgeInput) {
         return edgeInput(self, row);
-    case OperatorKind::Aggregate:
+    }
+    if (self.kind == OperatorKind::Aggregate) {
         return aggregate(self, row);
-    case OperatorKind::Softmax:
+    }
+    if (self.kind == OperatorKind::Softmax) {
         return softmax(op, row);
-    case OperatorKind::LayerNorm:
-    case OperatorKind::BatchNorm:
-        return rowOf(self.width, [&, plain = normalized(op, row).first](std::size_t column) {
+    }
+    if (self.kind == OperatorKind::BatchNorm) {
+        return rowOf(self.width, [&, plain = normalized(op, row).plain](std::size_t column) {
             return plain[column] * parameterOf(op)[column];
         });
-    case OperatorKind::Transform:
-    case OperatorKind::Bias:
-    case OperatorKind::Add:
-    case OperatorKind::Multiply:
-    case OperatorKind::Relu:
-    case OperatorKind::MaxK:
-    case OperatorKind::Map:
-    case OperatorKind::Dropout:
-    case OperatorKind::Concatenate:
-    case OperatorKind::HeadScore:
-    case OperatorKind::HeadSum:
-    case OperatorKind::HeadMean:
-    case OperatorKind::Stored:
-    case OperatorKind::Elapsed:
-    case OperatorKind::TimeEncoding:
-        break;
     }
-    return combine(op, row);
+    return ruleOf(op).value(value(self.input, row), self.other != none ? value(self.other, row) : Row());
 }
 
 Row Evaluator::edgeInput(const Operator& op, EdgeIndex edge) const
@@ -190,70 +188,6 @@ Row Evaluator::aggregate(const Operator& op, std::int64_t row) const
     return result;
 }
 
-/// The operators that read the same row of their inputs.
-Row Evaluator::combine(int op, std::int64_t row) const
-{
-    const Operator& self = m_operators[op];
-    const std::size_t width = self.width;
-    Row input = value(self.input, row);
-    const Row other = self.other != none ? value(self.other, row) : Row();
-    switch (self.kind) {
-    case OperatorKind::Transform: {
-        Row product(width);
-        for (std::size_t column = 0; column < input.size(); ++column) {
-            m_rounding.add(product, input[column], parameterOf(op) + (column * width));
-        }
-        return product;
-    }
-    case OperatorKind::Bias:
-        addScaled(input, 1, parameterOf(op));
-        return input;
-    case OperatorKind::Add:
-        return rowOf(width, [&](std::size_t column) { return input[column] + ofHead(other, column, width); });
-    case OperatorKind::Multiply:
-        return rowOf(width, [&](std::size_t column) { return input[column] * ofHead(other, column, width); });
-    case OperatorKind::Relu:
-        return rowOf(width, [&](std::size_t column) { return input[column] < 0 ? 0 : input[column]; });
-    case OperatorKind::MaxK:
-        return rowOf(width, [&](std::size_t column) {
-            const auto own = input.begin() + static_cast<std::ptrdiff_t>(column);
-            const auto ahead = std::count_if(input.begin(), own, [&](double each) { return each >= *own; }) +
-                               std::count_if(own, input.end(), [&](double each) { return each > *own; });
-            return ahead < self.keep ? *own : 0;
-        });
-    case OperatorKind::Map:
-        return rowOf(width, [&](std::size_t column) { return apply(self.mapping, input[column]).first; });
-    case OperatorKind::Concatenate:
-        input.insert(input.end(), other.begin(), other.end());
-        return input;
-    case OperatorKind::HeadScore:
-        return headSums(rowOf(input.size(), [&, learned = parameterOf(op)](
-                                                std::size_t column) { return input[column] * learned[column]; }),
-                        width);
-    case OperatorKind::HeadSum:
-        return headSums(input, width);
-    case OperatorKind::HeadMean: {
-        Row mean(width);
-        for (std::size_t start = 0; start < input.size(); start += width) {
-            addScaled(mean, static_cast<double>(width) / static_cast<double>(input.size()), &input[start]);
-        }
-        return mean;
-    }
-    case OperatorKind::Input:
-    case OperatorKind::EdgeInput:
-    case OperatorKind::Aggregate:
-    case OperatorKind::Dropout:
-    case OperatorKind::Softmax:
-    case OperatorKind::LayerNorm:
-    case OperatorKind::BatchNorm:
-    case OperatorKind::Stored:
-    case OperatorKind::Elapsed:
-    case OperatorKind::TimeEncoding:
-        break;
-    }
-    return input;
-}
-
 Row Evaluator::softmax(int op, EdgeIndex edge) const
 {
     const Operator& self = m_operators[op];
@@ -282,20 +216,13 @@ Row Evaluator::softmax(int op, EdgeIndex edge) const
     });
 }
 
-std::pair<Row, Row> Evaluator::normalized(int op, std::int64_t row) const
+Normalized Evaluator::normalized(int op, std::int64_t row) const
 {
     const Operator& self = m_operators[op];
     const std::size_t width = self.width;
-    const Row input = value(self.input, row);
-    // Each column's mean, and then each one's variance.
-    Row moments(2 * width);
-    if (self.kind == OperatorKind::LayerNorm) {
-        const double mean = headSums(input, 1)[0] / self.width;
-        const double variance =
-            headSums(rowOf(width, [&](std::size_t column) { return std::pow(input[column] - mean, 2); }), 1)[0] /
-            self.width;
-        moments = rowOf(2 * width, [&](std::size_t index) { return index < width ? mean : variance; });
-    } else if (m_problem.task == Task::Infer) {
+    Row moments;
+    if (m_problem.task == Task::Infer) {
+
         moments =
             rowOf(2 * width, [&](std::size_t index) { return parameterOf(op, index < width ? 1 : 2)[index % width]; });
     } else {
@@ -317,11 +244,7 @@ std::pair<Row, Row> Evaluator::normalized(int op, std::int64_t row) const
             return means;
         });
     }
-    moments = m_rounding.disturbed(std::move(moments), op);
-    const Row factors =
-        rowOf(width, [&](std::size_t column) { return 1 / std::sqrt(moments[width + column] + normEpsilon); });
-    return {rowOf(width, [&](std::size_t column) { return (input[column] - moments[column]) * factors[column]; }),
-            factors};
+    return normalizedBy(value(self.input, row), m_rounding.disturbed(std::move(moments), op));
 }
 
 void Evaluator::storeValues(bool keepAll)

@@ -2,7 +2,7 @@
 
 #include "engine/plan/problem.h"
 #include "engine/reference/evidence.h"
-#include "engine/reference/rows.h"
+#include "engine/reference/row_rules.h"
 #include "engine/reference/topology.h"
 #include "support/cancellation.h"
 
@@ -57,12 +57,13 @@ private:
 
     Row edgeInput(const Operator& op, EdgeIndex edge) const;
     Row aggregate(const Operator& op, std::int64_t row) const;
-    Row combine(int op, std::int64_t row) const;
+    RowRule ruleOf(int op) const;
+    Row termOf(int op, RowRule::Term term, std::int64_t row) const;
     /// A row on its way along an edge, in the precision that the variant gives it.
     Row asMessage(const Operator& op, Row row) const;
     Row softmax(int op, EdgeIndex edge) const;
-    /// Before the gain. The second row holds, for each column, the factor that scaled it.
-    std::pair<Row, Row> normalized(int op, std::int64_t row) const;
+    /// Of a batch norm.
+    Normalized normalized(int op, std::int64_t row) const;
 
     Row lossGradient(std::int64_t row) const;
     Row gradientThrough(int consumer, bool asOther, std::int64_t row) const;

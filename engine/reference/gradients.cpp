@@ -53,60 +53,12 @@ Row Evaluator::gradientThrough(int consumer, bool asOther, std::int64_t row) con
     if (op.kind == OperatorKind::Softmax) {
         return softmaxGradient(consumer, row);
     }
-    if (op.kind == OperatorKind::LayerNorm || op.kind == OperatorKind::BatchNorm) {
+    if (op.kind == OperatorKind::BatchNorm) {
         return normGradient(consumer, row);
     }
-    const std::size_t width = m_operators[asOther ? op.other : op.input].width;
-    const std::size_t whole = op.width;
-    Row arriving = gradient(consumer, row);
-    switch (op.kind) {
-    case OperatorKind::Transform:
-        return rowOf(width, [&](std::size_t column) {
-            return std::transform_reduce(arriving.begin(), arriving.end(), parameterOf(consumer) + (column * whole),
-                                         0.0);
-        });
-    case OperatorKind::Add:
-        return headSums(arriving, width);
-    case OperatorKind::Multiply:
-        return headSums(rowOf(whole,
-                              [&, factor = value(asOther ? op.input : op.other, row)](std::size_t column) {
-                                  return arriving[column] * ofHead(factor, column, whole);
-                              }),
-                        width);
-    case OperatorKind::Relu:
-    case OperatorKind::MaxK:
-        return rowOf(width, [&, output = value(consumer, row)](std::size_t column) {
-            return output[column] != 0 ? arriving[column] : 0;
-        });
-    case OperatorKind::Map:
-        return rowOf(width, [&, input = value(op.input, row)](std::size_t column) {
-            return arriving[column] * m_rounding.slopeOf(op.mapping, input[column], consumer);
-        });
-    case OperatorKind::Concatenate:
-        return rowOf(width, [&](std::size_t column) { return arriving[(asOther ? whole - width : 0) + column]; });
-    case OperatorKind::HeadScore:
-        return rowOf(
-            width, [&](std::size_t column) { return ofHead(arriving, column, width) * parameterOf(consumer)[column]; });
-    case OperatorKind::HeadSum:
-        return rowOf(width, [&](std::size_t column) { return ofHead(arriving, column, width); });
-    case OperatorKind::HeadMean:
-        return rowOf(width, [&](std::size_t column) {
-            return arriving[column % whole] * static_cast<double>(whole) / static_cast<double>(width);
-        });
-    case OperatorKind::Input:
-    case OperatorKind::EdgeInput:
-    case OperatorKind::Bias:
-    case OperatorKind::Aggregate:
-    case OperatorKind::Dropout:
-    case OperatorKind::Softmax:
-    case OperatorKind::LayerNorm:
-    case OperatorKind::BatchNorm:
-    case OperatorKind::Stored:
-    case OperatorKind::Elapsed:
-    case OperatorKind::TimeEncoding:
-        break;
-    }
-    return arriving;
+    return ruleOf(consumer).gradient(asOther ? RowRule::Term::Other : RowRule::Term::Input,
+                                     m_operators[asOther ? op.other : op.input].width, gradient(consumer, row),
+                                     [&](RowRule::Term term) { return termOf(consumer, term, row); });
 }
 
 Row Evaluator::aggregateGradient(int op, std::int64_t row) const
@@ -164,37 +116,18 @@ Row Evaluator::softmaxGradient(int op, EdgeIndex edge) const
 
 Row Evaluator::normGradient(int op, std::int64_t row) const
 {
-    const std::size_t width = m_operators[op].width;
-    // The gradient before the gain, and then its product with the normalized row.
     const auto termsOf = [&](std::int64_t at) {
-        const Row plain = normalized(op, at).first;
-        return rowOf(2 * width, [&, arriving = gradient(op, at)](std::size_t index) {
-            return arriving[index % width] * parameterOf(op)[index % width] *
-                   (index < width ? 1 : plain[index % width]);
-        });
+        return normTerms(normalized(op, at), gradient(op, at), parameterOf(op));
     };
-    const Row terms = termsOf(row);
-    Row means(2 * width);
-    if (m_operators[op].kind == OperatorKind::LayerNorm) {
-        means = rowOf(2 * width, [&, sums = headSums(terms, 2)](std::size_t index) {
-            return sums[index / width] / static_cast<double>(width);
-        });
-    } else {
-        means = m_memories[op].backward.get(0, [&] {
-            const std::int64_t rows = m_problem.rowsIn(m_operators[op].domain);
-            Row sum(2 * width);
-            for (std::int64_t other = 0; other < rows; ++other) {
-                addToColumns(sum, 1 / static_cast<double>(rows), termsOf(other));
-            }
-            return sum;
-        });
-    }
-    means = m_rounding.disturbed(std::move(means), op);
-    const std::pair<Row, Row> plainAndFactors = normalized(op, row);
-    return rowOf(width, [&](std::size_t column) {
-        return plainAndFactors.second[column] *
-               (terms[column] - means[column] - (plainAndFactors.first[column] * means[width + column]));
+    const Row means = m_memories[op].backward.get(0, [&] {
+        const std::int64_t rows = m_problem.rowsIn(m_operators[op].domain);
+        Row sum(2 * static_cast<std::size_t>(m_operators[op].width));
+        for (std::int64_t other = 0; other < rows; ++other) {
+            addToColumns(sum, 1 / static_cast<double>(rows), termsOf(other));
+        }
+        return sum;
     });
+    return normInputGradient(normalized(op, row), termsOf(row), m_rounding.disturbed(means, op));
 }
 
 std::vector<Row> Evaluator::parameterGradient(int op, std::span<const int> rows) const
@@ -203,17 +136,18 @@ std::vector<Row> Evaluator::parameterGradient(int op, std::span<const int> rows)
     const std::size_t width = m_problem.model.parameters[self.parameter].columns;
     const auto add = [&](std::int64_t row, std::vector<Row>& sums) {
         const Row arriving = gradient(op, row);
-        if (self.kind == OperatorKind::Transform || self.kind == OperatorKind::Bias) {
-            const Row input = self.kind == OperatorKind::Bias ? Row{1} : value(self.input, row);
+        if (self.kind == OperatorKind::Transform) {
+            const Row input = value(self.input, row);
             for (std::size_t index = 0; index < rows.size(); ++index) {
                 m_rounding.add(sums[index], input[rows[index]], arriving.data());
             }
             return;
         }
-        const Row scaled = self.kind == OperatorKind::HeadScore ? value(self.input, row) : normalized(op, row).first;
-        m_rounding.add(sums[0], 1, rowOf(width, [&](std::size_t column) {
-                                       return scaled[column] * ofHead(arriving, column, width);
-                                   }).data());
+        // A batch norm's gain multiplies the normalized row.
+        const auto terms = [&](RowRule::Term term) {
+            return self.kind == OperatorKind::BatchNorm ? normalized(op, row).plain : termOf(op, term, row);
+        };
+        m_rounding.add(sums[0], 1, ruleOf(op).parameterTerm(arriving, terms).data());
     };
     std::vector<Row> total(rows.size(), Row(width));
     forEachRange(op, [&](std::int64_t first, std::int64_t end) {

@@ -42,13 +42,10 @@ public:
         return row;
     }
 
-    /// The slopes of tanh, sigmoid and ELU are differences from 1 in float32, so small ones have few digits.
     double slopeOf(const Mapping& mapping, double value, int place) const
     {
-        using Kind = Mapping::Kind;
-        const double slope = apply(mapping, value).second;
-        const bool saturates = mapping.kind == Kind::Tanh || mapping.kind == Kind::Sigmoid || mapping.kind == Kind::Elu;
-        return saturates && !exact() ? disturbed(1 + slope, place) - 1 : slope;
+        const MappedNumber mapped = apply(mapping, value);
+        return mapped.saturates && !exact() ? disturbed(1 + mapped.slope, place) - 1 : mapped.slope;
     }
 
     /// Adds one more term to a running sum, which a trial then rounds.

@@ -48,135 +48,46 @@ Cell* RowTape::parameter(int index)
                [this, index](const Row& gradient) { addScaled(gradients[index], 1, gradient.data()); });
 }
 
-Cell* RowTape::transform(const Operator& op, Cell* input)
+void RowTape::noteKinks(const Operator& op, const Row& input)
 {
-    const std::size_t width = op.width;
-    const float* weights = m_weights[op.parameter].data();
-    Row product(width);
-    for (std::size_t row = 0; row < input->value.size(); ++row) {
-        m_rounding.add(product, input->value[row], weights + (row * width));
-    }
-    return add(product, [=, ofWeights = gradients[op.parameter].data()](const Row& gradient) {
-        input->give(rowOf(input->value.size(), [&](std::size_t row) {
-            for (std::size_t column = 0; column < width; ++column) {
-                ofWeights[(row * width) + column] += input->value[row] * gradient[column];
-            }
-            return std::transform_reduce(gradient.begin(), gradient.end(), weights + (row * width), 0.0);
-        }));
-    });
-}
-
-Cell* RowTape::normalize(const Operator& op, Cell* input)
-{
-    const std::size_t width = op.width;
-    const auto meanOf = [width](const auto& term) {
-        return headSums(rowOf(width, term), 1)[0] / static_cast<double>(width);
-    };
-    const double mean = m_rounding.disturbed(meanOf([&](std::size_t column) { return input->value[column]; }), 2);
-    const double spread =
-        std::sqrt(meanOf([&](std::size_t column) { return std::pow(input->value[column] - mean, 2); }) + normEpsilon);
-    const Row plain = rowOf(width, [&](std::size_t column) { return (input->value[column] - mean) / spread; });
-    Cell* normalized = add(plain, [=](const Row& gradient) {
-        const double level = meanOf([&](std::size_t column) { return gradient[column]; });
-        const double tilt = meanOf([&](std::size_t column) { return gradient[column] * plain[column]; });
-        input->give(rowOf(
-            width, [&](std::size_t column) { return (gradient[column] - level - (plain[column] * tilt)) / spread; }));
-    });
-    return multiply(normalized, parameter(op.parameter));
-}
-
-Cell* RowTape::map(const Mapping& mapping, Cell* input)
-{
-    const Row& own = input->value;
-    for (const double number : own) {
+    const bool bends =
+        op.kind == OperatorKind::Relu || (op.kind == OperatorKind::Map && op.mapping.kind == Mapping::Kind::LeakyRelu);
+    for (const double number : input) {
         // An exact zero, as from empty memory, is one in every precision.
-        if (mapping.kind == Mapping::Kind::LeakyRelu && number != 0) {
+        if (bends && number != 0) {
             nearestKink = std::min(nearestKink, std::abs(number));
         }
     }
-    return add(rowOf(own.size(), [&](std::size_t column) { return apply(mapping, own[column]).first; }),
-               [=, this](const Row& gradient) {
-                   input->give(rowOf(gradient.size(), [&](std::size_t column) {
-                       return gradient[column] * m_rounding.slopeOf(mapping, input->value[column], 2);
-                   }));
-               });
-}
-
-Cell* RowTape::multiply(Cell* wide, Cell* narrow)
-{
-    const std::size_t width = wide->value.size();
-    const auto times = [=](const Row& row, const Row& factor) {
-        return rowOf(width, [&](std::size_t column) { return row[column] * ofHead(factor, column, width); });
-    };
-    return add(times(wide->value, narrow->value), [=](const Row& gradient) {
-        wide->give(times(gradient, narrow->value));
-        narrow->give(headSums(times(gradient, wide->value), narrow->value.size()));
-    });
 }
 
 Cell* RowTape::combine(const Operator& op, Cell* input, Cell* other)
 {
-    const std::size_t width = op.width;
-    const std::size_t before = input->value.size();
-    switch (op.kind) {
-    case OperatorKind::Transform:
-        return transform(op, input);
-    case OperatorKind::LayerNorm:
-        return normalize(op, input);
-    case OperatorKind::Relu:
-        return map({Mapping::Kind::LeakyRelu, 0}, input);
-    case OperatorKind::Map:
-        return map(op.mapping, input);
-    case OperatorKind::Multiply:
-        return multiply(input, other);
-    case OperatorKind::Bias:
-    case OperatorKind::Add:
-        other = op.kind == OperatorKind::Bias ? parameter(op.parameter) : other;
-        return add(
-            rowOf(width,
-                  [&](std::size_t column) { return input->value[column] + ofHead(other->value, column, width); }),
-            [=](const Row& gradient) {
-                input->give(gradient);
-                other->give(headSums(gradient, other->value.size()));
-            });
-    case OperatorKind::Concatenate:
-        return add(rowOf(width,
-                         [&](std::size_t column) {
-                             return column < before ? input->value[column] : other->value[column - before];
-                         }),
-                   [=](const Row& gradient) {
-                       input->give(gradient);
-                       other->give({gradient.begin() + static_cast<std::ptrdiff_t>(before), gradient.end()});
-                   });
-    case OperatorKind::HeadScore:
-    case OperatorKind::HeadSum:
-        input = op.kind == OperatorKind::HeadScore ? multiply(input, parameter(op.parameter)) : input;
-        return add(headSums(input->value, width), [=](const Row& gradient) {
-            input->give(rowOf(before, [&](std::size_t column) { return ofHead(gradient, column, before); }));
-        });
-    case OperatorKind::HeadMean: {
-        const double share = static_cast<double>(width) / static_cast<double>(before);
-        Row mean(width);
-        for (std::size_t start = 0; start < before; start += width) {
-            addScaled(mean, share, &input->value[start]);
+    using Term = RowRule::Term;
+    noteKinks(op, input->value);
+    const RowRule rule{op, op.parameter != none ? m_weights[op.parameter].data() : nullptr, m_rounding, 2};
+    Cell* result = add(rule.value(input->value, other != nullptr ? other->value : Row()), {});
+    result->backward = [=, this](const Row& gradient) {
+        const auto terms = [&](Term term) {
+            const Cell* read = term == Term::Input ? input : other;
+            return term == Term::Result ? result->value : read->value;
+        };
+        input->give(rule.gradient(Term::Input, input->value.size(), gradient, terms));
+        if (other != nullptr) {
+            other->give(rule.gradient(Term::Other, other->value.size(), gradient, terms));
         }
-        return add(mean, [=](const Row& gradient) {
-            input->give(rowOf(before, [&](std::size_t column) { return share * gradient[column % width]; }));
-        });
-    }
-    case OperatorKind::Input:
-    case OperatorKind::EdgeInput:
-    case OperatorKind::Aggregate:
-    case OperatorKind::MaxK:
-    case OperatorKind::Dropout:
-    case OperatorKind::Softmax:
-    case OperatorKind::BatchNorm:
-    case OperatorKind::Stored:
-    case OperatorKind::Elapsed:
-    case OperatorKind::TimeEncoding:
-        break;
-    }
-    return input;
+        if (rule.op.kind == OperatorKind::Transform) {
+            Row& ofWeights = gradients[rule.op.parameter];
+            for (std::size_t row = 0; row < input->value.size(); ++row) {
+                for (std::size_t column = 0; column < gradient.size(); ++column) {
+                    ofWeights[(row * gradient.size()) + column] += input->value[row] * gradient[column];
+                }
+            }
+        } else if (rule.parameter != nullptr) {
+            addScaled(gradients[rule.op.parameter], 1,
+                      m_rounding.disturbed(rule.parameterTerm(gradient, terms), 1).data());
+        }
+    };
+    return result;
 }
 
 Cell* RowTape::encode(const Operator& op, double span)

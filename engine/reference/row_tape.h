@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/reference/rounding.h"
+#include "engine/reference/row_rules.h"
 
 #include <deque>
 #include <functional>
@@ -38,10 +38,7 @@ public:
 
 private:
     Cell* add(Row value, std::function<void(const Row&)> backward);
-    Cell* transform(const Operator& op, Cell* input);
-    Cell* normalize(const Operator& op, Cell* input);
-    Cell* map(const Mapping& mapping, Cell* input);
-    Cell* multiply(Cell* wide, Cell* narrow);
+    void noteKinks(const Operator& op, const Row& input);
     Cell* parameter(int index);
 
     const Weights& m_weights;

@@ -53,18 +53,23 @@ inline double sigmoid(double value)
     return 1 / (1 + std::exp(-value));
 }
 
-/// The result and its slope.
-inline std::pair<double, double> apply(const Mapping& mapping, double value)
+struct MappedNumber {
+    double value;
+    double slope;
+    bool saturates = false; ///< float32 gets the slope as a difference from 1, so a small one has few digits
+};
+
+inline MappedNumber apply(const Mapping& mapping, double value)
 {
     switch (mapping.kind) {
     case Mapping::Kind::LeakyRelu:
-        return value > 0 ? std::pair(value, 1.0) : std::pair(mapping.scale * value, mapping.scale);
+        return value > 0 ? MappedNumber{value, 1} : MappedNumber{mapping.scale * value, mapping.scale};
     case Mapping::Kind::Elu:
-        return value > 0 ? std::pair(value, 1.0) : std::pair(std::expm1(value), std::exp(value));
+        return value > 0 ? MappedNumber{value, 1, true} : MappedNumber{std::expm1(value), std::exp(value), true};
     case Mapping::Kind::Sigmoid:
-        return {sigmoid(value), sigmoid(value) * sigmoid(-value)};
+        return {sigmoid(value), sigmoid(value) * sigmoid(-value), true};
     case Mapping::Kind::Tanh:
-        return {std::tanh(value), 1 - std::pow(std::tanh(value), 2)};
+        return {std::tanh(value), 1 - std::pow(std::tanh(value), 2), true};
     case Mapping::Kind::Exp:
         return {std::exp(value), std::exp(value)};
     case Mapping::Kind::Reciprocal:

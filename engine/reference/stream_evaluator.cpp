@@ -143,38 +143,28 @@ Cell* StreamEvaluator::compute(int op, const Edge& edge)
                m_problem.stream->unit();
     };
     const auto given = [this](std::span<const float> row) { return tape.constant({row.begin(), row.end()}); };
-    switch (own.kind) {
-    case OperatorKind::Input:
+    if (own.kind == OperatorKind::Input) {
         return given(dataset.features.row(edge.target.first));
-    case OperatorKind::EdgeInput:
+    }
+    if (own.kind == OperatorKind::EdgeInput) {
         return own.aggregation.factor == EdgeFactor::Features
                    ? given(dataset.edgeFeatures.row(edge.row))
                    : tape.constant({m_problem.stream->weightOf(static_cast<EventId>(edge.row))});
-    case OperatorKind::Stored:
+    }
+    if (own.kind == OperatorKind::Stored) {
         return tape.constant(stored(own.store, own.block == none ? edge.target.first : edge.row).numbers);
-    case OperatorKind::Elapsed:
+    }
+    if (own.kind == OperatorKind::Elapsed) {
         return tape.constant({span()});
-    case OperatorKind::TimeEncoding:
+    }
+    if (own.kind == OperatorKind::TimeEncoding) {
         return tape.encode(own, span());
-    case OperatorKind::Aggregate:
+    }
+    if (own.kind == OperatorKind::Aggregate) {
         return aggregate(own, edge);
-    case OperatorKind::Softmax:
+    }
+    if (own.kind == OperatorKind::Softmax) {
         return tape.softmax(overEdges(own.input, edge.target), edge.number);
-    case OperatorKind::Transform:
-    case OperatorKind::Bias:
-    case OperatorKind::Add:
-    case OperatorKind::Multiply:
-    case OperatorKind::Relu:
-    case OperatorKind::MaxK:
-    case OperatorKind::Map:
-    case OperatorKind::Dropout:
-    case OperatorKind::Concatenate:
-    case OperatorKind::HeadScore:
-    case OperatorKind::HeadSum:
-    case OperatorKind::HeadMean:
-    case OperatorKind::LayerNorm:
-    case OperatorKind::BatchNorm:
-        break;
     }
     return tape.combine(own, valueOf(own.input, edge), own.other != none ? valueOf(own.other, edge) : nullptr);
 }
