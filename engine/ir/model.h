@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/ir/mapping.h"
 #include "engine/ir/temporal.h"
 
 #include <array>
@@ -46,24 +47,6 @@ struct Aggregation {
     Relation relation = Relation::Neighbours;
 
     auto operator<=>(const Aggregation&) const = default;
-};
-
-/// Applied to each number alone.
-struct Mapping {
-    enum class Kind : std::uint8_t {
-        Affine,    ///< scale × value + shift
-        LeakyRelu, ///< `scale` is the slope below zero
-        Elu,
-        Sigmoid,
-        Tanh,
-        Exp,
-        Reciprocal,
-        InverseRoot, ///< of scale × value + shift
-    };
-
-    Kind kind = Kind::Affine;
-    double scale = 1;
-    double shift = 0;
 };
 
 /// A row of `heads` × C numbers has C neighbouring columns for each head. Where two terms differ in width, the second

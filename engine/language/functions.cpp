@@ -295,20 +295,6 @@ std::vector<Function> commonFunctions()
          [](Builder& builder, Arguments given) -> Value {
              return mapped(builder, given[0], {Kind::LeakyRelu, given[1].number()}, "leaky relu");
          }},
-        {"elu",
-         {h},
-         [](Builder& builder, Arguments given) -> Value { return mapped(builder, given[0], {Kind::Elu}, "elu"); }},
-        {"sigmoid",
-         {h},
-         [](Builder& builder, Arguments given) -> Value {
-             return mapped(builder, given[0], {Kind::Sigmoid}, "sigmoid");
-         }},
-        {"tanh",
-         {h},
-         [](Builder& builder, Arguments given) -> Value { return mapped(builder, given[0], {Kind::Tanh}, "tanh"); }},
-        {"exp",
-         {h},
-         [](Builder& builder, Arguments given) -> Value { return mapped(builder, given[0], {Kind::Exp}, "exp"); }},
         {"dropout", {h, {"rate", {}}}, dropout},
         {"concat", {{"left", {}}, {"right", {}}, {"third", std::string()}, {"fourth", std::string()}}, concatenate},
         {"head_score", {h, {"heads", 1.0}, named("att")}, perHead<OperatorKind::HeadScore>},
@@ -357,6 +343,11 @@ std::span<const Function> allFunctions()
 {
     static const std::vector<Function> all = [] {
         std::vector<Function> functions = commonFunctions();
+        for (const NamedMapping& named : namedMappings) {
+            functions.push_back({named.name, {{"h", {}}}, [&named](ModelBuilder& builder, Arguments given) -> Value {
+                                     return mapped(builder, given[0], {named.kind}, named.name);
+                                 }});
+        }
         std::ranges::copy(temporalFunctions(), std::back_inserter(functions));
         return functions;
     }();

@@ -4,6 +4,8 @@
 
 #include <span>
 
+#include <functional>
+
 namespace gnnscope {
 
 /// Each parameter's name, and its default if it has one.
@@ -13,7 +15,7 @@ using Signature = std::vector<std::pair<std::string, std::optional<Value>>>;
 struct Function {
     std::string_view name;
     Signature parameters;
-    Value (*call)(ModelBuilder& builder, std::span<const Argument> arguments);
+    std::function<Value(ModelBuilder& builder, std::span<const Argument> arguments)> call;
 };
 
 std::span<const Function> allFunctions();

@@ -35,25 +35,17 @@ public:
         const Mapping& mapping = site.op.mapping;
         const std::string scaled = mapping.scale == 1 ? "{0}" : std::format("{} * {{0}}", mapping.scale);
         const std::string affine = mapping.shift == 0 ? scaled : std::format("{} + {}", scaled, mapping.shift);
-        switch (mapping.kind) {
-        case Mapping::Kind::LeakyRelu:
-            return {std::format("functional.leaky_relu({{0}}, {})", mapping.scale)};
-        case Mapping::Kind::Elu:
-            return {"functional.elu({0})"};
-        case Mapping::Kind::Sigmoid:
-            return {"{0}.sigmoid()"};
-        case Mapping::Kind::Tanh:
-            return {"{0}.tanh()"};
-        case Mapping::Kind::Exp:
-            return {"{0}.exp()"};
-        case Mapping::Kind::Reciprocal:
-            return {"{0}.reciprocal()"};
-        case Mapping::Kind::InverseRoot:
-            return {"(" + affine + ").rsqrt()"};
-        case Mapping::Kind::Affine:
-            break;
+        if (const auto* named = std::ranges::find(namedMappings, mapping.kind, &NamedMapping::kind);
+            named != namedMappings.end()) {
+            return {std::string(named->python)};
         }
-        return {affine};
+        if (mapping.kind == Mapping::Kind::LeakyRelu) {
+            return {std::format("functional.leaky_relu({{0}}, {})", mapping.scale)};
+        }
+        if (mapping.kind == Mapping::Kind::Reciprocal) {
+            return {"{0}.reciprocal()"};
+        }
+        return {mapping.kind == Mapping::Kind::InverseRoot ? "(" + affine + ").rsqrt()" : affine};
     }
 };
 

@@ -89,57 +89,19 @@ void combineLoops(const CombineJob job, const TaskRange& rows, Probe probe)
     }
 }
 
-/// Sets `slope` too, which the compiler drops where it is not used.
-HWY_INLINE Vector mapVector(const Mapping& mapping, Vector value, Vector& slope)
-{
-    const Vector one = hn::Set(floats, 1.0F);
-    const Vector scale = hn::Set(floats, static_cast<float>(mapping.scale));
-    const auto positive = hn::Gt(value, hn::Zero(floats));
-    Vector result = hn::MulAdd(value, scale, hn::Set(floats, static_cast<float>(mapping.shift)));
-    slope = scale;
-    switch (mapping.kind) {
-    case Mapping::Kind::LeakyRelu:
-        slope = hn::IfThenElse(positive, one, scale);
-        return hn::Mul(value, slope);
-    case Mapping::Kind::Elu:
-        result = hn::CallExpm1(floats, hn::Clamp(value, hn::Set(floats, -60.0F), hn::Zero(floats)));
-        slope = hn::Add(result, one);
-        return hn::IfThenElse(positive, value, result);
-    case Mapping::Kind::Sigmoid: {
-        const Vector power = hn::CallExp(floats, hn::Max(hn::Neg(hn::Abs(value)), hn::Set(floats, -80.0F)));
-        const Vector larger = hn::Div(one, hn::Add(one, power));
-        slope = hn::Mul(hn::Mul(power, larger), larger);
-        return hn::IfThenElse(positive, larger, hn::Mul(power, larger));
-    }
-    case Mapping::Kind::Tanh:
-        result = hn::CallTanh(floats, hn::Clamp(value, hn::Set(floats, -20.0F), hn::Set(floats, 20.0F)));
-        slope = hn::NegMulAdd(result, result, one);
-        return result;
-    case Mapping::Kind::Exp:
-        return slope = hn::CallExp(floats, hn::Min(value, hn::Set(floats, 100.0F)));
-    case Mapping::Kind::Reciprocal:
-        result = hn::Div(one, value);
-        slope = hn::Neg(hn::Mul(result, result));
-        return result;
-    case Mapping::Kind::InverseRoot:
-        result = hn::Div(one, hn::Sqrt(result));
-        slope = hn::Mul(hn::Mul(hn::Mul(result, result), result), hn::Mul(scale, hn::Set(floats, -0.5F)));
-        return result;
-    case Mapping::Kind::Affine:
-        break;
-    }
-    return result;
-}
+#include "engine/kernels/interface/mappings-inl.h"
 
 template <class Probe>
 void mapLoops(const MapJob job, const TaskRange& rows, Probe probe)
 {
+    const Vector scale = constant(static_cast<float>(job.mapping.scale));
+    const Vector shift = constant(static_cast<float>(job.mapping.shift));
     const std::int64_t end = rows.end * job.input.columns;
     for (std::int64_t at = rows.begin * job.input.columns; at < end; at += lanes) {
         probe.touch(job.input.data + at, std::min(lanes, end - at));
         probe.touch(job.output.data + at, std::min(lanes, end - at));
         Vector slope = hn::Zero(floats);
-        Vector result = mapVector(job.mapping, loadUpTo(job.input.data + at, end - at), slope);
+        Vector result = mapNumber(job.mapping.kind, scale, shift, loadUpTo(job.input.data + at, end - at), slope);
         if (job.gradient != nullptr) {
             probe.touch(job.gradient + at, std::min(lanes, end - at));
             result = hn::Mul(slope, loadUpTo(job.gradient + at, end - at));

@@ -23,38 +23,7 @@ struct Operand {
     int headWidth;
 };
 
-struct Mapped {
-    float value;
-    float slope;
-};
-
-__device__ Mapped mapNumber(Mapping::Kind kind, float scale, float shift, float input)
-{
-    switch (kind) {
-    case Mapping::Kind::LeakyRelu:
-        return input > 0 ? Mapped{input, 1} : Mapped{scale * input, scale};
-    case Mapping::Kind::Elu:
-        return input > 0 ? Mapped{input, 1} : Mapped{expm1f(input), expf(input)};
-    case Mapping::Kind::Sigmoid: {
-        const float power = expf(-fabsf(input));
-        const float larger = 1 / (1 + power);
-        return {input > 0 ? larger : power * larger, power * larger * larger};
-    }
-    case Mapping::Kind::Tanh:
-        return {tanhf(input), 1 - (tanhf(input) * tanhf(input))};
-    case Mapping::Kind::Exp:
-        return {expf(input), expf(input)};
-    case Mapping::Kind::Reciprocal:
-        return {1 / input, -1 / (input * input)};
-    case Mapping::Kind::InverseRoot: {
-        const float root = 1 / sqrtf((scale * input) + shift);
-        return {root, -0.5F * scale * root * root * root};
-    }
-    case Mapping::Kind::Affine:
-        break;
-    }
-    return {(scale * input) + shift, scale};
-}
+#include "engine/kernels/interface/mappings-inl.h"
 
 template <int count>
 void finishRows(ConstMatrix input, const Epilogue& epilogue, Matrix output)
@@ -130,8 +99,9 @@ void CudaGpu::mapNumbers(const Mapping& mapping, ConstMatrix input, const float*
     const auto scale = static_cast<float>(mapping.scale);
     const auto shift = static_cast<float>(mapping.shift);
     forEachNumber(input.rows * input.columns, [=] __device__(std::int64_t place) {
-        const Mapped mapped = mapNumber(kind, scale, shift, input.data[place]);
-        output.data[place] = gradient != nullptr ? mapped.slope * gradient[place] : mapped.value;
+        float slope = 0;
+        const float value = mapNumber(kind, scale, shift, input.data[place], slope);
+        output.data[place] = gradient != nullptr ? slope * gradient[place] : value;
     });
 }
 
