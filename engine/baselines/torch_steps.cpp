@@ -13,6 +13,7 @@
 #include <ATen/ops/layer_norm.h>
 #include <ATen/ops/leaky_relu.h>
 #include <ATen/ops/scalar_tensor.h>
+#include <ATen/ops/softplus.h>
 #include <ATen/ops/zeros.h>
 
 namespace gnnscope {
@@ -36,6 +37,8 @@ at::Tensor mapped(const Mapping& mapping, const at::Tensor& input)
         return input.tanh();
     case Mapping::Kind::Exp:
         return input.exp();
+    case Mapping::Kind::Softplus:
+        return at::softplus(input);
     case Mapping::Kind::Reciprocal:
         return input.reciprocal();
     case Mapping::Kind::Affine:

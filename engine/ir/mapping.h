@@ -15,6 +15,7 @@ struct Mapping {
         Sigmoid,
         Tanh,
         Exp,
+        Softplus,
         Reciprocal,
         InverseRoot, ///< of scale × value + shift
     };
@@ -36,6 +37,7 @@ inline constexpr std::array namedMappings{
     NamedMapping{Mapping::Kind::Sigmoid, "sigmoid", "{0}.sigmoid()"},
     NamedMapping{Mapping::Kind::Tanh, "tanh", "{0}.tanh()"},
     NamedMapping{Mapping::Kind::Exp, "exp", "{0}.exp()"},
+    NamedMapping{Mapping::Kind::Softplus, "softplus", "functional.softplus({0})"},
 };
 
 } // namespace gnnscope

@@ -72,6 +72,8 @@ inline MappedNumber apply(const Mapping& mapping, double value)
         return {std::tanh(value), 1 - std::pow(std::tanh(value), 2), true};
     case Mapping::Kind::Exp:
         return {std::exp(value), std::exp(value)};
+    case Mapping::Kind::Softplus:
+        return {value > 40 ? value : std::log1p(std::exp(value)), sigmoid(value)};
     case Mapping::Kind::Reciprocal:
         return {1 / value, -1 / (value * value)};
     case Mapping::Kind::InverseRoot: {

@@ -25,6 +25,7 @@ void checkMappings(Trial& trial)
         {Kind::Sigmoid, [](double x) { return 1 / (1 + std::exp(-x)); }},
         {Kind::Tanh, [](double x) { return std::tanh(x); }},
         {Kind::Exp, [](double x) { return std::exp(x); }},
+        {Kind::Softplus, [](double x) { return std::log(1 + std::exp(x)); }},
         {Kind::Reciprocal, [](double x) { return 1 / x; }},
         {Kind::InverseRoot, [](double x) { return std::pow((0.5 * x) + 3, -0.5); }}};
     const Numbers arriving = trial.numbers(trial.nodes, trial.width);

@@ -40,6 +40,10 @@ HWY_INLINE Number hyperbolicTangent(Number value)
 {
     return hn::CallTanh(floats, hn::Clamp(value, constant(-20), constant(20)));
 }
+HWY_INLINE Number logOfOnePlus(Number value)
+{
+    return hn::CallLog1p(floats, value);
+}
 #else
 #define GNNSCOPE_MAPPING __device__ inline
 using Number = float;
@@ -76,6 +80,10 @@ GNNSCOPE_MAPPING Number hyperbolicTangent(Number value)
 {
     return tanhf(value);
 }
+GNNSCOPE_MAPPING Number logOfOnePlus(Number value)
+{
+    return log1pf(value);
+}
 #endif
 
 /// Sets `slope` too, which the compiler drops where it is not used.
@@ -105,6 +113,12 @@ GNNSCOPE_MAPPING Number mapNumber(Mapping::Kind kind, Number scale, Number shift
     case Mapping::Kind::Exp:
         slope = exponential(value);
         return slope;
+    case Mapping::Kind::Softplus: {
+        // log(1 + exp(x)) is max(x, 0) + log(1 + exp(-|x|)), and its slope is the sigmoid.
+        const Number power = decay(value);
+        slope = wherePositive(value, one, power) / (one + power);
+        return wherePositive(value, value, constant(0)) + logOfOnePlus(power);
+    }
     case Mapping::Kind::Reciprocal: {
         const Number result = one / value;
         slope = constant(-1) * result * result;
