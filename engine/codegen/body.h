@@ -13,16 +13,21 @@ public:
     /// `expression` has {0}, {1} and so on for the operators that it reads.
     void add(int result, std::string expression, std::vector<int> reads, int timedAs)
     {
-        m_statements.push_back({result, std::move(expression), std::move(reads), timedAs});
+        addSeveral({result}, std::move(expression), std::move(reads), timedAs);
+    }
+
+    void addSeveral(std::vector<int> results, std::string expression, std::vector<int> reads, int timedAs)
+    {
+        m_statements.push_back({std::move(results), std::move(expression), std::move(reads), timedAs});
     }
 
     void bind(int op, std::string name) { m_names[op] = std::move(name); }
 
-    void writeTo(Lines& lines, int returned);
+    void writeTo(Lines& lines, const std::vector<int>& returned);
 
 private:
     struct Statement {
-        int result;
+        std::vector<int> results;
         std::string expression;
         std::vector<int> reads;
         int timedAs;

@@ -27,10 +27,28 @@ std::string edgeInputOf(const Operator& op)
                              static_cast<std::size_t>(op.aggregation.factor));
 }
 
+/// PyG's message() can neither hand rows of edges to another layer nor be sure to run a batch norm only once.
+bool needsEdgeTensors(const WritingContext& context)
+{
+    for (int index = 1; index <= context.model.output(); ++index) {
+        const Operator& op = context.at(index);
+        const auto inOtherModule = [&](int reader) { return context.at(reader).layer != op.layer; };
+        if (isEdges(op.domain) && (op.kind == OperatorKind::BatchNorm || op.passedOn ||
+                                   std::ranges::any_of(context.consumers[index], inOtherModule))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 class ModuleWriter {
 public:
     ModuleWriter(WritingContext& context, int layer, std::string name)
-        : m_context(context), m_layer(layer), m_name(std::move(name)), m_pyg(context.framework == Framework::Pyg)
+        : m_context(context),
+          m_layer(layer),
+          m_name(std::move(name)),
+          m_pyg(context.framework == Framework::Pyg),
+          m_edgeTensors(needsEdgeTensors(context))
     {
     }
 
@@ -59,14 +77,20 @@ public:
                                    {std::string(indent) + "super().__init__()"}});
         std::ranges::transform(m_members, std::back_inserter(lines),
                                [](const std::string& member) { return Line{std::string(indent) + member}; });
+        const std::vector<int> results = m_layer == none ? std::vector{model.output()} : resultsOf(m_layer);
+        const std::string type =
+            results.size() == 1
+                ? "Tensor"
+                : std::format("tuple[{}]", joined(std::vector<std::string>(results.size(), "Tensor"), ", "));
         lines.insert(lines.end(),
-                     {{}, {std::format("    def forward(self, {}graph: Graph) -> Tensor:", joined(parameters, ""))}});
-        m_body.writeTo(lines, m_layer == none ? model.output() : model.layers[m_layer].output);
+                     {{}, {std::format("    def forward(self, {}graph: Graph) -> {}:", joined(parameters, ""), type)}});
+        m_body.writeTo(lines, results);
         return lines;
     }
 
 private:
     const Operator& at(int op) const { return m_context.at(op); }
+    bool inOneModule(int op, int other) const { return at(op).layer == at(other).layer; }
     const std::string& keyOf(int op) const { return m_context.model.parameters[at(op).parameter].key; }
 
     std::vector<int> inputsOf(int layer) const
@@ -80,6 +104,20 @@ private:
             }
         }
         return {inputs.begin(), inputs.end()};
+    }
+
+    /// What the rest of the model reads of it.
+    std::vector<int> resultsOf(int layer) const
+    {
+        std::vector<int> results;
+        const auto outside = [&](int reader) { return at(reader).layer != layer; };
+        for (int index = 1; index <= m_context.model.output(); ++index) {
+            if (at(index).layer == layer &&
+                (index == m_context.model.output() || std::ranges::any_of(m_context.consumers[index], outside))) {
+                results.push_back(index);
+            }
+        }
+        return results;
     }
 
     void addLayers(std::span<const LayerCall> calls)
@@ -100,9 +138,9 @@ private:
             marks.push_back(std::format("{{{}}}", marks.size()));
         }
         const std::string after = marks.empty() ? "graph" : call.after;
-        m_body.add(m_context.model.layers[layer].output,
-                   std::format("self.convs[{}]({}{}{})", layer, call.before, joined(marks, ", "), after), inputs,
-                   call.timedAs);
+        m_body.addSeveral(resultsOf(layer),
+                          std::format("self.convs[{}]({}{}{})", layer, call.before, joined(marks, ", "), after), inputs,
+                          call.timedAs);
     }
 
     /// Whether this is the bias of a Linear or a norm, which that module adds itself.
@@ -170,6 +208,10 @@ private:
         const Operator& op = at(index);
         const bool followsEdges = op.kind == OperatorKind::Aggregate || op.kind == OperatorKind::Softmax ||
                                   op.kind == OperatorKind::EdgeInput;
+        if (m_pyg && m_edgeTensors && (isEdges(op.domain) || op.is(Relation::Incoming))) {
+            addPygEdgeOperator(index);
+            return;
+        }
         if (m_pyg && isEdges(op.domain)) {
             return;
         }
@@ -177,6 +219,31 @@ private:
             addDglOperator(index);
         } else if (followsEdges) {
             addPygAggregation(index);
+        } else {
+            addRowOperator(m_body, index, "self");
+        }
+    }
+
+    /// With the calls that MessagePassing makes, but with each row of an edge in a variable.
+    void addPygEdgeOperator(int index)
+    {
+        const Operator& op = at(index);
+        const std::string edges = edgesOf(op);
+        if (op.kind == OperatorKind::EdgeInput) {
+            m_body.add(index, edgeInputOf(op), {}, index);
+        } else if (op.kind == OperatorKind::Softmax) {
+            m_body.add(index,
+                       std::format("torch_geometric.utils.softmax({{0}}, {0}.index[1], num_nodes={0}.nodes)", edges),
+                       {op.input}, index);
+        } else if (op.is(Relation::Incoming)) {
+            m_body.add(index,
+                       std::format("scatter({{0}}, {0}.index[1], dim_size={0}.nodes, reduce=\"{1}\")", edges,
+                                   nameOf(op.aggregation.reduction)),
+                       {op.input}, index);
+        } else if (op.kind == OperatorKind::Aggregate) {
+            m_body.add(index,
+                       std::format("{{0}}.index_select(0, {}.index[{}])", edges, op.is(Relation::SourceOf) ? 0 : 1),
+                       {op.input}, index);
         } else {
             addRowOperator(m_body, index, "self");
         }
@@ -282,7 +349,7 @@ private:
              {},
              {std::format("    def message(self, {}) -> Tensor:",
                           joined({inputs.parameters.begin(), inputs.parameters.end()}, ", "))}});
-        message.writeTo(m_helpers, op.input);
+        message.writeTo(m_helpers, {op.input});
         m_helpers.insert(m_helpers.end(), 2, {});
         m_members.push_back(std::format("{} = {}(\"{}\")", member, name, nameOf(op.aggregation.reduction)));
         m_body.add(index, std::format("{0}({1}.index, {1}.nodes{2})", member, edgesOf(op), passed), inputs.nodeRows,
@@ -295,7 +362,8 @@ private:
     {
         const std::vector<int>& readers = m_context.consumers[index];
         return at(index).kind == OperatorKind::Multiply && at(at(index).input).is(Relation::SourceOf) &&
-               readers.size() == 1 && at(readers.front()).is(Relation::Incoming);
+               readers.size() == 1 && at(readers.front()).is(Relation::Incoming) &&
+               inOneModule(index, at(index).input) && inOneModule(index, readers.front());
     }
 
     bool joinsBothEnds(int index) const
@@ -304,7 +372,7 @@ private:
         return (op.kind == OperatorKind::Add || op.kind == OperatorKind::Multiply) && !isWeightedSource(index) &&
                at(op.input).kind == OperatorKind::Aggregate && at(op.other).kind == OperatorKind::Aggregate &&
                isEdges(op.domain) && at(op.input).aggregation.relation != at(op.other).aggregation.relation &&
-               at(op.other).width == op.width;
+               at(op.other).width == op.width && inOneModule(index, op.input) && inOneModule(index, op.other);
     }
 
     void addDglView(int index, const std::string& graph)
@@ -371,6 +439,7 @@ private:
     int m_layer;
     std::string m_name;
     bool m_pyg;
+    bool m_edgeTensors;
     Lines m_helpers; ///< classes that stand before this one
     std::vector<std::string> m_members;
     Body m_body;

@@ -92,6 +92,7 @@ struct Operator {
     Mapping mapping;
     double dropRate = 0;
     int keep = 0;
+    bool passedOn = false; ///< rows of edges that a layer returns beside another value
     // Only in temporal models.
     int block = none; ///< whose rows it has, unless they are those of nodes
     int store = none;
@@ -116,13 +117,13 @@ struct ParameterShape {
     bool trained() const { return role < Role::RunningMean; }
 };
 
-/// A call of a layer by the model itself, from rows of nodes or graphs to such rows.
+/// A call of a layer by the model itself, from rows of nodes or graphs to such rows, or with several results.
 struct Layer {
     std::string definition;
     bool builtIn = false;                  ///< and used as it is, so that a framework's own layer can stand for it
     std::map<std::string, double> numbers; ///< its arguments
-    int output = none;
-    std::string prefix; ///< of its parameters' keys, such as `convs.0`
+    int output = none;                     ///< its last operator
+    std::string prefix;                    ///< of its parameters' keys, such as `convs.0`
 };
 
 /// What `classes` stands for where a model's rows go on to a readout, or to the scores of links.

@@ -1,5 +1,6 @@
 #include "engine/language/functions.h"
 #include "engine/language/model_file.h"
+#include "support/quantities.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -12,6 +13,8 @@ constexpr int mostEvaluations = 1'000'000;
 constexpr std::size_t deepestCalls = 16;
 
 using Variables = std::map<std::string, Value>;
+/// What a body returns. Empty until it reaches a `return`.
+using Results = std::vector<Argument>;
 
 /// Runs a model's statements once, with numbers known and rows symbolic. What remains is the operator graph.
 class Compiler {
@@ -83,7 +86,11 @@ public:
             }
             settings[name] = value;
         }
-        Model model = m_builder.finish(runBody(m_model, {settings.begin(), settings.end()}), readout);
+        const Results results = runBody(m_model, {settings.begin(), settings.end()});
+        if (results.size() > 1) {
+            results[1].position.fail("a model returns one value; only a layer can return several");
+        }
+        Model model = m_builder.finish(results.front(), readout);
         model.name = m_model.name;
         model.settings = settings;
         return model;
@@ -105,41 +112,39 @@ private:
         return signature;
     }
 
-    Argument runBody(const Definition& definition, Variables variables)
+    Results runBody(const Definition& definition, Variables variables)
     {
-        const std::optional<Argument> result = run(definition.body, variables);
-        if (!result) {
+        Results results = run(definition.body, variables);
+        if (results.empty()) {
             definition.position.fail(std::format("{} never returns a value", inQuotes(definition.name)));
         }
-        return *result;
+        return results;
     }
 
-    std::optional<Argument> run(const std::vector<Statement>& body, Variables& variables)
+    Results run(const std::vector<Statement>& body, Variables& variables)
     {
-        std::optional<Argument> returned;
-        for (auto statement = body.begin(); statement != body.end() && !returned; ++statement) {
+        Results returned;
+        for (auto statement = body.begin(); statement != body.end() && returned.empty(); ++statement) {
             switch (statement->kind) {
             case Statement::Kind::Assign:
-                if (const Value value = evaluate(statement->value, variables).value; !statement->name.empty()) {
-                    variables[statement->name] = value;
-                }
+                assign(*statement, variables);
                 break;
             case Statement::Kind::With:
                 returned = runInBlock(*statement, variables);
                 break;
             case Statement::Kind::Return:
-                returned = evaluate(statement->value, variables);
+                returned = evaluateAll(statement->values, variables);
                 break;
             case Statement::Kind::Repeat:
-                for (int left = evaluate(statement->value, variables).wholeNumber(0, mostRepeats);
-                     left > 0 && !returned; --left) {
+                for (int left = evaluate(statement->values.front(), variables).wholeNumber(0, mostRepeats);
+                     left > 0 && returned.empty(); --left) {
                     returned = run(statement->body, variables);
                 }
                 break;
             case Statement::Kind::If:
-                returned =
-                    run(evaluate(statement->value, variables).number() != 0 ? statement->body : statement->otherwise,
-                        variables);
+                returned = run(evaluate(statement->values.front(), variables).number() != 0 ? statement->body
+                                                                                            : statement->otherwise,
+                               variables);
                 break;
             case Statement::Kind::WithSelfLoops: {
                 const bool before = m_builder.setSelfLoops(true);
@@ -152,15 +157,48 @@ private:
         return returned;
     }
 
-    std::optional<Argument> runInBlock(const Statement& statement, Variables& variables)
+    void assign(const Statement& statement, Variables& variables)
     {
-        const Argument chosen = evaluate(statement.value, variables);
+        const Results results = evaluateAll(statement.values, variables);
+        if (results.size() != std::max<std::size_t>(statement.names.size(), 1)) {
+            statement.position.fail(std::format("this gives {} to {}", formatCount(std::ssize(results), "value"),
+                                                formatCount(std::ssize(statement.names), "name")));
+        }
+        for (std::size_t index = 0; index < statement.names.size(); ++index) {
+            variables[statement.names[index]] = results[index].value;
+        }
+    }
+
+    /// A call that stands alone may give several values. In a list, each expression gives one.
+    Results evaluateAll(const std::vector<Expression>& expressions, const Variables& variables)
+    {
+        if (expressions.size() == 1 && expressions.front().kind == Expression::Kind::Call) {
+            countEvaluation(expressions.front().position);
+            return call(expressions.front(), variables);
+        }
+        Results results;
+        for (const Expression& expression : expressions) {
+            results.push_back(evaluate(expression, variables));
+        }
+        return results;
+    }
+
+    void countEvaluation(const Position& position)
+    {
+        if (++m_evaluations > mostEvaluations) {
+            position.fail("the model is too large once its repeats and layers are unrolled");
+        }
+    }
+
+    Results runInBlock(const Statement& statement, Variables& variables)
+    {
+        const Argument chosen = evaluate(statement.values.front(), variables);
         const auto* shape = std::get_if<BlockShape>(&chosen.value);
         if (shape == nullptr) {
             chosen.position.fail("expected self_loops, recent(N), uniform(N), slots(MAILBOX) or events");
         }
         const int before = m_builder.setBlock(m_builder.blockOf(*shape));
-        std::optional<Argument> returned = run(statement.body, variables);
+        Results returned = run(statement.body, variables);
         m_builder.setBlock(before);
         return returned;
     }
@@ -168,14 +206,18 @@ private:
     Argument evaluate(const Expression& expression, const Variables& variables)
     {
         const Position& position = expression.position;
-        if (++m_evaluations > mostEvaluations) {
-            position.fail("the model is too large once its repeats and layers are unrolled");
-        }
+        countEvaluation(position);
         switch (expression.kind) {
         case Expression::Kind::Name:
             return {lookUp(expression, variables), position};
-        case Expression::Kind::Call:
-            return {call(expression, variables), position};
+        case Expression::Kind::Call: {
+            const Results results = call(expression, variables);
+            if (results.size() > 1) {
+                position.fail(std::format("{} returns {} values, so first give each a name, as in 'h, e = {}(...)'",
+                                          expression.text, results.size(), expression.text));
+            }
+            return results.front();
+        }
         case Expression::Kind::Binary: {
             const Argument left = evaluate(expression.operands[0], variables);
             const Argument right = evaluate(expression.operands[1], variables);
@@ -202,14 +244,15 @@ private:
         name.position.fail(unknownName("name", name.text, known));
     }
 
-    Value call(const Expression& expression, const Variables& variables)
+    Results call(const Expression& expression, const Variables& variables)
     {
         const auto found = m_layers.find(expression.text);
         // A file's own layer wins, so that no new function can break it. Built-in layers keep the function.
         const bool inOwnCode = m_calls.empty() || !m_calls.back()->builtIn;
         const bool isOwnLayer = inOwnCode && found != m_layers.end() && !found->second.builtIn;
         if (const Function* function = findFunction(expression.text); function != nullptr && !isOwnLayer) {
-            return function->call(m_builder, bind(function->parameters, expression, variables));
+            return {
+                {function->call(m_builder, bind(function->parameters, expression, variables)), expression.position}};
         }
         if (found == m_layers.end()) {
             std::vector<std::string> known = namesOf(allFunctions());
@@ -235,19 +278,25 @@ private:
             m_builder.beginLayer({.definition = layer.name, .builtIn = layer.builtIn}, locals);
         }
         m_calls.push_back(&layer);
-        const Value result = runCalled(layer, locals, expression.position);
+        Results results = runCalled(layer, locals, expression.position);
         m_calls.pop_back();
-        if (outermost) {
-            m_builder.endLayer(result);
+        for (Argument& result : results) {
+            result.position = expression.position;
         }
-        return result;
+        if (results.size() > 1) {
+            m_builder.keepEdgeRows(results);
+        }
+        if (outermost) {
+            m_builder.endLayer(results);
+        }
+        return results;
     }
 
     /// A fault inside a built-in layer is the caller's, and belongs at the call.
-    Value runCalled(const Definition& layer, const Variables& locals, const Position& call)
+    Results runCalled(const Definition& layer, const Variables& locals, const Position& call)
     {
         try {
-            return runBody(layer, locals).value;
+            return runBody(layer, locals);
         } catch (const ModelError& error) {
             if (error.file == call.file) {
                 throw;

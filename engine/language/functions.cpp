@@ -52,9 +52,6 @@ template <OperatorKind kind>
 Value normalize(ModelBuilder& builder, Arguments given)
 {
     const int input = builder.rowsOf(given[0]);
-    if (kind == OperatorKind::BatchNorm && isEdges(builder.at(input).domain)) {
-        given[0].position.fail("batch_norm takes rows of nodes or graphs, but this is " + shapeOf(builder.at(input)));
-    }
     const Rows scaled =
         builder.append({.kind = kind, .input = input}, kind == OperatorKind::BatchNorm ? "batch norm" : "layer norm",
                        given[0].position, {nameIn(given[1]), ".weight"});

@@ -197,7 +197,7 @@ Rows ModelBuilder::append(Operator op, std::string_view role, const Position& po
         op.name = std::format("{} · {}", m_headBegun ? "link" : "events", role);
     }
     op.layer = m_insideLayer ? static_cast<int>(m_layers.size()) - 1 : none;
-    // The check stores nothing for an edge, and so pays again for each use of an edge's row.
+    // The check stores only the edges' rows that layers pass on, and pays again for each use of any other.
     int edgeCost = isEdges(op.domain) ? 1 : 0;
     for (const int read : op.inputs()) {
         edgeCost += read != none && edgeCost > 0 ? m_drafts[read].edgeCost : 0;
@@ -237,10 +237,25 @@ void ModelBuilder::beginLayer(Layer layer, const std::map<std::string, Value>& a
     m_insideLayer = true;
 }
 
-void ModelBuilder::endLayer(const Value& result)
+void ModelBuilder::keepEdgeRows(std::span<const Argument> results)
+{
+    for (const Argument& result : results) {
+        if (const auto* rows = std::get_if<Rows>(&result.value); rows != nullptr && isEdges(at(rows->op).domain)) {
+            m_drafts[rows->op].op.passedOn = true;
+            m_drafts[rows->op].edgeCost = 1;
+        }
+    }
+}
+
+void ModelBuilder::endLayer(std::span<const Argument> results)
 {
     m_insideLayer = false;
     const int index = static_cast<int>(m_layers.size()) - 1;
+    if (results.size() > 1) {
+        m_withSeveralResults.insert(index);
+        return;
+    }
+    const Value& result = results.front().value;
     // One that only chooses a block takes no number.
     if (std::holds_alternative<BlockShape>(result) && m_drafts.back().op.layer != index) {
         m_layers.pop_back();
@@ -336,6 +351,11 @@ Model ModelBuilder::finish(const Argument& output, std::optional<Reduction> read
     std::vector<int> renumbered(m_drafts.size());
     for (int index = 1; index <= last; ++index) {
         renumbered[index] = renumbered[index - 1] + (needed[index] ? 1 : 0);
+    }
+    for (int index = 1; index <= last; ++index) {
+        if (needed[index] && m_withSeveralResults.contains(at(index).layer)) {
+            m_layers[at(index).layer].output = index;
+        }
     }
     Model model{.sizes = m_sizes};
     std::map<int, int> keptLayers;

@@ -3,6 +3,8 @@
 #include "engine/ir/model.h"
 #include "engine/language/syntax.h"
 
+#include <set>
+#include <span>
 #include <utility>
 #include <variant>
 
@@ -93,7 +95,9 @@ public:
     Operator elapsed(const TimeSpan& span, const Position& position);
 
     void beginLayer(Layer layer, const std::map<std::string, Value>& arguments);
-    void endLayer(const Value& result);
+    void endLayer(std::span<const Argument> results);
+    /// Marks those of a layer's results that are rows of edges, so that the check stores them.
+    void keepEdgeRows(std::span<const Argument> results);
 
     Model finish(const Argument& output, std::optional<Reduction> readout);
 
@@ -115,7 +119,8 @@ private:
 
     ModelSizes m_sizes;
     std::vector<Draft> m_drafts;
-    std::vector<Layer> m_layers; ///< one without an output is only a helper, whose operators are the model's own
+    std::vector<Layer> m_layers;        ///< one without an output is only a helper, whose operators are the model's own
+    std::set<int> m_withSeveralResults; ///< of those; each ends with the last of its operators that is needed
     std::vector<std::tuple<int, std::string, double>> m_constants;
     bool m_insideLayer = false;
     bool m_takesEdges = false;

@@ -121,30 +121,38 @@ private:
         Statement result{.position = peek().position};
         if (accept("repeat")) {
             result.kind = Statement::Kind::Repeat;
-            result.value = sum(depth);
+            result.values = {sum(depth)};
             result.body = block(depth + 1);
             return result;
         }
         if (accept("if")) {
             result.kind = Statement::Kind::If;
-            result.value = sum(depth);
+            result.values = {sum(depth)};
             result.body = block(depth + 1);
             result.otherwise = accept("else") ? block(depth + 1) : std::vector<Statement>();
             return result;
         }
         if (accept("with")) {
             result.kind = accept("self_loops") ? Statement::Kind::WithSelfLoops : Statement::Kind::With;
-            result.value = result.kind == Statement::Kind::With ? sum(depth) : Expression();
+            if (result.kind == Statement::Kind::With) {
+                result.values = {sum(depth)};
+            }
             result.body = block(depth + 1);
             return result;
         }
         if (accept("return")) {
             result.kind = Statement::Kind::Return;
         } else if (peek().text != "write" || peek(1).text != "(") {
-            result.name = expect(Token::Kind::Name, "an assignment, 'return', 'repeat', 'if' or 'with'");
+            result.names = {expect(Token::Kind::Name, "an assignment, 'return', 'repeat', 'if' or 'with'")};
+            while (accept(",")) {
+                result.names.push_back(expect(Token::Kind::Name, "a name"));
+            }
             expect("=");
         }
-        result.value = sum(depth);
+        result.values = {sum(depth)};
+        while (accept(",")) {
+            result.values.push_back(sum(depth));
+        }
         expect(Token::Kind::LineEnd, "the end of the line");
         return result;
     }

@@ -51,8 +51,8 @@ struct Statement {
 
     Kind kind = Kind::Assign;
     Position position;
-    std::string name; ///< empty where a call stands alone
-    Expression value;
+    std::vector<std::string> names; ///< that it assigns to; none where a call stands alone
+    std::vector<Expression> values; ///< several only after `return` or `=`
     std::vector<Statement> body;
     std::vector<Statement> otherwise; ///< of an If
 };

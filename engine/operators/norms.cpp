@@ -25,7 +25,8 @@ public:
                                            : mean(call, inputs.input, {}, -1);
         const Buffer centred = kernels.combined(Arithmetic::Add, inputs.input, negatedMean);
         const Buffer variance = recalls ? inputs.moreParameters[runningVariance] : mean(call, centred, centred, 1);
-        if (ofBatch && call.mode == Mode::Learn) {
+        // A batch may have no edges, or one, and then has no variance to remember.
+        if (ofBatch && call.mode == Mode::Learn && centred.rows() > 1) {
             const auto rows = static_cast<double>(centred.rows());
             remember(kernels, inputs.moreParameters[runningMean], negatedMean, -1);
             remember(kernels, inputs.moreParameters[runningVariance], variance, rows / (rows - 1));

@@ -39,7 +39,8 @@ void requireRoomForReference(const Problem& problem)
 {
     double widest = 0;
     for (const Operator& op : problem.model.operators) {
-        widest = std::max(widest, isEdges(op.domain) ? 0 : static_cast<double>(problem.rowsIn(op.domain)) * op.width);
+        widest = std::max(
+            widest, isEdges(op.domain) && !op.passedOn ? 0 : static_cast<double>(problem.rowsIn(op.domain)) * op.width);
     }
     double numbers = 2 * widest;
     for (const ParameterShape& shape : problem.model.parameters) {

@@ -254,11 +254,11 @@ void Evaluator::storeValues(bool keepAll)
     for (int op = m_problem.model.output(); op >= 0; --op) {
         lastUse[op] = m_consumers[op].empty() || keepAll ? INT32_MAX : op;
         for (const int consumer : m_consumers[op]) {
-            lastUse[op] = std::max(lastUse[op], isEdges(m_operators[consumer].domain) ? lastUse[consumer] : consumer);
+            lastUse[op] = std::max(lastUse[op], isStored(consumer) ? consumer : lastUse[consumer]);
         }
     }
     for (int op = 1; op <= m_problem.model.output(); ++op) {
-        if (!isEdges(m_operators[op].domain)) {
+        if (isStored(op)) {
             m_memories[op].values = allRows(op, &Evaluator::computeValue);
         }
         for (int earlier = 1; earlier < op; ++earlier) {

@@ -13,7 +13,7 @@
 namespace gnnscope {
 
 /// The model as it is written, in float64, one row at a time, on the graph in the file's order. It shares no
-/// arithmetic with the planner or the kernels, and stores no value for an edge.
+/// arithmetic with the planner or the kernels, and stores no value for an edge but those that layers pass on.
 ///
 /// A row is worked out from the nearest operators whose rows are known: those that were stored here, or else those
 /// that a variant's evidence holds.
@@ -25,7 +25,7 @@ public:
     /// The known row if there is one, and otherwise computeValue().
     Row value(int op, std::int64_t row) const;
     Row computeValue(int op, std::int64_t row) const;
-    /// Stores every operator on nodes or graphs in turn. Keeps only the output, unless gradients are to follow.
+    /// Stores its operators in turn. Keeps only the output, unless gradients are to follow.
     void storeValues(bool keepAll = false);
     double loss() const;
 
@@ -53,6 +53,7 @@ private:
     void addValue(Row& sum, double factor, int op, std::int64_t row) const;
     /// Adds a term of a sum down the columns of a batch norm.
     void addToColumns(Row& sum, double factor, const Row& row) const;
+    bool isStored(int op) const { return !isEdges(m_operators[op].domain) || m_operators[op].passedOn; }
     const float* parameterOf(int op, int after = 0) const;
 
     Row edgeInput(const Operator& op, EdgeIndex edge) const;

@@ -16,7 +16,7 @@ void Evaluator::prepareGradients(bool store)
     m_pairs = buildGraph(both);
     const std::vector<bool> needed = dependsOnParameters(m_problem.model);
     for (int op = m_problem.model.output(); op > 0 && store; --op) {
-        if (needed[op] && !isEdges(m_operators[op].domain)) {
+        if (needed[op] && isStored(op)) {
             m_memories[op].gradients = allRows(op, &Evaluator::computeGradient);
         }
     }

@@ -97,7 +97,7 @@ private Q_SLOTS:
     void everyVariantMatchesFloat64()
     {
         const std::vector<ModelFile> files = everyModel();
-        QCOMPARE(files.size(), 15);
+        QCOMPARE(files.size(), 17);
         for (int seed = 0; seed < 120; ++seed) {
             const ModelFile& file = files[seed % files.size()];
             const Problem problem = randomProblem(seed, file, seed % 11 < 2 ? Task::Infer : Task::Train);

@@ -113,6 +113,23 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorIn(""), "there is no model");
     }
 
+    void aLayerCanReturnSeveralValues()
+    {
+        const std::string layer =
+            "layer both(h, e):\n    e = e + batch_norm(linear(e, 8) + source(h))\n    return h + sum(e), e\n";
+        const std::string start = layer + "model m():\n    h, e = x, target(x)\n";
+        // Each layer reads its edges twice, which would pass the limit on an edge's operations if they were not stored.
+        const Model model = compileModel(
+            {.name = "m", .text = start + "    repeat 16:\n        h, e = both(h, e)\n    return h\n"}, {}, {8, 8});
+        QCOMPARE(model.layers.size(), 16);
+        QCOMPARE(model.parameters.back().key, "convs.15.norm.bias");
+        VERIFY_CONTAINS(errorIn(start + "    h = both(h, e)\n"), "line 6, column 5: this gives 2 values to 1 name");
+        VERIFY_CONTAINS(errorIn(start + "    h, e = relu(h)\n"), "this gives 1 value to 2 names");
+        VERIFY_CONTAINS(errorIn(start + "    return relu(both(h, e))\n"),
+                        "both returns 2 values, so first give each a name");
+        VERIFY_CONTAINS(errorIn(start + "    return both(h, e)\n"), "a model returns one value");
+    }
+
     void runawayModelsAreRefused()
     {
         VERIFY_CONTAINS(errorInReturn(std::string(50'000, '(') + "x" + std::string(50'000, ')')), "nested more deeply");

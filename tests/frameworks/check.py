@@ -243,6 +243,13 @@ class GeneratedCode(Case):
         self.assertLessEqual({"layer 1 · softmax", "layer 1 · transform 2 (backward)", "loss", "update"}, timed)
         self.assertGreater(run["peak_bytes"], 0)
 
+    def test_layers_with_several_results_agree(self):
+        for variant in ("cpu", FRAMEWORK):
+            flags = ("--task", "train", "--variant", variant, "--save-gradients", f"{variant}.safetensors")
+            self.compare(OWN_MODEL.with_name("edges.gnn"), *flags)
+        ours, theirs = (read_safetensors(self.folder / f"{whose}.safetensors") for whose in ("cpu", FRAMEWORK))
+        self.assertLess(distance(*(torch.cat([each[key].flatten() for key in ours]) for each in (theirs, ours))), 1e-4)
+
     @unittest.skipUnless(FRAMEWORK == "pyg", "DGL has no compile")
     def test_compile_needs_no_active_environment_and_a_failure_names_its_cause(self):
         self.enterContext(mock.patch.dict(os.environ, TORCHINDUCTOR_CACHE_DIR=str(self.folder / "inductor")))

@@ -33,6 +33,7 @@ inline std::vector<ModelFile> everyModel()
     std::erase_if(files, looksTemporal);
     files.push_back(tangledModel());
     files.push_back({.name = "own", .text = contentOf(GNNSCOPE_SOURCE_DIR "/tests/frameworks/own.gnn")});
+    files.push_back({.name = "edges", .text = contentOf(GNNSCOPE_SOURCE_DIR "/tests/frameworks/edges.gnn")});
     const std::string manual = contentOf(GNNSCOPE_SOURCE_DIR "/docs/language.md");
     for (std::size_t start = manual.find("```gnn"); start != std::string::npos;
          start = manual.find("```gnn", start + 1)) {
@@ -55,6 +56,11 @@ inline Problem randomProblem(int seed, const ModelFile& file, Task task)
 {
     Random random(seed, "problem");
     EdgeList edges = awkwardEdges(random, 8 + random.below(seed % 7 == 0 ? 700 : 40));
+    // Batch norm on edges cannot train on fewer than two.
+    while (edges.count() < 2 && file.text.find("batch_norm") != std::string::npos) {
+        edges.add(0, 1);
+        edges.weights.resize(edges.weights.empty() ? 0 : edges.count(), 1);
+    }
     edges.numberRows();
     Dataset dataset{.graph = buildGraph(edges), .edgeFeatures = {2, randomNumbers(random, 2 * edges.count())}};
     Workload workload{.task = task == Task::Train ? "train" : "infer", .seed = static_cast<std::uint64_t>(seed)};
