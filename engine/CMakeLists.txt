@@ -72,8 +72,8 @@ add_layer(sampling FOLDER sampling
     HIDES SharedOpenMP
 )
 add_layer(plan FOLDER plan
-    SOURCES attention_pattern.cpp batch_problem.cpp folding.cpp fused_layers.cpp objective.cpp operator_index.cpp
-        plan.cpp problem.cpp scores.cpp
+    SOURCES attention_pattern.cpp batch_problem.cpp folding.cpp fused_layers.cpp graph_batches.cpp objective.cpp
+        operator_index.cpp plan.cpp problem.cpp scores.cpp
     USES language sampling
 )
 add_layer(reference FOLDER reference
@@ -143,8 +143,8 @@ add_layer(baselines FOLDER baselines
 )
 add_layer(workloads FOLDER workloads
     SOURCES arena_program.cpp full_graph/full_graph_program.cpp minibatch/batch_runner.cpp
-        minibatch/minibatch_program.cpp planned_program.cpp program.cpp search/search_program.cpp
-        stream/stream_program.cpp
+        minibatch/graph_batch_program.cpp minibatch/minibatch_program.cpp planned_program.cpp program.cpp
+        search/search_program.cpp stream/stream_program.cpp
     USES baselines reference traversal
 )
 add_layer(frameworks FOLDER frameworks

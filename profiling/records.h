@@ -73,6 +73,8 @@ struct UsualValues {
     double weightDecay;
     int batchSize;
 
+    static constexpr int graphsInBatch = 32;
+
     static constexpr UsualValues of(bool temporal)
     {
         return temporal ? UsualValues{1e-4, 0, 200} : UsualValues{0.01, 5e-4, 1024};

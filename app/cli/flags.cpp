@@ -136,7 +136,7 @@ void addRunFlags(CLI::App& command, Options& options)
                        "Where a search starts, by the file's own id (64 seeded nodes)");
     command
         .add_option("--batch-size", request.workload.batchSize,
-                    "Seeds in a mini-batch (1024), or events in a batch (200)")
+                    "Seeds (1024) or graphs (32) in a mini-batch, or events in a batch (200)")
         ->check(CLI::Range(1, INT32_MAX));
     command.add_option("--events", request.workload.events, "Take only the start of a stream (all)")
         ->check(CLI::Range(std::int64_t{1}, INT64_MAX));

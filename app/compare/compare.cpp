@@ -9,7 +9,6 @@
 #include "engine/graph/tile_figures.h"
 #include "engine/kernels/interface/gpu.h"
 #include "engine/runtime/cost.h"
-#include "engine/temporal/stream_plan.h"
 #include "profiling/cache_geometry.h"
 #include "profiling/gpu_models.h"
 #include "profiling/search_metrics.h"
@@ -176,9 +175,7 @@ private:
         m_outline.modelSource = m_workbench.modelFile().text;
         m_outline.workload.model = m_workbench.modelFile().name;
         m_outline.temporal = problem.stream != nullptr;
-        if (problem.stream) {
-            m_outline.whyNot = whyNotOnStream(problem);
-        }
+        m_outline.whyNot = whyNotOn(problem);
         m_outline.graph = m_workbench.summaryOfProblem();
         m_outline.graph.outputWidth = problem.model.sizes.outputs;
         m_outline.machine = thisMachine();

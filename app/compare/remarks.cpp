@@ -41,7 +41,8 @@ std::vector<FlagUse> flagUses(const Request& request, const Problem& problem, co
         {"--events", workload.events > 0, problem.stream != nullptr, "a temporal model"},
         {"--batch-size", workload.batchSize.has_value(), problem.batching || problem.stream,
          "the task minibatch and temporal models"},
-        {"--fanouts", workload.fanouts != usual.fanouts, problem.batching.has_value(), "the task minibatch"},
+        {"--fanouts", workload.fanouts != usual.fanouts, problem.batching && !problem.batchesGraphs(),
+         problem.batchesGraphs() ? "batches of nodes" : "the task minibatch"},
         {"--learning-rate", workload.learningRate.has_value(), trains, "training"},
         {"--weight-decay", workload.weightDecay.has_value(), trains, "training"},
         {"--target-accuracy", workload.targetAccuracy > 0, workload.epochs > 0, "training with --epochs"},
@@ -65,7 +66,8 @@ void noteIdleFlags(const Request& request, const Problem& problem, const std::ve
             notes.push_back(std::format("{} has no effect here: it is for {}.", flag.name, flag.purpose));
         }
     }
-    if (problem.batching && given("--fanouts") && problem.batching->fanouts.size() < request.workload.fanouts.size()) {
+    if (problem.batching && !problem.batchesGraphs() && given("--fanouts") &&
+        problem.batching->fanouts.size() < request.workload.fanouts.size()) {
         notes.push_back(std::format("The model looks {} far, so the --fanouts after that have no effect.",
                                     formatCount(std::ssize(problem.batching->fanouts), "hop")));
     }

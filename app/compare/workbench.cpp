@@ -4,8 +4,8 @@
 #include "engine/formats/open_graph.h"
 #include "engine/graph/completion.h"
 #include "engine/graph/summary.h"
-#include "engine/temporal/stream_plan.h"
 #include "engine/weights/weights_file.h"
+#include "engine/workloads/program.h"
 #include "support/errors.h"
 #include "support/files.h"
 
@@ -132,7 +132,7 @@ Problem Workbench::problemFor(std::uint64_t seed)
 std::vector<const Optimization*> Workbench::optimizationsFor(const Backend& backend) const
 {
     const std::string kind = workKind(m_workload.task, m_problem->stream != nullptr);
-    const auto invalid = m_problem->stream ? whyNotOnStream(*m_problem) : std::map<std::string, std::string>();
+    const std::map<std::string, std::string> invalid = whyNotOn(*m_problem);
     std::vector<const Optimization*> usable;
     for (const Optimization& each : allOptimizations()) {
         if (each.whyNot(backend).empty() && each.whyNotFor(kind).empty() && !invalid.contains(std::string(each.name))) {

@@ -103,10 +103,15 @@ void askForBatchSettings(QWidget* parent, Explorer& explorer)
 {
     const Workload workload = explorer.request().workload;
     auto* form = new QFormLayout;
-    const QLineEdit* size = addField(
-        form, "Batch size", std::to_string(workload.batchSize.value_or(UsualValues::of(false).batchSize)), "\\d{0,9}");
+    const bool ofGraphs =
+        workload.predict.empty() ? explorer.comparison().graph.graphs > 1 : workload.predict == "graphs";
+    const int usualSize = ofGraphs ? UsualValues::graphsInBatch : UsualValues::of(false).batchSize;
+    const QLineEdit* size =
+        addField(form, "Batch size", std::to_string(workload.batchSize.value_or(usualSize)), "\\d{0,9}");
     const QLineEdit* fanouts = addField(form, "Fan-outs", fanoutsText(workload), R"((-?\d{0,9}[, ]+)*-?\d{0,9})");
-    form->addRow(makeLabel("note", "One fan-out for each hop, from the seeds outward. -1 takes every neighbour."));
+    form->addRow(
+        makeLabel("note", ofGraphs ? "A batch holds that many whole graphs. Fan-outs are only for predicting nodes."
+                                   : "One fan-out for each hop, from the seeds outward. -1 takes every neighbour."));
     openDialog(parent, "Mini-batches", form, [=, &explorer] {
         Workload chosen = workload;
         chosen.task = "minibatch";

@@ -53,6 +53,7 @@ json jobJson(const Problem& problem, const Tuning& tuning, const Script& script,
              {"weightDecay", problem.weightDecay},
              {"batchSize", problem.batching ? problem.batching->size : 0},
              {"fanouts", problem.batching ? problem.batching->fanouts : std::vector<int>()},
+             {"batchesGraphs", problem.batchesGraphs()},
              {"csr", tuning.csrInput},
              {"compile", tuning.compile},
              {"gpu", tuning.gpu},
@@ -141,7 +142,10 @@ public:
     {
         run.operators = m_operators;
         run.metrics.setUnavailable(metric::flops, "A framework orders its arithmetic in its own way.");
-        if (m_problem.batching) {
+        if (m_problem.batchesGraphs()) {
+            run.notes.emplace_back("It shuffles its own batches, and joins their graphs with tensor operations in "
+                                   "place of a data loader. Its check is on the whole collection.");
+        } else if (m_problem.batching) {
             run.notes.emplace_back(
                 "It draws its own batches with its neighbour loader, and runs every layer on all of a "
                 "batch. Blocks or trimmed layers would do less. Its check is on the whole graph.");

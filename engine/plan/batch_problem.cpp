@@ -40,6 +40,19 @@ std::int64_t gatheredRows(const Plan& plan, std::span<const Problem> levels, std
     return rows;
 }
 
+Problem problemOfPart(const Problem& whole, Dataset dataset)
+{
+    const EdgeIndex looped = loopedEdgeCount(dataset);
+    return {.dataset = std::make_shared<const Dataset>(std::move(dataset)),
+            .model = {.sizes = whole.model.sizes},
+            .task = Task::Train,
+            .threads = whole.threads,
+            .seed = whole.seed,
+            .learningRate = whole.learningRate,
+            .weightDecay = whole.weightDecay,
+            .loopedEdges = looped};
+}
+
 BatchProblems::BatchProblems(const Problem& whole) : m_whole(whole)
 {
     const Graph& graph = whole.dataset->graph;
@@ -51,21 +64,6 @@ BatchProblems::BatchProblems(const Problem& whole) : m_whole(whole)
             degrees = how.selfLoops ? weightedDegrees(withSelfLoops(graph)) : weightedDegrees(graph);
         }
     }
-}
-
-std::vector<NodeId> BatchProblems::trainingNodes() const
-{
-    const Objective& objective = m_whole.objective;
-    std::vector<NodeId> nodes;
-    for (NodeId node = 0; node < m_whole.dataset->graph.nodeCount(); ++node) {
-        if (objective.kind == Objective::Kind::Classes
-                ? objective.trainingClasses[node] != noLabel
-                : std::ranges::any_of(objective.trainingTargets.row(node),
-                                      [](float target) { return !std::isnan(target); })) {
-            nodes.push_back(node);
-        }
-    }
-    return nodes;
 }
 
 Dataset BatchProblems::datasetOf(const Batch& batch, NodeId nodes, NodeId targets) const
@@ -102,17 +100,8 @@ Dataset BatchProblems::datasetOf(const Batch& batch, NodeId nodes, NodeId target
 
 Objective BatchProblems::objectiveOf(const Batch& batch, NodeId rows) const
 {
-    const Objective& all = m_whole.objective;
-    Objective part{.kind = all.kind, .width = all.width, .trainingTargets = {.width = all.trainingTargets.width}};
     // Only the seeds count: the other nodes lack some of their neighbours.
-    for (const NodeId seed : std::span(batch.nodes).first(batch.nodesWithin.front())) {
-        if (all.kind == Objective::Kind::Classes) {
-            part.trainingClasses.push_back(all.trainingClasses[seed]);
-        }
-        std::ranges::copy(all.trainingTargets.row(seed), std::back_inserter(part.trainingTargets.values));
-    }
-    part.trainingClasses.resize(all.kind == Objective::Kind::Classes ? rows : 0, noLabel);
-    part.trainingTargets.values.resize(static_cast<std::size_t>(rows) * part.trainingTargets.width, NAN);
+    Objective part = m_whole.objective.ofRows(std::span(batch.nodes).first(batch.nodesWithin.front()), rows);
     // The batch's weights are those of a sum over its nodes, and the loss is a mean.
     const auto labelledRows =
         static_cast<float>(part.trainingCount()) / static_cast<float>(std::max(1, part.trainingTargets.width));
@@ -121,25 +110,12 @@ Objective BatchProblems::objectiveOf(const Batch& batch, NodeId rows) const
     return part;
 }
 
-Problem BatchProblems::problemOf(Dataset dataset) const
-{
-    const EdgeIndex looped = loopedEdgeCount(dataset);
-    return {.dataset = std::make_shared<const Dataset>(std::move(dataset)),
-            .model = {.sizes = m_whole.model.sizes},
-            .task = Task::Train,
-            .threads = m_whole.threads,
-            .seed = m_whole.seed,
-            .learningRate = m_whole.learningRate,
-            .weightDecay = m_whole.weightDecay,
-            .loopedEdges = looped};
-}
-
 Problem BatchProblems::level(const Batch& batch, int level) const
 {
     const auto within = [&](int hops) {
         return hops < 0 ? 0 : batch.nodesWithin[std::min<std::size_t>(hops, batch.nodesWithin.size() - 1)];
     };
-    Problem problem = problemOf(datasetOf(batch, within(level), within(level - 1)));
+    Problem problem = problemOfPart(m_whole, datasetOf(batch, within(level), within(level - 1)));
     if (level == 0) {
         problem.objective = objectiveOf(batch, within(0));
     }
@@ -154,7 +130,7 @@ Problem BatchProblems::whole(const Batch& batch) const
     for (const NodeId node : batch.nodes) {
         std::ranges::copy(m_whole.dataset->features.row(node), std::back_inserter(dataset.features.values));
     }
-    Problem problem = problemOf(std::move(dataset));
+    Problem problem = problemOfPart(m_whole, std::move(dataset));
     problem.model = m_whole.model;
     problem.weights = m_whole.weights;
     problem.objective = objectiveOf(batch, nodes);

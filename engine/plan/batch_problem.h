@@ -14,13 +14,14 @@ std::vector<int> levelsOf(const Plan& plan, int hops);
 /// How many of a batch's nodes, from the first, need their features copied.
 std::int64_t gatheredRows(const Plan& plan, std::span<const Problem> levels, std::span<const int> levelOf);
 
+/// Training on a part of the data, with the whole problem's settings. It has no weights, operators or objective yet.
+Problem problemOfPart(const Problem& whole, Dataset dataset);
+
 /// Turns batches into problems of their own, which the back ends and the reference take like any other.
 class BatchProblems {
 public:
     /// The whole problem must outlive this.
     explicit BatchProblems(const Problem& whole);
-
-    std::vector<NodeId> trainingNodes() const;
 
     /// Without features, weights or operators, which a runner does not read. Only level 0 has an objective.
     Problem level(const Batch& batch, int level) const;
@@ -30,7 +31,6 @@ public:
 private:
     Dataset datasetOf(const Batch& batch, NodeId nodes, NodeId targets) const;
     Objective objectiveOf(const Batch& batch, NodeId rows) const;
-    Problem problemOf(Dataset dataset) const;
 
     const Problem& m_whole;
     std::array<std::vector<double>, 2> m_degrees; ///< only those that the model needs

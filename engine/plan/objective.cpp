@@ -81,6 +81,35 @@ Graph without(const Graph& graph, const std::vector<Link>& heldOut)
 
 } // namespace
 
+std::vector<NodeId> Objective::trainingRows() const
+{
+    const auto isKnown = [](float target) { return !std::isnan(target); };
+    const std::int64_t count = kind == Kind::Classes ? std::ssize(trainingClasses) : trainingTargets.rowCount();
+    std::vector<NodeId> rows;
+    for (NodeId row = 0; row < count; ++row) {
+        if (kind == Kind::Classes ? trainingClasses[row] != noLabel
+                                  : std::ranges::any_of(trainingTargets.row(row), isKnown)) {
+            rows.push_back(row);
+        }
+    }
+    return rows;
+}
+
+Objective Objective::ofRows(std::span<const NodeId> rows, NodeId count) const
+{
+    Objective part{
+        .kind = kind, .ofGraphs = ofGraphs, .width = width, .trainingTargets = {.width = trainingTargets.width}};
+    for (const NodeId row : rows) {
+        if (kind == Kind::Classes) {
+            part.trainingClasses.push_back(trainingClasses[row]);
+        }
+        std::ranges::copy(trainingTargets.row(row), std::back_inserter(part.trainingTargets.values));
+    }
+    part.trainingClasses.resize(kind == Kind::Classes ? count : 0, noLabel);
+    part.trainingTargets.values.resize(static_cast<std::size_t>(count) * trainingTargets.width, NAN);
+    return part;
+}
+
 std::int64_t Objective::trainingCount() const
 {
     return std::ssize(trainingPairs.linked) +

@@ -32,6 +32,10 @@ struct Objective {
     Pairs testPairs;
     std::vector<std::string> assumptions;
 
+    /// The nodes or graphs of the training part of which something is known.
+    std::vector<NodeId> trainingRows() const;
+    /// The objective of a batch with `count` rows, of which only the first count in the loss and stand for `rows`.
+    Objective ofRows(std::span<const NodeId> rows, NodeId count) const;
     /// How many terms the loss is the mean of.
     std::int64_t trainingCount() const;
 };

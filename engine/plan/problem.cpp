@@ -50,11 +50,31 @@ void requireRoomForReference(const Problem& problem)
                   "Make it narrower, as with --set hidden=64");
 }
 
+Batching batchingOfGraphs(const Workload& workload, const Dataset& dataset)
+{
+    const int size = workload.batchSize.value_or(UsualValues::graphsInBatch);
+    if (size < 1) {
+        throw InputError("a batch needs a size above zero");
+    }
+    for (NodeId target = 0; target < std::ssize(dataset.graphOf); ++target) {
+        for (const NodeId source : dataset.graph.sourcesOf(target)) {
+            if (dataset.graphOf[source] != dataset.graphOf[target]) {
+                throw InputError(std::format("{}: the edge from {} to {} joins two graphs, so they cannot go into "
+                                             "separate batches. Use --task train",
+                                             dataset.title, dataset.ids.text(source), dataset.ids.text(target)));
+            }
+        }
+    }
+    return {.size = size, .ofGraphs = true};
+}
+
 Batching batchingOf(const Workload& workload, const Model& model, Level level)
 {
     constexpr std::size_t mostHops = 16;
     if (level != Level::Nodes || std::ranges::count(model.operators, Domain::Graphs, &Operator::domain) > 0) {
-        throw InputError("the task minibatch predicts nodes. For graphs or links, use --task train");
+        throw InputError(level == Level::Links
+                             ? "the task minibatch predicts nodes or graphs. For links, use --task train"
+                             : "a batch of sampled neighbours has no whole graph to read out. Use --task train");
     }
     Batching batching{workload.batchSize.value_or(UsualValues::of(false).batchSize), workload.fanouts,
                       workload.graph.featureFile};
@@ -131,10 +151,11 @@ std::int64_t Problem::rowsOf(const Step& step) const
 
 Plan makePlan(const Problem& problem, const Variant& variant)
 {
-    return makePlan(problem.model, problem.task, variant,
-                    problem.batching ? DataFacts{.fewerTargets = variant.tuning().sampler == SamplerKind::Neighbour}
-                                     : DataFacts{.featureDensity = problem.featureDensity,
-                                                 .nodes = problem.dataset->graph.nodeCount()});
+    return makePlan(
+        problem.model, problem.task, variant,
+        problem.batching
+            ? DataFacts{.fewerTargets = !problem.batchesGraphs() && variant.tuning().sampler == SamplerKind::Neighbour}
+            : DataFacts{.featureDensity = problem.featureDensity, .nodes = problem.dataset->graph.nodeCount()});
 }
 
 int outputWidthOf(const Problem& problem)
@@ -219,7 +240,8 @@ Problem makeProblem(std::shared_ptr<const Dataset> dataset, const ModelFile& fil
     problem.featureDensity = 1 - (static_cast<double>(std::ranges::count(features, 0.0F)) /
                                   static_cast<double>(std::max<std::size_t>(features.size(), 1)));
     if (workload.task == "minibatch") {
-        problem.batching = batchingOf(workload, problem.model, level);
+        problem.batching = level == Level::Graphs ? batchingOfGraphs(workload, *problem.dataset)
+                                                  : batchingOf(workload, problem.model, level);
     }
     if (training) {
         requireTrainable(problem);

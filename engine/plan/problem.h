@@ -15,6 +15,7 @@ struct Batching {
     int size = 1;
     std::vector<int> fanouts; ///< no more than the model has hops
     std::string featureFile;  ///< the user's, if there is one
+    bool ofGraphs = false;    ///< a batch is some whole graphs of a collection, and nothing is sampled
 };
 
 /// A workload, loaded and checked. All its variants get the same data and weights.
@@ -36,6 +37,7 @@ struct Problem {
     int eventsInBatch = 0;
     std::vector<NodeId> sources; ///< only for a search, which has no model
 
+    bool batchesGraphs() const { return batching && batching->ofGraphs; }
     std::int64_t rowsIn(Domain domain) const;
     /// Of its result. In a batch, a sum gives rows only for the nodes that have edges into them.
     std::int64_t rowsOf(const Step& step) const;

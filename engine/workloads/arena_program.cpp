@@ -82,6 +82,19 @@ ResourceUse ArenaProgram::recordResources(const Cancellation& cancellation)
     return use;
 }
 
+void ArenaProgram::noteDisabled(Run& run) const
+{
+    for (const auto& [name, reason] : whyNotOn(problem())) {
+        const Optimization& optimization = findOptimization(name);
+        // A default that does not apply is no news, but dedup is one that users count on.
+        const bool expected =
+            optimization.usualValue(m_variant.backend()) != m_variant.value(optimization) || name == "dedup";
+        if (m_variant.value(optimization) != switchedOff && expected) {
+            run.notes.push_back(std::format("{} is disabled. {}", name, reason));
+        }
+    }
+}
+
 void ArenaProgram::describeDevice(Run& run) const
 {
     if (m_device->isGpu()) {

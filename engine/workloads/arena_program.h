@@ -30,6 +30,8 @@ protected:
 
     /// What was uploaded, or else the instruction set.
     void describeDevice(Run& run) const;
+    /// Says which of the variant's optimizations do not apply to this problem.
+    void noteDisabled(Run& run) const;
 
 private:
     std::shared_ptr<const Problem> m_problem;

@@ -1,3 +1,4 @@
+#include "engine/temporal/stream_plan.h"
 #include "engine/workloads/programs.h"
 
 namespace gnnscope {
@@ -39,6 +40,32 @@ Problem signProblem(const Problem& problem)
     return changed;
 }
 
+std::vector<float> predictOnAllData(Problem problem, Weights weights, const Variant& variant,
+                                    const Cancellation& cancellation)
+{
+    problem.task = Task::Infer;
+    problem.batching.reset();
+    problem.weights = std::move(weights);
+    const Variant onOwnKernels = variant.withBackend(Variant("cpu").backend());
+    return makeFullGraphProgram(std::make_shared<const Problem>(std::move(problem)), onOwnKernels)
+        ->predict(cancellation);
+}
+
+std::map<std::string, std::string> whyNotOn(const Problem& problem)
+{
+    if (problem.stream) {
+        return whyNotOnStream(problem);
+    }
+    std::map<std::string, std::string> reasons;
+    for (const Optimization& optimization : allOptimizations()) {
+        if (problem.batchesGraphs() && optimization.tasks == "minibatch") {
+            reasons.emplace(optimization.name,
+                            "A batch of whole graphs samples nothing, and reads each node once in an epoch.");
+        }
+    }
+    return reasons;
+}
+
 std::unique_ptr<Program> prepareProgram(const Problem& problem, const Variant& variant)
 {
     const Tuning tuning = variant.tuning();
@@ -47,11 +74,14 @@ std::unique_ptr<Program> prepareProgram(const Problem& problem, const Variant& v
     if (problem.stream || problem.task == Task::Search) {
         return (problem.stream ? makeStreamProgram : makeSearchProgram)(own, variant);
     }
-    if (tuning.sampler == SamplerKind::Sign) {
+    if (tuning.sampler == SamplerKind::Sign && !problem.batchesGraphs()) {
         own = std::make_shared<const Problem>(signProblem(*own));
     }
     if (tuning.maxK > 0) {
         own = std::make_shared<const Problem>(withMaxK(*own, tuning.maxK));
+    }
+    if (problem.batchesGraphs()) {
+        return makeGraphBatchProgram(own, variant);
     }
     return problem.batching ? makeMinibatchProgram(own, variant) : makeFullGraphProgram(own, variant);
 }

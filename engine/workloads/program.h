@@ -73,6 +73,10 @@ public:
 /// Throws InputError if the variant needs a GPU and there is none.
 void requireDevice(const Variant& variant);
 
+/// The optimizations that suit the task, but would be wrong or idle for this model and data, each with the reason. A
+/// program leaves them out.
+std::map<std::string, std::string> whyNotOn(const Problem& problem);
+
 /// For a back end in this process. Reorders, normalizes and copies the inputs. The problem must outlive the program.
 std::unique_ptr<Program> prepareProgram(const Problem& problem, const Variant& variant);
 

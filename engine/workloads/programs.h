@@ -8,8 +8,13 @@ namespace gnnscope {
 
 std::unique_ptr<Program> makeFullGraphProgram(std::shared_ptr<const Problem> problem, const Variant& variant);
 std::unique_ptr<Program> makeMinibatchProgram(std::shared_ptr<const Problem> problem, const Variant& variant);
+std::unique_ptr<Program> makeGraphBatchProgram(std::shared_ptr<const Problem> problem, const Variant& variant);
 std::unique_ptr<Program> makeStreamProgram(std::shared_ptr<const Problem> problem, const Variant& variant);
 std::unique_ptr<Program> makeSearchProgram(std::shared_ptr<const Problem> problem, const Variant& variant);
+
+/// The evaluation of a program that trains in batches. It runs on our own kernels.
+std::vector<float> predictOnAllData(Problem problem, Weights weights, const Variant& variant,
+                                    const Cancellation& cancellation);
 
 /// SIGN (Frasca and others, 2020): the features beside their normalized sums over each hop, and an MLP for a model.
 Problem signProblem(const Problem& problem);

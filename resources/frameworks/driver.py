@@ -140,6 +140,7 @@ class Driver:
             # DGL's normalized layers take the edges whole.
             for name in [form] if form else ["graph", "root"]:
                 getattr(getattr(self.graph, edges), name)
+        self.collection = script.Collection(self.data) if job["batchesGraphs"] else None
         self.model = script.Model(script.Sizes(*job["sizes"])).to(self.device)
         self.prepare_ms = 1e3 * (time.perf_counter() - start)
         self.runnable = compiled(self.model) if job["compile"] else self.model
@@ -190,9 +191,13 @@ class Driver:
             before, last = last, self.now()
             stages[stage] += 1e3 * (last - before)
 
-        for seeds, *batch in self.script.neighbourhoods(self.data, self.job["batchSize"], self.job["fanouts"]):
+        size, fanouts = self.job["batchSize"], self.job["fanouts"]
+        batches = (
+            self.collection.epoch(size) if self.collection else self.script.neighbourhoods(self.data, size, fanouts)
+        )
+        for seeds, *batch in batches:
             end("sample")
-            part = self.script.subgraph_of(self.data, *batch)
+            part = batch[0] if self.collection else self.script.subgraph_of(self.data, *batch)
             end("gather")
             output = self.runnable(part["x"], self.graph_of(part))[: len(seeds)]
             targets = self.script.known_targets(self.data["y"][seeds], self.data["train_mask"][seeds])

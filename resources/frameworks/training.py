@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -82,13 +83,53 @@ def subgraph_of(data: dict[str, Tensor], nodes: Tensor, edges: Tensor, index: Te
     return part | {"edge_index": index.to(data["x"].device)}
 
 
+class Groups:
+    """The nodes or the edges of a collection, graph by graph."""
+
+    def __init__(self, graph_of: Tensor, graphs: int) -> None:
+        self.order = graph_of.argsort(stable=True)
+        self.counts = graph_of.bincount(minlength=graphs)
+        self.starts = self.counts.cumsum(0) - self.counts
+
+    def of(self, graphs: Tensor) -> tuple[Tensor, Tensor]:
+        """The members of those graphs, and for each the place of its graph among them."""
+        counts = self.counts[graphs]
+        places = torch.repeat_interleave(counts)
+        shifts = self.starts[graphs] - (counts.cumsum(0) - counts)
+        return self.order[torch.arange(len(places), device=places.device) + shifts[places]], places
+
+
+class Collection:
+    """Joins graphs into batches. A data loader gives the same, but spends Python's time on each graph."""
+
+    def __init__(self, data: dict[str, Tensor]) -> None:
+        self.data = data
+        self.nodes = Groups(data["batch"], len(data["y"]))
+        self.edges = Groups(data["batch"][data["edge_index"][1]], len(data["y"]))
+        self.row_of = torch.zeros_like(data["batch"])
+        targets = data["y"].reshape(len(data["y"]), -1)
+        known = ~targets.isnan() if targets.is_floating_point() else targets >= 0
+        self.training = (data["train_mask"] & known.any(1)).nonzero()[:, 0]
+
+    def epoch(self, batch_size: int) -> Iterator[tuple[Tensor, dict[str, Tensor]]]:
+        """Yields a batch's graphs and its data. A last graph that would be alone joins the batch before."""
+        batches = list(self.training[torch.randperm(len(self.training))].split(batch_size))
+        if batch_size > 1 and len(batches[-1]) == 1:
+            batches[-2:] = [torch.cat(batches[-2:])]
+        for graphs in batches:
+            (nodes, places), (edges, _) = self.nodes.of(graphs), self.edges.of(graphs)
+            self.row_of[nodes] = torch.arange(len(nodes), device=nodes.device)
+            part = subgraph_of(self.data, nodes, edges, self.row_of[self.data["edge_index"][:, edges]])
+            yield graphs, part | {"batch": places, "num_graphs": torch.tensor(len(graphs))}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("graph", help="a .npz file with edge_index, x and y")
     parser.add_argument("--epochs", type=int, default=200)
     parser.add_argument("--learning-rate", type=float, default=0.01)
     parser.add_argument("--weight-decay", type=float, default=5e-4)
-    parser.add_argument("--batch-size", type=int, default=0, help="seeds of a neighbour loader; 0 for the full graph")
+    parser.add_argument("--batch-size", type=int, default=0, help="graphs or seed nodes in a batch; 0 for all")
     parser.add_argument("--fanouts", type=int, nargs="+", default=[15, 10])
     parser.add_argument("--weights", help="a state_dict with PyG's keys, from torch.save")
     parser.add_argument("--save", help="where to write the trained state_dict")
@@ -99,8 +140,7 @@ def main() -> None:
     torch.manual_seed(options.seed)
     data = load_graph(options.graph, options.device)
     x, y, graph = data["x"], data["y"], Graph(data)
-    if options.batch_size > 0 and len(y) != len(x):
-        parser.error("a neighbour loader needs labels on the nodes")
+    collection = Collection(data) if options.batch_size > 0 and len(y) != len(x) else None
     outputs = y[0].numel() if y.is_floating_point() else int(y.max()) + 1
     model = Model(Sizes(x.size(1), outputs, data["edge_attr"].size(1) if "edge_attr" in data else 0)).to(x.device)
     if options.weights:
@@ -115,8 +155,7 @@ def main() -> None:
         optimizer.step()
         return loss.item()
 
-    def batch_step(seeds: Tensor, nodes: Tensor, edges: Tensor, index: Tensor) -> float:
-        part = subgraph_of(data, nodes, edges, index)
+    def batch_step(seeds: Tensor, part: dict[str, Tensor]) -> float:
         output = model(part["x"], Graph(part))
         # Only the seeds count: the other nodes lack some of their neighbours.
         return step(output[: len(seeds)], *known_targets(y[seeds], data["train_mask"][seeds]))
@@ -124,8 +163,11 @@ def main() -> None:
     for epoch in range(1, options.epochs + 1):
         model.train()
         start = time.perf_counter()
-        if options.batch_size > 0:
-            losses = [batch_step(*batch) for batch in neighbourhoods(data, options.batch_size, options.fanouts)]
+        if collection:
+            losses = [batch_step(*batch) for batch in collection.epoch(options.batch_size)]
+        elif options.batch_size > 0:
+            batches = neighbourhoods(data, options.batch_size, options.fanouts)
+            losses = [batch_step(seeds, subgraph_of(data, *rest)) for seeds, *rest in batches]
         else:
             losses = [step(model(x, graph), *training)]
         line = f"epoch {epoch}: {1e3 * (time.perf_counter() - start):.1f} ms, loss {np.mean(losses):.4f}"

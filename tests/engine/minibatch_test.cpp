@@ -1,3 +1,4 @@
+#include "engine/plan/graph_batches.h"
 #include "engine/workloads/programs.h"
 #include "tests/support/problems.h"
 
@@ -17,6 +18,33 @@ std::vector<ModelFile> modelsOfNodes()
     std::vector<ModelFile> files = everyModel();
     std::erase_if(files, [](const ModelFile& file) { return file.text.find("readout") != std::string::npos; });
     return files;
+}
+
+/// Eleven graphs whose nodes are mixed in the file, of which the last is empty. The first nine train.
+Problem collection(int seed, const ModelFile& file, std::optional<int> size, const std::string& task = "minibatch")
+{
+    constexpr int graphs = 10;
+    constexpr NodeId nodes = 83;
+    Random random(seed, "collection");
+    EdgeList edges{.nodes = nodes};
+    for (int edge = 0; edge < 300; ++edge) {
+        const NodeId source = random.below(nodes);
+        edges.add(source, (source % graphs) + (graphs * random.below(nodes / graphs)));
+        edges.weights.push_back(0.5F + static_cast<float>(random.unit()));
+    }
+    edges.numberRows();
+    Dataset dataset{.graph = buildGraph(edges),
+                    .edgeFeatures = {2, randomNumbers(random, 2 * edges.count())},
+                    .graphs = graphs + 1};
+    for (NodeId node = 0; node < nodes; ++node) {
+        dataset.graphOf.push_back(node % graphs);
+    }
+    dataset.graphLabels = {.targets = {1, randomNumbers(random, graphs + 1)},
+                           .split = std::vector(graphs - 1, Part::Training)};
+    dataset.graphLabels.split.resize(graphs + 1, Part::Test);
+    Workload workload{.task = task, .seed = static_cast<std::uint64_t>(seed)};
+    workload.batchSize = size;
+    return problemOf(std::move(dataset), file, workload, {.features = 5});
 }
 
 Weights afterTwoEpochs(const Problem& problem, const std::string& variant)
@@ -48,6 +76,53 @@ private Q_SLOTS:
             // The neighbours are not in the loss.
             QCOMPARE(evidence.loss, 100 * 100);
         }
+    }
+
+    void aBatchOfGraphsMatchesFloat64()
+    {
+        int seed = 0;
+        for (const ModelFile& file : everyModel()) {
+            const Problem problem = collection(++seed, file, 4);
+            Checker checker(problem, never);
+            for (const char* variant : {"cpu", "cpu-plain", "cpu,sampler=sign", "torch-scatter", "torch-sparse"}) {
+                QCOMPARE(faultOf(checker, problem, variant), "");
+            }
+        }
+    }
+
+    void oneBatchOfEveryGraphIsAFullTrainingStep()
+    {
+        for (const char* name : {"gcn", "gin", "gat"}) {
+            const Problem full = collection(1, openModel(name), {}, "train");
+            const Problem inBatches = collection(1, openModel(name), {});
+            const std::unique_ptr<Program> whole = prepareProgram(full, Variant("cpu"));
+            const std::unique_ptr<Program> parts = prepareProgram(inBatches, Variant("cpu"));
+            for (int epoch = 0; epoch < 2; ++epoch) {
+                const double expected = whole->runPass({}).loss;
+                QVERIFY(std::abs(parts->runPass({}).loss - expected) < 1e-3 * expected);
+            }
+        }
+    }
+
+    void anEpochHoldsEachTrainingGraphOnceAndNoneAlone()
+    {
+        const Problem problem = collection(2, openModel("gin"), 4);
+        const GraphBatches batches(problem);
+        const std::vector<std::vector<NodeId>> epoch = batches.epoch(7);
+        QCOMPARE(epoch.size(), 2);
+        QCOMPARE(epoch.back().size(), 5);
+        std::multiset<NodeId> met(epoch.front().begin(), epoch.front().end());
+        met.insert(epoch.back().begin(), epoch.back().end());
+        QCOMPARE(met, (std::multiset<NodeId>{0, 1, 2, 3, 4, 5, 6, 7, 8}));
+        QVERIFY(batches.epoch(8) != epoch);
+    }
+
+    void graphsThatAnEdgeJoinsAreNotBatched()
+    {
+        const Dataset joined{
+            .graph = graphOf(2, {{0, 1}}), .graphs = 2, .graphOf = {0, 1}, .graphLabels = {.targets = {1, {1, 2}}}};
+        VERIFY_CONTAINS(inputErrorOf([&] { problemOf(joined, openModel("gin"), {.task = "minibatch"}); }),
+                        "the edge from 0 to 1 joins two graphs");
     }
 
     void everySamplerAndBackEndMatchesFloat64()

@@ -278,6 +278,21 @@ class GeneratedCode(Case):
         stages = (run["metrics"][f"minibatch.{stage}_ms"]["value"] for stage in ("sample", "gather", "compute"))
         self.assertAlmostEqual(sum(stages), run["median_ms"])
 
+    def test_batches_of_graphs_hold_what_the_whole_collection_does(self):
+        graphs = 12
+        batch = torch.arange(NODES) % graphs
+        sources = torch.randint(NODES, (200,))
+        index = torch.stack([sources, batch[sources] + graphs * torch.randint(NODES // graphs, (200,))])
+        np.savez(self.folder / "c.npz", x=self.data["x"], edge_index=index, batch=batch, y=torch.randn(graphs))
+
+        def losses(variant, *flags):
+            run = self.compare("gin", "--epochs", 20, "--variant", variant, *flags, graph="c.npz")[0]
+            return [epoch["loss"] for epoch in run["epochs"]]
+
+        whole, one_batch = losses("cpu", "--task", "train"), losses(FRAMEWORK, "--task", "minibatch")
+        self.assertAlmostEqual(one_batch[1] / whole[1], 1, places=2)
+        self.assertLess(losses(FRAMEWORK, "--task", "minibatch", "--batch-size", 3)[-1], whole[0] / 2)
+
     def test_a_script_trains_on_its_own(self):
         python = os.environ[f"GNNSCOPE_{FRAMEWORK.upper()}_PYTHON"]
         self.call(PROGRAM, "codegen", OWN_MODEL, "--to", FRAMEWORK, "-o", "own.py")

@@ -4,6 +4,7 @@
 #include "engine/sampling/feature_cache.h"
 #include "engine/sampling/mapped_features.h"
 #include "engine/workloads/minibatch/batch_runner.h"
+#include "engine/workloads/minibatch/stage_clock.h"
 #include "engine/workloads/planned_program.h"
 #include "engine/workloads/programs.h"
 #include "support/errors.h"
@@ -16,36 +17,6 @@
 
 namespace gnnscope {
 namespace {
-
-/// Gives every moment of a pass to one stage, which ends when the device has finished it.
-class StageClock {
-public:
-    explicit StageClock(const Device& device) : m_device(device) {}
-
-    /// From the current stage.
-    void move(double milliseconds, double Stages::* stage)
-    {
-        stages.*m_current -= milliseconds;
-        stages.*stage += milliseconds;
-    }
-
-    void enter(double Stages::* stage)
-    {
-        m_device.wait();
-        const double now = m_clock.milliseconds();
-        stages.*std::exchange(m_current, stage) += now - std::exchange(m_enteredMs, now);
-    }
-
-    double milliseconds() const { return m_enteredMs; }
-
-    Stages stages;
-
-private:
-    const Device& m_device;
-    Stopwatch m_clock;
-    double m_enteredMs = 0;
-    double Stages::* m_current = &Stages::sampleMs;
-};
 
 int samplingThreads(const Problem& problem, const Tuning& tuning)
 {
@@ -68,8 +39,9 @@ public:
           m_problems(m_computing),
           m_levelled(plan(),
                      tuning().sampler == SamplerKind::Neighbour ? static_cast<int>(m_batching.fanouts.size()) : 0),
-          m_sampler(makeSampler(tuning().sampler, graph(),
-                                {m_problems.trainingNodes(), m_batching.size, m_batching.fanouts, problem().seed})),
+          m_sampler(
+              makeSampler(tuning().sampler, graph(),
+                          {problem().objective.trainingRows(), m_batching.size, m_batching.fanouts, problem().seed})),
           m_epochSeeds(problem().seed, "epochs")
     {
         const auto scope = device().enter();
@@ -195,16 +167,9 @@ public:
         m_epochSeeds = {problem().seed, "epochs"};
     }
 
-    /// On the whole graph, with our own kernels.
     std::vector<float> predict(const Cancellation& cancellation) override
     {
-        Problem whole = problem();
-        whole.task = Task::Infer;
-        whole.batching.reset();
-        whole.weights = weights();
-        return makeFullGraphProgram(std::make_shared<const Problem>(std::move(whole)),
-                                    variant().withBackend(Variant("cpu").backend()))
-            ->predict(cancellation);
+        return predictOnAllData(problem(), weights(), variant(), cancellation);
     }
 
     void setTrainingPairs(const Pairs& /*pairs*/) override

@@ -35,18 +35,10 @@ public:
         describeStream(problem(), m_plan, cancellation, run);
         const Graph& graph = problem().dataset->graph;
         run.adjacency = pictureOf(graph, orderNodes(graph, NodeOrder::File, 0));
-        for (const auto& [name, reason] : whyNotOnStream(problem())) {
-            const Optimization& optimization = findOptimization(name);
-            if (variant().value(optimization) == switchedOff) {
-                continue;
-            }
-            // A default that does not apply is no news.
-            if (optimization.usualValue(variant().backend()) != variant().value(optimization) || name == "dedup") {
-                run.notes.push_back(std::format("{} is disabled. {}", name, reason));
-            }
-            if (name == "memoize") {
-                run.metrics.setUnavailable(metric::memoHitRate, reason);
-            }
+        noteDisabled(run);
+        const std::map<std::string, std::string> whyNot = whyNotOnStream(problem());
+        if (whyNot.contains("memoize") && variant().value(findOptimization("memoize")) != switchedOff) {
+            run.metrics.setUnavailable(metric::memoHitRate, whyNot.at("memoize"));
         }
     }
 
