@@ -1,9 +1,9 @@
 #include "profiling/counters.h"
 
 #include "profiling/span_recorder.h"
+#include "support/linux/perf_events.h"
+#include "support/linux/this_process.h"
 
-#include <linux/perf_event.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -24,31 +24,27 @@ std::optional<Value> valueIn(const fs::path& file)
     return std::ifstream(file) >> value ? std::optional(value) : std::nullopt;
 }
 
-constexpr std::uint64_t readsOfL1(std::uint64_t result)
-{
-    return PERF_COUNT_HW_CACHE_L1D | (PERF_COUNT_HW_CACHE_OP_READ << 8) | (result << 16);
-}
-
 /// Two events that are counted in the same pass.
 struct Quotient {
     const Metric* metric;
-    std::uint32_t type;
-    std::uint64_t above;
-    std::uint64_t below;
+    HardwareEvent above;
+    HardwareEvent below;
 };
 
 // A share is one minus its quotient.
 constexpr auto quotients = std::to_array<Quotient>({
-    {&metric::countedL1HitRate, PERF_TYPE_HW_CACHE, readsOfL1(PERF_COUNT_HW_CACHE_RESULT_MISS),
-     readsOfL1(PERF_COUNT_HW_CACHE_RESULT_ACCESS)},
-    {&metric::countedLastHitRate, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, PERF_COUNT_HW_CACHE_REFERENCES},
-    {&metric::instructionsPerCycle, PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES},
+    {&metric::countedL1HitRate, HardwareEvent::L1ReadMisses, HardwareEvent::L1Reads},
+    {&metric::countedLastHitRate, HardwareEvent::LastLevelMisses, HardwareEvent::LastLevelAccesses},
+    {&metric::instructionsPerCycle, HardwareEvent::Instructions, HardwareEvent::Cycles},
 });
 
 void measure(const Quotient& quotient, const std::function<void()>& pass, Readings& readings)
 {
-    const EventCounter above(quotient.type, quotient.above);
-    const EventCounter below(quotient.type, quotient.below);
+    const auto counterOf = [](HardwareEvent event) {
+        return EventCounter(perfEventOf(event).type, perfEventOf(event).code);
+    };
+    const EventCounter above = counterOf(quotient.above);
+    const EventCounter below = counterOf(quotient.below);
     if (above.read().value && below.read().value) {
         pass();
     }
@@ -73,7 +69,7 @@ std::vector<std::uint64_t> eventOnEveryCore(std::uint32_t type, std::uint64_t ev
     std::vector<std::uint64_t> codes;
     for (const char* kind : {"cpu_core", "cpu_atom", "cpu_lowpower"}) {
         const std::optional<std::uint64_t> unit = valueIn<std::uint64_t>(units / kind / "type");
-        if (unit && (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE)) {
+        if (unit && PerfEvent{type, event}.isOfProcessor()) {
             codes.push_back(event | (*unit << unitShift));
         }
     }
@@ -97,18 +93,11 @@ double countOfThread(const std::vector<CounterState>& states)
 
 EventCounter::EventCounter(std::uint32_t type, std::uint64_t event)
 {
-    perf_event_attr attributes{};
-    attributes.size = sizeof attributes;
-    attributes.type = type;
-    attributes.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-    attributes.exclude_kernel = attributes.exclude_hv = 1;
     const std::vector<std::uint64_t> codes = eventOnEveryCore(type, event);
-    for (const fs::directory_entry& thread : fs::directory_iterator("/proc/self/task")) {
+    for (const int thread : threadsOfThisProcess()) {
         std::vector<int>& files = m_files.emplace_back();
         for (const std::uint64_t code : codes) {
-            attributes.config = code;
-            const auto file = static_cast<int>(syscall(
-                SYS_perf_event_open, &attributes, std::stoi(thread.path().filename()), -1, -1, PERF_FLAG_FD_CLOEXEC));
+            const int file = openPerfEvent({type, code}, thread);
             if (file >= 0) {
                 files.push_back(file);
             } else if (errno != ESRCH) {

@@ -2,41 +2,25 @@
 #include "profiling/machine.h"
 
 #include "profiling/control_group.h"
+#include "support/linux/this_process.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <ctime>
-#include <fstream>
 
 namespace gnnscope {
-namespace {
-
-/// From a line such as "MemAvailable: 1024 kB".
-std::optional<std::int64_t> bytesListedIn(const char* file, const std::string& name)
-{
-    std::ifstream lines(file);
-    for (std::string word; lines >> word;) {
-        if (std::int64_t kibibytes = 0; word == name + ":" && lines >> kibibytes) {
-            return kibibytes * 1024;
-        }
-    }
-    return std::nullopt;
-}
-
-} // namespace
 
 std::int64_t processBytes(const std::string& figure)
 {
-    return bytesListedIn("/proc/self/status", figure).value_or(0);
+    return bytesOfThisProcess(figure).value_or(0);
 }
 
 std::int64_t availableMemoryBytes()
 {
     static const ControlGroups groups;
-    std::int64_t available =
-        bytesListedIn("/proc/meminfo", "MemAvailable").value_or(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    std::int64_t available = bytesAvailableInSystem().value_or(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
     available = std::min(available, groups.freeMemoryBytes().value_or(available));
     // The limits of ulimit -v and ulimit -d.
     for (const auto& [resource, figure] : {std::pair(RLIMIT_AS, "VmSize"), std::pair(RLIMIT_DATA, "VmData")}) {

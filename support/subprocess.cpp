@@ -1,6 +1,7 @@
 #include "support/subprocess.h"
 
 #include "support/files.h"
+#include "support/linux/this_process.h"
 #include "support/text.h"
 
 #include <fcntl.h>
@@ -8,9 +9,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
 
 #include <algorithm>
 #include <array>
@@ -59,9 +57,7 @@ Subprocess::Subprocess(std::vector<std::string> command, const Setup& setup) : m
     m_socket = ends[0];
     m_process = fork();
     if (m_process == 0) {
-#ifdef __linux__
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-#endif
+        signalWhenParentEnds(SIGKILL);
         ::signal(SIGINT, SIG_IGN);
         if (m_ownGroup) {
             setpgid(0, 0);
@@ -180,11 +176,6 @@ std::string lastLineOf(const std::filesystem::path& log)
         last = trimmed(line).empty() ? last : std::string(trimmed(line));
     }
     return last;
-}
-
-std::filesystem::path thisProgram()
-{
-    return std::filesystem::read_symlink("/proc/self/exe");
 }
 
 } // namespace gnnscope

@@ -68,6 +68,4 @@ Captured capture(const std::vector<std::string>& command, Deadline deadline = De
 /// The last that is not blank; empty if there is none, or no such file.
 std::string lastLineOf(const std::filesystem::path& log);
 
-std::filesystem::path thisProgram();
-
 } // namespace gnnscope

@@ -2,6 +2,7 @@
 
 #include "app/protocol/messages.h"
 #include "support/files.h"
+#include "support/linux/this_process.h"
 #include "support/subprocess.h"
 #include "support/text.h"
 

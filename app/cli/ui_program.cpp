@@ -1,6 +1,7 @@
 #include "app/cli/ui_program.h"
 
 #include "app/cli/commands.h"
+#include "support/linux/this_process.h"
 #include "support/subprocess.h"
 
 #include <spawn.h>

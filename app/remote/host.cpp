@@ -1,6 +1,7 @@
 #include "app/remote/host.h"
 
 #include "support/errors.h"
+#include "support/linux/this_process.h"
 #include "support/text.h"
 
 #include <unistd.h>

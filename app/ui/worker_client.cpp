@@ -1,6 +1,6 @@
 #include "app/ui/worker_client.h"
 
-#include <sys/prctl.h>
+#include "support/linux/this_process.h"
 
 #include <chrono>
 #include <csignal>
@@ -10,7 +10,7 @@ namespace gnnscope {
 
 void endWithThisProcess(QProcess& child)
 {
-    child.setChildProcessModifier([] { prctl(PR_SET_PDEATHSIG, SIGTERM); });
+    child.setChildProcessModifier([] { signalWhenParentEnds(SIGTERM); });
 }
 
 QStringList hostFlags(const std::string& host)

@@ -1,4 +1,5 @@
 #include "app/protocol/request.h"
+#include "support/linux/this_process.h"
 #include "support/subprocess.h"
 #include "tests/benchmarks/benchmarks.h"
 

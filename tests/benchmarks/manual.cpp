@@ -1,6 +1,7 @@
 // Writes the tables of docs/performance.md, each between two comments that name its benchmark.
 #include "app/compare/compare.h"
 #include "support/files.h"
+#include "support/linux/this_process.h"
 #include "support/quantities.h"
 #include "support/subprocess.h"
 #include "tests/benchmarks/benchmarks.h"

@@ -1,6 +1,7 @@
 // The engine against PyG and DGL, in time and in memory.
 #include "app/compare/tuner.h"
 #include "support/files.h"
+#include "support/linux/this_process.h"
 #include "support/subprocess.h"
 #include "tests/benchmarks/measuring.h"
 

@@ -13,7 +13,7 @@ if(NOT PROJECT_NAME)
         engine/graph/block_schedule engine/graph/build_graph engine/graph/dataset engine/graph/generators
         engine/graph/graph engine/graph/hub_split engine/graph/karate engine/graph/row_clusters engine/graph/tiles
         profiling/control_group profiling/gpu_monitor profiling/gpu_summary profiling/metric profiling/process
-        profiling/span_recorder profiling/statistics support/quantities support/text
+        profiling/span_recorder profiling/statistics support/linux/this_process support/quantities support/text
     )
     list(TRANSFORM sources REPLACE "(.+)" "${GNNSCOPE_ROOT}\\1.cpp")
     add_library(graph STATIC ${sources})

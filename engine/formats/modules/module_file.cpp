@@ -2,6 +2,7 @@
 
 #include "engine/formats/bytes/input.h"
 #include "engine/graph/dataset.h"
+#include "support/linux/this_process.h"
 
 #include <dlfcn.h>
 
@@ -28,8 +29,7 @@ void copyOut(const Location& file, const std::filesystem::path& copy)
 
 ModuleFile::ModuleFile(Location file, std::string_view module) : m_file(std::move(file)), m_path(m_file.path)
 {
-    const std::filesystem::path library =
-        std::filesystem::read_symlink("/proc/self/exe").replace_filename(std::format("libgnnscope-{}.so", module));
+    const std::filesystem::path library = thisProgram().replace_filename(std::format("libgnnscope-{}.so", module));
     void* loaded = dlopen(library.c_str(), RTLD_LAZY);
     m_read = loaded != nullptr ? reinterpret_cast<decltype(m_read)>(dlsym(loaded, "readStoredArrays")) : nullptr;
     if (m_read == nullptr) {

@@ -1,6 +1,7 @@
 #include "engine/kernels/interface/gpu.h"
 
 #include "support/errors.h"
+#include "support/linux/this_process.h"
 
 #include <dlfcn.h>
 
@@ -22,8 +23,7 @@ void load(GpuModule& module)
         throw InputError("no GPU was found, since NVIDIA's driver is not installed. The variant cpu,tiles shows how a "
                          "GPU's tiles work without one");
     }
-    const std::filesystem::path file =
-        std::filesystem::read_symlink("/proc/self/exe").replace_filename("libgnnscope-cuda.so");
+    const std::filesystem::path file = thisProgram().replace_filename("libgnnscope-cuda.so");
     if (!std::filesystem::exists(file)) {
         throw InputError(
             "no GPU was found, since gnnscope was built without CUDA. Put the nvcc of CUDA 13 on PATH, and "
