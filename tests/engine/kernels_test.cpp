@@ -1,7 +1,9 @@
 // Each kernel against plain float64 loops, on every instruction set of this machine.
 #include "engine/kernels/cpu/aggregate.h"
+#include "engine/kernels/cpu/attention.h"
 #include "engine/kernels/cpu/dense.h"
 #include "engine/kernels/cpu/max_backward.h"
+#include "engine/kernels/cpu/plain_loops.h"
 #include "engine/kernels/cpu/pointwise.h"
 #include "engine/kernels/cpu/tasks.h"
 #include "engine/kernels/cpu/training.h"
@@ -148,6 +150,41 @@ private Q_SLOTS:
             aggregateSum(trial.context, viewOf(buildGraph(edges)), input.in(), trial.epilogue(bias, addend, expected),
                          output.out());
             return output.equals(expected);
+        });
+    }
+
+    void thePlainLoopsAgreeWithTheTunedOnes()
+    {
+        forEachTrial([](Trial& trial) {
+            Graph graph = buildGraph(awkwardEdges(trial.random, trial.rows));
+            Numbers input(trial.rows, trial.width, trial.random);
+            Numbers weights(trial.width, trial.width, trial.random);
+            Numbers keys(trial.rows, 3, trial.random);
+            Numbers queries(trial.rows, 3, trial.random);
+            Numbers plain(trial.rows, trial.width);
+            Numbers tuned(trial.rows, trial.width);
+            const auto agree = [&] {
+                return tuned.equals(Exact(plain.data(), plain.data() + (trial.rows * trial.width)), 1e-4);
+            };
+
+            plainSum(viewOf(graph), input.in(), plain.out());
+            aggregateSum(trial.context, viewOf(graph), input.in(), {}, tuned.out());
+            const bool sumsAgree = agree();
+
+            plainProduct(input.in(), weights.in(), plain.out());
+            transform(trial.context, input.in(), weights.in(), {}, tuned.out());
+            const bool productsAgree = agree();
+
+            graph.weights.clear();
+            plainAttention(viewOf(graph), keys.in(), queries.in(), input.in(), plain.out());
+            attend(trial.context,
+                   {.how = {.score = Attention::Score::Dot, .softmax = true},
+                    .graph = viewOf(graph),
+                    .values = input.in(),
+                    .atSource = keys.in(),
+                    .atTarget = queries.in()},
+                   {}, nullptr, tuned.out());
+            return sumsAgree && productsAgree && agree();
         });
     }
 

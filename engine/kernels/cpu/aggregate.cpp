@@ -1,3 +1,9 @@
+// Each target's weighted sum, or maximum, of its sources' rows. plainSum() in plain_loops.h is the same, untuned.
+//
+// The rows of sources lie anywhere in memory, so the time goes to waiting for them. Hence eight vectors of the result
+// stay in registers while the neighbours go by, the rows of later edges are asked for ahead, and a large result is
+// written past the cache.
+
 #include "engine/kernels/cpu/aggregate.h"
 
 #include "engine/kernels/cpu/probe.h"

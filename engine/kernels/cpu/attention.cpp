@@ -1,3 +1,9 @@
+// A score for each edge and head, their softmax, and the sum of the sources' rows that they weigh. plainAttention() in
+// plain_loops.h is the same without tuning.
+//
+// One operator at a time, each of those would write a row for every edge. Here a few hundred edges go through all the
+// stages together, so their scores stay in cache. The stages are in attention_scores-inl.h and attention_rows-inl.h.
+
 #include "engine/kernels/cpu/attention.h"
 
 #include "engine/kernels/cpu/pointwise.h"

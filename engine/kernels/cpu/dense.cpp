@@ -1,3 +1,9 @@
+// Products of a tall matrix with a layer's weights, forward and backward. plainProduct() in plain_loops.h is the same
+// in three loops.
+//
+// Those loops would load two numbers for each multiplication. Here the weights are packed into panels that stay in
+// cache, and a tile of the result stays in registers, so that each load serves several multiplications.
+
 #include "engine/kernels/cpu/dense.h"
 
 #include "engine/kernels/cpu/pointwise.h"

@@ -1,3 +1,6 @@
+// Sums, products and functions of single numbers, and sums along heads or down columns. Each reads its operands once, a
+// vector at a time, since memory and not arithmetic limits them.
+
 #include "engine/kernels/cpu/elementwise.h"
 
 #include "engine/kernels/cpu/pointwise.h"

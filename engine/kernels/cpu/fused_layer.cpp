@@ -1,3 +1,6 @@
+// A sum over neighbours and the transforms after it, a few rows at a time. The sum waits for memory and the transforms
+// for arithmetic, so doing both at once hides one behind the other, and the sum need not be stored.
+
 #include "engine/kernels/cpu/fused_layer.h"
 
 #include "engine/kernels/cpu/aggregate.h"

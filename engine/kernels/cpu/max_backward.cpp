@@ -1,3 +1,6 @@
+// The gradient of a maximum over neighbours, in two walks. The first counts the sources that tie for each maximum. The
+// second, on the transposed graph, gives each its share, so no two threads write the same row.
+
 #include "engine/kernels/cpu/max_backward.h"
 
 #include "engine/kernels/cpu/probe.h"

@@ -1,3 +1,6 @@
+// Keeps the largest numbers of each row, and sums such rows in compressed form. Only the kept numbers and a byte for
+// each one's column travel along an edge, which spares memory traffic.
+
 #include "engine/kernels/cpu/maxk.h"
 
 #include "engine/kernels/cpu/probe.h"

@@ -1,3 +1,6 @@
+// Bias, addition, ReLU and dropout as kernels of their own, with their gradients. Each is one pass over its rows.
+// Dropout hashes a number's place, so that the backward pass needs no stored mask.
+
 #include "engine/kernels/cpu/pointwise.h"
 
 #include "engine/kernels/cpu/probe.h"

@@ -1,3 +1,6 @@
+// The loops that measure the roofs of the roofline. One only multiplies and adds in registers, and the other only
+// reads, each with enough independent work to keep the processor's units busy.
+
 #include "engine/kernels/cpu/roofs.h"
 
 #include "engine/kernels/cpu/tasks.h"

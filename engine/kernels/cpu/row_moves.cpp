@@ -1,3 +1,6 @@
+// Copies of rows: gathered for a batch, or laid out in blocks of columns. They cost a pass over the data, and let a
+// later kernel read fewer cache lines.
+
 #include "engine/kernels/cpu/row_moves.h"
 
 #include "engine/kernels/cpu/probe.h"

@@ -1,3 +1,7 @@
+// One level of a breadth-first search, in several ways. Pushing goes along the frontier's edges, and suits a small
+// frontier. Pulling goes over the unvisited nodes, and wins when the frontier is large, since each node stops at its
+// first visited source.
+
 #include "engine/kernels/cpu/search.h"
 
 #include "engine/kernels/cpu/probe.h"

@@ -1,3 +1,6 @@
+// A weighted sum in the tiles that tensor cores take. It multiplies their zeros too, so that a machine without a GPU
+// can show what the format costs and check how it is built.
+
 #include "engine/kernels/cpu/tiles.h"
 
 #include "engine/kernels/cpu/probe.h"

@@ -1,3 +1,6 @@
+// Losses and Adam. A loss gives its gradient in the same pass over the scores, and Adam updates a weight and both its
+// moments at once, so that no array is read twice.
+
 #include "engine/kernels/cpu/training.h"
 
 #include "engine/kernels/cpu/probe.h"
