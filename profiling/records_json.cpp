@@ -1,5 +1,7 @@
 #include "profiling/records_json.h"
 
+#include "support/text.h"
+
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -15,6 +17,7 @@
     void from_json(const nlohmann::json& json, Type& record)                                                           \
     {                                                                                                                  \
         NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(GNNSCOPE_JSON_READ, __VA_ARGS__))                                     \
+        upgrade(json, record);                                                                                         \
         validate(record);                                                                                              \
     }
 // NOLINTEND(bugprone-macro-parentheses)
@@ -65,6 +68,50 @@ void require(bool condition, const char* fault)
 {
     if (!condition) {
         throw std::runtime_error(fault);
+    }
+}
+
+/// Fills in what an earlier release stored in another way.
+template <class Record>
+void upgrade(const nlohmann::json& /*json*/, Record& /*record*/)
+{
+}
+
+/// The first release kept an operator's rows and width as text, and its kind only in its name.
+void upgrade(const nlohmann::json& json, OperatorRecord& op)
+{
+    const std::string shape = json.value("shape", "");
+    if (shape.empty()) {
+        return;
+    }
+    op.phase = PassPhase::Forward;
+    op.width = parseNumber<int>(shape.substr(shape.rfind(' ') + 1)).value_or(0);
+    for (const RowSet rows : {RowSet::Nodes, RowSet::Edges, RowSet::LoopedEdges, RowSet::Graphs, RowSet::Recipients}) {
+        if (shapeText(rows, op.width) == shape) {
+            op.rows = rows;
+        }
+    }
+    for (const char* kind : {"bias", "relu", "add"}) {
+        if (op.name.ends_with(kind)) {
+            op.kind = kind;
+        }
+    }
+}
+
+void upgrade(const nlohmann::json& json, Run& run)
+{
+    if (json.contains("onGpu")) {
+        return;
+    }
+    run.onGpu = run.metrics.find(metric::uploadTime) != nullptr;
+    std::map<std::string, int> forwardOf;
+    for (int index = 0; index < std::ssize(run.operators); ++index) {
+        OperatorRecord& op = run.operators[index];
+        if (const auto found = forwardOf.find(op.name); found != forwardOf.end()) {
+            op.phase = PassPhase::Backward;
+            op.forward = found->second;
+        }
+        forwardOf[op.name + " (backward)"] = index;
     }
 }
 
@@ -131,6 +178,7 @@ void validate(const Run& run)
         require(std::ranges::all_of(op.inputs,
                                     [&](int input) { return input >= -1 && input < &op - run.operators.data(); }),
                 "an operator reads a later one");
+        require(op.forward >= -1 && op.forward < &op - run.operators.data(), "a backward operator has no forward one");
     }
 }
 
@@ -144,6 +192,15 @@ NLOHMANN_JSON_SERIALIZE_ENUM(OperatorGroup, {{OperatorGroup::Other, "other"},
                                              {OperatorGroup::Aggregate, "aggregate"},
                                              {OperatorGroup::Transform, "transform"},
                                              {OperatorGroup::Loading, "loading"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(PassPhase, {{PassPhase::Other, "other"},
+                                         {PassPhase::Forward, "forward"},
+                                         {PassPhase::Backward, "backward"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(RowSet, {{RowSet::None, "none"},
+                                      {RowSet::Nodes, "nodes"},
+                                      {RowSet::Edges, "edges"},
+                                      {RowSet::LoopedEdges, "looped edges"},
+                                      {RowSet::Graphs, "graphs"},
+                                      {RowSet::Recipients, "recipients"}})
 
 // Spans are many, so each is an array without names.
 void to_json(nlohmann::json& json, const Span& span) // NOLINT(readability-identifier-naming)
@@ -195,7 +252,8 @@ GNNSCOPE_JSON_RECORD(AdjacencyPicture, side, shades)
 GNNSCOPE_JSON_RECORD(Check, passed, maxError, tolerance, worst, method)
 GNNSCOPE_JSON_RECORD(Interval, low, high)
 GNNSCOPE_JSON_RECORD(Speedup, median, interval, verdict)
-GNNSCOPE_JSON_RECORD(OperatorRecord, name, group, shape, inputs, fusedInto, metrics, stage)
+GNNSCOPE_JSON_RECORD(OperatorRecord, name, group, phase, forward, kind, rows, width, layer, line, inputs, fusedInto,
+                     metrics, stage)
 GNNSCOPE_JSON_RECORD(ResourcePoint, milliseconds, liveBytes, processorMs, operatorIndex)
 GNNSCOPE_JSON_RECORD(Epoch, elapsedMs, loss, trainingScore, validationScore, testScore)
 GNNSCOPE_JSON_RECORD(MissCurvePoint, cacheBytes, missRate)
@@ -215,7 +273,7 @@ GNNSCOPE_JSON_RECORD(SweepPoint, sweep, title, index, count, coordinates)
 GNNSCOPE_JSON_RECORD(Run, id, variant, slot, failure, check, speedup, metrics, samplesMs, passesPerSample,
                      instructionSet, notes, operators, spans, missCurve, adjacency, resources, epochs, imported,
                      rowNames, arrays, reuses, accesses, bands, sampler, policies, tiles, gpuSamples, stream, search,
-                     divergence)
+                     divergence, onGpu)
 GNNSCOPE_JSON_RECORD(CacheLevel, bytes, lineBytes, ways, shared)
 GNNSCOPE_JSON_RECORD(Machine, processor, system, cores, memoryBytes, caches, gpu)
 GNNSCOPE_JSON_RECORD(Build, version, compiler, libtorch, highway)

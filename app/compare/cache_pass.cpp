@@ -64,7 +64,7 @@ void runCachePass(Program& program, const Graph& graph, const std::vector<CacheL
     AccessPatterns patterns(simulator.lineBytes(), simulator.levelCount(), oneIn);
     const auto beginOperator = [&](int index) {
         const OperatorRecord& op = run.operators[index];
-        patterns.beginOperator(op.shape.starts_with("nodes") ? bandOfRow : std::span<const std::uint8_t>());
+        patterns.beginOperator(op.rows == RowSet::Nodes ? bandOfRow : std::span<const std::uint8_t>());
         simulator.countInto(byOperator[index], op.group == OperatorGroup::Aggregate ? &patterns : nullptr);
     };
     const PassResult pass =

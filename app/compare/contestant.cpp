@@ -43,6 +43,7 @@ Contestant::Contestant(const Problem& problem, const Variant& variant, const Pyt
                        const Cancellation& cancellation, const OnStage& onStage)
     : m_problem(problem), m_variant(variant), m_cancellation(cancellation)
 {
+    m_record.onGpu = onGpu();
     const double needed = estimatedBytes(problem, variant);
     if (const auto available = static_cast<double>(availableMemoryBytes()); needed > available) {
         m_record.failure = std::format("It would need an estimated {} of memory, and {} is free. {}.",

@@ -18,15 +18,10 @@ constexpr double usableShare = 0.5;
 constexpr double kernelCallMs = 0.0015;
 constexpr double edgeNs = 0.7;
 
-double widthOf(const OperatorRecord& op)
-{
-    return parseNumber<double>(op.shape.substr(op.shape.rfind(' ') + 1)).value_or(0);
-}
-
 double inputWidthOf(const Subject& subject, const OperatorRecord& op)
 {
     return op.inputs.empty() || op.inputs.front() < 0 ? subject.comparison.graph.inputWidth
-                                                      : widthOf(subject.run.operators[op.inputs.front()]);
+                                                      : subject.run.operators[op.inputs.front()].width;
 }
 
 /// The share of the edges that come from that many of the largest hubs.
@@ -69,9 +64,8 @@ double transformMs(const Subject& subject, const Roofs& roofs, const OperatorRec
     const auto nodes = static_cast<double>(subject.comparison.graph.nodes);
     const double depth = inputWidthOf(subject, forward);
     const double products = &forward == &op || ofFeatures ? 1 : 2;
-    const double flops = op.metrics.value(metric::flops).value_or(products * 2 * nodes * depth * widthOf(forward));
-    const double bytes =
-        op.metrics.value(metric::leastBytes).value_or(products * 4 * nodes * (depth + widthOf(forward)));
+    const double flops = op.metrics.value(metric::flops).value_or(products * 2 * nodes * depth * forward.width);
+    const double bytes = op.metrics.value(metric::leastBytes).value_or(products * 4 * nodes * (depth + forward.width));
     // A sparse product gathers a row of weights for each number that it reads.
     const double density = subject.run.metrics.value(metric::featureDensity).value_or(1);
     constexpr double sparsePenalty = 4;
@@ -84,22 +78,20 @@ double transformMs(const Subject& subject, const Roofs& roofs, const OperatorRec
 
 const OperatorRecord& forwardOf(const Run& run, const OperatorRecord& op)
 {
-    const auto found =
-        std::ranges::find(run.operators, op.name.substr(0, op.name.rfind(" (backward)")), &OperatorRecord::name);
-    return found != run.operators.end() ? *found : op;
+    return op.forward >= 0 ? run.operators[op.forward] : op;
 }
 
 bool touchesEdgeRows(const Run& run, const OperatorRecord& op)
 {
     const OperatorRecord& forward = forwardOf(run, op);
-    return forward.shape.starts_with("edges") || std::ranges::any_of(forward.inputs, [&](int input) {
-               return input >= 0 && run.operators[input].shape.starts_with("edges");
+    return forward.hasEdgeRows() || std::ranges::any_of(forward.inputs, [&](int input) {
+               return input >= 0 && run.operators[input].hasEdgeRows();
            });
 }
 
 double gatheredRowBytes(const Subject& subject, const OperatorRecord& op)
 {
-    double width = widthOf(forwardOf(subject.run, op));
+    double width = forwardOf(subject.run, op).width;
     // A transform may have been moved before it. The counted bytes then tell which of the model's widths it ran at.
     if (const std::optional<double> bytes = op.metrics.value(metric::leastBytes);
         bytes && !touchesEdgeRows(subject.run, op)) {
@@ -107,9 +99,8 @@ double gatheredRowBytes(const Subject& subject, const OperatorRecord& op)
         const double counted =
             (*bytes - (6 * static_cast<double>(graph.edges))) / (8 * static_cast<double>(graph.nodes));
         for (const OperatorRecord& other : subject.run.operators) {
-            width = widthOf(other) > 0 && std::abs(widthOf(other) - counted) < std::abs(width - counted)
-                        ? widthOf(other)
-                        : width;
+            width =
+                other.width > 0 && std::abs(other.width - counted) < std::abs(width - counted) ? other.width : width;
         }
     }
     return width * sizeof(float);
@@ -153,15 +144,14 @@ double engineMs(const Subject& subject, const OperatorRecord& op)
         // All of an attention's operators become one kernel, which its sum stands for.
         constexpr double attentionForward = 1.6;
         constexpr double attentionBackward = 3.2;
-        return forward.shape.starts_with("nodes")
+        return forward.rows == RowSet::Nodes
                    ? gatherMs(subject, op) * (&forward == &op ? attentionForward : attentionBackward)
                    : 0;
     }
     if (op.group == OperatorGroup::Aggregate && subject.onWholeGraph()) {
         return kernelCallMs + gatherMs(subject, op);
     }
-    const bool fuses =
-        forward.name.ends_with("bias") || forward.name.ends_with("relu") || forward.name.ends_with("add");
+    const bool fuses = isOneOf(forward.kind, "bias relu add");
     return fuses && &forward == &op ? 0
                                     : std::min(Subject::timeOf(op), kernelCallMs + streamingMs(subject, *roofs, bytes));
 }

@@ -73,21 +73,28 @@ Chart view::operatorGraph(const Comparison& comparison, const Focus& focus)
 {
     const Run& run = comparison.runs[focus.run];
     Diagram diagram{.boxes = {{.label = "features",
-                               .detail = std::format("nodes × {}", comparison.graph.inputWidth),
+                               .detail = shapeText(RowSet::Nodes, comparison.graph.inputWidth),
                                .colour = colourOf(OperatorGroup::Other)}}};
-    Table table{.columns = {{"Operator", false}, {"Shape", false}, metricColumn(metric::flops), {"Fused into", false}}};
+    Table table{
+        .columns = {
+            {"Operator", false}, {"Shape", false}, metricColumn(metric::flops), {"Fused into", false}, {"Line"}}};
     const auto loading =
         static_cast<int>(std::ranges::count(run.operators, OperatorGroup::Loading, &OperatorRecord::group));
     for (const OperatorRecord& op : run.operators | std::views::drop(loading)) {
-        if (op.shape.empty()) {
+        if (op.phase != PassPhase::Forward) {
             break;
         }
         const std::string flops = op.metrics.value(metric::flops) ? " · " + op.metrics.text(metric::flops) : "";
         Diagram::Box& box = diagram.boxes.emplace_back(
-            Diagram::Box{op.name, op.shape + flops, colourOf(op.group), op.name, op.fusedInto});
+            Diagram::Box{op.name, op.shape() + flops, colourOf(op.group), op.name, op.fusedInto});
         std::ranges::transform(op.inputs, std::back_inserter(box.inputs),
                                [&](int input) { return std::max(0, input + 1 - loading); });
-        table.rows.push_back({{{op.name}, {op.shape}, metricCell(op.metrics, metric::flops), {op.fusedInto}}, op.name});
+        table.rows.push_back({{{op.name},
+                               {op.shape()},
+                               metricCell(op.metrics, metric::flops),
+                               {op.fusedInto},
+                               {op.line > 0 ? std::to_string(op.line) : ""}},
+                              op.name});
     }
     return {.title = "Operators in " + letterOf(run.slot),
             .sources = {Source::Counted},

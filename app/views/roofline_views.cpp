@@ -89,7 +89,7 @@ Chart rooflineOf(const Comparison& comparison, bool least)
         0.1, std::max(roofs.gigaflops / roofs.memoryGigabytes, roofs.gpuGigaflops / std::max(1.0, roofs.gpuGigabytes))};
     Interval rates{roofs.memoryGigabytes / 10, std::max(roofs.gigaflops, roofs.gpuGigaflops)};
     for (const Run& run : comparison.runs) {
-        const bool onGpu = run.metrics.find(metric::uploadTime) != nullptr && roofs.gpuGigaflops > 0;
+        const bool onGpu = run.onGpu && roofs.gpuGigaflops > 0;
         for (const OperatorRecord& op : run.operators) {
             const std::optional<Placed> placed = placeOf(&op, least);
             if (!placed) {

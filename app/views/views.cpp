@@ -97,8 +97,7 @@ bool tabApplies(std::string_view tab, const Comparison& comparison)
         return !comparison.imported() && isOneOf(comparison.workload.task, "train minibatch");
     }
     if (tab == "GPU") {
-        return std::ranges::any_of(comparison.runs,
-                                   [](const Run& run) { return run.metrics.find(metric::uploadTime) != nullptr; });
+        return std::ranges::any_of(comparison.runs, &Run::onGpu);
     }
     return comparison.imported() ? isOneOf(tab, "Compare Findings Timeline Metrics Sweep")
                                  : !tasksOf.contains(tab) || isOneOf(comparison.kind(), tasksOf.at(tab));

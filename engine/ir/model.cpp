@@ -8,6 +8,16 @@
 
 namespace gnnscope {
 
+std::string_view nameOf(OperatorKind kind)
+{
+    constexpr std::array names{"input",      "edge_input", "transform",    "bias",    "aggregate",  "add",
+                               "multiply",   "relu",       "max_k",        "map",     "dropout",    "concatenate",
+                               "head_score", "head_sum",   "head_mean",    "softmax", "layer_norm", "batch_norm",
+                               "stored",     "elapsed",    "time_encoding"};
+    static_assert(names.size() == static_cast<std::size_t>(OperatorKind::TimeEncoding) + 1);
+    return names.at(static_cast<std::size_t>(kind));
+}
+
 std::string shapeOf(const Operator& op)
 {
     constexpr std::array domains{"nodes", "edges", "edges and loops", "graphs", "recipients"};

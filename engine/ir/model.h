@@ -88,6 +88,7 @@ struct Operator {
     int other = none;     ///< the second term
     int parameter = none; ///< the one that training changes
     int layer = none;     ///< the one whose body made it
+    int line = 0;         ///< in the model's file; of the call, where a built-in layer made it
     Aggregation aggregation;
     Mapping mapping;
     double dropRate = 0;
@@ -151,6 +152,9 @@ struct Model {
 
     int output() const { return static_cast<int>(operators.size()) - 1; }
 };
+
+/// Workspaces store these, so they must not change.
+std::string_view nameOf(OperatorKind kind);
 
 /// "nodes × 64"
 std::string shapeOf(const Operator& op);

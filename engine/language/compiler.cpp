@@ -296,7 +296,17 @@ private:
     Results runCalled(const Definition& layer, const Variables& locals, const Position& call)
     {
         try {
-            return runBody(layer, locals);
+            if (layer.position.file == call.file) {
+                return runBody(layer, locals);
+            }
+            // Where one built-in layer calls another, the outer call is the user's.
+            const int before = m_builder.setCallLine(call.line);
+            if (before != 0) {
+                m_builder.setCallLine(before);
+            }
+            Results results = runBody(layer, locals);
+            m_builder.setCallLine(before);
+            return results;
         } catch (const ModelError& error) {
             if (error.file == call.file) {
                 throw;

@@ -196,6 +196,7 @@ Rows ModelBuilder::append(Operator op, std::string_view role, const Position& po
     if (m_headBegun || (op.block != none && !temporal().blocks[op.block].belongsToNodes())) {
         op.name = std::format("{} · {}", m_headBegun ? "link" : "events", role);
     }
+    op.line = m_callLine != 0 ? m_callLine : position.line;
     op.layer = m_insideLayer ? static_cast<int>(m_layers.size()) - 1 : none;
     // The check stores only the edges' rows that layers pass on, and pays again for each use of any other.
     int edgeCost = isEdges(op.domain) ? 1 : 0;

@@ -81,6 +81,9 @@ public:
     /// Returns the setting before.
     bool setSelfLoops(bool selfLoops) { return std::exchange(m_selfLoops, selfLoops); }
 
+    /// Operators get this line in place of their own, unless it is 0. Returns the one before.
+    int setCallLine(int line) { return std::exchange(m_callLine, line); }
+
     const ModelSizes& sizes() const { return m_sizes; }
 
     /// The first call makes the model a temporal one.
@@ -129,6 +132,7 @@ private:
     std::optional<Position> m_firstCrossing;
     std::optional<Temporal> m_temporal;
     int m_block = none;
+    int m_callLine = 0;
     bool m_headBegun = false;
 };
 

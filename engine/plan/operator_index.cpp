@@ -11,6 +11,18 @@ OperatorGroup groupOf(OperatorKind kind)
     return kind == OperatorKind::Transform ? OperatorGroup::Transform : OperatorGroup::Other;
 }
 
+void describe(const Operator& op, OperatorRecord& record)
+{
+    constexpr std::array rowsOfDomain{RowSet::Nodes, RowSet::Edges, RowSet::LoopedEdges, RowSet::Graphs,
+                                      RowSet::Recipients};
+    record.phase = PassPhase::Forward;
+    record.kind = nameOf(op.kind);
+    record.rows = rowsOfDomain.at(static_cast<std::size_t>(op.domain));
+    record.width = op.width;
+    record.layer = op.layer + 1;
+    record.line = op.line;
+}
+
 } // namespace
 
 OperatorIndex::OperatorIndex(const Model& model, Task task, bool batches)
@@ -30,7 +42,7 @@ OperatorIndex::OperatorIndex(const Model& model, Task task, bool batches)
         const Operator& op = model.operators[index];
         if (task == Task::Train || model.temporal || op.kind != OperatorKind::Dropout) {
             m_forward[index] = add(op.name, groupOf(op.kind));
-            m_records.back().shape = shapeOf(op);
+            describe(op, m_records.back());
             for (int read : op.inputs()) {
                 while (read > 0 && m_forward[read] == none) {
                     read = model.operators[read].input;
@@ -45,6 +57,8 @@ OperatorIndex::OperatorIndex(const Model& model, Task task, bool batches)
         m_loss = add("loss", OperatorGroup::Other);
         for (int index = model.output(); index > 0; --index) {
             m_backward[index] = add(model.operators[index].name + " (backward)", groupOf(model.operators[index].kind));
+            m_records.back().phase = PassPhase::Backward;
+            m_records.back().forward = m_forward[index];
         }
         add("update", OperatorGroup::Other);
     }

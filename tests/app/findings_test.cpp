@@ -13,7 +13,12 @@ using Change = std::function<void(Comparison&, Run&)>;
 
 OperatorRecord operatorOf(std::string name, OperatorGroup group, double milliseconds, int input)
 {
-    OperatorRecord op{.name = std::move(name), .group = group, .shape = "nodes × 128", .inputs = {input}};
+    OperatorRecord op{.name = std::move(name),
+                      .group = group,
+                      .phase = PassPhase::Forward,
+                      .rows = RowSet::Nodes,
+                      .width = 128,
+                      .inputs = {input}};
     op.metrics.set(metric::operatorTime, milliseconds);
     return op;
 }

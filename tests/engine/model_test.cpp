@@ -196,6 +196,23 @@ private Q_SLOTS:
         QCOMPARE(recordsOf("cpu,fuse=off")[3].fusedInto, "");
     }
 
+    void recordsSayWhatAnOperatorIsAndWhereItWasWritten()
+    {
+        const Model model = compileModel({.name = "m",
+                                          .text = "layer own(h):\n    return sum(relu(source(h)))\n"
+                                                  "model m():\n    h = own(x)\n    return gcn_conv(h, 3)\n"},
+                                         {}, {8, 3});
+        const std::vector<OperatorRecord> records = OperatorIndex(model, Task::Train).records({});
+        const OperatorRecord& relu = records.at(1);
+        QCOMPARE(relu.kind, "relu");
+        QVERIFY(relu.hasEdgeRows());
+        QCOMPARE((std::array{relu.width, relu.layer, relu.line}), (std::array{8, 1, 2}));
+        // After the loss comes the backward pass of the last operator, which a built-in layer made.
+        const OperatorRecord& last = records.at(records.at(model.output() + 1).forward);
+        QCOMPARE(last.kind, "bias");
+        QCOMPARE((std::array{last.width, last.layer, last.line}), (std::array{3, 2, 5}));
+    }
+
     void variantsHaveOneShortestText()
     {
         QCOMPARE(Variant(" CPU, reorder , fuse=OFF,balance=on,transform_first=true").text(),

@@ -169,6 +169,10 @@ private Q_SLOTS:
             const Comparison comparison = workspace.load(1);
             QCOMPARE(comparison.graph.nodes, 34);
             QVERIFY(comparison.runs.at(1).succeeded() && !comparison.runs.at(1).spans.empty());
+            // These formats kept an operator's rows and width as text.
+            const OperatorRecord& first = comparison.runs.at(1).operators.at(0);
+            QVERIFY(first.phase == PassPhase::Forward && first.rows == RowSet::Nodes);
+            QCOMPARE_GT(first.width, 0);
             QCOMPARE(workspace.answers().size(), format >= 2 ? 1 : 0);
             const std::string backup = sandbox.path(std::format("w.format-{}.backup", format));
             QCOMPARE(fs::exists(backup), format < newest);
