@@ -46,12 +46,12 @@ add_format_module(matlab matio.h matio)
 add_format_module(parquet parquet/file_reader.h parquet arrow)
 
 add_layer(ir FOLDER ir
-    SOURCES model.cpp
+    SOURCES flow.cpp model.cpp
     USES support
 )
 add_layer(language FOLDER language
-    SOURCES compiler.cpp functions.cpp lexer.cpp model_builder.cpp model_file.cpp parser.cpp stages.cpp temporal_builder.cpp
-        temporal_functions.cpp
+    SOURCES compiler.cpp composite_functions.cpp data_functions.cpp functions.cpp lexer.cpp model_builder.cpp
+        model_file.cpp parser.cpp stages.cpp temporal_builder.cpp temporal_functions.cpp
     USES ir
     HIDES resources
 )
@@ -61,6 +61,7 @@ add_layer(optimizations FOLDER optimizations
         feature_cache.cpp fuse.cpp fuse_attention.cpp fuse_gather.cpp fuse_transform.cpp gpu.cpp index_width.cpp
         layout.cpp maxk.cpp pipeline.cpp precision.cpp prefetch.cpp reorder.cpp reuse_buffers.cpp row_clusters.cpp
         sampler.cpp simd.cpp skip_zero_warps.cpp sparse_features.cpp tiles.cpp transform_first.cpp
+        fuse_edges.cpp fuse_nodes.cpp hoist.cpp recompute.cpp
         dedup.cpp fold_projections.cpp fuse_encoding.cpp memoize.cpp preload.cpp time_table.cpp
         bfs.cpp force.cpp hubs_first.cpp
     USES graph
@@ -72,9 +73,10 @@ add_layer(sampling FOLDER sampling
     HIDES SharedOpenMP
 )
 add_layer(plan FOLDER plan
-    SOURCES attention_pattern.cpp batch_problem.cpp folding.cpp fused_layers.cpp graph_batches.cpp objective.cpp
-        operator_index.cpp plan.cpp problem.cpp scores.cpp
+    SOURCES attention_pattern.cpp batch_problem.cpp folding.cpp fuse_edges.cpp fuse_rows.cpp fused_layers.cpp
+        graph_batches.cpp hoist.cpp model_data.cpp objective.cpp operator_index.cpp plan.cpp problem.cpp regions.cpp scores.cpp
     USES language sampling
+    HIDES formats
 )
 add_layer(reference FOLDER reference
     SOURCES checked_rows.cpp checker.cpp evaluator.cpp gradients.cpp judge.cpp row_rules.cpp row_tape.cpp
@@ -93,7 +95,8 @@ if(GNNSCOPE_HAS_CUDA)
     set_target_properties(gnnscope-cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endif()
 add_layer(cpu_kernels FOLDER kernels/cpu
-    SOURCES aggregate.cpp attention.cpp cpu_kernels.cpp dense.cpp elementwise.cpp fused_layer.cpp instruction_set.cpp
+    SOURCES aggregate.cpp attention.cpp blocks/instructions.cpp blocks/loop.cpp column_moves.cpp
+        cpu_kernels.cpp dense.cpp fused_layer.cpp instruction_set.cpp
         max_backward.cpp maxk.cpp pointwise.cpp roofs.cpp row_moves.cpp search.cpp subnormals.cpp tasks.cpp temporal.cpp
         tiles.cpp training.cpp
     USES kernel_interface
@@ -114,9 +117,14 @@ add_layer(memory FOLDER memory
     USES kernel_interface
 )
 add_layer(operators FOLDER operators
-    SOURCES aggregate.cpp arithmetic.cpp attention.cpp concatenate.cpp dropout.cpp epilogue.cpp heads.cpp kernels.cpp
-        map.cpp maxk.cpp norms.cpp rules.cpp softmax.cpp transform.cpp
+    SOURCES aggregate.cpp arithmetic.cpp attention.cpp concatenate.cpp dropout.cpp embedding.cpp epilogue.cpp heads.cpp
+        kernels.cpp log_softmax.cpp map.cpp maxk.cpp norms.cpp rules.cpp scalar.cpp slice.cpp softmax.cpp transform.cpp
     USES cpu_kernels memory
+)
+
+add_layer(fusion FOLDER fusion
+    SOURCES differentiate.cpp loop_writer.cpp merge.cpp region_program.cpp schedule.cpp
+    USES operators
 )
 add_layer(codegen FOLDER codegen SOURCES body.cpp context.cpp module_writer.cpp script.cpp USES language operators HIDES resources)
 add_layer(temporal FOLDER temporal
@@ -130,10 +138,11 @@ add_layer(traversal FOLDER traversal
     HIDES resources
 )
 add_layer(runtime FOLDER runtime
-    SOURCES cost.cpp edge_matrix.cpp executor.cpp kernel_graphs.cpp kernel_runner.cpp parameters.cpp step_runner.cpp
+    SOURCES cost.cpp edge_matrix.cpp executor.cpp kernel_graphs.cpp kernel_runner.cpp parameters.cpp pass_weights.cpp
+        region_pass.cpp region_site.cpp step_runner.cpp
         streams/folded_attention.cpp streams/kernel_stream_runner.cpp streams/stream_kernels.cpp
         streams/stream_runner.cpp summation.cpp tiled_sum.cpp variant_kernels.cpp walked_sum.cpp
-    USES operators temporal
+    USES fusion temporal
 )
 add_layer(baselines FOLDER baselines
     SOURCES allocator.cpp autograd.cpp torch_device.cpp torch_graphs.cpp torch_runner.cpp torch_steps.cpp
@@ -143,7 +152,7 @@ add_layer(baselines FOLDER baselines
 )
 add_layer(workloads FOLDER workloads
     SOURCES arena_program.cpp full_graph/full_graph_program.cpp minibatch/batch_runner.cpp
-        minibatch/graph_batch_program.cpp minibatch/minibatch_program.cpp planned_program.cpp program.cpp
+        minibatch/graph_batch_program.cpp minibatch/minibatch_program.cpp plan_stages.cpp planned_program.cpp program.cpp
         search/search_program.cpp stream/stream_program.cpp
     USES baselines reference traversal
 )

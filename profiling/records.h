@@ -4,6 +4,7 @@
 #include "profiling/machine.h"
 #include "profiling/metric.h"
 #include "profiling/picture.h"
+#include "profiling/plan_records.h"
 #include "profiling/search_records.h"
 #include "profiling/span_recorder.h"
 #include "profiling/statistics.h"
@@ -165,6 +166,7 @@ struct GraphSummary {
     // What a model gets for each node and edge, seeded and one-hot columns included, and what it must return.
     int inputWidth = 0;
     int edgeInputWidth = 0;
+    std::map<std::string, int> attributeWidths; ///< of the other arrays with a row for each node
     int outputWidth = 0;
     bool symmetric = false;
     bool weighted = false;
@@ -314,6 +316,7 @@ struct Run {
     std::vector<std::string> notes;
 
     std::vector<OperatorRecord> operators;
+    std::vector<PlanStage> plans; ///< those that were taken come first, in order
     std::vector<Span> spans;
     std::vector<MissCurvePoint> missCurve;
     std::vector<Readings> arrays; ///< of the aggregations, as in arrayNames

@@ -246,8 +246,8 @@ GNNSCOPE_JSON_RECORD(PolicyCurve, policy, points)
 GNNSCOPE_JSON_RECORD(DegreeBand, lowest, highest, nodes, edges)
 GNNSCOPE_JSON_RECORD(GraphSummary, title, format, nodes, edges, distinctEdges, selfLoops, isolatedNodes,
                      largestInDegree, graphs, events, firstTime, lastTime, nodeFeatures, edgeFeatures, classes, targets,
-                     split, inputWidth, edgeInputWidth, outputWidth, symmetric, weighted, cohesion, degrees,
-                     assumptions, warnings)
+                     split, inputWidth, edgeInputWidth, attributeWidths, outputWidth, symmetric, weighted, cohesion,
+                     degrees, assumptions, warnings)
 GNNSCOPE_JSON_RECORD(AdjacencyPicture, side, shades)
 GNNSCOPE_JSON_RECORD(Check, passed, maxError, tolerance, worst, method)
 GNNSCOPE_JSON_RECORD(Interval, low, high)
@@ -270,10 +270,12 @@ GNNSCOPE_JSON_RECORD(Roofs, threads, gigaflops, cacheGigabytes, memoryGigabytes,
 GNNSCOPE_JSON_RECORD(AblationStep, optimization, variant, milliseconds, added, removed)
 GNNSCOPE_JSON_RECORD(TuningTrial, variant, milliseconds, prepareMs, samples, error, outcome)
 GNNSCOPE_JSON_RECORD(SweepPoint, sweep, title, index, count, coordinates)
+GNNSCOPE_JSON_RECORD(PlannedStep, name, shape, continues, inCache)
+GNNSCOPE_JSON_RECORD(PlanStage, pass, taken, steps, flops, leastBytes, edgeBytes)
 GNNSCOPE_JSON_RECORD(Run, id, variant, slot, failure, check, speedup, metrics, samplesMs, passesPerSample,
                      instructionSet, notes, operators, spans, missCurve, adjacency, resources, epochs, imported,
                      rowNames, arrays, reuses, accesses, bands, sampler, policies, tiles, gpuSamples, stream, search,
-                     divergence, onGpu)
+                     divergence, onGpu, plans)
 GNNSCOPE_JSON_RECORD(CacheLevel, bytes, lineBytes, ways, shared)
 GNNSCOPE_JSON_RECORD(Machine, processor, system, cores, memoryBytes, caches, gpu)
 GNNSCOPE_JSON_RECORD(Build, version, compiler, libtorch, highway)

@@ -43,6 +43,7 @@ add_suite(engine/weights weights language LibArchive::LibArchive)
 add_suite(engine/kernels cpu_kernels)
 add_suite(engine/runtime runtime)
 add_suite(engine/backends workloads)
+add_suite(engine/fusion workloads)
 add_suite(engine/check workloads)
 add_suite(engine/random_models workloads)
 add_suite(engine/locality workloads)
@@ -84,8 +85,8 @@ add_suite(scripts/tree support)
 add_test(NAME pyg COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/frameworks/run pyg)
 set_tests_properties(pyg PROPERTIES TIMEOUT 2400)
 
-add_executable(benchmarks benchmarks/advice.cpp benchmarks/engine.cpp benchmarks/limits.cpp benchmarks/locality.cpp
-    benchmarks/main.cpp benchmarks/manual.cpp benchmarks/measuring.cpp benchmarks/peers.cpp benchmarks/reading.cpp
+add_executable(benchmarks benchmarks/advice.cpp benchmarks/engine.cpp benchmarks/limits.cpp
+    benchmarks/locality.cpp benchmarks/main.cpp benchmarks/manual.cpp benchmarks/measuring.cpp benchmarks/peers.cpp benchmarks/reading.cpp
     benchmarks/sampling.cpp benchmarks/scale.cpp benchmarks/search.cpp benchmarks/temporal.cpp
 )
 target_include_directories(benchmarks PRIVATE ${PROJECT_SOURCE_DIR})

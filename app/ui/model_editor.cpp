@@ -128,9 +128,12 @@ void ModelEditor::check()
     m_editor->setExtraSelections({});
     std::string fault;
     try {
-        const Model model =
-            compileModel({.name = "model", .text = text()}, settings(),
-                         {std::max(1, graph.inputWidth), std::max(1, graph.outputWidth), graph.edgeInputWidth});
+        const Model model = compileModel({.name = "model", .text = text()}, settings(),
+                                         {.features = std::max(1, graph.inputWidth),
+                                          .outputs = std::max(1, graph.outputWidth),
+                                          .edgeFeatures = graph.edgeInputWidth,
+                                          .nodes = static_cast<int>(graph.nodes),
+                                          .attributes = graph.attributeWidths});
         std::int64_t weights = 0;
         for (const ParameterShape& shape : model.parameters) {
             weights += shape.trained() ? std::int64_t{shape.rows} * shape.columns : 0;

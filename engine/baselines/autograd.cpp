@@ -36,6 +36,11 @@ public:
             [action = std::move(action)](const at::Tensor& gradient) { action(bufferOf(gradient)); });
     }
 
+    Buffer product(const Buffer& left, const Buffer& right) override
+    {
+        return bufferOf(tensorOf(left).matmul(tensorOf(right)));
+    }
+
     Buffers gradients(const Buffer& loss, const Buffers& parameters) override
     {
         const Tensors tensors = tensorsOf(parameters);

@@ -60,7 +60,7 @@ public:
     Buffer parameter(std::span<const float> numbers, const ParameterShape& shape, bool trained) override
     {
         at::Tensor tensor = toTensor<float>(numbers);
-        if (shape.role == ParameterShape::Role::Weight) {
+        if (shape.role == ParameterShape::Role::Weight || shape.role == ParameterShape::Role::Table) {
             tensor = tensor.view({shape.rows, shape.columns}).detach();
         }
         return wrapped(*this, tensor.requires_grad_(trained));

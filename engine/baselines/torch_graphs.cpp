@@ -40,7 +40,7 @@ TorchGraphs::TorchGraphs(const PreparedInputs& inputs, bool sparse) : m_problem(
 {
     for (const auto& [aggregation, needsTranspose] : aggregationsOf(inputs.plan)) {
         if (!sparse || aggregation.relation != Relation::Neighbours ||
-            (inputs.tuning.gpu && aggregation.reduction == Reduction::Max)) {
+            (inputs.tuning.gpu && isExtreme(aggregation.reduction))) {
             addIndices(inputs, aggregation);
             continue;
         }
@@ -49,7 +49,7 @@ TorchGraphs::TorchGraphs(const PreparedInputs& inputs, bool sparse) : m_problem(
         const auto targets =
             static_cast<NodeId>(m_problem.rowsOf({.kind = OperatorKind::Aggregate, .aggregation = aggregation}));
         const at::Tensor stored = m_matrices[aggregation] = toCsr(matrix, targets, nodes);
-        if (needsTranspose && aggregation.reduction != Reduction::Max) {
+        if (needsTranspose && !isExtreme(aggregation.reduction)) {
             const Graph transpose = transposed(matrix, m_problem.threads);
             m_transposes[aggregation] =
                 targets == nodes && transpose == matrix ? stored : toCsr(transpose, nodes, targets);
@@ -66,7 +66,8 @@ void TorchGraphs::addIndices(const PreparedInputs& inputs, const Aggregation& ag
 {
     // A mean divides each node's sum, as PyG does, which is cheaper than weighting each message.
     const Graph matrix = inputs.matrixOf(aggregation, false);
-    const bool toEdges = aggregation.relation == Relation::SourceOf || aggregation.relation == Relation::TargetOf;
+    const bool onlyGathers = aggregation.relation == Relation::GraphOf || aggregation.relation == Relation::SourceOf ||
+                             aggregation.relation == Relation::TargetOf;
     std::vector<EdgeIndex> divisors(
         m_problem.rowsOf({.kind = OperatorKind::Aggregate,
                           .domain = aggregation.relation == Relation::Members ? Domain::Graphs : Domain::Nodes,
@@ -76,7 +77,7 @@ void TorchGraphs::addIndices(const PreparedInputs& inputs, const Aggregation& ag
     }
     m_indices[aggregation] = {
         .sources = aggregation.relation == Relation::Incoming ? at::Tensor() : toTensor<std::int64_t>(matrix.sources),
-        .targets = toEdges ? at::Tensor() : toTensor<std::int64_t>(edgesOf(matrix).targets),
+        .targets = onlyGathers ? at::Tensor() : toTensor<std::int64_t>(edgesOf(matrix).targets),
         .weights = matrix.weights.empty() ? at::Tensor() : toTensor<float>(matrix.weights).unsqueeze(1),
         .divisors = aggregation.reduction == Reduction::Mean ? toTensor<float>(divisors).unsqueeze(1) : at::Tensor()};
 }
@@ -84,8 +85,9 @@ void TorchGraphs::addIndices(const PreparedInputs& inputs, const Aggregation& ag
 at::Tensor TorchGraphs::aggregate(const Step& step, const at::Tensor& input) const
 {
     if (const auto matrix = m_matrices.find(step.aggregation); matrix != m_matrices.end()) {
-        if (step.takesMaximum()) {
-            return at::_sparse_mm(matrix->second, input, "amax");
+        if (step.takesExtreme()) {
+            return at::_sparse_mm(matrix->second, input,
+                                  step.aggregation.reduction == Reduction::Max ? "amax" : "amin");
         }
         const auto forward = [&] { return sumWith(matrix->second, input); };
         if (!step.needsBackward || !c10::GradMode::is_enabled()) {
@@ -100,7 +102,7 @@ at::Tensor TorchGraphs::aggregate(const Step& step, const at::Tensor& input) con
         rows = rows.mul(indices.weights);
     }
     if (indices.targets.defined()) {
-        rows = scattered(rows, indices.targets, m_problem.rowsOf(step), step.takesMaximum());
+        rows = scattered(rows, indices.targets, m_problem.rowsOf(step), step.aggregation.reduction);
     }
     return indices.divisors.defined() ? rows.div(indices.divisors) : rows;
 }

@@ -10,9 +10,12 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/dropout.h>
 #include <ATen/ops/elu.h>
+#include <ATen/ops/embedding.h>
+#include <ATen/ops/gelu.h>
 #include <ATen/ops/layer_norm.h>
 #include <ATen/ops/leaky_relu.h>
 #include <ATen/ops/scalar_tensor.h>
+#include <ATen/ops/silu.h>
 #include <ATen/ops/softplus.h>
 #include <ATen/ops/zeros.h>
 
@@ -39,6 +42,22 @@ at::Tensor mapped(const Mapping& mapping, const at::Tensor& input)
         return input.exp();
     case Mapping::Kind::Softplus:
         return at::softplus(input);
+    case Mapping::Kind::Gelu:
+        return at::gelu(input);
+    case Mapping::Kind::Silu:
+        return at::silu(input);
+    case Mapping::Kind::Log:
+        return input.log();
+    case Mapping::Kind::Abs:
+        return input.abs();
+    case Mapping::Kind::Cos:
+        return input.cos();
+    case Mapping::Kind::Sqrt:
+        return input.sqrt();
+    case Mapping::Kind::Clamp:
+        return input.clamp(mapping.scale, mapping.shift);
+    case Mapping::Kind::Deviation:
+        return input.clamp_min(leastVariance).sqrt().masked_fill(input.le(leastVariance), 0);
     case Mapping::Kind::Reciprocal:
         return input.reciprocal();
     case Mapping::Kind::Affine:
@@ -62,8 +81,19 @@ at::Tensor torchRowStep(const Step& step, const StepInputs& inputs, Mode mode)
         return step.relu ? input.relu() : input.add(step.bias != none ? bias : tensorOf(inputs.addend));
     }
     switch (step.kind) {
-    case OperatorKind::Transform:
-        return step.bias != none ? at::addmm(bias, input, weight) : input.mm(weight);
+    case OperatorKind::Transform: {
+        // After hoisting, a bias may serve as a matrix of one row.
+        const at::Tensor matrix = weight.dim() == 1 ? weight.unsqueeze(0) : weight;
+        return step.bias != none ? at::addmm(bias, input, matrix) : input.mm(matrix);
+    }
+    case OperatorKind::Slice:
+        return input.narrow(1, step.firstColumn, step.width).contiguous();
+    case OperatorKind::LogSoftmax:
+        return input.log_softmax(1);
+    case OperatorKind::Scalar:
+        return weight.repeat({input.size(0), 1});
+    case OperatorKind::Embedding:
+        return at::embedding(weight, input.select(1, 0).to(at::kLong));
     case OperatorKind::Dropout:
         return at::dropout(input, step.dropRate, true);
     case OperatorKind::Add:
@@ -106,19 +136,20 @@ at::Tensor torchRowStep(const Step& step, const StepInputs& inputs, Mode mode)
     throw std::logic_error("this step does not work on rows alone");
 }
 
-at::Tensor scattered(const at::Tensor& messages, const at::Tensor& targets, std::int64_t rows, bool maximum)
+at::Tensor scattered(const at::Tensor& messages, const at::Tensor& targets, std::int64_t rows, Reduction reduction)
 {
     const at::Tensor result = at::zeros({rows, messages.size(1)}, messages.options());
-    return maximum ? result.scatter_reduce_(0, targets.unsqueeze(1).expand_as(messages), messages, "amax",
-                                            /*include_self=*/false)
-                   : result.index_add_(0, targets, messages);
+    return isExtreme(reduction) ? result.scatter_reduce_(0, targets.unsqueeze(1).expand_as(messages), messages,
+                                                         reduction == Reduction::Max ? "amax" : "amin",
+                                                         /*include_self=*/false)
+                                : result.index_add_(0, targets, messages);
 }
 
 at::Tensor softmaxByTarget(const at::Tensor& scores, const at::Tensor& targets, std::int64_t rows)
 {
     const at::Tensor powers =
-        scores.sub(scattered(scores.detach(), targets, rows, true).index_select(0, targets)).exp();
-    return powers.div(scattered(powers, targets, rows, false).index_select(0, targets));
+        scores.sub(scattered(scores.detach(), targets, rows, Reduction::Max).index_select(0, targets)).exp();
+    return powers.div(scattered(powers, targets, rows, Reduction::Sum).index_select(0, targets));
 }
 
 void torchAdamStep(const Problem& problem, const TrainingState& state, const Buffers& gradients)

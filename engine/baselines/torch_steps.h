@@ -10,7 +10,7 @@ namespace gnnscope {
 at::Tensor torchRowStep(const Step& step, const StepInputs& inputs, Mode mode);
 
 /// The sum or the maximum of the messages that have each target.
-at::Tensor scattered(const at::Tensor& messages, const at::Tensor& targets, std::int64_t rows, bool maximum);
+at::Tensor scattered(const at::Tensor& messages, const at::Tensor& targets, std::int64_t rows, Reduction reduction);
 at::Tensor softmaxByTarget(const at::Tensor& scores, const at::Tensor& targets, std::int64_t rows);
 
 void torchAdamStep(const Problem& problem, const TrainingState& state, const Buffers& gradients);

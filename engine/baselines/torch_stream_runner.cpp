@@ -87,8 +87,8 @@ protected:
     Buffer reduce(const Step& step, const Buffer& rows, const BlockRows& block) override
     {
         const Reduction reduction = step.aggregation.reduction;
-        const at::Tensor result = scattered(tensorOf(rows), toTensor<std::int64_t>(block.targets),
-                                            std::ssize(block.offsets) - 1, reduction == Reduction::Max);
+        const at::Tensor result =
+            scattered(tensorOf(rows), toTensor<std::int64_t>(block.targets), std::ssize(block.offsets) - 1, reduction);
         return bufferOf(reduction == Reduction::Mean
                             ? result.div(toTensor<float>(block.offsets).diff().clamp_min(1).unsqueeze(1))
                             : result);

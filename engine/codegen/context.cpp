@@ -21,7 +21,13 @@ int markRoles(WritingContext& context, int layer, ModuleMarks& marks)
         if (op.layer != layer) {
             continue;
         }
-        if (op.kind == OperatorKind::Transform || op.kind == OperatorKind::Softmax || op.kind == OperatorKind::Relu) {
+        // What happens inside PyG's message() cannot be told from the aggregation around it.
+        const bool inMessage =
+            op.domain == Domain::Edges || (op.is(Relation::Incoming) && marks.roles.contains("aggregate"));
+        if (inMessage) {
+            others.push_back(index);
+        } else if (op.kind == OperatorKind::Transform || op.kind == OperatorKind::Softmax ||
+                   op.kind == OperatorKind::Relu) {
             marks
                 .roles[op.kind == OperatorKind::Transform ? "transform"
                                                           : (op.kind == OperatorKind::Relu ? "relu" : "softmax")]
@@ -35,13 +41,33 @@ int markRoles(WritingContext& context, int layer, ModuleMarks& marks)
     const int rest = marks.roles.contains("aggregate") ? marks.roles["aggregate"].front() : model.layers[layer].output;
     for (const int index : others) {
         const Operator& op = context.at(index);
-        const bool ofLinear =
-            op.kind == OperatorKind::Bias && model.parameters[op.parameter].key != model.layers[layer].prefix + ".bias";
+        const bool ofLinear = op.kind == OperatorKind::Bias && !isEdges(op.domain) &&
+                              model.parameters[op.parameter].key != model.layers[layer].prefix + ".bias";
         const bool ofScores =
             isEdges(op.domain) && marks.roles.contains("softmax") && index < marks.roles["softmax"].front();
         context.timedAs[index] = ofLinear ? op.input : (ofScores ? marks.roles["softmax"].front() : rest);
     }
     return rest;
+}
+
+/// What a layer reads of the rest of the model: one value of nodes, and perhaps one of edges. Both are none if it reads
+/// anything else.
+std::pair<int, int> nodeAndEdgeInputs(const WritingContext& context, int layer)
+{
+    std::array<int, 2> found{none, none};
+    for (const Operator& op : context.model.operators) {
+        for (const int read : op.inputs()) {
+            if (op.layer != layer || read == none || context.at(read).layer == layer) {
+                continue;
+            }
+            int& place = found.at(context.at(read).domain == Domain::Edges ? 1 : 0);
+            if (place != none && place != read) {
+                return {none, none};
+            }
+            place = read;
+        }
+    }
+    return {found[0], found[1]};
 }
 
 } // namespace
@@ -102,7 +128,15 @@ std::optional<LayerCall> frameworksOwnLayer(WritingContext& context, int layer, 
     if (!described.builtIn) {
         return std::nullopt;
     }
-    const int input = std::ranges::find(context.model.operators, layer, &Operator::layer)->input;
+    const auto [input, ofEdges] = nodeAndEdgeInputs(context, layer);
+    const bool takesEdges = isOneOf(described.definition, "gine_conv transformer_conv");
+    if (input == none || (ofEdges != none) != takesEdges) {
+        return std::nullopt;
+    }
+    const auto mlp = [&](const std::string& inputs) {
+        return std::format("torch.nn.Sequential(torch.nn.Linear({0}, {1}), torch.nn.ReLU(), torch.nn.Linear({1}, {1}))",
+                           inputs, size("width"));
+    };
     const std::string widths = context.widthText(input) + ", " + size("width");
     const std::string attention = std::format("{}, heads={}, concat={}, dropout={}", widths, size("heads"),
                                               number("concat") != 0 ? "True" : "False", number("dropout"));
@@ -116,6 +150,21 @@ std::optional<LayerCall> frameworksOwnLayer(WritingContext& context, int layer, 
         {"gin_conv",
          {std::format("gnn.GINConv(gnn.MLP([{}, {}], norm=None))", widths, size("width")), "",
           ", graph.plain.adjacency"}},
+        {"gine_conv",
+         {.construction = std::format("gnn.GINEConv({})", mlp(context.widthText(input))),
+          .beforeEdges = ", graph.plain.index, "}},
+        {"res_gated_graph_conv", {std::format("gnn.ResGatedGraphConv({})", widths), "", ", graph.plain.index"}},
+        {"edge_conv",
+         {std::format("gnn.EdgeConv({})", mlp("2 * (" + context.widthText(input) + ")")), "", ", graph.plain.index"}},
+        {"pna_conv",
+         {std::format(
+              R"(gnn.PNAConv({}, ["mean", "min", "max", "std"], ["identity", "amplification", "attenuation"], torch.tensor(sizes.degrees)))",
+              widths),
+          "", ", graph.plain.index"}},
+        {"transformer_conv",
+         {.construction = std::format("gnn.TransformerConv({}, heads={}, dropout={}, edge_dim={})", widths,
+                                      size("heads"), number("dropout"), takesEdges ? context.widthText(ofEdges) : ""),
+          .beforeEdges = ", graph.plain.index, "}},
         {"sg_conv",
          {std::format("gnn.SGConv({}, {})", widths, hops), "", ", graph.plain.index, graph.plain.given_weight"}},
         {"appnp_propagate",

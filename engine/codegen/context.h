@@ -29,7 +29,8 @@ struct LayerCall {
     std::string construction;
     std::string before;
     std::string after;
-    int timedAs = none; ///< of a framework's own layer, what is not marked otherwise
+    std::string beforeEdges; ///< between the rows of nodes and those of edges, if it takes both
+    int timedAs = none;      ///< of a framework's own layer, what is not marked otherwise
 };
 
 /// If the framework has a class that computes this layer.

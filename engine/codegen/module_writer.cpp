@@ -5,6 +5,7 @@
 #include "support/text.h"
 
 #include <algorithm>
+#include <cctype>
 #include <format>
 #include <set>
 
@@ -13,7 +14,7 @@ namespace {
 
 std::string_view nameOf(Reduction reduction)
 {
-    return std::array{"sum", "mean", "max"}.at(static_cast<std::size_t>(reduction));
+    return std::array{"sum", "mean", "max", "min"}.at(static_cast<std::size_t>(reduction));
 }
 
 std::string edgesOf(const Operator& op)
@@ -23,8 +24,24 @@ std::string edgesOf(const Operator& op)
 
 std::string edgeInputOf(const Operator& op)
 {
-    return edgesOf(op) + std::array{"", ".weight[:, None]", ".norm[:, None]", ".features"}.at(
+    return edgesOf(op) + std::array{".ones", ".weight[:, None]", ".norm[:, None]", ".features"}.at(
                              static_cast<std::size_t>(op.aggregation.factor));
+}
+
+/// Each in quotes, with every byte that is no letter, digit or underscore as an escape.
+std::string pythonTexts(const std::vector<std::string>& texts)
+{
+    std::vector<std::string> literals;
+    for (const std::string& text : texts) {
+        std::string escaped;
+        for (const unsigned char letter : text) {
+            escaped += letter > 127 || letter == '_' || std::isalnum(letter) != 0
+                           ? std::string(1, static_cast<char>(letter))
+                           : std::format("\\x{:02x}", letter);
+        }
+        literals.push_back('"' + escaped + '"');
+    }
+    return joined(literals, ", ");
 }
 
 /// PyG's message() can neither hand rows of edges to another layer nor be sure to run a batch norm only once.
@@ -72,9 +89,14 @@ public:
             }
         }
         Lines lines = std::move(m_helpers);
-        lines.insert(lines.end(), {{std::format("class {}(torch.nn.Module):", m_name)},
-                                   {"    def __init__(self, sizes: Sizes) -> None:"},
-                                   {std::string(indent) + "super().__init__()"}});
+        lines.push_back({std::format("class {}(torch.nn.Module):", m_name)});
+        if (m_layer == none && !model.sizes.appended.empty()) {
+            lines.insert(lines.end(), {{"    # These stand after the features, as further columns of x."},
+                                       {std::format("    attributes = ({},)", pythonTexts(model.sizes.appended))},
+                                       {}});
+        }
+        lines.insert(lines.end(),
+                     {{"    def __init__(self, sizes: Sizes) -> None:"}, {std::string(indent) + "super().__init__()"}});
         std::ranges::transform(m_members, std::back_inserter(lines),
                                [](const std::string& member) { return Line{std::string(indent) + member}; });
         const std::vector<int> results = m_layer == none ? std::vector{model.output()} : resultsOf(m_layer);
@@ -132,15 +154,19 @@ private:
 
     void addCall(int layer, const LayerCall& call)
     {
-        const std::vector<int> inputs = inputsOf(layer);
+        std::vector<int> inputs = inputsOf(layer);
+        if (!call.beforeEdges.empty()) {
+            std::ranges::stable_partition(inputs, [this](int input) { return !isEdges(at(input).domain); });
+        }
         std::vector<std::string> marks;
         while (marks.size() < inputs.size()) {
             marks.push_back(std::format("{{{}}}", marks.size()));
         }
         const std::string after = marks.empty() ? "graph" : call.after;
         m_body.addSeveral(resultsOf(layer),
-                          std::format("self.convs[{}]({}{}{})", layer, call.before, joined(marks, ", "), after), inputs,
-                          call.timedAs);
+                          std::format("self.convs[{}]({}{}{})", layer, call.before,
+                                      joined(marks, call.beforeEdges.empty() ? ", " : call.beforeEdges), after),
+                          inputs, call.timedAs);
     }
 
     /// Whether this is the bias of a Linear or a norm, which that module adds itself.
@@ -155,7 +181,8 @@ private:
     std::string attributeOf(int index) const
     {
         std::string name = keyOf(index).substr(m_layer == none ? 0 : m_context.model.layers[m_layer].prefix.size() + 1);
-        if (at(index).kind != OperatorKind::Bias && at(index).kind != OperatorKind::HeadScore) {
+        if (at(index).kind != OperatorKind::Bias && at(index).kind != OperatorKind::HeadScore &&
+            at(index).kind != OperatorKind::Scalar) {
             name.erase(name.rfind('.'));
         }
         std::ranges::replace(name, '.', '_');
@@ -165,7 +192,7 @@ private:
     void declare(int index)
     {
         const Operator& op = at(index);
-        if (op.parameter == none || isOwnBias(index)) {
+        if (op.parameter == none || isOwnBias(index) || !m_declared.insert(op.parameter).second) {
             return;
         }
         m_members.push_back(std::format("self.{} = {}", attributeOf(index), pythonOf(index, "self").construction));
@@ -208,6 +235,10 @@ private:
         const Operator& op = at(index);
         const bool followsEdges = op.kind == OperatorKind::Aggregate || op.kind == OperatorKind::Softmax ||
                                   op.kind == OperatorKind::EdgeInput;
+        if (op.is(Relation::GraphOf)) {
+            m_body.add(index, "{0}[graph.batch]", {op.input}, index);
+            return;
+        }
         if (m_pyg && m_edgeTensors && (isEdges(op.domain) || op.is(Relation::Incoming))) {
             addPygEdgeOperator(index);
             return;
@@ -263,7 +294,7 @@ private:
             // PyG's sparse maximum has no gradient on a GPU.
             const std::string edges =
                 how.factor == EdgeFactor::One
-                    ? edgesOf(op) + (how.reduction == Reduction::Max ? ".index" : ".adjacency")
+                    ? edgesOf(op) + (isExtreme(how.reduction) ? ".index" : ".adjacency")
                     : std::format("*{}.{}", edgesOf(op), how.factor == EdgeFactor::Norm ? "normalized" : "weighted");
             m_members.push_back(std::format("{} = gnn.SimpleConv(\"{}\")", member, nameOf(how.reduction)));
             m_body.add(index, std::format("{}({{0}}, {})", member, edges), {op.input}, index);
@@ -307,7 +338,7 @@ private:
             m_context.timedAs[inner] = aggregation;
         } else if (op.kind == OperatorKind::EdgeInput) {
             const std::string name =
-                std::array{"", "weight", "norm", "features"}.at(static_cast<std::size_t>(op.aggregation.factor));
+                std::array{"ones", "weight", "norm", "features"}.at(static_cast<std::size_t>(op.aggregation.factor));
             inputs.arguments[name] = edgeInputOf(op);
             message.bind(inner, name);
             inputs.parameters.insert(name + ": Tensor");
@@ -443,6 +474,7 @@ private:
     Lines m_helpers; ///< classes that stand before this one
     std::vector<std::string> m_members;
     Body m_body;
+    std::set<int> m_declared; ///< parameters
     int m_passes = 0;
 };
 

@@ -185,7 +185,7 @@ std::string generateGeneralScript(const ModelFile& file, const std::map<std::str
     }
     // Every width is a multiple of each size plus a number, which doubling one size at a time brings out. These sizes
     // have many divisors, for the sake of heads.
-    constexpr ModelSizes base{.features = 5040, .outputs = 1680, .edgeFeatures = 720};
+    const ModelSizes base{.features = 5040, .outputs = 1680, .edgeFeatures = 720};
     std::vector<Model> probes;
     for (int ModelSizes::* doubled : {static_cast<int ModelSizes::*>(nullptr), &ModelSizes::features,
                                       &ModelSizes::outputs, &ModelSizes::edgeFeatures}) {
@@ -201,7 +201,8 @@ std::string generateGeneralScript(const ModelFile& file, const std::map<std::str
         }
         const auto sameKind = [](const Operator& left, const Operator& right) {
             return left.kind == right.kind && left.mapping.scale == right.mapping.scale &&
-                   left.mapping.shift == right.mapping.shift;
+                   left.mapping.shift == right.mapping.shift && left.firstColumn == right.firstColumn &&
+                   left.tableRows == right.tableRows && (left.kind != OperatorKind::Slice || left.width == right.width);
         };
         if (!std::ranges::equal(probes.back().operators, probes.front().operators, sameKind)) {
             throw InputError(std::format(

@@ -33,6 +33,24 @@ Graph membersOf(const Dataset& dataset, std::span<const NodeId> positionOf)
     return buildGraph(edges);
 }
 
+std::map<std::string, int> nodeAttributeWidths(const Dataset& dataset)
+{
+    std::map<std::string, int> widths;
+    for (const Attribute& attribute : dataset.attributes) {
+        if (attribute.ofEdges || attribute.shape.empty() || attribute.shape.front() != dataset.graph.nodeCount()) {
+            continue;
+        }
+        std::int64_t width = 1;
+        for (const std::int64_t extent : std::span(attribute.shape).subspan(1)) {
+            width *= extent;
+        }
+        if (width > 0 && width <= widestRow) {
+            widths.emplace(attribute.name, width);
+        }
+    }
+    return widths;
+}
+
 void requireMemory(std::string_view what, double bytes, std::string_view remedy)
 {
     // Asking the system takes longer than reading a small file.

@@ -5,6 +5,7 @@
 #include <array>
 #include <compare>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -69,7 +70,7 @@ struct NodeIds {
     std::string text(NodeId node) const { return names.empty() ? std::to_string(number(node)) : names[node]; }
 };
 
-/// An array of the user's file, in its own type. No run reads it, but `inspect --save` writes it again.
+/// An array of the user's file, in its own type. A model can read it, and `inspect --save` writes it again.
 struct Attribute {
     std::string name;
     std::string type; ///< NumPy's code
@@ -113,6 +114,9 @@ struct Dataset {
 
 /// A square matrix whose first rows are the graphs, each with its nodes as sources. `positionOf` renumbers the nodes.
 Graph membersOf(const Dataset& dataset, std::span<const NodeId> positionOf = {});
+
+/// Of the attributes that have a row for each node, by name.
+std::map<std::string, int> nodeAttributeWidths(const Dataset& dataset);
 
 /// Throws TooLarge, naming `what` and the remedy, if that much memory is not free.
 void requireMemory(std::string_view what, double bytes, std::string_view remedy = "");

@@ -27,6 +27,7 @@ void describeTables(const Dataset& dataset, const GraphChoice& choice, GraphSumm
 {
     const Completion completion = completionOf(dataset, choice);
     summary.edgeInputWidth = dataset.edgeFeatures.width;
+    summary.attributeWidths = nodeAttributeWidths(dataset);
     summary.inputWidth = dataset.features.width + completion.features;
     summary.nodeFeatures =
         dataset.features.width - dataset.features.oneHotWidth + (choice.features > 0 ? completion.features : 0);

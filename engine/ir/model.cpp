@@ -10,10 +10,11 @@ namespace gnnscope {
 
 std::string_view nameOf(OperatorKind kind)
 {
-    constexpr std::array names{"input",      "edge_input", "transform",    "bias",    "aggregate",  "add",
-                               "multiply",   "relu",       "max_k",        "map",     "dropout",    "concatenate",
-                               "head_score", "head_sum",   "head_mean",    "softmax", "layer_norm", "batch_norm",
-                               "stored",     "elapsed",    "time_encoding"};
+    constexpr std::array names{"input",   "edge_input",  "transform",  "bias",     "aggregate",
+                               "add",     "multiply",    "relu",       "max_k",    "map",
+                               "dropout", "concatenate", "head_score", "head_sum", "head_mean",
+                               "softmax", "layer_norm",  "batch_norm", "slice",    "log_softmax",
+                               "scalar",  "embedding",   "stored",     "elapsed",  "time_encoding"};
     static_assert(names.size() == static_cast<std::size_t>(OperatorKind::TimeEncoding) + 1);
     return names.at(static_cast<std::size_t>(kind));
 }
@@ -64,10 +65,14 @@ Weights seededWeights(const Model& model, std::uint64_t seed)
             });
             continue;
         }
+        if (shape.role == Role::Scalar || shape.role == Role::Fixed) {
+            weights.push_back({static_cast<float>(shape.start)});
+            continue;
+        }
         const bool glorot = shape.role == Role::Weight || shape.role == Role::Score;
         const double bound =
             glorot ? std::sqrt(6.0 / static_cast<double>(shape.savedShape.back() + shape.savedShape.end()[-2]))
-                   : smallBound;
+                   : (shape.role == Role::Table ? 1 : smallBound);
         const float middle = shape.role == Role::Gain || shape.role == Role::RunningVariance ? 1 : 0;
         std::ranges::generate(weights.emplace_back(static_cast<std::size_t>(shape.rows) * shape.columns),
                               [&] { return middle + random.within(bound); });

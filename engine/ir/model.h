@@ -20,7 +20,12 @@ inline bool isEdges(Domain domain)
     return domain == Domain::Edges || domain == Domain::LoopedEdges;
 }
 
-enum class Reduction : std::uint8_t { Sum, Mean, Max };
+enum class Reduction : std::uint8_t { Sum, Mean, Max, Min };
+
+inline bool isExtreme(Reduction reduction)
+{
+    return reduction == Reduction::Max || reduction == Reduction::Min;
+}
 
 /// What the data says of each edge. The first three can multiply a message on its way.
 enum class EdgeFactor : std::uint8_t {
@@ -37,6 +42,7 @@ enum class Relation : std::uint8_t {
     TargetOf,
     Incoming,  ///< a node gets the rows of the edges into it
     Members,   ///< a graph gets the rows of its nodes
+    GraphOf,   ///< a node gets its graph's row
     Regrouped, ///< a row of a block gets rows of that block's parent
 };
 
@@ -64,12 +70,17 @@ enum class OperatorKind : std::uint8_t {
     Map,
     Dropout,
     Concatenate,
-    HeadScore, ///< each head's dot product with its part of a learned row
-    HeadSum,   ///< within each head
-    HeadMean,  ///< across the heads
-    Softmax,   ///< over the edges into each node
-    LayerNorm, ///< with a learned gain; a Bias follows
-    BatchNorm, ///< likewise, and its running mean and variance are the two parameters after the gain
+    HeadScore,  ///< each head's dot product with its part of a learned row
+    HeadSum,    ///< within each head
+    HeadMean,   ///< across the heads
+    Softmax,    ///< over the edges into each node
+    LayerNorm,  ///< with a learned gain; a Bias follows
+    BatchNorm,  ///< likewise, and its running mean and variance are the two parameters after the gain
+    Slice,      ///< the columns from `firstColumn` on
+    LogSoftmax, ///< of each row
+    Scalar,     ///< one learned number, with as many rows as the input
+    Embedding,  ///< the row of a learned table that the input's one number names
+
     // Only in temporal models.
     Stored,       ///< a row of `store`
     Elapsed,      ///< `span`
@@ -93,6 +104,10 @@ struct Operator {
     Mapping mapping;
     double dropRate = 0;
     int keep = 0;
+    int firstColumn = 0;
+    int tableRows = 0;     ///< of an embedding
+    double start = 0;      ///< of a scalar, before training
+    bool fixed = false;    ///< a scalar that training leaves alone
     bool passedOn = false; ///< rows of edges that a layer returns beside another value
     // Only in temporal models.
     int block = none; ///< whose rows it has, unless they are those of nodes
@@ -104,9 +119,22 @@ struct Operator {
     bool is(Relation relation) const { return kind == OperatorKind::Aggregate && aggregation.relation == relation; }
 };
 
-/// A Transform's weights have a row for each input column. Any other parameter is one row.
+/// A Transform's weights have a row for each input column, and a table one for each kind. Any other parameter is one
+/// row.
 struct ParameterShape {
-    enum class Role : std::uint8_t { Weight, Bias, Score, Gain, Frequency, Phase, RunningMean, RunningVariance };
+    enum class Role : std::uint8_t {
+        Weight,
+        Bias,
+        Score,
+        Gain,
+        Frequency,
+        Phase,
+        Scalar,
+        Table,
+        RunningMean,
+        RunningVariance,
+        Fixed
+    };
 
     std::string name;
     int rows = 0;
@@ -114,6 +142,8 @@ struct ParameterShape {
     Role role = Role::Weight;
     std::string key;                      ///< in a PyTorch state_dict, such as `convs.0.lin.weight`
     std::vector<std::int64_t> savedShape; ///< there, where a matrix has a row for each output
+
+    double start = 0; ///< of a scalar
 
     bool trained() const { return role < Role::RunningMean; }
 };
@@ -130,11 +160,22 @@ struct Layer {
 /// What `classes` stands for where a model's rows go on to a readout, or to the scores of links.
 inline constexpr int embeddingWidth = 64;
 
+/// An attribute that all data has: each node's row number.
+inline constexpr std::string_view nodeIdAttribute = "node_id";
+
 /// The widths that the data dictates.
 struct ModelSizes {
     int features = 1;
     int outputs = 1;
     int edgeFeatures = 0;
+    int nodes = 0;                         ///< 0 where no graph is known
+    double meanLogDegree = 1;              ///< the mean of log(1 + in-degree)
+    std::map<std::string, int> attributes; ///< the data's other arrays with a row for each node, and their widths
+    /// Those that the model reads. They stand after the data's own features, as further columns that count in
+    /// `features`.
+    std::vector<std::string> appended;
+
+    int widthOfAttribute(const std::string& name) const { return name == nodeIdAttribute ? 1 : attributes.at(name); }
 };
 
 /// A checked model. The first operator is the input, the last gives the output, and each of the others is used. The

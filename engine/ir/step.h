@@ -36,6 +36,9 @@ struct Step {
     std::optional<Attention> attention;
     Mapping mapping;
     double dropRate = 0;
+    int firstColumn = 0;
+    int tableRows = 0;
+    bool weightIsFixed = false;
     int bias = none;   ///< a parameter
     int addend = none; ///< a value
     bool relu = false;
@@ -48,7 +51,11 @@ struct Step {
     // A sum and the transforms right after it can be one fused layer, which goes through the rows a block at a time.
     int fusedAfter = 0;       ///< the steps of its fused layer that are still to come
     bool fusedBefore = false; ///< whether it continues one
-    bool transient = false;   ///< only its fused layer reads its result, which is never stored whole
+    bool transient = false;   ///< only its fused layer or its region reads its result, which is never stored whole
+
+    int region = none;       ///< among the plan's
+    int timedAs = none;      ///< the operator that its region is named after
+    bool inEdgeLoop = false; ///< its region follows the edges
 
     // Only on a stream.
     struct Part {
@@ -61,7 +68,7 @@ struct Step {
     std::vector<Part> parts;        ///< one for each of the folding's
 
     bool inputNeedsGradient = false;
-    bool otherNeedsGradient = false;
+
     bool needsBackward = false;
 
     /// The values that it reads, once for each time it does.
@@ -73,17 +80,57 @@ struct Step {
         return values;
     }
 
+    /// Changes the number of each value that it reads.
+    template <class Renumber>
+    void renumberReads(const Renumber& renumber)
+    {
+        for (int* value : {&input, &other, &third, &addend}) {
+            *value = *value == none ? none : renumber(*value);
+        }
+    }
+
+    int timedOperator() const { return timedAs != none ? timedAs : operators.front(); }
+
+    /// Whether each row of its result comes from the same row of what it reads, or for batch norm from the same rows.
+    bool worksOnRows() const
+    {
+        return input != none && !lookUp && !sparseInput && kind != OperatorKind::Input &&
+               kind != OperatorKind::Aggregate && kind != OperatorKind::Softmax && kind != OperatorKind::MaxK;
+    }
+
+    /// The others have no kernel, and always run in a region.
+    bool hasOwnKernel() const { return !worksOnRows() || kind == OperatorKind::Transform || isEpilogueAlone(); }
+
     bool inFusedLayer() const { return fusedBefore || fusedAfter > 0; }
-    bool takesMaximum() const { return kind == OperatorKind::Aggregate && aggregation.reduction == Reduction::Max; }
+    bool takesExtreme() const { return kind == OperatorKind::Aggregate && isExtreme(aggregation.reduction); }
     bool sumsNeighbours() const
     {
         return kind == OperatorKind::Aggregate && aggregation.relation == Relation::Neighbours && !attention &&
-               !takesMaximum();
+               !takesExtreme();
     }
     bool isEpilogueAlone() const
     {
         return kind == OperatorKind::Bias || kind == OperatorKind::Relu || (kind == OperatorKind::Add && other == none);
     }
+};
+
+/// Consecutive steps that run together, a block of rows at a time.
+struct Region {
+    int first = 0; ///< the value of its first step
+    int last = 0;
+    bool followsEdges = false; ///< it gathers and reduces; otherwise all its steps have the same rows
+    bool recomputes = false;
+};
+
+/// Weights that a pass makes from the model's: `rows` rows of `left` from `firstRow` on, or its product with `right`.
+/// They are numbered after the model's parameters.
+struct DerivedWeights {
+    int left = none;
+    int right = none;
+    int firstRow = 0;
+    int rows = 0;
+
+    bool operator==(const DerivedWeights&) const = default;
 };
 
 } // namespace gnnscope

@@ -21,7 +21,8 @@ class Compiler {
 public:
     Compiler(const ModelFile& file, const ModelSizes& sizes, int classes, LoopRule loopRule = LoopRule::WhereUsed)
         : m_builder(sizes, loopRule),
-          m_globals{{"x", Rows{0}},
+          m_globals{{"x", m_builder.features()},
+                    {"mean_log_degree", sizes.meanLogDegree},
                     {"classes", static_cast<double>(classes)},
                     {"true", 1.0},
                     {"false", 0.0},
@@ -32,6 +33,9 @@ public:
                     {"edge_age", TimeSpan{{Moment::Kind::Now}, {Moment::Kind::Edge}}},
                     {"events", BlockShape{.kind = BlockShape::Kind::Events}}}
     {
+        if (sizes.nodes > 0) {
+            m_globals.emplace("nodes", static_cast<double>(sizes.nodes));
+        }
         const bool builtIn = std::ranges::count(builtInModels(), file.text, &ModelFile::text) > 0;
         for (Definition& definition : parseDefinitions(file.text, file.name)) {
             const Position position = definition.position;
@@ -251,8 +255,9 @@ private:
         const bool inOwnCode = m_calls.empty() || !m_calls.back()->builtIn;
         const bool isOwnLayer = inOwnCode && found != m_layers.end() && !found->second.builtIn;
         if (const Function* function = findFunction(expression.text); function != nullptr && !isOwnLayer) {
-            return {
-                {function->call(m_builder, bind(function->parameters, expression, variables)), expression.position}};
+            std::vector<Argument> arguments = bind(function->parameters, expression, variables);
+            arguments.resize(std::max<std::size_t>(arguments.size(), 1), {.position = expression.position});
+            return {{function->call(m_builder, arguments), expression.position}};
         }
         if (found == m_layers.end()) {
             std::vector<std::string> known = namesOf(allFunctions());
@@ -362,6 +367,8 @@ Model compileWithLoopRule(const ModelFile& file, const std::map<std::string, dou
             return Compiler(file, sizes, classes, LoopRule::WhereUsed).compile(settings, readout);
         } catch (const ModelError&) {
             return std::nullopt;
+        } catch (const NeedsMoreData&) {
+            return std::nullopt;
         }
     };
     Compiler compiler(file, sizes, classes, LoopRule::WhereWritten);
@@ -390,6 +397,19 @@ Model compileWithLoopRule(const ModelFile& file, const std::map<std::string, dou
     }
 }
 
+/// Starts again each time that the model asks for more of the data.
+Model compileWithData(const ModelFile& file, const std::map<std::string, double>& settings, ModelSizes sizes,
+                      int classes, std::optional<Reduction> readout)
+{
+    for (;;) {
+        try {
+            return compileWithLoopRule(file, settings, sizes, classes, readout);
+        } catch (const NeedsMoreData& need) {
+            sizes = need.sizes;
+        }
+    }
+}
+
 } // namespace
 
 std::vector<ModelSetting> settingsOf(const ModelFile& file)
@@ -402,7 +422,8 @@ bool looksTemporal(const ModelFile& file)
     Compiler compiler(file, {.edgeFeatures = 1}, 1);
     try {
         compiler.compile({}, std::nullopt);
-    } catch (const ModelError&) { // NOLINT(bugprone-empty-catch): the made-up widths may be the only fault
+    } catch (const ModelError&) {    // NOLINT(bugprone-empty-catch): the made-up widths may be the only fault
+    } catch (const NeedsMoreData&) { // NOLINT(bugprone-empty-catch): likewise
     }
     return compiler.metTemporal();
 }
@@ -410,10 +431,14 @@ bool looksTemporal(const ModelFile& file)
 Model compileModel(const ModelFile& file, const std::map<std::string, double>& settings, const ModelSizes& sizes,
                    std::optional<Reduction> readout)
 {
-    Model model = compileWithLoopRule(file, settings, sizes, sizes.outputs, std::nullopt);
+    Model model = compileWithData(file, settings, sizes, sizes.outputs, std::nullopt);
     if (readout && model.operators.back().domain == Domain::Nodes) {
         // Rows as narrow as the classes would starve the readout: GIN's two ReLUs for two classes die in a few steps.
-        model = compileWithLoopRule(file, settings, sizes, embeddingWidth, readout);
+        model = compileWithData(file, settings, sizes, embeddingWidth, readout);
+    }
+    if (model.sizes.edgeFeatures != sizes.edgeFeatures) {
+        model.warnings.push_back(
+            std::format("The edges have no features, so each gets {} seeded random ones.", model.sizes.edgeFeatures));
     }
     return model;
 }

@@ -12,7 +12,6 @@ namespace {
 using Arguments = std::span<const Argument>;
 using Kind = Mapping::Kind;
 
-constexpr int widestLayer = 1 << 20;
 constexpr std::string_view sendHint = "; send it along the edges with source()";
 constexpr std::string_view gatherHint = "; aggregate it with sum, mean or max";
 
@@ -25,27 +24,18 @@ int headsIn(const ModelBuilder& builder, int op, const Argument& heads)
     return count;
 }
 
-Rows mapped(ModelBuilder& builder, const Argument& input, const Mapping& mapping, std::string_view role)
-{
-    const int op = builder.rowsOf(input);
-    if (std::max(std::abs(mapping.scale), std::abs(mapping.shift)) > 1e30) {
-        input.position.fail("the number is too large");
-    }
-    const bool changesNothing = mapping.kind == Kind::Affine && mapping.scale == 1 && mapping.shift == 0;
-    return changesNothing
-               ? Rows{op}
-               : builder.append({.kind = OperatorKind::Map, .input = op, .mapping = mapping}, role, input.position);
-}
-
 Value linear(ModelBuilder& builder, Arguments given)
 {
+    const bool shared = given[4].wholeNumber(0, 1) == 1;
     const Rows product = builder.append({.kind = OperatorKind::Transform,
                                          .width = given[1].wholeNumber(1, widestLayer),
                                          .input = builder.rowsOf(given[0])},
-                                        "transform", given[0].position, {nameIn(given[3]), ".weight"});
-    return given[2].wholeNumber(0, 1) == 1 ? builder.append({.kind = OperatorKind::Bias, .input = product.op}, "bias",
-                                                            given[0].position, {.leaf = ".bias"})
-                                           : product;
+                                        "transform", given[0].position, {nameIn(given[3]), ".weight", shared});
+    if (given[2].wholeNumber(0, 1) == 0) {
+        return product;
+    }
+    return builder.append({.kind = OperatorKind::Bias, .input = product.op}, "bias", given[0].position,
+                          {.leaf = ".bias", .shared = shared});
 }
 
 template <OperatorKind kind>
@@ -64,7 +54,7 @@ Value aggregate(ModelBuilder& builder, Arguments given)
 {
     const auto* messages = std::get_if<Messages>(&given[0].value);
     Operator op{.kind = OperatorKind::Aggregate, .aggregation = {.reduction = reduction}};
-    if (messages != nullptr && (reduction != Reduction::Max || messages->factor == EdgeFactor::One)) {
+    if (messages != nullptr && (!isExtreme(reduction) || messages->factor == EdgeFactor::One)) {
         op.input = messages->op;
         op.aggregation = {.reduction = reduction,
                           .factor = messages->factor,
@@ -205,15 +195,16 @@ double finite(double number, const Position& position)
 Value withNumber(ModelBuilder& builder, char sign, const Argument& rows, double number, bool numberFirst)
 {
     if (sign == '/' && numberFirst) {
-        return mapped(builder, {mapped(builder, rows, {.kind = Kind::Reciprocal}, "reciprocal"), rows.position},
-                      {.scale = number}, "scale");
+        return mappedRows(builder, {mappedRows(builder, rows, {.kind = Kind::Reciprocal}, "reciprocal"), rows.position},
+                          {.scale = number}, "scale");
     }
     if (sign == '*' || sign == '/') {
-        return mapped(builder, rows, {.scale = sign == '*' ? number : finite(1 / number, rows.position)}, "scale");
+        return mappedRows(builder, rows, {.scale = sign == '*' ? number : finite(1 / number, rows.position)}, "scale");
     }
     const bool negates = sign == '-' && numberFirst;
-    return mapped(builder, rows,
-                  {.scale = negates ? -1.0 : 1.0, .shift = sign == '-' && !numberFirst ? -number : number}, "shift");
+    return mappedRows(builder, rows,
+                      {.scale = negates ? -1.0 : 1.0, .shift = sign == '-' && !numberFirst ? -number : number},
+                      "shift");
 }
 
 std::optional<Messages> weightedMessages(ModelBuilder& builder, const Argument& factor, const Argument& messages)
@@ -244,8 +235,8 @@ Value withRows(ModelBuilder& builder, char sign, const Argument& left, const Arg
                                   adds ? "1" : "a number of heads that divides the other"));
     }
     if (sign == '-' || sign == '/') {
-        second = (adds ? mapped(builder, {Rows{second}, position}, {.scale = -1}, "negate")
-                       : mapped(builder, {Rows{second}, position}, {.kind = Kind::Reciprocal}, "reciprocal"))
+        second = (adds ? mappedRows(builder, {Rows{second}, position}, {.scale = -1}, "negate")
+                       : mappedRows(builder, {Rows{second}, position}, {.kind = Kind::Reciprocal}, "reciprocal"))
                      .op;
     }
     if (builder.at(first).width < wide) {
@@ -269,10 +260,11 @@ std::vector<Function> commonFunctions()
         {"sum", {{"messages", {}}}, aggregate<Reduction::Sum>},
         {"mean", {{"messages", {}}}, aggregate<Reduction::Mean>},
         {"max", {{"messages", {}}}, aggregate<Reduction::Max>},
+        {"min", {{"messages", {}}}, aggregate<Reduction::Min>},
         {"readout_sum", {h}, readout<Reduction::Sum>},
         {"readout_mean", {h}, readout<Reduction::Mean>},
         {"readout_max", {h}, readout<Reduction::Max>},
-        {"linear", {h, {"width", {}}, {"bias", 1.0}, named("lin")}, linear},
+        {"linear", {h, {"width", {}}, {"bias", 1.0}, named("lin"), {"shared", 0.0}}, linear},
         {"bias",
          {h, named("bias")},
          [](Builder& builder, Arguments given) -> Value {
@@ -290,7 +282,7 @@ std::vector<Function> commonFunctions()
         {"leaky_relu",
          {h, {"slope", 0.2}},
          [](Builder& builder, Arguments given) -> Value {
-             return mapped(builder, given[0], {Kind::LeakyRelu, given[1].number()}, "leaky relu");
+             return mappedRows(builder, given[0], {Kind::LeakyRelu, given[1].number()}, "leaky relu");
          }},
         {"dropout", {h, {"rate", {}}}, dropout},
         {"concat", {{"left", {}}, {"right", {}}, {"third", std::string()}, {"fourth", std::string()}}, concatenate},
@@ -300,7 +292,25 @@ std::vector<Function> commonFunctions()
         {"width_of", {h}, widthOf},
         {"sqrt",
          {{"number", {}}},
-         [](Builder&, Arguments given) -> Value { return finite(std::sqrt(given[0].number()), given[0].position); }},
+         [](Builder& builder, Arguments given) -> Value {
+             const auto* number = std::get_if<double>(&given[0].value);
+             return number != nullptr ? Value(finite(std::sqrt(*number), given[0].position))
+                                      : mappedRows(builder, given[0], {Kind::Sqrt}, "sqrt");
+         }},
+        {"clamp",
+         {h, {"least", -1e30}, {"most", 1e30}},
+         [](Builder& builder, Arguments given) -> Value {
+             if (given[1].number() > given[2].number()) {
+                 given[1].position.fail("the least number of a clamp is above its most");
+             }
+             return mappedRows(builder, given[0], {Kind::Clamp, given[1].number(), given[2].number()}, "clamp");
+         }},
+        {"log_softmax",
+         {h},
+         [](Builder& builder, Arguments given) -> Value {
+             return builder.append({.kind = OperatorKind::LogSoftmax, .input = builder.rowsOf(given[0])}, "log softmax",
+                                   given[0].position);
+         }},
         {"constant",
          {{"number", {}}, {"name", {}}},
          [](Builder& builder, Arguments given) -> Value {
@@ -311,6 +321,18 @@ std::vector<Function> commonFunctions()
 }
 
 } // namespace
+
+Rows mappedRows(ModelBuilder& builder, const Argument& input, const Mapping& mapping, std::string_view role)
+{
+    const int op = builder.rowsOf(input);
+    if (std::max(std::abs(mapping.scale), std::abs(mapping.shift)) > 1e30) {
+        input.position.fail("the number is too large");
+    }
+    const bool changesNothing = mapping.kind == Kind::Affine && mapping.scale == 1 && mapping.shift == 0;
+    return changesNothing
+               ? Rows{op}
+               : builder.append({.kind = OperatorKind::Map, .input = op, .mapping = mapping}, role, input.position);
+}
 
 std::string nameIn(const Argument& argument)
 {
@@ -341,11 +363,16 @@ std::span<const Function> allFunctions()
     static const std::vector<Function> all = [] {
         std::vector<Function> functions = commonFunctions();
         for (const NamedMapping& named : namedMappings) {
+            if (std::ranges::count(functions, named.name, &Function::name) > 0) {
+                continue;
+            }
             functions.push_back({named.name, {{"h", {}}}, [&named](ModelBuilder& builder, Arguments given) -> Value {
-                                     return mapped(builder, given[0], {named.kind}, named.name);
+                                     return mappedRows(builder, given[0], {named.kind}, named.name);
                                  }});
         }
-        std::ranges::copy(temporalFunctions(), std::back_inserter(functions));
+        for (const auto& more : {compositeFunctions(), dataFunctions(), temporalFunctions()}) {
+            std::ranges::copy(more, std::back_inserter(functions));
+        }
         return functions;
     }();
     return all;

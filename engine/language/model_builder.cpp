@@ -1,6 +1,7 @@
 #include "engine/language/model_builder.h"
 
 #include "engine/language/stages.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +12,7 @@ namespace {
 
 constexpr int mostOperators = 2000;
 constexpr int mostEdgeCost = 200;
+constexpr int seededEdgeFeatures = 8;
 
 using Role = ParameterShape::Role;
 
@@ -26,6 +28,16 @@ ParameterShape parameterOf(const Operator& op, int inputWidth)
 {
     if (op.kind == OperatorKind::Transform) {
         return {.rows = inputWidth, .columns = op.width, .savedShape = {op.width, inputWidth}};
+    }
+    if (op.kind == OperatorKind::Embedding) {
+        return {.rows = op.tableRows, .columns = op.width, .role = Role::Table, .savedShape = {op.tableRows, op.width}};
+    }
+    if (op.kind == OperatorKind::Scalar) {
+        return {.rows = 1,
+                .columns = 1,
+                .role = op.fixed ? Role::Fixed : Role::Scalar,
+                .savedShape = {1},
+                .start = op.start};
     }
     if (op.kind == OperatorKind::HeadScore) {
         return {
@@ -50,6 +62,21 @@ std::string claimName(const std::string& prefix, const std::string& stem, std::s
         if (taken.insert(prefix + spelt).second) {
             return prefix + name;
         }
+    }
+}
+
+/// Of two uses of shared weights.
+void requireSameShape(const Model& model, int first, int later, const Position& position)
+{
+    const auto shapeAt = [&](int index) {
+        const Operator& op = model.operators[index];
+        const bool biased = index < model.output() && model.operators[index + 1].kind == OperatorKind::Bias &&
+                            model.operators[index + 1].line == op.line && model.operators[index + 1].input == index;
+        return std::format("{} columns to {}, {} a bias", model.operators[op.input].width, op.width,
+                           biased ? "with" : "without");
+    };
+    if (model.operators[later].kind == OperatorKind::Transform && shapeAt(first) != shapeAt(later)) {
+        position.fail(std::format("these shared weights first took {}, but here {}", shapeAt(first), shapeAt(later)));
     }
 }
 
@@ -154,7 +181,12 @@ int ModelBuilder::rowsOf(const Argument& argument)
     }
     const bool ofFeatures = data->factor == EdgeFactor::Features;
     if (ofFeatures && m_sizes.edgeFeatures == 0) {
-        position.fail("this graph has no edge features");
+        if (isTemporal()) {
+            position.fail("this graph has no edge features");
+        }
+        ModelSizes seeded = m_sizes;
+        seeded.edgeFeatures = seededEdgeFeatures;
+        throw NeedsMoreData(seeded);
     }
     const bool selfLoops = loopsOf(data->selfLoops, position);
     return append({.kind = OperatorKind::EdgeInput,
@@ -162,7 +194,7 @@ int ModelBuilder::rowsOf(const Argument& argument)
                    .width = ofFeatures ? m_sizes.edgeFeatures : 1,
                    .aggregation = {.factor = data->factor, .selfLoops = selfLoops},
                    .block = m_block},
-                  ofFeatures ? "edge features" : "edge weights", position)
+                  ofFeatures ? "edge features" : (data->factor == EdgeFactor::One ? "ones" : "edge weights"), position)
         .op;
 }
 
@@ -212,6 +244,52 @@ Rows ModelBuilder::append(Operator op, std::string_view role, const Position& po
     return {static_cast<int>(m_drafts.size()) - 1};
 }
 
+Rows ModelBuilder::slice(int op, int firstColumn, int width, const Position& position)
+{
+    if (width == at(op).width) {
+        return {op};
+    }
+    return append({.kind = OperatorKind::Slice, .width = width, .input = op, .firstColumn = firstColumn}, "slice",
+                  position);
+}
+
+int ModelBuilder::ownFeatureWidth() const
+{
+    int width = m_sizes.features;
+    for (const std::string& name : m_sizes.appended) {
+        width -= m_sizes.widthOfAttribute(name);
+    }
+    return width;
+}
+
+Rows ModelBuilder::features()
+{
+    return slice(0, 0, ownFeatureWidth(), {});
+}
+
+Rows ModelBuilder::attribute(const std::string& name, const Position& position)
+{
+    if (name != nodeIdAttribute && !m_sizes.attributes.contains(name)) {
+        std::vector<std::string> known;
+        for (const auto& [each, width] : m_sizes.attributes) {
+            known.push_back(inQuotes(each));
+        }
+        position.fail(std::format("the data has no attribute {} with a row for each node. It has {}", inQuotes(name),
+                                  known.empty() ? "none" : joined(known, ", ")));
+    }
+    int firstColumn = ownFeatureWidth();
+    for (const std::string& appended : m_sizes.appended) {
+        if (appended == name) {
+            return slice(0, firstColumn, m_sizes.widthOfAttribute(name), position);
+        }
+        firstColumn += m_sizes.widthOfAttribute(appended);
+    }
+    ModelSizes wider = m_sizes;
+    wider.appended.push_back(name);
+    wider.features += m_sizes.widthOfAttribute(name);
+    throw NeedsMoreData(wider);
+}
+
 void ModelBuilder::addConstant(const std::string& name, double value)
 {
     m_constants.emplace_back(m_insideLayer ? static_cast<int>(m_layers.size()) - 1 : none, name, value);
@@ -228,7 +306,8 @@ void ModelBuilder::beginLayer(Layer layer, const std::map<std::string, Value>& a
 {
     m_takesEdges = false;
     for (const auto& [name, value] : arguments) {
-        m_takesEdges = m_takesEdges || isOfEdges(value);
+        // A framework's own layer takes the rows of edges too.
+        m_takesEdges = m_takesEdges || (isOfEdges(value) && (!layer.builtIn || isTemporal()));
         if (const auto* number = std::get_if<double>(&value)) {
             layer.numbers[name] = *number;
         }
@@ -252,6 +331,11 @@ void ModelBuilder::endLayer(std::span<const Argument> results)
 {
     m_insideLayer = false;
     const int index = static_cast<int>(m_layers.size()) - 1;
+    // Shared weights belong to the model, so such a layer is no module of its own.
+    if (std::ranges::any_of(m_drafts,
+                            [&](const Draft& draft) { return draft.op.layer == index && draft.naming.shared; })) {
+        return;
+    }
     if (results.size() > 1) {
         m_withSeveralResults.insert(index);
         return;
@@ -285,14 +369,15 @@ std::vector<bool> ModelBuilder::neededFor(int output) const
     return needed;
 }
 
-void ModelBuilder::nameParameters(Model& model, const std::vector<Naming>& namings) const
+void ModelBuilder::nameParameters(Model& model, const std::vector<const Draft*>& drafts) const
 {
     std::set<std::string> taken;
-    std::vector<std::string> stems(namings.size());
+    std::vector<std::string> stems(drafts.size());
+    std::map<std::string, int> firstUses; // of shared weights, by stem and leaf
     std::map<std::tuple<int, std::string, int>, int> encoders;
     for (int index = 0; index <= model.output(); ++index) {
         Operator& op = model.operators[index];
-        const Naming& naming = namings[index];
+        const Naming& naming = drafts[index]->naming;
         if (naming.stem.empty() && naming.leaf.empty()) {
             continue;
         }
@@ -302,6 +387,16 @@ void ModelBuilder::nameParameters(Model& model, const std::vector<Naming>& namin
             const auto [encoder, isNew] = encoders.try_emplace({op.layer, naming.stem, op.width}, op.parameter);
             op.parameter = encoder->second;
             if (!isNew) {
+                continue;
+            }
+        }
+        if (naming.shared) {
+            const auto [first, isNew] = firstUses.try_emplace(
+                (naming.stem.empty() ? stems[op.input] : naming.stem) + std::string(naming.leaf), index);
+            if (!isNew) {
+                requireSameShape(model, first->second, index, drafts[index]->position);
+                op.parameter = model.operators[first->second].parameter;
+                stems[index] = stems[first->second];
                 continue;
             }
         }
@@ -368,7 +463,7 @@ Model ModelBuilder::finish(const Argument& output, std::optional<Reduction> read
         }
     }
     std::map<std::string, int> uses;
-    std::vector<Naming> namings;
+    std::vector<const Draft*> kept;
     for (int index = 0; index <= last; ++index) {
         if (!needed[index]) {
             continue;
@@ -380,7 +475,7 @@ Model ModelBuilder::finish(const Argument& output, std::optional<Reduction> read
         if (const int use = ++uses[op.name]; use > 1) {
             op.name += std::format(" {}", use);
         }
-        namings.push_back(m_drafts[index].naming);
+        kept.push_back(&m_drafts[index]);
     }
     const auto computes = [](const Operator& op) {
         return op.kind != OperatorKind::Input && op.kind != OperatorKind::Dropout;
@@ -388,11 +483,11 @@ Model ModelBuilder::finish(const Argument& output, std::optional<Reduction> read
     if (std::ranges::none_of(model.operators, computes)) {
         output.position.fail("the model returns its input, so there is nothing to measure");
     }
-    nameParameters(model, namings);
+    nameParameters(model, kept);
     if (m_temporal) {
-        Temporal& kept = model.temporal.emplace(*m_temporal);
-        std::ranges::for_each(kept.writes, [&](StoreWrite& write) { write.rows = renumbered[write.rows]; });
-        assignStages(model, kept, output.position);
+        Temporal& temporal = model.temporal.emplace(*m_temporal);
+        std::ranges::for_each(temporal.writes, [&](StoreWrite& write) { write.rows = renumbered[write.rows]; });
+        assignStages(model, temporal, output.position);
     }
     return model;
 }

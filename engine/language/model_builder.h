@@ -49,15 +49,23 @@ struct Argument {
     int wholeNumber(int least, int most) const;
 };
 
+/// What a parameter is called within its layer: `stem`, numbered if that is taken, and then `leaf`.
+struct Naming {
+    std::string stem;
+    std::string_view leaf;
+    bool shared = false; ///< all uses of the stem have the same weights, which belong to the model itself
+};
+
+/// Thrown where a model asks for data that can be added. It is then compiled again, for these sizes.
+struct NeedsMoreData : std::exception {
+    explicit NeedsMoreData(ModelSizes needed) : sizes(std::move(needed)) {}
+
+    ModelSizes sizes;
+};
+
 /// Collects a model's operators, names them and their parameters, and drops those that the output does not need.
 class ModelBuilder {
 public:
-    /// What a parameter is called within its layer: `stem`, numbered if that is taken, and then `leaf`.
-    struct Naming {
-        std::string stem;
-        std::string_view leaf;
-    };
-
     ModelBuilder(const ModelSizes& sizes, LoopRule loopRule);
 
     const Operator& at(int op) const { return m_drafts[op].op; }
@@ -71,6 +79,12 @@ public:
     /// The width and the domain are the input's unless a width is given; then the domain is still the input's, except
     /// for an aggregation. A Naming without a stem continues that of the input.
     Rows append(Operator op, std::string_view role, const Position& position, const Naming& naming = {});
+    Rows slice(int op, int firstColumn, int width, const Position& position);
+
+    /// The data's own features, and one of its other attributes.
+    Rows features();
+    Rows attribute(const std::string& name, const Position& position);
+
     void addConstant(const std::string& name, double value);
 
     bool selfLoops() const { return m_selfLoops; }
@@ -112,13 +126,14 @@ private:
         int edgeCost = 0; ///< operators that it takes to work out one edge's row from those of nodes
     };
 
+    int ownFeatureWidth() const;
     bool isOfEdges(const Value& value) const;
     int appendHead(int nodes, Reduction readout, const Position& position);
     int storedRows(int store, const Position& position);
     void requireFitsBlock(const Operator& op, const Position& position);
     int appendLinkHead(int nodes, const Position& position);
     std::vector<bool> neededFor(int output) const;
-    void nameParameters(Model& model, const std::vector<Naming>& namings) const;
+    void nameParameters(Model& model, const std::vector<const Draft*>& drafts) const;
 
     ModelSizes m_sizes;
     std::vector<Draft> m_drafts;

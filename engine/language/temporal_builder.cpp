@@ -79,6 +79,9 @@ int ModelBuilder::appendLinkHead(int nodes, const Position& position)
                 "a temporal model has no batch_norm, readouts, self loops or edge_norm, which would let "
                 "a row see later events");
         }
+        if (op.kind == OperatorKind::Embedding) {
+            draft.position.fail("a temporal model has no embedding; memory() gives each node a row of its own");
+        }
         if (op.is(Relation::Neighbours) || (isEdges(op.domain) && op.block == none)) {
             draft.position.fail("a temporal model has edges only inside a block, such as 'with recent(20):'");
         }

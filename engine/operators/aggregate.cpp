@@ -1,5 +1,5 @@
-// Each target's sum or maximum of its sources' rows. A mean is a sum whose edges carry their shares, and an edge's copy
-// of a node's row is a sum with one term.
+// Each target's sum, maximum or minimum of its sources' rows. A mean is a sum whose edges carry their shares, and an
+// edge's copy of a node's row is a sum with one term.
 #include "engine/kernels/cpu/aggregate.h"
 #include "engine/kernels/cpu/max_backward.h"
 #include "engine/kernels/cpu/maxk.h"
@@ -17,7 +17,7 @@ Work aggregationWork(const StepSizes& sizes, Direction direction)
     const bool backward = direction == Direction::Backward;
     const bool weighted = how.factor == EdgeFactor::Norm || how.reduction == Reduction::Mean ||
                           (how.factor == EdgeFactor::Weight && sizes.hasWeights);
-    Work work = backward && step.takesMaximum() ? maxBackwardWork(sizes.nodes, sizes.edges, step.width)
+    Work work = backward && step.takesExtreme() ? maxBackwardWork(sizes.nodes, sizes.edges, step.width)
                                                 : aggregateWork(sizes.nodes, sizes.edges, step.width, weighted);
     // Those assume a row for each node on both sides.
     work = work + pointwiseWork(sizes.inputRows + sizes.rows - (2 * sizes.nodes), step.width, 0, 1);
@@ -78,9 +78,20 @@ public:
         }
         return {.input = result};
     }
+
+    int lower(Lowering& into, const LoweredStep& site) const override
+    {
+        const Aggregation& how = site.step.aggregation;
+        if (how.relation != Relation::Incoming) {
+            return into.flow.add(how.relation == Relation::SourceOf ? Primitive::AtSource : Primitive::AtTarget,
+                                 site.input);
+        }
+        const int sum = into.flow.add(Primitive::SumAtTarget, site.input);
+        return how.reduction == Reduction::Mean ? into.flow.add(Primitive::Multiply, sum, into.inverseDegrees()) : sum;
+    }
 };
 
-class MaximumRules final : public OperatorRules {
+class ExtremeRules final : public OperatorRules {
 public:
     Work work(const StepSizes& sizes, Direction direction) const override { return aggregationWork(sizes, direction); }
 
@@ -88,9 +99,9 @@ public:
 
     Buffer forward(const StepCall& call, const StepInputs& inputs, Saved& saved) const override
     {
-        saved = {.input = inputs.input, .output = call.newResult()};
-        call.kernels->aggregateMax(call.block.incoming, in(inputs.input), out(saved.output));
-        return saved.output;
+        saved = {.input = negatedForMinimum(call, inputs.input), .output = call.newResult()};
+        call.kernels->aggregateMax(call.block.incoming, in(saved.input), out(saved.output));
+        return negatedForMinimum(call, saved.output);
     }
 
     StepGradients backward(const StepCall& call, const Buffer& gradient, const Saved& saved) const override
@@ -100,6 +111,23 @@ public:
         call.kernels->maxBackward(call.block.incoming, call.block.outgoing, in(saved.input), in(saved.output),
                                   in(gradient), out(shares), out(result));
         return {.input = result};
+    }
+
+    int lower(Lowering& into, const LoweredStep& site) const override
+    {
+        const bool largest = site.step.aggregation.reduction == Reduction::Max;
+        const int result =
+            into.flow.add(largest ? Primitive::LargestAtTarget : Primitive::SmallestAtTarget, site.input);
+        into.noteKink(site.step, result);
+        return result;
+    }
+
+private:
+    /// A minimum is minus the maximum of the negated rows. In the gradient the two signs cancel.
+    static Buffer negatedForMinimum(const StepCall& call, const Buffer& rows)
+    {
+        return call.step.aggregation.reduction == Reduction::Min ? call.kernels.columnsOf(rows, 0, rows.columns(), -1)
+                                                                 : rows;
     }
 };
 
@@ -111,9 +139,9 @@ const OperatorRules& sumRules()
     return rules;
 }
 
-const OperatorRules& maximumRules()
+const OperatorRules& extremeRules()
 {
-    static const MaximumRules rules;
+    static const ExtremeRules rules;
     return rules;
 }
 

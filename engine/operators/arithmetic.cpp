@@ -5,50 +5,29 @@ namespace gnnscope {
 
 namespace {
 
-class AddRules final : public RowRules {
+class AddRules final : public LoweredRules {
 public:
     Work work(const StepSizes& sizes, Direction direction) const override { return workOfRows(sizes, direction, 1, 0); }
 
     bool countsFlopsByConvention() const override { return false; }
 
-    Buffer forward(const StepCall& call, const StepInputs& inputs, Saved& saved) const override
+    int lower(Lowering& into, const LoweredStep& site) const override
     {
-        saved.other = inputs.other;
-        return call.kernels.combined(Arithmetic::Add, inputs.input, inputs.other);
-    }
-
-    StepGradients backward(const StepCall& call, const Buffer& gradient, const Saved& saved) const override
-    {
-        return {.input = gradient, .other = call.kernels.sumsOfHeads(gradient, {}, saved.other.columns())};
+        return into.flow.add(Primitive::Add, site.input, site.other);
     }
 
     PythonText python(const PythonSite& /*site*/) const override { return {"{0} + {1}"}; }
 };
 
-class MultiplyRules final : public RowRules {
+class MultiplyRules final : public LoweredRules {
 public:
     Work work(const StepSizes& sizes, Direction direction) const override { return workOfRows(sizes, direction, 1, 2); }
 
     bool countsFlopsByConvention() const override { return false; }
 
-    Buffer forward(const StepCall& call, const StepInputs& inputs, Saved& saved) const override
+    int lower(Lowering& into, const LoweredStep& site) const override
     {
-        saved = {.input = inputs.input, .other = inputs.other};
-        return call.kernels.product(inputs.input, inputs.other, call.epilogue(inputs));
-    }
-
-    StepGradients backward(const StepCall& call, const Buffer& gradient, const Saved& saved) const override
-    {
-        StepGradients result;
-        if (call.inputNeedsGradient) {
-            result.input = call.kernels.product(gradient, saved.other);
-        }
-        if (call.step.otherNeedsGradient) {
-            const std::int64_t heads = saved.other.columns();
-            result.other = heads == gradient.columns() ? call.kernels.product(gradient, saved.input)
-                                                       : call.kernels.sumsOfHeads(gradient, saved.input, heads);
-        }
-        return result;
+        return into.flow.add(Primitive::Multiply, site.input, site.other);
     }
 
     PythonText python(const PythonSite& site) const override

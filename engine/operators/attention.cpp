@@ -45,6 +45,11 @@ public:
         return result;
     }
 
+    int lower(Lowering& /*into*/, const LoweredStep& /*site*/) const override
+    {
+        throw std::logic_error("fused attention never runs in a region");
+    }
+
 private:
     static AttentionInputs operandsOf(const StepCall& call, const Saved& saved)
     {

@@ -63,8 +63,6 @@ struct StepCall {
     std::int64_t inputRows = 0;
     Block block;
     bool inputNeedsGradient = false;
-    /// The input's gradient so far, if any. A backward pass may add its part there, and then returns none.
-    const Buffer* ofInput = nullptr;
 
     Buffer newResult() const { return kernels.device.allocate(rows, step.width); }
     Buffer newInputGradient() const { return kernels.device.allocate(inputRows, step.inputWidth); }

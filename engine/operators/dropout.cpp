@@ -7,24 +7,21 @@ namespace gnnscope {
 
 namespace {
 
-class DropoutRules final : public RowRules {
+class DropoutRules final : public LoweredRules {
 public:
     Work work(const StepSizes& sizes, Direction direction) const override { return workOfRows(sizes, direction, 1, 1); }
 
     bool countsFlopsByConvention() const override { return true; }
 
-    Buffer forward(const StepCall& call, const StepInputs& inputs, Saved& /*saved*/) const override
+    int lower(Lowering& into, const LoweredStep& site) const override
     {
-        Buffer result = call.newResult();
-        call.kernels->dropout(in(inputs.input), call.step.dropRate, call.seed, out(result));
-        return result;
-    }
-
-    StepGradients backward(const StepCall& call, const Buffer& gradient, const Saved& /*saved*/) const override
-    {
-        const Buffer result = call.newInputGradient();
-        call.kernels->dropout(in(gradient), call.step.dropRate, call.seed, out(result));
-        return {.input = result};
+        if (into.mode != Mode::Learn) {
+            return site.input;
+        }
+        return into.flow.add({.kind = Primitive::Dropout,
+                              .reads = {site.input, none, none, none},
+                              .first = site.step.operators.front(),
+                              .dropRate = site.step.dropRate});
     }
 
     PythonText python(const PythonSite& site) const override

@@ -28,6 +28,8 @@ public:
         return {.input = call.inputNeedsGradient ? gradient : Buffer()};
     }
 
+    int lower(Lowering& /*into*/, const LoweredStep& site) const override { return site.input; }
+
     PythonText python(const PythonSite& site) const override
     {
         return {"{0} + " + site.member, std::format("torch.nn.Parameter(torch.zeros({}))", site.widthText)};

@@ -11,44 +11,17 @@ Buffer Kernels::zeros(std::int64_t rows, std::int64_t columns)
     return result;
 }
 
-Buffer Kernels::combined(Arithmetic arithmetic, const Buffer& left, const Buffer& right, const Epilogue& epilogue)
-{
-    const std::int64_t rows = left.rows() == 1 ? right.rows() : left.rows();
-    Buffer result = device.allocate(rows, std::max(left.columns(), right.columns()));
-    (*this)->combine(arithmetic, in(left), in(right), epilogue, out(result));
-    return result;
-}
-
-Buffer Kernels::product(const Buffer& left, const Buffer& right, const Epilogue& epilogue)
-{
-    return combined(Arithmetic::Multiply, left, right, epilogue);
-}
-
-Buffer Kernels::mapped(const Mapping& mapping, const Buffer& input, const Buffer& gradient)
-{
-    Buffer result = device.allocateLike(input);
-    (*this)->mapNumbers(mapping, in(input), gradient.data(), out(result));
-    return result;
-}
-
-Buffer Kernels::sumsOfHeads(const Buffer& input, const Buffer& factor, std::int64_t heads, double scale)
-{
-    Buffer result = device.allocate(input.rows(), heads);
-    (*this)->headSums(in(input), in(factor), static_cast<float>(scale), out(result));
-    return result;
-}
-
-Buffer Kernels::sumsOfColumns(const Buffer& input, const Buffer& factor, double scale)
+Buffer Kernels::sumsOfColumns(const Buffer& input)
 {
     Buffer result = device.allocate(1, input.columns());
-    (*this)->columnSums(in(input), in(factor), static_cast<float>(scale), out(result));
+    (*this)->epilogueBackward(in(input), nullptr, nullptr, result.data());
     return result;
 }
 
-Buffer Kernels::columnsOf(const Buffer& input, std::int64_t from, std::int64_t count)
+Buffer Kernels::columnsOf(const Buffer& input, std::int64_t from, std::int64_t count, float scale)
 {
     Buffer result = device.allocate(input.rows(), count);
-    (*this)->moveColumns(in(input), {.from = from, .count = count}, {}, out(result));
+    (*this)->moveColumns(in(input), {.from = from, .count = count, .scale = scale}, {}, out(result));
     return result;
 }
 

@@ -16,15 +16,10 @@ struct Kernels {
     KernelSet* operator->() { return gpu != nullptr ? static_cast<KernelSet*>(gpu) : &cpu; }
 
     Buffer zeros(std::int64_t rows, std::int64_t columns);
-    /// Either side may be one row, or have one number for each head.
-    Buffer combined(Arithmetic arithmetic, const Buffer& left, const Buffer& right, const Epilogue& epilogue = {});
-    Buffer product(const Buffer& left, const Buffer& right, const Epilogue& epilogue = {});
-    /// With a gradient, that times the mapping's slope.
-    Buffer mapped(const Mapping& mapping, const Buffer& input, const Buffer& gradient = {});
-    Buffer sumsOfHeads(const Buffer& input, const Buffer& factor, std::int64_t heads, double scale = 1);
-    Buffer sumsOfColumns(const Buffer& input, const Buffer& factor, double scale = 1);
+    Buffer sumsOfColumns(const Buffer& input);
+
     /// A copy of `count` columns, from the column `from` on.
-    Buffer columnsOf(const Buffer& input, std::int64_t from, std::int64_t count);
+    Buffer columnsOf(const Buffer& input, std::int64_t from, std::int64_t count, float scale = 1);
     /// A copy, with rows of zeros after its own.
     Buffer padded(const Buffer& input, std::int64_t rows);
     /// Adds `more` to `total`, and uses it up. Either may be undefined or lack its last rows, which are then zero.

@@ -10,18 +10,22 @@ const RowRules& addRules();
 const RowRules& biasRules();
 const RowRules& concatenateRules();
 const RowRules& dropoutRules();
+const RowRules& embeddingRules();
 const RowRules& headMeanRules();
 const RowRules& headScoreRules();
 const RowRules& headSumRules();
+const RowRules& logSoftmaxRules();
 const RowRules& mapRules();
 const RowRules& maxKRules();
 const RowRules& multiplyRules();
 const RowRules& normRules();
 const RowRules& reluRules();
+const RowRules& scalarRules();
+const RowRules& sliceRules();
 const RowRules& transformRules();
 
 const OperatorRules& attentionRules();
-const OperatorRules& maximumRules();
+const OperatorRules& extremeRules();
 const OperatorRules& softmaxRules();
 const OperatorRules& sumRules();
 

@@ -7,27 +7,19 @@ namespace gnnscope {
 
 namespace {
 
-class MapRules final : public RowRules {
+class MapRules final : public LoweredRules {
 public:
     Work work(const StepSizes& sizes, Direction direction) const override { return workOfRows(sizes, direction, 1, 2); }
 
     bool countsFlopsByConvention() const override { return true; }
 
-    Buffer forward(const StepCall& call, const StepInputs& inputs, Saved& saved) const override
+    int lower(Lowering& into, const LoweredStep& site) const override
     {
-        // An affine function has the same slope everywhere.
-        if (call.step.mapping.kind != Mapping::Kind::Affine) {
-            saved.input = inputs.input;
+        const int result = into.flow.mapped(site.step.mapping, site.input);
+        if (site.step.mapping.hasKink()) {
+            into.noteKink(site.step, result);
         }
-        return call.kernels.mapped(call.step.mapping, inputs.input);
-    }
-
-    StepGradients backward(const StepCall& call, const Buffer& gradient, const Saved& saved) const override
-    {
-        if (!saved.input.defined()) {
-            return {.input = call.kernels.mapped({.scale = call.step.mapping.scale}, gradient)};
-        }
-        return {.input = call.kernels.mapped(call.step.mapping, saved.input, gradient)};
+        return result;
     }
 
     PythonText python(const PythonSite& site) const override
@@ -41,6 +33,12 @@ public:
         }
         if (mapping.kind == Mapping::Kind::LeakyRelu) {
             return {std::format("functional.leaky_relu({{0}}, {})", mapping.scale)};
+        }
+        if (mapping.kind == Mapping::Kind::Clamp) {
+            return {std::format("{{0}}.clamp({}, {})", mapping.scale, mapping.shift)};
+        }
+        if (mapping.kind == Mapping::Kind::Deviation) {
+            return {std::format("{{0}}.clamp(min={0}).sqrt().masked_fill({{0}} <= {0}, 0)", leastVariance)};
         }
         if (mapping.kind == Mapping::Kind::Reciprocal) {
             return {"{0}.reciprocal()"};

@@ -29,6 +29,11 @@ public:
         return {.input = result};
     }
 
+    int lower(Lowering& /*into*/, const LoweredStep& /*site*/) const override
+    {
+        throw std::logic_error("MaxK never runs in a region");
+    }
+
     PythonText python(const PythonSite& /*site*/) const override
     {
         throw std::logic_error("maxk does not apply to the frameworks");

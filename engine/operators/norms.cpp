@@ -7,7 +7,7 @@ namespace gnnscope {
 
 namespace {
 
-class NormRules final : public RowRules {
+class NormRules final : public LoweredRules {
 public:
     Work work(const StepSizes& sizes, Direction direction) const override
     {
@@ -16,37 +16,12 @@ public:
 
     bool countsFlopsByConvention() const override { return true; }
 
-    Buffer forward(const StepCall& call, const StepInputs& inputs, Saved& saved) const override
+    int lower(Lowering& into, const LoweredStep& site) const override
     {
-        Kernels& kernels = call.kernels;
-        const bool ofBatch = call.step.kind == OperatorKind::BatchNorm;
-        const bool recalls = ofBatch && call.mode == Mode::Predict;
-        const Buffer negatedMean = recalls ? kernels.mapped({.scale = -1}, inputs.moreParameters[runningMean])
-                                           : mean(call, inputs.input, {}, -1);
-        const Buffer centred = kernels.combined(Arithmetic::Add, inputs.input, negatedMean);
-        const Buffer variance = recalls ? inputs.moreParameters[runningVariance] : mean(call, centred, centred, 1);
-        // A batch may have no edges, or one, and then has no variance to remember.
-        if (ofBatch && call.mode == Mode::Learn && centred.rows() > 1) {
-            const auto rows = static_cast<double>(centred.rows());
-            remember(kernels, inputs.moreParameters[runningMean], negatedMean, -1);
-            remember(kernels, inputs.moreParameters[runningVariance], variance, rows / (rows - 1));
-        }
-        const Buffer factors = kernels.mapped({Mapping::Kind::InverseRoot, 1, normEpsilon}, variance);
-        kernels->combine(Arithmetic::Multiply, in(centred), in(factors), {}, out(centred));
-        saved = {.input = centred, .weight = inputs.weight, .extra = factors};
-        return kernels.product(centred, inputs.weight, call.epilogue(inputs));
-    }
-
-    StepGradients backward(const StepCall& call, const Buffer& gradient, const Saved& saved) const override
-    {
-        // With n the normalized input and g the gradient before the gain: factor × (g − mean(g) − n × mean(g × n)).
-        Kernels& kernels = call.kernels;
-        const Buffer beforeGain = kernels.product(gradient, saved.weight);
-        const Buffer result =
-            kernels.product(saved.input, mean(call, beforeGain, saved.input, -1), {.addend = beforeGain.data()});
-        kernels->combine(Arithmetic::Add, in(result), in(mean(call, beforeGain, {}, -1)), {}, out(result));
-        kernels->combine(Arithmetic::Multiply, in(result), in(saved.extra), {}, out(result));
-        return {.input = result, .weight = kernels.sumsOfColumns(gradient, saved.input)};
+        const Step& step = site.step;
+        const int normalized =
+            step.kind == OperatorKind::LayerNorm ? alongRows(into.flow, site) : downColumns(into, site);
+        return into.flow.add(Primitive::Multiply, normalized, into.learnedRow(step.weight, step.width, site.space));
     }
 
     PythonText python(const PythonSite& site) const override
@@ -56,19 +31,42 @@ public:
     }
 
 private:
-    /// `sign` times the mean of input × factor.
-    static Buffer mean(const StepCall& call, const Buffer& input, const Buffer& factor, double sign)
+    static int alongRows(Flow& flow, const LoweredStep& site)
     {
-        if (call.step.kind == OperatorKind::LayerNorm) {
-            return call.kernels.sumsOfHeads(input, factor, 1, sign / call.step.width);
-        }
-        return call.kernels.sumsOfColumns(input, factor, sign / static_cast<double>(input.rows()));
+        const double share = 1.0 / site.step.width;
+        const int centred =
+            flow.add(Primitive::Add, site.input, flow.scaled(-share, flow.resized(Primitive::HeadSum, site.input, 1)));
+        const int squares = flow.resized(Primitive::HeadSum, flow.add(Primitive::Multiply, centred, centred), 1);
+        return flow.add(Primitive::Multiply, centred,
+                        flow.mapped({Mapping::Kind::InverseRoot, share, normEpsilon}, squares));
     }
 
-    static void remember(Kernels& kernels, const Buffer& running, const Buffer& ofBatch, double scale)
+    /// The variance is taken of the centred rows, in a pass of its own, since the mean of the squares would cancel.
+    static int downColumns(Lowering& into, const LoweredStep& site)
     {
-        kernels->combine(Arithmetic::Add, in(kernels.mapped({.scale = 1 - normMomentum}, running)),
-                         in(kernels.mapped({.scale = scale * normMomentum}, ofBatch)), {}, out(running));
+        Flow& flow = into.flow;
+        const auto running = [&](int which) {
+            return into.weights(site.step.moreParameters[which], 1, site.step.width, false);
+        };
+        const auto meanOf = [&](int rows) {
+            return flow.add(Primitive::Multiply, flow.add(Primitive::ColumnSum, rows), into.rowCountFactor(0));
+        };
+        const bool recalls = into.mode == Mode::Predict;
+        const int mean = recalls ? running(runningMean) : meanOf(site.input);
+        const int centred = flow.add(Primitive::Add, site.input, flow.everywhere(flow.scaled(-1, mean), site.space));
+        const int variance =
+            recalls ? running(runningVariance) : meanOf(flow.add(Primitive::Multiply, centred, centred));
+        const auto remember = [&](int which, int ofBatch) {
+            const int kept = flow.scaled(1 - normMomentum, running(which));
+            into.statistics.push_back(
+                {site.step.moreParameters[which], flow.add(Primitive::Add, kept, flow.scaled(normMomentum, ofBatch))});
+        };
+        if (into.mode == Mode::Learn) {
+            remember(runningMean, mean);
+            remember(runningVariance, flow.add(Primitive::Multiply, variance, into.rowCountFactor(1)));
+        }
+        const int factors = flow.mapped({Mapping::Kind::InverseRoot, 1, normEpsilon}, variance);
+        return flow.add(Primitive::Multiply, centred, flow.everywhere(factors, site.space));
     }
 };
 

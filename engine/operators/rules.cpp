@@ -35,6 +35,14 @@ const RowRules& rowRulesOf(OperatorKind kind)
     case OperatorKind::LayerNorm:
     case OperatorKind::BatchNorm:
         return normRules();
+    case OperatorKind::Slice:
+        return sliceRules();
+    case OperatorKind::LogSoftmax:
+        return logSoftmaxRules();
+    case OperatorKind::Scalar:
+        return scalarRules();
+    case OperatorKind::Embedding:
+        return embeddingRules();
     case OperatorKind::Aggregate:
     case OperatorKind::Softmax:
     case OperatorKind::Input:
@@ -53,12 +61,39 @@ const OperatorRules& rulesOf(const Step& step)
         return attentionRules();
     }
     if (step.kind == OperatorKind::Aggregate) {
-        return step.takesMaximum() ? maximumRules() : sumRules();
+        return step.takesExtreme() ? extremeRules() : sumRules();
     }
     if (step.kind == OperatorKind::Softmax) {
         return softmaxRules();
     }
     return step.isEpilogueAlone() ? biasRules() : rowRulesOf(step.kind);
+}
+
+Buffer LoweredRules::forward(const StepCall& /*call*/, const StepInputs& /*inputs*/, Saved& /*saved*/) const
+{
+    throw std::logic_error("the planner left an operator without a kernel outside any region");
+}
+
+StepGradients LoweredRules::backward(const StepCall& /*call*/, const Buffer& /*gradient*/, const Saved& /*saved*/) const
+{
+    throw std::logic_error("the planner left an operator without a kernel outside any region");
+}
+
+int lowerStep(Lowering& into, const LoweredStep& site, int addend)
+{
+    const Step& step = site.step;
+    int result = rulesOf(step).lower(into, site);
+    if (step.bias != none) {
+        result = into.flow.add(Primitive::Add, result, into.learnedRow(step.bias, step.width, site.space));
+    }
+    if (addend != none) {
+        result = into.flow.add(Primitive::Add, result, addend);
+    }
+    if (step.relu) {
+        result = into.flow.add(Primitive::Relu, result);
+        into.noteKink(step, result);
+    }
+    return result;
 }
 
 Buffer runForward(const StepCall& call, const StepInputs& inputs, Saved& saved)

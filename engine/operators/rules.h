@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/kernels/cpu/kernel.h"
-#include "engine/operators/call.h"
+#include "engine/operators/lowering.h"
 
 namespace gnnscope {
 
@@ -34,6 +34,9 @@ public:
     virtual Buffer forward(const StepCall& call, const StepInputs& inputs, Saved& saved) const = 0;
     /// From the gradient before the epilogue.
     virtual StepGradients backward(const StepCall& call, const Buffer& gradient, const Saved& saved) const = 0;
+
+    /// Adds the operator to a region's flow, without its epilogue, and returns the formula of its result.
+    virtual int lower(Lowering& into, const LoweredStep& site) const = 0;
 };
 
 /// Where an operator stands in a generated module. Each text is Python.
@@ -58,12 +61,21 @@ public:
     virtual PythonText python(const PythonSite& site) const = 0;
 };
 
+/// One without a kernel of its own. It always runs in a region, which derives its backward pass from its formulas.
+class LoweredRules : public RowRules {
+public:
+    Buffer forward(const StepCall& call, const StepInputs& inputs, Saved& saved) const final;
+    StepGradients backward(const StepCall& call, const Buffer& gradient, const Saved& saved) const final;
+};
+
 /// Throws std::logic_error for the kinds that only read data, which a workload supplies.
 const OperatorRules& rulesOf(const Step& step);
 /// Likewise, and for those that follow edges.
 const RowRules& rowRulesOf(OperatorKind kind);
 
 // A whole step: its operator and its epilogue.
+
+int lowerStep(Lowering& into, const LoweredStep& site, int addend);
 
 Buffer runForward(const StepCall& call, const StepInputs& inputs, Saved& saved);
 /// A gradient that nothing else holds is changed where it lies.

@@ -25,6 +25,19 @@ public:
                                           out(result));
         return {.input = result};
     }
+
+    int lower(Lowering& into, const LoweredStep& site) const override
+    {
+        Flow& flow = into.flow;
+        const int largest = flow.withoutGradient(flow.add(Primitive::LargestAtTarget, site.input));
+        const int shifted =
+            flow.add(Primitive::Add, site.input, flow.add(Primitive::AtTarget, flow.scaled(-1, largest)));
+        const int powers = flow.mapped({Mapping::Kind::Exp}, shifted);
+        // A total is about 1 or more, unless its node has no edges.
+        const int totals = flow.mapped({Mapping::Kind::Clamp, 0.5, 1e30}, flow.add(Primitive::SumAtTarget, powers));
+        return flow.add(Primitive::Multiply, powers,
+                        flow.add(Primitive::AtTarget, flow.mapped({Mapping::Kind::Reciprocal}, totals)));
+    }
 };
 
 } // namespace

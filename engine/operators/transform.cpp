@@ -59,6 +59,11 @@ public:
         return result;
     }
 
+    int lower(Lowering& into, const LoweredStep& site) const override
+    {
+        return into.flow.product(site.input, into.weights(site.step.weight, site.step.inputWidth, site.step.width));
+    }
+
     PythonText python(const PythonSite& site) const override
     {
         return {site.member + "({0})", std::format("torch.nn.Linear({}, {}{})", site.innerWidthText, site.widthText,

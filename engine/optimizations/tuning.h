@@ -65,6 +65,10 @@ struct Tuning {
     int prefetchLines = 0;
     bool fuse = false;
     bool fuseAttention = false;
+    bool hoist = false;
+    bool fuseEdges = false;
+    bool fuseNodes = false;
+    bool recompute = false;
     std::optional<std::int64_t> fuseTransformFrom; ///< the bytes of a value from which it is done
     bool transformFirst = false;
     bool reuseBuffers = false;

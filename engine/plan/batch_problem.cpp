@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace gnnscope {
 
@@ -14,8 +15,17 @@ std::vector<int> levelsOf(const Plan& plan, int hops)
     std::vector<int> levels(plan.steps.size());
     for (std::size_t value = plan.steps.size(); value > 0; --value) {
         const Step& step = plan.steps[value - 1];
-        const bool gathers = step.kind == OperatorKind::Aggregate && step.domain == Domain::Nodes;
-        const int level = levels[value - 1] = std::min(needed[value] + (gathers ? 1 : 0), hops + 1);
+        // The steps of a region run together, on the highest level that any of them needs.
+        const Region own = step.region != none
+                               ? plan.regions[step.region]
+                               : Region{.first = static_cast<int>(value), .last = static_cast<int>(value)};
+        int level = std::cmp_equal(value, own.last) ? 0 : levels[value];
+        for (int member = own.first; std::cmp_equal(value, own.last) && member <= own.last; ++member) {
+            const Step& each = plan.steps[member - 1];
+            const bool gathers = each.kind == OperatorKind::Aggregate && each.domain == Domain::Nodes;
+            level = std::max(level, std::min(needed[member] + (gathers ? 1 : 0), hops + 1));
+        }
+        levels[value - 1] = level;
         for (const int read : {step.input, step.other, step.third}) {
             if (read != none) {
                 needed[read] = std::max(needed[read], level);

@@ -9,7 +9,8 @@ namespace {
 /// A transform needs only its own row of what it reads, so it can follow a sum at once, whatever that is.
 bool canFollow(const Step& step)
 {
-    return step.kind == OperatorKind::Transform && step.domain == Domain::Nodes && !step.sparseInput;
+    return step.kind == OperatorKind::Transform && step.domain == Domain::Nodes && !step.sparseInput &&
+           step.region == none;
 }
 
 /// `rest` are the steps after its layer.

@@ -1,5 +1,7 @@
 #include "engine/plan/operator_index.h"
 
+#include <set>
+
 namespace gnnscope {
 namespace {
 
@@ -70,17 +72,22 @@ OperatorIndex::OperatorIndex(const Model& model, Task task, bool batches)
 std::vector<OperatorRecord> OperatorIndex::records(const Plan& plan) const
 {
     std::vector<OperatorRecord> records = m_records;
+    // Hoisting can spread one operator over several steps. It is fused only if none of them is named after it.
+    std::set<int> named;
     int timed = none;
     for (const Step& step : plan.steps) {
         timed = step.fusedBefore ? timed : forward(step);
+        named.insert({timed, step.needsBackward ? backward(step) : none});
         for (const int op : step.operators) {
-            if (m_forward[op] != timed) {
-                records[m_forward[op]].fusedInto = records[timed].name;
-            }
-            if (step.needsBackward && op != step.operators.front()) {
+            records[m_forward[op]].fusedInto = records[timed].name;
+            if (step.needsBackward) {
                 records[m_backward[op]].fusedInto = records[backward(step)].name;
             }
         }
+    }
+    named.erase(none);
+    for (const int index : named) {
+        records[index].fusedInto.clear();
     }
     return records;
 }

@@ -22,8 +22,8 @@ public:
     {
     }
 
-    int forward(const Step& step) const { return m_forward[step.operators.front()]; }
-    int backward(const Step& step) const { return m_backward[step.operators.front()]; }
+    int forward(const Step& step) const { return m_forward[step.timedOperator()]; }
+    int backward(const Step& step) const { return m_backward[step.timedOperator()]; }
     /// Of one of the model's operators; none for a dropout in inference.
     int forward(int op) const { return m_forward[op]; }
     int backward(int op) const { return m_backward[op]; }

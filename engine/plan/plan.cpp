@@ -3,6 +3,8 @@
 #include "engine/plan/attention_pattern.h"
 #include "engine/plan/folding.h"
 #include "engine/plan/fused_layers.h"
+#include "engine/plan/hoist.h"
+#include "engine/plan/regions.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -48,6 +50,14 @@ private:
         return m_model.temporal && stageRead(op, m_temporal) < op.stage ? m_valueBelow[op.input] : valueOf(op.input);
     }
 
+    /// The kernel stores given scores, and in training all shares, so fused edge operators serve better where those are
+    /// wide.
+    bool suitsKernel(const Attention& attention) const
+    {
+        const int mostHeads = attention.score == Attention::Score::Given ? 8 : 16;
+        return !m_tuning.fuseEdges || attention.heads <= mostHeads;
+    }
+
     void matchPatterns()
     {
         const auto takeIn = [this](int inner) { m_insidePattern[inner] = true; };
@@ -58,7 +68,8 @@ private:
                     std::ranges::for_each(match->inner, takeIn);
                 }
             } else if (!m_model.temporal && m_tuning.fuseAttention) {
-                if (const auto match = matchAttention(m_model, m_consumers, index)) {
+                if (const auto match = matchAttention(m_model, m_consumers, index);
+                    match && suitsKernel(match->attention)) {
                     m_attentions.emplace(index, *match);
                     std::ranges::for_each(match->inner, takeIn);
                 }
@@ -132,7 +143,9 @@ private:
             Step& step = m_plan.steps[value - 1];
             step.needsBackward = step.needsBackward && reachesOutput[value];
             for (const int read : step.reads()) {
-                reachesOutput[read] = reachesOutput[read] || reachesOutput[value];
+                // A scalar takes only the number of rows from its input.
+                const bool passesOn = step.kind != OperatorKind::Scalar;
+                reachesOutput[read] = reachesOutput[read] || (reachesOutput[value] && passesOn);
             }
         }
     }
@@ -189,7 +202,7 @@ private:
     {
         const Operator& first = m_model.operators[index];
         std::vector<int> chain{index};
-        for (const Operator* op = &first; op->is(Relation::Neighbours) && op->aggregation.reduction != Reduction::Max &&
+        for (const Operator* op = &first; op->is(Relation::Neighbours) && !isExtreme(op->aggregation.reduction) &&
                                           m_consumers[chain.back()].size() == 1;
              op = &m_model.operators[chain.back()]) {
             chain.push_back(m_consumers[chain.back()].front());
@@ -240,6 +253,9 @@ private:
                   .aggregation = op.aggregation,
                   .mapping = op.mapping,
                   .dropRate = op.dropRate,
+                  .firstColumn = op.firstColumn,
+                  .tableRows = op.tableRows,
+                  .weightIsFixed = op.fixed,
                   .keep = op.kind == OperatorKind::Dropout ? keptIn(input) : op.keep,
                   .sparseInput = m_sparse && input == 0 && op.kind == OperatorKind::Transform,
                   .stage = op.stage};
@@ -288,8 +304,11 @@ private:
 
     void noteGradients(Step& step) const
     {
+        if (step.kind == OperatorKind::Scalar) {
+            step.needsBackward = m_plan.task == Task::Train && !step.weightIsFixed;
+            return;
+        }
         step.inputNeedsGradient = hasGradient(step.input);
-        step.otherNeedsGradient = hasGradient(step.other);
         step.needsBackward = m_plan.task == Task::Train &&
                              (step.weight != none || step.bias != none || step.folding ||
                               std::ranges::any_of(step.reads(), [this](int value) { return hasGradient(value); }));
@@ -303,10 +322,12 @@ private:
             return !m_ownKernels && (step.kind == OperatorKind::Transform || normalizes) &&
                    op.kind == OperatorKind::Bias && step.bias == none;
         }
+        const bool endsEdgeLoop = m_tuning.fuseEdges && step.aggregation.relation == Relation::Incoming;
         // The backward pass of a maximum compares with the result, which must therefore stay as it is.
-        const bool hasEpilogue = step.isEpilogueAlone() || normalizes || step.kind == OperatorKind::Transform ||
-                                 step.kind == OperatorKind::HeadMean || step.kind == OperatorKind::Multiply ||
-                                 (step.kind == OperatorKind::Aggregate && !step.takesMaximum() && !m_model.temporal);
+        const bool hasEpilogue =
+            step.isEpilogueAlone() || normalizes || step.kind == OperatorKind::Transform ||
+            step.kind == OperatorKind::HeadMean || step.kind == OperatorKind::Multiply ||
+            (step.kind == OperatorKind::Aggregate && !step.takesExtreme() && !m_model.temporal && !endsEdgeLoop);
         return hasEpilogue && fitsEpilogue(op) && !step.relu &&
                (op.kind == OperatorKind::Relu || (op.kind == OperatorKind::Add ? step.addend : step.bias) == none);
     }
@@ -374,8 +395,20 @@ Task parseTask(std::string_view name)
 
 Plan makePlan(const Model& model, Task task, const Variant& variant, const DataFacts& facts)
 {
-    Plan plan = Planner(model, task, variant, facts).plan();
-    fuseLayers(plan, variant.tuning(), facts.nodes);
+    const Tuning tuning = variant.tuning();
+    const std::optional<HoistedModel> hoisted =
+        tuning.hoist && !model.temporal ? hoist(model, facts.edgesPerNode) : std::nullopt;
+    Plan plan = Planner(hoisted ? hoisted->model : model, task, variant, facts).plan();
+    if (hoisted) {
+        referToOriginal(*hoisted, plan);
+    }
+    if (tuning.fuseEdges && !model.temporal) {
+        fuseEdges(plan, model, tuning);
+    }
+    fuseLayers(plan, tuning, facts.nodes);
+    if (variant.backend().implementation == Implementation::OwnKernels) {
+        fuseRows(plan, model, tuning, facts.fewerTargets);
+    }
     return plan;
 }
 
@@ -383,7 +416,7 @@ std::map<Aggregation, bool> aggregationsOf(const Plan& plan)
 {
     std::map<Aggregation, bool> aggregations;
     for (const Step& step : plan.steps) {
-        if (step.kind == OperatorKind::Aggregate || step.kind == OperatorKind::Softmax) {
+        if ((step.kind == OperatorKind::Aggregate || step.kind == OperatorKind::Softmax) && !step.inEdgeLoop) {
             aggregations[step.aggregation] |=
                 step.kind == OperatorKind::Aggregate && step.inputNeedsGradient && !step.attention;
         }

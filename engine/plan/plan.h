@@ -19,6 +19,9 @@ Task parseTask(std::string_view name);
 struct Plan {
     Task task = Task::Infer;
     std::vector<Step> steps;
+    std::vector<Region> regions;
+    std::vector<DerivedWeights> derived;
+    bool hoisted = false;     ///< some of its steps stand for no operator of the model as it is written
     std::vector<int> written; ///< on a stream, the value that each StoreWrite takes its rows from
 };
 
@@ -27,6 +30,7 @@ struct DataFacts {
     std::optional<double> featureDensity; ///< absent where the features cannot be stored sparse
     bool fewerTargets = false;            ///< than sources, as in a batch of sampled neighbours
     std::int64_t nodes = 0;               ///< of a pass over the whole graph, and otherwise 0
+    double edgesPerNode = 1;
     bool memoizes = false; ///< a stream remembers the results of the stages between its first and its last
 };
 

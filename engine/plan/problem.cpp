@@ -1,6 +1,7 @@
 #include "engine/plan/problem.h"
 
 #include "engine/graph/sources.h"
+#include "engine/plan/model_data.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -15,7 +16,7 @@ void requireTrainable(const Problem& problem)
     const Model& model = problem.model;
     const Objective& objective = problem.objective;
     const Operator& output = model.operators.back();
-    if (model.parameters.empty()) {
+    if (std::ranges::none_of(model.parameters, &ParameterShape::trained)) {
         throw InputError(std::format("the model {} has no weights to train", model.name));
     }
     const Operator wanted{.domain = objective.ofGraphs ? Domain::Graphs : Domain::Nodes,
@@ -151,11 +152,18 @@ std::int64_t Problem::rowsOf(const Step& step) const
 
 Plan makePlan(const Problem& problem, const Variant& variant)
 {
-    return makePlan(
-        problem.model, problem.task, variant,
-        problem.batching
-            ? DataFacts{.fewerTargets = !problem.batchesGraphs() && variant.tuning().sampler == SamplerKind::Neighbour}
-            : DataFacts{.featureDensity = problem.featureDensity, .nodes = problem.dataset->graph.nodeCount()});
+    const Graph& graph = problem.dataset->graph;
+    DataFacts facts{.edgesPerNode = static_cast<double>(graph.edgeCount()) / std::max(1, graph.nodeCount())};
+    if (!problem.batching) {
+        facts.featureDensity = problem.featureDensity;
+        facts.nodes = graph.nodeCount();
+    } else if (!problem.batchesGraphs() && variant.tuning().sampler == SamplerKind::Neighbour) {
+        // Most sampled edges bring a node of their own into the batch.
+        constexpr double sampledEdgesPerNode = 2;
+        facts.fewerTargets = true;
+        facts.edgesPerNode = std::min(facts.edgesPerNode, sampledEdgesPerNode);
+    }
+    return makePlan(problem.model, problem.task, variant, facts);
 }
 
 int outputWidthOf(const Problem& problem)
@@ -210,10 +218,9 @@ Problem makeProblem(std::shared_ptr<const Dataset> dataset, const ModelFile& fil
     Problem problem{.task = parseTask(workload.task), .threads = workload.threads, .seed = workload.seed};
     const bool training = problem.task == Task::Train;
     const bool pools = level == Level::Graphs && (training || !workload.predict.empty());
-    problem.model =
-        compileModel(file, workload.settings,
-                     {dataset->features.width, outputWidthFor(*dataset, level), dataset->edgeFeatures.width},
-                     pools ? std::optional(readout) : std::nullopt);
+    problem.model = compileModel(file, workload.settings, sizesOf(*dataset, outputWidthFor(*dataset, level)),
+                                 pools ? std::optional(readout) : std::nullopt);
+    dataset = dataFor(problem.model, std::move(dataset), workload.seed);
     const UsualValues usual = UsualValues::of(problem.model.temporal.has_value());
     problem.learningRate = workload.learningRate.value_or(usual.learningRate);
     problem.weightDecay = workload.weightDecay.value_or(usual.weightDecay);

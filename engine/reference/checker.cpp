@@ -18,8 +18,7 @@ constexpr int sampledWeightRows = 16;
 bool feedsMaximum(const Model& model, int op)
 {
     return std::ranges::any_of(model.operators, [op](const Operator& other) {
-        return other.kind == OperatorKind::Aggregate && other.aggregation.reduction == Reduction::Max &&
-               other.input == op;
+        return other.kind == OperatorKind::Aggregate && isExtreme(other.aggregation.reduction) && other.input == op;
     });
 }
 
@@ -116,11 +115,12 @@ Check Checker::checkOwn(const Evidence& evidence)
 {
     Judge judge(usualTolerance + evidence.allowance, evidence.habits);
     const bool training = m_problem.task == Task::Train;
+    const Judge::Kinks kinks = training && evidence.hidesKinks ? Judge::Kinks::MayTip : Judge::Kinks::Settled;
     if (training && evidence.timed) {
         judge.hear([&](const Rounding& rounding) { return claimsOfUpdate(*evidence.timed, rounding); });
     }
     if ((m_sampled || evidence.stepByStep) && !evidence.outputRows) {
-        judge.hear([&](const Rounding& rounding) { return claimsOfSamples(evidence, rounding); });
+        judge.hear([&](const Rounding& rounding) { return claimsOfSamples(evidence, rounding); }, kinks);
         return judge.verdict(std::format(
             "{} seeded rows of each operator, its first and last, the largest hub and the rows where tasks meet{} "
             "against float64",
@@ -136,9 +136,11 @@ Check Checker::checkOwn(const Evidence& evidence)
         return judge.verdict(method);
     }
     // Rounding moves some activations across the kink of a ReLU, and both sides of it are right.
-    judge.hear([&](const Rounding& rounding) {
-        return claimsOfWeightGradients(allWeightGradients(&evidence, rounding), evidence, widestRow);
-    });
+    judge.hear(
+        [&](const Rounding& rounding) {
+            return claimsOfWeightGradients(allWeightGradients(&evidence, rounding), evidence, widestRow);
+        },
+        kinks);
     return judge.verdict("the whole output, the loss and every weight's gradient against float64");
 }
 
@@ -226,15 +228,11 @@ std::vector<Claim> Checker::claimsOfSamples(const Evidence& evidence, const Roun
 
 std::vector<Row> Checker::weightGradients(const Evaluator& evaluator, int mostRows) const
 {
-    std::vector<Row> gradients(m_problem.model.parameters.size());
-    for (int op = 1; op <= m_problem.model.output(); ++op) {
-        if (const int parameter = m_problem.model.operators[op].parameter; parameter != none) {
-            const std::vector<int> rows = checkedWeightRows(m_problem, parameter, mostRows);
-            std::ranges::copy(evaluator.parameterGradient(op, rows) | std::views::join,
-                              std::back_inserter(gradients[parameter]));
-        }
+    std::vector<std::vector<int>> rows(m_problem.model.parameters.size());
+    for (int parameter = 0; parameter < std::ssize(rows); ++parameter) {
+        rows[parameter] = checkedWeightRows(m_problem, parameter, mostRows);
     }
-    return gradients;
+    return evaluator.parameterGradients(rows);
 }
 
 std::vector<Row> Checker::allWeightGradients(const Evidence* evidence, const Rounding& rounding) const

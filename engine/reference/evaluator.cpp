@@ -4,15 +4,11 @@
 #include <numeric>
 #include <utility>
 
+// Declared here because the header belongs to one compiler, and clang-tidy is another.
+extern "C" int omp_get_thread_num(); // NOLINT(readability-identifier-naming)
+
 namespace gnnscope {
 namespace {
-
-double logSumExp(const Row& scores)
-{
-    const double largest = std::ranges::max(scores);
-    return largest + std::log(std::transform_reduce(scores.begin(), scores.end(), 0.0, std::plus(),
-                                                    [&](double score) { return std::exp(score - largest); }));
-}
 
 double binaryCrossEntropy(double score, double target)
 {
@@ -35,19 +31,29 @@ Evaluator::Evaluator(const Problem& problem, const Topology& topology, const Can
       m_evidence(evidence),
       m_rounding(rounding),
       m_consumers(consumersOf(problem.model)),
-      m_lossTerms(static_cast<double>(problem.objective.trainingCount()))
+      m_lossTerms(static_cast<double>(problem.objective.trainingCount())),
+      m_recent(problem.threads, std::vector<Recent>(2 * m_operators.size()))
 {
     for (const Operator& op : m_operators) {
-        const bool perNode = op.kind == OperatorKind::Softmax || op.aggregation.reduction == Reduction::Max;
+        const bool perNode = op.kind == OperatorKind::Softmax || isExtreme(op.aggregation.reduction);
         const std::size_t count = perNode ? std::max(problem.rowsIn(Domain::Nodes), problem.rowsIn(Domain::Graphs)) : 1;
         m_memories.push_back({.forward = RowCache(count), .backward = RowCache(count)});
     }
 }
 
-void Evaluator::forEachRange(int op, const std::function<void(std::int64_t, std::int64_t)>& visit) const
+Row Evaluator::remembered(int op, std::int64_t row, Row (Evaluator::*compute)(int, std::int64_t) const) const
+{
+    Recent& recent = m_recent[omp_get_thread_num()][(2 * op) + (compute == &Evaluator::computeValue ? 0 : 1)];
+    if (recent.row != row) {
+        recent = {row, (this->*compute)(op, row)};
+    }
+    return recent.numbers;
+}
+
+void Evaluator::forEachRange(Domain domain, const std::function<void(std::int64_t, std::int64_t)>& visit) const
 {
     constexpr std::int64_t rangeRows = 256;
-    const std::int64_t rows = m_problem.rowsIn(m_operators[op].domain);
+    const std::int64_t rows = m_problem.rowsIn(domain);
     const std::int64_t batchRows = 16 * rangeRows * m_problem.threads;
     for (std::int64_t batch = 0; batch < rows; batch += batchRows) {
         m_cancellation.throwIfRequested();
@@ -63,7 +69,7 @@ std::vector<double> Evaluator::allRows(int op, Row (Evaluator::*compute)(int, st
 {
     const std::int64_t width = m_operators[op].width;
     std::vector<double> rows(m_problem.rowsIn(m_operators[op].domain) * width);
-    forEachRange(op, [&](std::int64_t first, std::int64_t end) {
+    forEachRange(m_operators[op].domain, [&](std::int64_t first, std::int64_t end) {
         for (std::int64_t row = first; row < end; ++row) {
             std::ranges::copy((this->*compute)(op, row), rows.begin() + (row * width));
         }
@@ -93,7 +99,7 @@ const float* Evaluator::parameterOf(int op, int after) const
 Row Evaluator::value(int op, std::int64_t row) const
 {
     Row known = knownRow(op, row, m_memories[op].values, m_evidence != nullptr ? m_evidence->values[op] : nullptr);
-    return m_rounding.disturbed(known.empty() ? computeValue(op, row) : std::move(known), op);
+    return m_rounding.disturbed(known.empty() ? remembered(op, row, &Evaluator::computeValue) : std::move(known), op);
 }
 
 void Evaluator::addToColumns(Row& sum, double factor, const Row& row) const
@@ -116,7 +122,7 @@ void Evaluator::addValue(Row& sum, double factor, int op, std::int64_t row) cons
     } else if (m_operators[op].kind == OperatorKind::Input) {
         addScaled(sum, factor, m_problem.dataset->features.row(row).data());
     } else {
-        addScaled(sum, factor, computeValue(op, row).data());
+        addScaled(sum, factor, value(op, row).data());
     }
 }
 
@@ -154,7 +160,25 @@ Row Evaluator::computeValue(int op, std::int64_t row) const
             return plain[column] * parameterOf(op)[column];
         });
     }
+    if (self.kind == OperatorKind::Embedding) {
+        return ruleOf(op).value(wholeNumberAt(self.input, row), {});
+    }
     return ruleOf(op).value(value(self.input, row), self.other != none ? value(self.other, row) : Row());
+}
+
+Row Evaluator::wholeNumberAt(int op, std::int64_t row) const
+{
+    const Operator& self = m_operators[op];
+    if (self.input == none) {
+        return computeValue(op, row);
+    }
+    if (self.kind == OperatorKind::Slice) {
+        return ruleOf(op).value(wholeNumberAt(self.input, row), {});
+    }
+    Row ofEnd;
+    m_topology.forEachInput(self.aggregation, row,
+                            [&](std::int64_t node, double) { ofEnd = wholeNumberAt(self.input, node); });
+    return ofEnd;
 }
 
 Row Evaluator::edgeInput(const Operator& op, EdgeIndex edge) const
@@ -175,14 +199,16 @@ Row Evaluator::aggregate(const Operator& op, std::int64_t row) const
     Row result(op.width);
     bool first = true;
     m_topology.forEachInput(op.aggregation, row, [&](std::int64_t from, double coefficient) {
-        if (op.aggregation.reduction != Reduction::Max && m_rounding.exact()) {
+        if (!isExtreme(op.aggregation.reduction) && m_rounding.exact()) {
             addValue(result, coefficient, op.input, from);
-        } else if (op.aggregation.reduction != Reduction::Max) {
+        } else if (!isExtreme(op.aggregation.reduction)) {
             m_rounding.add(result, coefficient, asMessage(op, value(op.input, from)).data());
         } else if (std::exchange(first, false)) {
             result = value(op.input, from);
-        } else {
+        } else if (op.aggregation.reduction == Reduction::Max) {
             std::ranges::transform(result, value(op.input, from), result.begin(), std::ranges::max);
+        } else {
+            std::ranges::transform(result, value(op.input, from), result.begin(), std::ranges::min);
         }
     });
     return result;

@@ -33,8 +33,8 @@ public:
     void prepareGradients(bool store);
     Row gradient(int op, std::int64_t row) const;
     Row computeGradient(int op, std::int64_t row) const;
-    /// Some rows of the gradient of this operator's parameter.
-    std::vector<Row> parameterGradient(int op, std::span<const int> rows) const;
+    /// By parameter, those rows of its gradient, one after another.
+    std::vector<Row> parameterGradients(const std::vector<std::vector<int>>& rows) const;
 
 private:
     /// What an operator knows of more than one row, forward and backward.
@@ -45,8 +45,19 @@ private:
         RowCache backward;
     };
 
-    /// Calls `visit(first, end)` on ranges of the operator's rows, from several threads.
-    void forEachRange(int op, const std::function<void(std::int64_t, std::int64_t)>& visit) const;
+    /// The row that a thread worked out last. All that reads one edge's row asks for it in turn.
+    struct Recent {
+        std::int64_t row = none;
+        Row numbers;
+    };
+
+    Row remembered(int op, std::int64_t row, Row (Evaluator::*compute)(int, std::int64_t) const) const;
+
+    /// Whether the evidence lacks rows of nodes that every edge would work out again.
+    bool isWorthStoring(int op, const std::vector<const float*>& held) const;
+
+    /// Calls `visit(first, end)` on ranges of those rows, from several threads.
+    void forEachRange(Domain domain, const std::function<void(std::int64_t, std::int64_t)>& visit) const;
     std::vector<double> allRows(int op, Row (Evaluator::*compute)(int, std::int64_t) const) const;
     Row knownRow(int op, std::int64_t row, const std::vector<double>& stored, const float* held) const;
     /// As addScaled() with value(), but a known row is not copied first.
@@ -56,6 +67,8 @@ private:
     bool isStored(int op) const { return !isEdges(m_operators[op].domain) || m_operators[op].passedOn; }
     const float* parameterOf(int op, int after = 0) const;
 
+    /// What an embedding looks up, straight from the data, since no trial may disturb it.
+    Row wholeNumberAt(int op, std::int64_t row) const;
     Row edgeInput(const Operator& op, EdgeIndex edge) const;
     Row aggregate(const Operator& op, std::int64_t row) const;
     RowRule ruleOf(int op) const;
@@ -69,6 +82,12 @@ private:
     Row lossGradient(std::int64_t row) const;
     Row gradientThrough(int consumer, bool asOther, std::int64_t row) const;
     Row aggregateGradient(int op, std::int64_t row) const;
+    Row extremeGradient(int op, std::int64_t row, std::int64_t use) const;
+    /// Null if the evidence has none for it.
+    const std::uint32_t* choicesOf(int op) const;
+    Row gradientAtKink(int op, std::int64_t row) const;
+    void addParameterTerms(int op, std::int64_t row, std::span<const int> checked, std::vector<Row>& sums) const;
+    Row tableGradient(int op, std::span<const int> checked) const;
     Row softmaxGradient(int op, EdgeIndex edge) const;
     Row normGradient(int op, std::int64_t row) const;
 
@@ -82,6 +101,7 @@ private:
     double m_lossTerms;
     Graph m_pairs; ///< of link prediction, in both directions, with 1 or 0 as weights
     mutable std::deque<Memory> m_memories;
+    mutable std::vector<std::vector<Recent>> m_recent; ///< by thread: each operator's value, and then its gradient
 };
 
 } // namespace gnnscope

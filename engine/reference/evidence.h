@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/ir/flow.h"
 #include "engine/plan/problem.h"
 #include "engine/plan/store_state.h"
 #include "engine/reference/rounding.h"
@@ -62,6 +63,10 @@ struct Evidence {
     // Only in training.
     std::vector<const float*> gradients; ///< likewise
     std::vector<const float*> parameterGradients;
+    /// By operator, where the variant holds no value at a kink: a bit for each number of its input, set where the slope
+    /// was 1 or the edge attained the extreme.
+    std::map<int, const std::uint32_t*> choices;
+    bool hidesKinks = false; ///< some have neither a value nor choices
     double loss = 0;
 
     std::shared_ptr<const void> owner; ///< keeps the arrays alive
@@ -72,6 +77,15 @@ struct Evidence {
     std::function<SearchEvidence(NodeId source)> search;
 
     const std::vector<NodeId>& nodePositions() const { return positions.front(); }
+
+    /// `input` is the operator that the one with these choices reads.
+    bool chose(const std::uint32_t* bits, const Operator& input, std::int64_t row, std::size_t column) const
+    {
+        const std::vector<NodeId>& moved = positions.at(static_cast<std::size_t>(input.domain));
+        const std::int64_t words = (input.width + bitsInWord - 1) / bitsInWord;
+        return ((bits[((moved.empty() ? row : moved[row]) * words) + (column / bitsInWord)] >> (column % bitsInWord)) &
+                1U) != 0;
+    }
 
     /// Within one of the arrays above.
     const float* rowIn(const float* held, const Operator& op, std::int64_t row) const

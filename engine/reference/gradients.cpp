@@ -2,8 +2,21 @@
 #include "engine/reference/evaluator.h"
 
 #include <numeric>
+#include <ranges>
 
 namespace gnnscope {
+namespace {
+
+/// A variant's choice at a kink is believed this near to it, relative to the largest number of the row.
+constexpr double reachOfRounding = 1e-2;
+
+} // namespace
+
+bool Evaluator::isWorthStoring(int op, const std::vector<const float*>& held) const
+{
+    const auto onEdges = [this](int consumer) { return isEdges(m_operators[consumer].domain); };
+    return held[op] == nullptr && !isEdges(m_operators[op].domain) && std::ranges::any_of(m_consumers[op], onEdges);
+}
 
 void Evaluator::prepareGradients(bool store)
 {
@@ -15,8 +28,13 @@ void Evaluator::prepareGradients(bool store)
     both.mirror();
     m_pairs = buildGraph(both);
     const std::vector<bool> needed = dependsOnParameters(m_problem.model);
-    for (int op = m_problem.model.output(); op > 0 && store; --op) {
-        if (needed[op] && isStored(op)) {
+    for (int op = 1; op <= m_problem.model.output() && m_evidence != nullptr; ++op) {
+        if (isWorthStoring(op, m_evidence->values)) {
+            m_memories[op].values = allRows(op, &Evaluator::computeValue);
+        }
+    }
+    for (int op = m_problem.model.output(); op > 0; --op) {
+        if (needed[op] && (store ? isStored(op) : m_evidence != nullptr && isWorthStoring(op, m_evidence->gradients))) {
             m_memories[op].gradients = allRows(op, &Evaluator::computeGradient);
         }
     }
@@ -26,7 +44,8 @@ Row Evaluator::gradient(int op, std::int64_t row) const
 {
     const bool mayUseEvidence = m_evidence != nullptr && m_memories.back().gradients.empty();
     Row known = knownRow(op, row, m_memories[op].gradients, mayUseEvidence ? m_evidence->gradients[op] : nullptr);
-    return m_rounding.disturbed(known.empty() ? computeGradient(op, row) : std::move(known), op);
+    return m_rounding.disturbed(known.empty() ? remembered(op, row, &Evaluator::computeGradient) : std::move(known),
+                                op);
 }
 
 Row Evaluator::computeGradient(int op, std::int64_t row) const
@@ -56,6 +75,9 @@ Row Evaluator::gradientThrough(int consumer, bool asOther, std::int64_t row) con
     if (op.kind == OperatorKind::BatchNorm) {
         return normGradient(consumer, row);
     }
+    if (choicesOf(consumer) != nullptr) {
+        return gradientAtKink(consumer, row);
+    }
     return ruleOf(consumer).gradient(asOther ? RowRule::Term::Other : RowRule::Term::Input,
                                      m_operators[asOther ? op.other : op.input].width, gradient(consumer, row),
                                      [&](RowRule::Term term) { return termOf(consumer, term, row); });
@@ -67,30 +89,75 @@ Row Evaluator::aggregateGradient(int op, std::int64_t row) const
     const std::size_t width = self.width;
     Row sum(width);
     m_topology.forEachUse(self.aggregation, row, [&](std::int64_t use, double coefficient) {
-        if (self.aggregation.reduction != Reduction::Max) {
+        if (!isExtreme(self.aggregation.reduction)) {
             m_rounding.add(sum, coefficient, asMessage(self, gradient(op, use)).data());
             return;
         }
-        // Inputs that tie for a maximum share its gradient equally.
-        const Row maxima = m_memories[op].forward.get(use, [&] { return computeValue(op, use); });
-        const Row shares = m_memories[op].backward.get(use, [&] {
-            Row ties(width);
-            m_topology.forEachInput(self.aggregation, use, [&](std::int64_t from, double) {
-                const Row message = value(self.input, from);
-                addScaled(ties, m_rounding.claimInTie(from), rowOf(width, [&](std::size_t column) {
-                                                                 return message[column] == maxima[column] ? 1 : 0;
-                                                             }).data());
-            });
-            return rowOf(width, [&, whole = gradient(op, use)](std::size_t column) {
-                return ties[column] > 0 ? whole[column] / ties[column] : 0;
-            });
-        });
-        const Row own = value(self.input, row);
-        addScaled(sum, m_rounding.claimInTie(row), rowOf(width, [&](std::size_t column) {
-                                                       return own[column] == maxima[column] ? shares[column] : 0;
-                                                   }).data());
+        addScaled(sum, m_rounding.claimInTie(row), extremeGradient(op, row, use).data());
     });
     return sum;
+}
+
+const std::uint32_t* Evaluator::choicesOf(int op) const
+{
+    return m_evidence != nullptr && m_evidence->choices.contains(op) ? m_evidence->choices.at(op) : nullptr;
+}
+
+/// Inputs that tie for an extreme share its gradient equally.
+Row Evaluator::extremeGradient(int op, std::int64_t row, std::int64_t use) const
+{
+    const Operator& self = m_operators[op];
+    const std::size_t width = self.width;
+    const std::uint32_t* choices = choicesOf(op);
+    const Row extremes = m_memories[op].forward.get(use, [&] { return computeValue(op, use); });
+    // For each column, whether the input attains the extreme here, and then whether it plausibly did in the variant.
+    const auto winsOf = [&](std::int64_t from) {
+        const Row message = value(self.input, from);
+        const double reach = choices != nullptr ? reachOfRounding * largestSizeIn(message) : 0;
+        Row wins(2 * width);
+        for (std::size_t column = 0; column < width; ++column) {
+            const double behind = std::abs(message[column] - extremes[column]);
+            wins[column] = behind == 0 ? 1 : 0;
+            wins[width + column] = choices != nullptr && behind <= reach &&
+                                           m_evidence->chose(choices, m_operators[self.input], from, column)
+                                       ? 1
+                                       : 0;
+        }
+        return wins;
+    };
+    const Row ties = m_memories[op].backward.get(use, [&] {
+        Row counts(2 * width);
+        m_topology.forEachInput(self.aggregation, use, [&](std::int64_t from, double) {
+            addScaled(counts, m_rounding.claimInTie(from), winsOf(from).data());
+        });
+        return counts;
+    });
+    return rowOf(width, [&, wins = winsOf(row), whole = gradient(op, use)](std::size_t column) {
+        const std::size_t place = ties[width + column] > 0 ? width + column : column;
+        return wins[place] > 0 ? whole[column] / ties[place] : 0;
+    });
+}
+
+/// Takes the variant's side of a kink, where rounding can have put a number there.
+Row Evaluator::gradientAtKink(int op, std::int64_t row) const
+{
+    const Operator& self = m_operators[op];
+    const Mapping mapping = self.kind == OperatorKind::Relu ? Mapping{Mapping::Kind::LeakyRelu, 0} : self.mapping;
+    const std::uint32_t* choices = choicesOf(op);
+    const Row input = value(self.input, row);
+    const double reach = reachOfRounding * largestSizeIn(input);
+    Row result = gradient(op, row);
+    for (std::size_t column = 0; column < result.size(); ++column) {
+        const bool passed = m_evidence->chose(choices, m_operators[self.input], row, column);
+        double slope = apply(mapping, input[column]).slope;
+        for (const double moved : {-reach, reach}) {
+            if ((slope == 1) != passed && (apply(mapping, input[column] + moved).slope == 1) == passed) {
+                slope = apply(mapping, input[column] + moved).slope;
+            }
+        }
+        result[column] *= slope;
+    }
+    return result;
 }
 
 Row Evaluator::softmaxGradient(int op, EdgeIndex edge) const
@@ -130,37 +197,85 @@ Row Evaluator::normGradient(int op, std::int64_t row) const
     return normInputGradient(normalized(op, row), termsOf(row), m_rounding.disturbed(means, op));
 }
 
-std::vector<Row> Evaluator::parameterGradient(int op, std::span<const int> rows) const
+void Evaluator::addParameterTerms(int op, std::int64_t row, std::span<const int> checked, std::vector<Row>& sums) const
 {
     const Operator& self = m_operators[op];
-    const std::size_t width = m_problem.model.parameters[self.parameter].columns;
-    const auto add = [&](std::int64_t row, std::vector<Row>& sums) {
-        const Row arriving = gradient(op, row);
-        if (self.kind == OperatorKind::Transform) {
-            const Row input = value(self.input, row);
-            for (std::size_t index = 0; index < rows.size(); ++index) {
-                m_rounding.add(sums[index], input[rows[index]], arriving.data());
-            }
-            return;
+    const Row arriving = gradient(op, row);
+    if (self.kind == OperatorKind::Transform) {
+        const Row input = value(self.input, row);
+        for (std::size_t index = 0; index < checked.size(); ++index) {
+            m_rounding.add(sums[index], input[checked[index]], arriving.data());
         }
-        // A batch norm's gain multiplies the normalized row.
-        const auto terms = [&](RowRule::Term term) {
-            return self.kind == OperatorKind::BatchNorm ? normalized(op, row).plain : termOf(op, term, row);
-        };
-        m_rounding.add(sums[0], 1, ruleOf(op).parameterTerm(arriving, terms).data());
+        return;
+    }
+    // A batch norm's gain multiplies the normalized row.
+    const auto terms = [&](RowRule::Term term) {
+        return self.kind == OperatorKind::BatchNorm ? normalized(op, row).plain : termOf(op, term, row);
     };
-    std::vector<Row> total(rows.size(), Row(width));
-    forEachRange(op, [&](std::int64_t first, std::int64_t end) {
-        std::vector<Row> part(rows.size(), Row(width));
-        for (std::int64_t row = first; row < end; ++row) {
-            add(row, part);
+    m_rounding.add(sums[0], 1, ruleOf(op).parameterTerm(arriving, terms).data());
+}
+
+Row Evaluator::tableGradient(int op, std::span<const int> checked) const
+{
+    const Operator& self = m_operators[op];
+    std::map<std::int64_t, Row> sums;
+    for (const int kind : checked) {
+        sums[kind] = Row(self.width);
+    }
+    for (std::int64_t row = 0; row < m_problem.rowsIn(self.domain); ++row) {
+        if (const auto sum = sums.find(std::lround(wholeNumberAt(self.input, row)[0])); sum != sums.end()) {
+            m_rounding.add(sum->second, 1, gradient(op, row).data());
         }
+    }
+    Row all;
+    for (const int kind : checked) {
+        std::ranges::copy(sums[kind], std::back_inserter(all));
+    }
+    return all;
+}
+
+std::vector<Row> Evaluator::parameterGradients(const std::vector<std::vector<int>>& rows) const
+{
+    const std::vector<ParameterShape>& shapes = m_problem.model.parameters;
+    const auto zerosFor = [&](int parameter) {
+        return std::vector<Row>(rows[parameter].size(), Row(shapes[parameter].columns));
+    };
+    std::vector<Row> gradients(shapes.size());
+    std::map<int, std::vector<Row>> totals;
+    std::map<Domain, std::vector<int>> users;
+    for (int op = 1; op <= m_problem.model.output(); ++op) {
+        const Operator& self = m_operators[op];
+        if (self.kind == OperatorKind::Embedding) {
+            gradients[self.parameter] = tableGradient(op, rows[self.parameter]);
+        } else if (self.parameter != none && shapes[self.parameter].trained()) {
+            totals[self.parameter] = zerosFor(self.parameter);
+            users[self.domain].push_back(op);
+        }
+    }
+    // All operators take a row in turn, so that an edge's values and gradients are worked out once.
+    for (const auto& [domain, operators] : users) {
+        forEachRange(domain, [&](std::int64_t first, std::int64_t end) {
+            std::vector<std::vector<Row>> parts;
+            std::ranges::transform(operators, std::back_inserter(parts),
+                                   [&](int op) { return zerosFor(m_operators[op].parameter); });
+            for (std::int64_t row = first; row < end; ++row) {
+                for (std::size_t user = 0; user < operators.size(); ++user) {
+                    addParameterTerms(operators[user], row, rows[m_operators[operators[user]].parameter], parts[user]);
+                }
+            }
 #pragma omp critical
-        for (std::size_t index = 0; index < rows.size(); ++index) {
-            m_rounding.add(total[index], 1, part[index].data());
-        }
-    });
-    return total;
+            for (std::size_t user = 0; user < operators.size(); ++user) {
+                for (std::size_t index = 0; index < parts[user].size(); ++index) {
+                    m_rounding.add(totals.at(m_operators[operators[user]].parameter)[index], 1,
+                                   parts[user][index].data());
+                }
+            }
+        });
+    }
+    for (const auto& [parameter, total] : totals) {
+        std::ranges::copy(total | std::views::join, std::back_inserter(gradients[parameter]));
+    }
+    return gradients;
 }
 
 } // namespace gnnscope

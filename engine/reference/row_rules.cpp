@@ -92,6 +92,18 @@ Row RowRule::value(Row input, const Row& other) const
         return rowOf(width, [&, plain = normalized(input).plain](std::size_t column) {
             return plain[column] * parameter[column];
         });
+    case OperatorKind::Slice:
+        return rowOf(width, [&](std::size_t column) { return input[op.firstColumn + column]; });
+    case OperatorKind::LogSoftmax:
+        return rowOf(width, [&, total = logSumExp(input)](std::size_t column) {
+            return input[column] - rounding.disturbed(total, place);
+        });
+    case OperatorKind::Scalar:
+        return {parameter[0]};
+    case OperatorKind::Embedding:
+        return rowOf(width, [&, kind = std::lround(input[0])](std::size_t column) {
+            return parameter[(kind * width) + column];
+        });
     case OperatorKind::Dropout: // a check leaves it out
         return input;
     case OperatorKind::Input:
@@ -150,6 +162,18 @@ Row RowRule::gradient(Term term, std::size_t width, Row arriving, const Terms& t
             2 * width, [&, sums = headSums(own, 2)](std::size_t index) { return sums[index / width] / op.width; });
         return normInputGradient(row, own, rounding.disturbed(means, place));
     }
+    case OperatorKind::Slice: {
+        Row padded(width);
+        std::ranges::copy(arriving, padded.begin() + op.firstColumn);
+        return padded;
+    }
+    case OperatorKind::LogSoftmax:
+        return rowOf(width, [&, result = terms(Term::Result), total = headSums(arriving, 1)[0]](std::size_t column) {
+            return arriving[column] - (rounding.disturbed(std::exp(result[column]), place) * total);
+        });
+    case OperatorKind::Scalar:
+    case OperatorKind::Embedding:
+        return Row(width);
     case OperatorKind::Bias:
     case OperatorKind::Dropout:
         return arriving;
@@ -168,7 +192,7 @@ Row RowRule::gradient(Term term, std::size_t width, Row arriving, const Terms& t
 
 Row RowRule::parameterTerm(const Row& arriving, const Terms& terms) const
 {
-    if (op.kind == OperatorKind::Bias) {
+    if (op.kind == OperatorKind::Bias || op.kind == OperatorKind::Scalar) {
         return arriving;
     }
     const Row scaled = op.kind == OperatorKind::LayerNorm ? normalized(terms(Term::Input)).plain : terms(Term::Input);

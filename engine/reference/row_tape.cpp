@@ -50,11 +50,13 @@ Cell* RowTape::parameter(int index)
 
 void RowTape::noteKinks(const Operator& op, const Row& input)
 {
-    const bool bends =
-        op.kind == OperatorKind::Relu || (op.kind == OperatorKind::Map && op.mapping.kind == Mapping::Kind::LeakyRelu);
+    const bool bends = op.kind == OperatorKind::Relu || op.mapping.hasKink();
     for (const double number : input) {
         // An exact zero, as from empty memory, is one in every precision.
-        if (bends && number != 0) {
+        if (op.mapping.kind == Mapping::Kind::Clamp) {
+            nearestKink =
+                std::min({nearestKink, std::abs(number - op.mapping.scale), std::abs(number - op.mapping.shift)});
+        } else if (bends && number != 0) {
             nearestKink = std::min(nearestKink, std::abs(number));
         }
     }
@@ -112,8 +114,10 @@ Cell* RowTape::reduce(Reduction reduction, const std::vector<Cell*>& rows, std::
     // How much of each row goes into each column.
     std::vector<Row> shares(rows.size(),
                             Row(width, reduction == Reduction::Mean ? 1 / static_cast<double>(rows.size()) : 1));
-    for (std::size_t column = 0; reduction == Reduction::Max && !rows.empty() && column < width; ++column) {
-        const auto numberOf = [column](const Cell* row) { return row->value[column]; };
+    for (std::size_t column = 0; isExtreme(reduction) && !rows.empty() && column < width; ++column) {
+        const auto numberOf = [=](const Cell* row) {
+            return (reduction == Reduction::Min ? -1 : 1) * row->value[column];
+        };
         const double largest = numberOf(std::ranges::max(rows, {}, numberOf));
         const auto ties = static_cast<double>(std::ranges::count(rows, largest, numberOf));
         for (std::size_t row = 0; row < rows.size(); ++row) {

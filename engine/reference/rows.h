@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <numbers>
 #include <vector>
 
 namespace gnnscope {
@@ -53,6 +54,21 @@ inline double sigmoid(double value)
     return 1 / (1 + std::exp(-value));
 }
 
+inline double logSumExp(const Row& scores)
+{
+    const double largest = std::ranges::max(scores);
+    double sum = 0;
+    for (const double score : scores) {
+        sum += std::exp(score - largest);
+    }
+    return largest + std::log(sum);
+}
+
+inline double largestSizeIn(const Row& row)
+{
+    return std::abs(std::ranges::max(row, {}, [](double number) { return std::abs(number); }));
+}
+
 struct MappedNumber {
     double value;
     double slope;
@@ -74,6 +90,25 @@ inline MappedNumber apply(const Mapping& mapping, double value)
         return {std::exp(value), std::exp(value)};
     case Mapping::Kind::Softplus:
         return {value > 40 ? value : std::log1p(std::exp(value)), sigmoid(value)};
+    case Mapping::Kind::Gelu: {
+        const double below = std::erfc(-value / std::numbers::sqrt2) / 2;
+        return {value * below, below + (value * std::exp(-value * value / 2) / std::sqrt(2 * std::numbers::pi)), true};
+    }
+    case Mapping::Kind::Silu:
+        return {value * sigmoid(value), sigmoid(value) * (1 + (value * sigmoid(-value))), true};
+    case Mapping::Kind::Log:
+        return {std::log(value), 1 / value};
+    case Mapping::Kind::Abs:
+        return {std::abs(value), value == 0 ? 0 : std::copysign(1.0, value)};
+    case Mapping::Kind::Cos:
+        return {std::cos(value), -std::sin(value)};
+    case Mapping::Kind::Sqrt:
+        return {std::sqrt(value), 0.5 / std::sqrt(value)};
+    case Mapping::Kind::Clamp:
+        return {std::clamp(value, mapping.scale, mapping.shift),
+                value >= mapping.scale && value <= mapping.shift ? 1.0 : 0.0};
+    case Mapping::Kind::Deviation:
+        return value > leastVariance ? MappedNumber{std::sqrt(value), 0.5 / std::sqrt(value)} : MappedNumber{0, 0};
     case Mapping::Kind::Reciprocal:
         return {1 / value, -1 / (value * value)};
     case Mapping::Kind::InverseRoot: {

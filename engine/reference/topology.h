@@ -34,6 +34,10 @@ public:
             }
             return;
         }
+        if (how.relation == Relation::GraphOf) {
+            visit(m_dataset.graphOf.empty() ? 0 : m_dataset.graphOf[row], 1.0);
+            return;
+        }
         const Edges& all = edges(how.selfLoops);
         if (how.relation == Relation::SourceOf || how.relation == Relation::TargetOf) {
             visit(how.relation == Relation::SourceOf ? all.graph.sources[row] : all.targetOf(row), 1.0);
@@ -54,6 +58,12 @@ public:
         if (how.relation == Relation::Members) {
             const int graph = m_dataset.graphOf.empty() ? 0 : m_dataset.graphOf[row];
             visit(graph, shareIn(how, members(), graph));
+            return;
+        }
+        if (how.relation == Relation::GraphOf) {
+            for (const NodeId node : members().sourcesOf(static_cast<NodeId>(row))) {
+                visit(node, 1.0);
+            }
             return;
         }
         const Edges& all = edges(how.selfLoops);

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace gnnscope {
 namespace {
@@ -42,7 +43,47 @@ public:
         return goesFurther ? epilogue + core(step, Direction::Backward) : epilogue;
     }
 
+    /// A region moves only its inputs, its outputs, its weights and the edges' ends. Its last step answers for them.
+    Work withRegionBytes(Work work, const Step& step, Direction direction) const
+    {
+        if (step.region == none) {
+            return work;
+        }
+        const Region& region = m_plan.regions[step.region];
+        const Step* answering = &m_plan.steps[region.last - 1];
+        while (direction == Direction::Backward && !answering->needsBackward) {
+            --answering;
+        }
+        work.leastBytes = answering == &step ? numbersMovedBy(region, direction) * sizeof(float) : 0;
+        return work;
+    }
+
 private:
+    double numbersMovedBy(const Region& region, Direction direction) const
+    {
+        const double withGradient = direction == Direction::Backward ? 2 : 1;
+        std::set<int> inputs;
+        double numbers = 0;
+        double edges = 0;
+        for (int value = region.first; value <= region.last; ++value) {
+            const Step& step = m_plan.steps[value - 1];
+            std::ranges::copy_if(step.reads(), std::inserter(inputs, inputs.end()),
+                                 [&](int read) { return read < region.first; });
+            numbers += step.transient ? 0 : static_cast<double>(rowsOf(step) * step.width);
+            numbers += step.kind == OperatorKind::Transform ? withGradient * step.inputWidth * step.width : 0;
+            edges = region.followsEdges && isEdges(step.inputDomain)
+                        ? static_cast<double>(m_problem.rowsIn(step.inputDomain))
+                        : edges;
+        }
+        for (const int value : inputs) {
+            const Step features;
+            const Step& maker = value == 0 ? features : m_plan.steps[value - 1];
+            numbers += (maker.needsBackward ? withGradient : 1) *
+                       static_cast<double>(m_problem.rowsIn(maker.domain) * widthOf(value));
+        }
+        return numbers + edges;
+    }
+
     std::int64_t rowsOf(const Step& step) const { return m_problem.rowsOf(step); }
     int widthOf(int value) const { return value == 0 ? m_problem.model.sizes.features : m_plan.steps[value - 1].width; }
 
@@ -65,16 +106,17 @@ private:
         const Aggregation& how = step.aggregation;
         const Domain followed = how.selfLoops ? Domain::LoopedEdges : Domain::Edges;
         const OperatorRules& rules = rulesOf(step);
-        const Work work =
-            rules.work({.step = step,
-                        .rows = rowsOf(step),
-                        .inputRows = m_problem.rowsIn(step.inputDomain),
-                        .otherWidth = step.other != none ? widthOf(step.other) : 0,
-                        .nodes = m_problem.rowsIn(Domain::Nodes),
-                        .edges = m_problem.rowsIn(how.relation == Relation::Members ? Domain::Nodes : followed),
-                        .hasWeights = !m_problem.dataset->graph.weights.empty(),
-                        .featureDensity = m_problem.featureDensity},
-                       direction);
+        const Work work = rules.work(
+            {.step = step,
+             .rows = rowsOf(step),
+             .inputRows = m_problem.rowsIn(step.inputDomain),
+             .otherWidth = step.other != none ? widthOf(step.other) : 0,
+             .nodes = m_problem.rowsIn(Domain::Nodes),
+             .edges = m_problem.rowsIn(
+                 how.relation == Relation::Members || how.relation == Relation::GraphOf ? Domain::Nodes : followed),
+             .hasWeights = !m_problem.dataset->graph.weights.empty(),
+             .featureDensity = m_problem.featureDensity},
+            direction);
         return rules.countsFlopsByConvention() ? work.byConvention() : work;
     }
 
@@ -115,9 +157,10 @@ std::map<int, Work> workByOperator(const Problem& problem, const Plan& plan, std
     for (const Step& step : plan.steps) {
         const StepWork counter(levels.empty() ? problem : levels[levelOf[&step - plan.steps.data()]], plan);
         timed = step.fusedBefore ? timed : index.forward(step);
-        work[timed] = work[timed] + counter.forward(step);
+        work[timed] = work[timed] + counter.withRegionBytes(counter.forward(step), step, Direction::Forward);
         if (step.needsBackward) {
-            work[index.backward(step)] = counter.backward(step);
+            work[index.backward(step)] =
+                work[index.backward(step)] + counter.withRegionBytes(counter.backward(step), step, Direction::Backward);
         }
     }
     if (problem.task == Task::Train) {
@@ -180,15 +223,17 @@ double estimatedBytes(const Problem& problem, const Variant& variant)
         (nodes * problem.dataset->features.width) + (static_cast<double>(parameterCount(problem)) * (training ? 5 : 1));
     double messages = 0;
     // DGL's attention stores no row for an edge, much like ours.
-    for (const Step& step :
-         makePlan(problem.model, problem.task, implementation == Implementation::Dgl ? Variant("cpu") : variant)
-             .steps) {
-        numbers += static_cast<double>(problem.rowsIn(step.domain)) * step.width * (training ? 2 : 1);
+    const Plan plan =
+        makePlan(problem, implementation == Implementation::Dgl ? Variant("cpu,hoist=off,fuse-edges=off") : variant);
+    for (const Step& step : plan.steps) {
+        const bool inCache = step.inEdgeLoop && step.transient &&
+                             (!training || variant.tuning().recompute || step.kind == OperatorKind::Aggregate);
+        numbers += inCache ? 0 : static_cast<double>(problem.rowsIn(step.domain)) * step.width * (training ? 2 : 1);
         if (step.attention) {
             numbers += training ? 2 * edges * step.attention->heads : 0;
         } else if (step.kind == OperatorKind::Aggregate && step.aggregation.relation == Relation::Neighbours &&
                    storesMessages) {
-            messages = std::max(messages, edges * step.width * (step.takesMaximum() && training ? 5 : 2));
+            messages = std::max(messages, edges * step.width * (step.takesExtreme() && training ? 5 : 2));
         }
     }
     return ((numbers + messages) * sizeof(float)) + (edges * bytesPerEdge);
@@ -205,8 +250,9 @@ std::string memoryRemedy(const Problem& problem, const Variant& variant)
     if (variant.backend().implementation == Implementation::TorchScatter) {
         return "It stores a message for each edge, which cpu does not";
     }
-    if (!variant.tuning().fuseAttention && std::ranges::any_of(problem.model.operators, isEdges, &Operator::domain)) {
-        return "It stores rows for each edge, which cpu does not for attention";
+    if (!(variant.tuning().fuseEdges && variant.tuning().recompute) &&
+        std::ranges::any_of(problem.model.operators, isEdges, &Operator::domain)) {
+        return "It stores rows for each edge, which cpu does not";
     }
     return std::string("A narrower model (--set hidden=N) or fewer layers would help") +
            (problem.task == Task::Train ? ", and inference needs about half" : "");

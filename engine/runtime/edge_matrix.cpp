@@ -27,6 +27,9 @@ Graph patternOf(const Graph& graph, const Aggregation& aggregation, const Sampli
     if (aggregation.relation == Relation::Members) {
         return members;
     }
+    if (aggregation.relation == Relation::GraphOf) {
+        return transposed(members);
+    }
     Graph matrix = aggregation.selfLoops ? withSelfLoops(graph, sampling.targets) : graph;
     if (aggregation.relation == Relation::Neighbours) {
         return matrix;

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "engine/plan/operator_index.h"
-#include "engine/runtime/step_runner.h"
+#include "engine/runtime/pass_weights.h"
+#include "engine/runtime/region_pass.h"
 
 namespace gnnscope {
 
@@ -15,6 +16,7 @@ public:
         Buffers values;
         Buffers gradients;
         Buffers parameterGradients;
+        std::map<int, Buffer> choices; ///< by operator, as a RegionProgram gives them
     };
 
     struct Gradients {
@@ -31,17 +33,21 @@ public:
     // The three parts of a training step. Inference is the first alone.
 
     Buffer forward(StepRunner& runner, const Buffer& features, const PassTools& tools, Mode mode, Kept* kept = nullptr);
-    Gradients gradients(StepRunner& runner, Buffer output, const PassTools& tools, Mode mode, Kept* kept = nullptr);
+    Gradients gradients(StepRunner& runner, Buffer output, const PassTools& tools, Kept* kept = nullptr);
     void update(StepRunner& runner, const Buffers& gradients, const PassTools& tools);
 
     /// On a stream: what the last forward pass computed for the stores, one for each StoreWrite.
     Buffers takeWritten() { return std::exchange(m_written, {}); }
 
 private:
-    Buffers backward(StepRunner& runner, Buffer ofOutput, const PassTools& tools, Mode mode, Kept* kept);
-    void passOn(StepRunner& runner, const Step& step, StepGradients found, Buffers& ofValues,
+    Buffers backward(StepRunner& runner, Buffer ofOutput, const PassTools& tools, Kept* kept);
+    void passOn(Kernels& kernels, const Step& step, StepGradients found, Buffers& ofValues,
                 Buffers& ofParameters) const;
     Buffer runStep(StepRunner& runner, const Step& step, const Buffers& values, Mode mode, const Buffer& witness) const;
+    void runAlone(StepRunner& runner, int value, Buffers& values, const PassTools& tools, Mode mode, Kept* kept) const;
+    void runRegion(StepRunner& runner, int number, Buffers& values, Mode mode, Kept* kept);
+    void runRegionBackward(Kernels& kernels, int number, Buffers& ofValues, Buffers& ofParameters,
+                           const PassTools& tools, Kept* kept);
 
     const Problem& m_problem;
     Device& m_device;
@@ -50,6 +56,12 @@ private:
     std::vector<const Step*> m_lastReader; ///< of each value
     Parameters m_parameters;
     Buffers m_written;
+    std::map<std::pair<int, RegionUse>, RegionProgram> m_programs; ///< by region, each compiled when first used
+
+    // Of the pass under way.
+    PassWeights m_weights{{}, {}};
+    std::uint32_t m_dropoutSeed = 0;
+    std::map<int, RegionPass> m_regionPasses;
 };
 
 } // namespace gnnscope

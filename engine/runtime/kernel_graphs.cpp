@@ -6,6 +6,11 @@ namespace gnnscope {
 
 namespace {
 
+bool hasSelfLoops(const Step& step)
+{
+    return step.domain == Domain::LoopedEdges || step.aggregation.selfLoops;
+}
+
 /// Without the rows after the last target.
 Graph withSourcesAmong(const Graph& matrix, std::span<const NodeId> nodes, NodeId targets)
 {
@@ -23,6 +28,12 @@ KernelGraphs::KernelGraphs(const PreparedInputs& inputs, Kernels& kernels)
 {
     for (const auto& [aggregation, needsTranspose] : aggregationsOf(inputs.plan)) {
         store(inputs, aggregation, needsTranspose);
+    }
+    for (const Step& step : inputs.plan.steps) {
+        if (step.inEdgeLoop && !m_regionEdges.contains(hasSelfLoops(step))) {
+            m_regionEdges.try_emplace(hasSelfLoops(step), kernels, inputs.matrixOf({.selfLoops = hasSelfLoops(step)}),
+                                      inputs.plan.task == Task::Train);
+        }
     }
     if (std::ranges::any_of(inputs.plan.steps, &Step::sparseInput)) {
         storeFeatures(inputs);
@@ -45,7 +56,7 @@ void KernelGraphs::store(const PreparedInputs& inputs, const Aggregation& aggreg
     };
     const auto stored = [this](const Graph& graph) { return StoredGraph(m_kernels, graph); };
     for (const Step& step : inputs.plan.steps) {
-        if (step.aggregation != aggregation ||
+        if (step.aggregation != aggregation || step.inEdgeLoop ||
             (step.kind != OperatorKind::Aggregate && step.kind != OperatorKind::Softmax)) {
             continue;
         }
@@ -66,6 +77,11 @@ void KernelGraphs::store(const PreparedInputs& inputs, const Aggregation& aggreg
             m_outgoing.emplace(aggregation, stored(buildGraph(edges, threads)));
         }
     }
+}
+
+const RegionSite& KernelGraphs::siteOf(const Step& step) const
+{
+    return m_regionEdges.at(hasSelfLoops(step)).site();
 }
 
 Block KernelGraphs::blockOf(const Step& step) const

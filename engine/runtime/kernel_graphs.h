@@ -17,6 +17,9 @@ public:
 
     /// Empty for a step that follows no edges.
     Block blockOf(const Step& step) const;
+    /// For a step of a region that follows the edges.
+    const RegionSite& siteOf(const Step& step) const;
+
     /// For a step that sums neighbours' whole rows.
     Summation& sumOf(const Step& step) const { return *m_sums.at(keyOf(step)); }
 
@@ -37,6 +40,7 @@ private:
     std::map<Aggregation, StoredGraph> m_transposes;
     std::map<Aggregation, StoredGraph> m_outgoing; ///< transposes that know their edges' numbers, for attention
     std::map<Aggregation, StoredGraph> m_inPlace;  ///< whose sources are the whole graph's nodes
+    std::map<bool, RegionEdges> m_regionEdges;     ///< without and with self loops
     StoredGraph m_features;                        ///< a row for each node, whose sources are columns
     StoredGraph m_featureColumns;                  ///< a row for each column
 };

@@ -40,7 +40,7 @@ public:
         if (step.kind == OperatorKind::EdgeInput) {
             return m_edgeInputs.at(step.aggregation);
         }
-        const auto seed = static_cast<std::uint32_t>(m_mode == Mode::Learn ? m_dropoutSeeds.next() : 0);
+        const std::uint32_t seed = m_mode == Mode::Learn && step.dropRate > 0 ? nextDropoutSeed() : 0;
         const StepCall call = callOf(step, seed);
         Saved saved;
         Buffer output = step.inFusedLayer() ? addToLayer(call, inputs, saved) : runForward(call, inputs, saved);
@@ -50,18 +50,25 @@ public:
         return output;
     }
 
-    StepGradients backward(const Step& step, const Buffer& gradient, const Buffer& ofInput) override
+    StepGradients backward(const Step& step, const Buffer& gradient) override
     {
         const Record record = m_records.extract(&step).mapped();
-        StepCall call = callOf(step, record.seed);
+        const StepCall call = callOf(step, record.seed);
         if (gradient.rows() < call.rows) {
             return runBackward(call, m_kernels.padded(gradient, call.rows), record.saved);
         }
-        call.ofInput = &ofInput;
+
         return runBackward(call, gradient, record.saved);
     }
 
-    void accumulate(Buffer& total, Buffer& more) override { m_kernels.accumulate(total, more); }
+    Kernels* kernels() override { return &m_kernels; }
+
+    RegionSite siteOf(const Step& step, const Buffer& /*input*/) override
+    {
+        return step.inEdgeLoop ? m_graphs.siteOf(step) : RegionSite{.rows = m_problem.rowsOf(step)};
+    }
+
+    std::uint32_t nextDropoutSeed() override { return static_cast<std::uint32_t>(m_dropoutSeeds.next()); }
 
     void describe(Run& run) const override { m_graphs.describe(run); }
 

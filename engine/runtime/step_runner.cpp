@@ -1,3 +1,5 @@
+#include "engine/runtime/step_runner.h"
+
 #include "engine/memory/device.h"
 #include "engine/runtime/edge_matrix.h"
 

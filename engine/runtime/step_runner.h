@@ -4,6 +4,7 @@
 #include "engine/plan/problem.h"
 #include "engine/runtime/parameters.h"
 #include "engine/runtime/pass_tools.h"
+#include "engine/runtime/region_site.h"
 
 #include <span>
 #include <vector>
@@ -47,6 +48,9 @@ public:
     /// `action` gets the value's gradient once that is whole, just before the backward pass of what gave the value.
     virtual void watch(const Buffer& value, std::function<void(const Buffer&)> action) = 0;
     virtual Buffers gradients(const Buffer& loss, const Buffers& parameters) = 0;
+
+    /// Of two weights, in a way that it can differentiate.
+    virtual Buffer product(const Buffer& left, const Buffer& right) = 0;
 };
 
 /// What back ends differ in: how they carry out a step, the loss and the update.
@@ -63,18 +67,19 @@ public:
     /// Adds what it knows of how the graph is stored.
     virtual void describe(Run& /*run*/) const {}
 
-    /// Null for our own kernels, which have the two calls below instead.
+    /// Null for our own kernels, which have the calls below instead.
     virtual Autograd* autograd() { return nullptr; }
 
-    /// The gradients of what the step read in this pass, undefined where none is needed. A gradient may lack its last
-    /// rows, which are then zero. `ofInput` is the input's gradient so far, if any: the step may add its part there
-    /// itself.
-    virtual StepGradients backward(const Step& /*step*/, const Buffer& /*gradient*/, const Buffer& /*ofInput*/)
-    {
-        return {};
-    }
-    /// Adds `more` to `total`, and uses it up.
-    virtual void accumulate(Buffer& /*total*/, Buffer& /*more*/) {}
+    virtual Kernels* kernels() { return nullptr; }
+
+    /// Of a step in a region. `input` is one of the region's inputs.
+    virtual RegionSite siteOf(const Step& /*step*/, const Buffer& /*input*/) { return {}; }
+
+    virtual std::uint32_t nextDropoutSeed() { return 0; }
+
+    /// The gradients of what a step outside any region read in this pass, undefined where none is needed. A gradient
+    /// may lack its last rows, which are then zero.
+    virtual StepGradients backward(const Step& /*step*/, const Buffer& /*gradient*/) { return {}; }
 };
 
 using RunnerMaker = std::function<std::unique_ptr<StepRunner>(const PreparedInputs&)>;

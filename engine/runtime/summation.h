@@ -2,6 +2,7 @@
 
 #include "engine/operators/block.h"
 #include "engine/operators/kernels.h"
+#include "engine/runtime/step_runner.h"
 
 namespace gnnscope {
 

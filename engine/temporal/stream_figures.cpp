@@ -259,11 +259,15 @@ void noteWork(const StreamPlan& plan, const OperatorIndex& index, const std::vec
 {
     StepWork total;
     const auto note = [](Readings& readings, const StepWork& part) {
-        readings.set(metric::flops, part.flops);
+        // The steps of a region count toward one operator.
+        const auto add = [&](const Metric& figure, double more) {
+            readings.set(figure, readings.value(figure).value_or(0) + more);
+        };
+        add(metric::flops, part.flops);
         if (part.conventionalFlops > 0) {
-            readings.set(metric::conventionalFlops, part.conventionalFlops);
+            add(metric::conventionalFlops, part.conventionalFlops);
         }
-        readings.set(metric::leastBytes, part.numbers * sizeof(float));
+        add(metric::leastBytes, part.numbers * sizeof(float));
     };
     for (std::size_t number = 0; number < work.size(); ++number) {
         const Step& step = plan.plan.steps[number];

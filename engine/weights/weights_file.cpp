@@ -21,6 +21,11 @@ std::vector<float> transposedMatrix(std::span<const float> numbers, std::size_t 
     return result;
 }
 
+bool isSavedTransposed(const ParameterShape& shape)
+{
+    return shape.role == ParameterShape::Role::Weight;
+}
+
 /// Under today's names, and without what no model of ours holds.
 StateDict normalized(const StateDict& saved)
 {
@@ -30,7 +35,8 @@ StateDict normalized(const StateDict& saved)
         if (key.ends_with("lin_src.weight")) {
             key.replace(key.rfind("lin_src"), std::string_view("lin_src").size(), "lin");
         }
-        if (!key.ends_with("num_batches_tracked") && !key.ends_with("lin_dst.weight")) {
+        if (!key.ends_with("num_batches_tracked") && !key.ends_with("lin_dst.weight") &&
+            !key.ends_with("avg_deg_lin")) {
             tensors.emplace_back(key, array);
         }
     }
@@ -119,7 +125,9 @@ std::vector<float> toSavedLayout(const Model& model, const Weights& weights)
 {
     std::vector<float> numbers;
     for (std::size_t index = 0; index < weights.size(); ++index) {
-        std::ranges::copy(transposedMatrix(weights[index], model.parameters[index].rows), std::back_inserter(numbers));
+        const ParameterShape& shape = model.parameters[index];
+        std::ranges::copy(transposedMatrix(weights[index], isSavedTransposed(shape) ? shape.rows : 1),
+                          std::back_inserter(numbers));
     }
     return numbers;
 }
@@ -129,7 +137,7 @@ Weights fromSavedLayout(const Model& model, std::span<const float> numbers)
     Weights weights;
     for (const ParameterShape& shape : model.parameters) {
         const std::size_t count = static_cast<std::size_t>(shape.rows) * shape.columns;
-        weights.push_back(transposedMatrix(numbers.first(count), shape.columns));
+        weights.push_back(transposedMatrix(numbers.first(count), isSavedTransposed(shape) ? shape.columns : 1));
         numbers = numbers.subspan(count);
     }
     return weights;

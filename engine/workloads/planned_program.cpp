@@ -1,5 +1,7 @@
 #include "engine/workloads/planned_program.h"
 
+#include "engine/workloads/plan_stages.h"
+
 namespace gnnscope {
 
 PlannedProgram::PlannedProgram(std::shared_ptr<const Problem> shared, const Variant& chosen)
@@ -27,7 +29,7 @@ double PlannedProgram::run(StepRunner& runner, const Buffer& features, const Pas
         device().wait();
         return 0;
     }
-    const auto [loss, gradients] = m_executor.gradients(runner, std::move(output), tools, whenTraining, kept);
+    const auto [loss, gradients] = m_executor.gradients(runner, std::move(output), tools, kept);
     if (timed != nullptr) {
         timed->gradients = byParameter(gradients);
     }
@@ -98,6 +100,7 @@ Evidence PlannedProgram::evidenceOf(StepRunner& runner, const Buffer& features, 
 void PlannedProgram::describeOperators(const std::map<int, Work>& work, Run& run) const
 {
     run.operators = m_executor.index().records(plan());
+    run.plans = planStagesOf(problem(), variant());
     const auto note = [](Readings& readings, const Work& part) {
         readings.set(metric::flops, part.flops);
         if (part.conventionalFlops > 0) {

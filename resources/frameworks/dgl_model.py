@@ -16,6 +16,7 @@ class Sizes:
     features: int
     outputs: int
     edge_features: int = 0
+    degrees: tuple[int, ...] = (0, 1)  # how many nodes have each in-degree
 
 
 class Edges:
@@ -43,6 +44,10 @@ class Edges:
         return degree.rsqrt().nan_to_num(posinf=0)[:, None]
 
     @cached_property
+    def ones(self) -> Tensor:
+        return torch.ones(self.index.size(1), 1, device=self.index.device)
+
+    @cached_property
     def norm(self) -> Tensor:
         return self.root[self.index[0], 0] * self.weight * self.root[self.index[1], 0]
 
@@ -51,6 +56,7 @@ class Graph:
     def __init__(self, data: dict[str, Tensor]) -> None:
         self.plain = Edges(data["edge_index"], data.get("edge_weight"), data.get("edge_attr"), len(data["x"]))
         ends = (torch.arange(self.plain.nodes, device=data["x"].device), data["batch"])
+        self.batch = data["batch"]
         self.members = dgl.create_block(ends, self.plain.nodes, int(data["num_graphs"]))
 
     @cached_property

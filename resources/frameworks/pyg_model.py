@@ -17,6 +17,7 @@ class Sizes:
     features: int
     outputs: int
     edge_features: int = 0
+    degrees: tuple[int, ...] = (0, 1)  # how many nodes have each in-degree
 
 
 class Edges:
@@ -33,6 +34,10 @@ class Edges:
     def weight(self) -> Tensor:
         given = self.given_weight
         return torch.ones(self.index.size(1), device=self.index.device) if given is None else given
+
+    @cached_property
+    def ones(self) -> Tensor:
+        return torch.ones(self.index.size(1), 1, device=self.index.device)
 
     @cached_property
     def norm(self) -> Tensor:

@@ -139,10 +139,15 @@ def main() -> None:
 
     torch.manual_seed(options.seed)
     data = load_graph(options.graph, options.device)
+    data["node_id"] = torch.arange(len(data["x"]), device=options.device)
+    for name in getattr(Model, "attributes", ()):
+        data["x"] = torch.cat([data["x"], data[name].float().reshape(len(data["x"]), -1)], 1)
     x, y, graph = data["x"], data["y"], Graph(data)
     collection = Collection(data) if options.batch_size > 0 and len(y) != len(x) else None
     outputs = y[0].numel() if y.is_floating_point() else int(y.max()) + 1
-    model = Model(Sizes(x.size(1), outputs, data["edge_attr"].size(1) if "edge_attr" in data else 0)).to(x.device)
+    edge_features = data["edge_attr"].size(1) if "edge_attr" in data else 0
+    degrees = data["edge_index"][1].bincount(minlength=len(x)).bincount()
+    model = Model(Sizes(x.size(1), outputs, edge_features, tuple(degrees.tolist()))).to(x.device)
     if options.weights:
         load_weights(model, torch.load(options.weights, x.device, weights_only=True))
     optimizer = torch.optim.Adam(model.parameters(), options.learning_rate, weight_decay=options.weight_decay)

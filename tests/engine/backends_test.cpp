@@ -97,7 +97,7 @@ private Q_SLOTS:
     void everyVariantMatchesFloat64()
     {
         const std::vector<ModelFile> files = everyModel();
-        QCOMPARE(files.size(), 17);
+        QCOMPARE(files.size(), 24);
         for (int seed = 0; seed < 120; ++seed) {
             const ModelFile& file = files[seed % files.size()];
             const Problem problem = randomProblem(seed, file, seed % 11 < 2 ? Task::Infer : Task::Train);
@@ -131,15 +131,16 @@ private Q_SLOTS:
             Evaluator evaluator(problem, topology, never);
             evaluator.storeValues(true);
             evaluator.prepareGradients(true);
-            for (int op = 1; op <= problem.model.output(); ++op) {
-                if (const int parameter = problem.model.operators[op].parameter; parameter != none) {
+            const std::vector<Row> gradients =
+                evaluator.parameterGradients(std::vector(problem.weights.size(), std::vector{0}));
+            for (std::size_t parameter = 0; parameter < gradients.size(); ++parameter) {
+                if (problem.model.parameters[parameter].trained()) {
                     float& weight = problem.weights[parameter].front();
                     const float above = weight + 1e-6F;
                     const float below = weight - 1e-6F;
                     const double slope = (lossAt(weight, above) - lossAt(weight, below)) / (above - below);
-                    QVERIFY2(std::abs(evaluator.parameterGradient(op, std::array{0})[0][0] - slope) <
-                                 1e-5 * (1 + std::abs(slope)),
-                             (file.name + ": " + problem.model.operators[op].name).c_str());
+                    QVERIFY2(std::abs(gradients[parameter][0] - slope) < 1e-5 * (1 + std::abs(slope)),
+                             (file.name + ": " + problem.model.parameters[parameter].name).c_str());
                 }
             }
         }
@@ -171,7 +172,8 @@ private Q_SLOTS:
         for (const char* name : {"gat", "gatv2"}) {
             const Problem problem = problemOf({.graph = buildGraph(edges)}, openModel(name),
                                               {.settings = {{"dropout", 0.5}}, .task = "train"});
-            for (const auto& [variant, fits] : {std::pair("cpu", true), std::pair("cpu,fuse-attention=off", false)}) {
+            for (const auto& [variant, fits] : {std::pair("cpu", true), std::pair("cpu,fuse-attention=off", true),
+                                                std::pair("cpu,fuse-attention=off,fuse-edges=off", false)}) {
                 const std::unique_ptr<Program> program = prepareProgram(problem, Variant(variant));
                 program->runPass({});
                 QCOMPARE(program->peakBytes() < oneRowForEachEdge / 2, fits);

@@ -101,6 +101,8 @@ private Q_SLOTS:
             const Problem problem = randomProblem(smallSeed(index), files[index % files.size()],
                                                   index % 11 < 2 ? Task::Infer : Task::Train);
             Checker checker(problem, never);
+            // Chunks so short that they cut through the edges of most nodes.
+            gpuModule().gpu->rowsInChunk = index % 3 == 0 ? 37 : 1 << 17;
             QCOMPARE(faultOf(checker, problem, "cuda"), "");
             QCOMPARE(faultOf(checker, problem, others.at(index % others.size())), "");
         }

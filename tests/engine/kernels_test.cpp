@@ -1,6 +1,7 @@
 // Each kernel against plain float64 loops, on every instruction set of this machine.
 #include "engine/kernels/cpu/aggregate.h"
 #include "engine/kernels/cpu/attention.h"
+#include "engine/kernels/cpu/cpu_kernels.h"
 #include "engine/kernels/cpu/dense.h"
 #include "engine/kernels/cpu/max_backward.h"
 #include "engine/kernels/cpu/plain_loops.h"
@@ -10,6 +11,7 @@
 #include "profiling/cache_simulator.h"
 #include "profiling/span_recorder.h"
 #include "tests/support/graphs.h"
+#include "tests/support/one_formula.h"
 #include "tests/support/testing.h"
 
 #include <cmath>
@@ -314,7 +316,8 @@ private Q_SLOTS:
             Numbers input(trial.rows, trial.width, trial.random);
             Numbers output(trial.rows, trial.width);
             const auto seed = static_cast<std::uint32_t>(trial.random.next());
-            dropout(trial.context, input.in(), 0.25, seed, output.out());
+            CpuKernels kernels(trial.context);
+            runFormula(kernels, {.kind = Primitive::Dropout, .dropRate = 0.25}, {input.in()}, output.out(), seed);
             Exact expected(trial.rows * trial.width);
             for (std::uint32_t index = 0; index < expected.size(); ++index) {
                 std::uint32_t bits = (index * 0x9e3779b9U) ^ seed;

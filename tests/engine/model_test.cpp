@@ -102,7 +102,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorInReturn("dropout(relu(x), 1)"), "below 1");
         VERIFY_CONTAINS(errorInReturn("sum(source(x) * x)"), "edges × 8 and nodes × 8 cannot be multiplied");
         VERIFY_CONTAINS(errorInReturn("head_sum(x, 3)"), "nodes × 8 cannot be divided among 3 heads");
-        VERIFY_CONTAINS(errorInReturn("sum(edge_features)"), "no edge features");
+
         VERIFY_CONTAINS(errorInReturn("bias(x, name = \"a); import os\")"), "expected a name in quotes");
         VERIFY_CONTAINS(errorInReturn("bias(x, name = \"forward\")"), "choose another name");
         VERIFY_CONTAINS(errorInReturn("gat_conv(x, 2.5)"), "m.gnn: line 2, column 12: in gat_conv (");

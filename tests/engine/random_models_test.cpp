@@ -103,7 +103,10 @@ Problem randomCase(Random& random, int seed)
     const ModelFile file =
         RandomModel(random, ofGraphs ? RandomModel::Kind::OfGraphs : RandomModel::Kind::OfNodes).file();
     qDebug("%s", file.text.c_str());
-    return problemOf(std::move(dataset), file, workload, {.classes = 2 + random.below(6)});
+    Problem problem = problemOf(std::move(dataset), file, workload, {.classes = 2 + random.below(6)});
+    // With more threads, the gradients of sources take a walk of their own.
+    problem.threads = seed % 4 == 1 ? 3 : problem.threads;
+    return problem;
 }
 
 Variant randomVariant(Random& random, const char* backend, const Problem& problem)

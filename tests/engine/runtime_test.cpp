@@ -47,7 +47,7 @@ struct Caller {
     }
 
     Buffer forward(Mode mode) { return executor.forward(*runner, features, tools, mode); }
-    Executor::Gradients gradients() { return executor.gradients(*runner, forward(Mode::Learn), tools, Mode::Learn); }
+    Executor::Gradients gradients() { return executor.gradients(*runner, forward(Mode::Learn), tools); }
 
     Variant variant{"cpu"};
     Tuning tuning = variant.tuning();

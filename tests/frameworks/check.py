@@ -232,6 +232,93 @@ class BuiltInModels(Case):
                         self.assertLess(distance(gradients[key], gradient), 1e-4, key)
 
 
+def mlp(inputs, outputs=HIDDEN):
+    return torch.nn.Sequential(torch.nn.Linear(inputs, HIDDEN), torch.nn.ReLU(), torch.nn.Linear(HIDDEN, outputs))
+
+
+class Residual(torch.nn.Module):
+    def __init__(self, make_layer, edge_features=0):
+        super().__init__()
+        self.encoder = torch.nn.Linear(FEATURES, HIDDEN)
+        self.edge_encoder = torch.nn.Linear(edge_features, HIDDEN) if edge_features else None
+        self.convs = torch.nn.ModuleList(make_layer() for _ in range(2))
+        self.norms = torch.nn.ModuleList(torch.nn.BatchNorm1d(HIDDEN) for _ in range(2))
+        self.decoder = torch.nn.Linear(HIDDEN, CLASSES)
+
+    def forward(self, x, edge_index, edge_attr):
+        h = self.encoder(x)
+        of_edges = [self.edge_encoder(edge_attr)] if self.edge_encoder else []
+        for conv, norm in zip(self.convs, self.norms, strict=True):
+            h = h + norm(conv(h, edge_index, *of_edges)).relu()
+        return self.decoder(h)
+
+
+class MeshStage(torch.nn.Module):
+    """Two MLPs, each with its layer norm."""
+
+    def __init__(self, first, second):
+        super().__init__()
+        sizes = (first, HIDDEN, second, HIDDEN)
+        self.lins = torch.nn.ModuleList(torch.nn.Linear(size, HIDDEN) for size in sizes)
+        self.norms = torch.nn.ModuleList(torch.nn.LayerNorm(HIDDEN) for _ in range(2))
+
+    def forward(self, which, *parts):
+        return self.norms[which](self.lins[2 * which + 1](self.lins[2 * which](torch.cat(parts, 1)).relu()))
+
+
+class MeshGraphNet(torch.nn.Module):
+    def __init__(self, edge_features):
+        super().__init__()
+        blocks = [MeshStage(3 * HIDDEN, 2 * HIDDEN) for _ in range(2)]
+        decoder = gnn.MLP([HIDDEN, HIDDEN, CLASSES], norm=None)
+        self.convs = torch.nn.ModuleList([MeshStage(FEATURES, edge_features), *blocks, decoder])
+
+    def forward(self, x, edge_index, edge_attr):
+        sources, targets = edge_index
+        h, e = self.convs[0](0, x), self.convs[0](1, edge_attr)
+        for block in self.convs[1:3]:
+            e = e + block(0, h[targets], h[sources], e)
+            h = h + block(1, h, torch.zeros_like(h).index_add(0, targets, e))
+        return self.convs[3](h)
+
+
+class ModelsOnEdges(Case):
+    def test_outputs_and_gradients_match_pygs_layers_with_their_weights(self):
+        data = self.data
+        width = data["edge_attr"].size(1)
+        degrees = data["edge_index"][1].bincount(minlength=NODES).bincount()
+        kinds = ["mean", "min", "max", "std"], ["identity", "amplification", "attenuation"]
+        models = {
+            "gine": Residual(lambda: gnn.GINEConv(mlp(HIDDEN)), width),
+            "gatedgcn": Residual(lambda: gnn.ResGatedGraphConv(HIDDEN, HIDDEN)),
+            "edgeconv": Residual(lambda: gnn.EdgeConv(mlp(2 * HIDDEN))),
+            "pna": Residual(lambda: gnn.PNAConv(HIDDEN, HIDDEN, *kinds, degrees)),
+            "transformer": Residual(lambda: gnn.TransformerConv(HIDDEN, HIDDEN // 4, 4, edge_dim=HIDDEN), width),
+            "meshgraphnet": MeshGraphNet(width),
+        }
+        for name, model in models.items():
+            torch.save(model.state_dict(), self.folder / "w.pt")
+            output = model.double()(data["x"].double(), data["edge_index"], data["edge_attr"].double())
+            torch.nn.functional.cross_entropy(output[data["train_mask"]], data["y"][data["train_mask"]]).backward()
+            expected = {key: each.grad.flatten().float() for key, each in model.named_parameters()}
+            for variant in ("cpu", FRAMEWORK):
+                with self.subTest(model=name, variant=variant):
+                    flags = ["--weights", "w.pt", "--task", "train", "--variant", variant, "--set", f"hidden={HIDDEN}"]
+                    self.compare(name, *flags, "--save-gradients", "g.safetensors")
+                    found = read_safetensors(self.folder / "g.safetensors")
+                    together = torch.cat([found[key].flatten() for key in expected])
+                    self.assertLess(distance(together, torch.cat(list(expected.values()))), 1e-4)
+
+    def test_every_function_agrees_in_generated_code(self):
+        np.savez(self.folder / "p.npz", **self.data, pos=torch.randn(NODES, 3), kind=torch.randint(5, (NODES, 2)))
+        model = OWN_MODEL.with_name("functions.gnn")
+        runs = self.compare(model, "--task", "train", "--variant", "cpu", "--variant", FRAMEWORK, graph="p.npz")
+        self.assertEqual([run["check"]["passed"] for run in runs], [True, True])
+        self.call(PROGRAM, "codegen", model, "--graph", "p.npz", "--to", FRAMEWORK, "-o", "own.py")
+        python = os.environ[f"GNNSCOPE_{FRAMEWORK.upper()}_PYTHON"]
+        self.assertIn("epoch 2", self.call(python, "own.py", "p.npz", "--epochs", 2))
+
+
 class GeneratedCode(Case):
     def test_a_users_layers_agree_and_are_timed_under_our_names(self):
         options = f"{FRAMEWORK},csr,reuse-buffers" if FRAMEWORK == "pyg" else f"{FRAMEWORK},reuse-buffers"

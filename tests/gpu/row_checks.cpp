@@ -1,6 +1,8 @@
 // The kernels that need no graph.
 #include "tests/gpu/kernel_checks.h"
 
+#include "tests/support/one_formula.h"
+
 #include <algorithm>
 
 namespace gnnscope {
@@ -26,15 +28,29 @@ void checkMappings(Trial& trial)
         {Kind::Tanh, [](double x) { return std::tanh(x); }},
         {Kind::Exp, [](double x) { return std::exp(x); }},
         {Kind::Softplus, [](double x) { return std::log(1 + std::exp(x)); }},
+        {Kind::Gelu, [](double x) { return x * (1 + std::erf(x / std::sqrt(2))) / 2; }},
+        {Kind::Silu, [](double x) { return x / (1 + std::exp(-x)); }},
+        {Kind::Log, [](double x) { return std::log(x); }},
+        {Kind::Abs, [](double x) { return std::abs(x); }},
+        {Kind::Cos, [](double x) { return std::cos(x); }},
+        {Kind::Sqrt, [](double x) { return std::sqrt(x); }},
+        {Kind::Clamp, [](double x) { return std::clamp(x, 0.5, 3.0); }},
+        {Kind::Deviation, [](double x) { return std::sqrt(x); }},
         {Kind::Reciprocal, [](double x) { return 1 / x; }},
         {Kind::InverseRoot, [](double x) { return std::pow((0.5 * x) + 3, -0.5); }}};
     const Numbers arriving = trial.numbers(trial.nodes, trial.width);
     const Matrix output = trial.matrix(trial.nodes, trial.width);
     for (const auto& [kind, function] : functions) {
-        const Numbers input = trial.numbers(trial.nodes, trial.width, kind == Kind::Reciprocal ? 0.5 : -4, 4);
-        trial.gpu.mapNumbers({kind, 0.5, 3}, input.onDevice, nullptr, output);
+        const Numbers input = trial.numbers(
+            trial.nodes, trial.width,
+            kind == Kind::Reciprocal || kind == Kind::Log || kind == Kind::Sqrt || kind == Kind::Deviation ? 0.5 : -4,
+            4);
+        runFormula(trial.gpu, {.kind = Primitive::Map, .mapping = {kind, 0.5, 3}}, {input.onDevice}, output);
         trial.expect("a mapping", output, [&](int row, int column) { return function(input.at(row, column)); });
-        trial.gpu.mapNumbers({kind, 0.5, 3}, input.onDevice, arriving.onDevice.data, output);
+        runFormula(trial.gpu, {.kind = Primitive::Slope, .mapping = {kind, 0.5, 3}},
+                   {kind == Kind::Sigmoid ? ConstMatrix{output.data, output.rows, output.columns} : input.onDevice,
+                    arriving.onDevice},
+                   output);
         trial.expect("a mapping's slope", output, [&](int row, int column) {
             const double x = input.at(row, column);
             return arriving.at(row, column) * (function(x + 1e-9) - function(x)) / 1e-9;
@@ -98,11 +114,11 @@ void checkElementwise(Trial& trial)
     const Numbers oneRow = trial.numbers(1, trial.width);
     const Numbers ofHeads = trial.numbers(trial.nodes, trial.heads);
     const Matrix output = trial.matrix(trial.nodes, trial.width);
-    trial.gpu.combine(Arithmetic::Multiply, ofHeads.onDevice, oneRow.onDevice, {.addend = input.onDevice.data}, output);
+    runFormula(trial.gpu, {.kind = Primitive::Multiply}, {input.onDevice, ofHeads.onDevice, input.onDevice}, output);
     trial.expect("a product", output, [&](int row, int column) {
-        return (ofHeads.at(row, column / each) * oneRow.at(0, column)) + input.at(row, column);
+        return (ofHeads.at(row, column / each) * input.at(row, column)) + input.at(row, column);
     });
-    trial.gpu.dropout(input.onDevice, 0.5, 3, output);
+    runFormula(trial.gpu, {.kind = Primitive::Dropout, .dropRate = 0.5}, {input.onDevice}, output, 3);
     trial.expect("dropout", output, [&](int row, int column) {
         return input.at(row, column) * Dropout(0.5, 3).factorAt((row * trial.width) + column);
     });
@@ -119,21 +135,19 @@ void checkElementwise(Trial& trial)
                  [&](int, int column) { return sumUpTo(trial.nodes, [&](int row) { return passed(row, column); }); });
 
     const Matrix byHead = trial.matrix(trial.nodes, trial.heads);
-    trial.gpu.headSums(input.onDevice, oneRow.onDevice, 2, byHead);
+    runFormula(trial.gpu, {.kind = Primitive::HeadSum}, {input.onDevice, input.onDevice}, byHead);
     trial.expect("the heads' sums", byHead, [&](int row, int head) {
-        return 2 * sumUpTo(each, [&](int at) {
-                   return input.at(row, (head * each) + at) * oneRow.at(0, (head * each) + at);
-               });
+        return sumUpTo(each,
+                       [&](int at) { return input.at(row, (head * each) + at) * input.at(row, (head * each) + at); });
     });
     // Enough rows for three levels of sums.
     constexpr int tallRows = 4200;
     const Numbers tall = trial.numbers(tallRows, 2, 0, 1);
-    const Numbers factors = trial.numbers(tallRows, 1, 0, 1);
+
     const Matrix pair = trial.matrix(1, 2);
-    trial.gpu.columnSums(tall.onDevice, factors.onDevice, 2, pair);
-    trial.expect("the columns' sums", pair, [&](int, int column) {
-        return 2 * sumUpTo(tallRows, [&](int row) { return tall.at(row, column) * factors.at(row, 0); });
-    });
+    trial.gpu.epilogueBackward(tall.onDevice, nullptr, nullptr, pair.data);
+    trial.expect("the columns' sums", pair,
+                 [&](int, int column) { return sumUpTo(tallRows, [&](int row) { return tall.at(row, column); }); });
     checkMappings(trial);
     checkRowMoves(trial);
 }

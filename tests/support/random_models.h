@@ -31,7 +31,7 @@ public:
             addStatement();
         }
         const std::string last = m_values.back().name;
-        const std::string pooled = std::format("readout_{}({})", reduction(), last);
+        const std::string pooled = std::format("readout_{}({})", oneOf({"sum", "mean", "max"}), last);
         m_text += std::format("    return linear({}, classes)\n", kind == Kind::OfGraphs ? pooled : last);
     }
 
@@ -50,7 +50,7 @@ private:
         return *(items.begin() + m_random.below(static_cast<int>(items.size())));
     }
     int anyWidth() { return oneOf({1, 2, 3, 4, 6, 8, 12, 16, 17, 32, 40, 64, 70}); }
-    std::string reduction() { return oneOf({"sum", "sum", "mean", "max"}); }
+    std::string reduction() { return oneOf({"sum", "sum", "mean", "max", "min"}); }
 
     int headsFor(int width)
     {
@@ -78,9 +78,29 @@ private:
     /// Something that keeps the shape. Powers and quotients are bounded, since float32 cannot hold every exact result.
     std::string onEachRow(const std::string& rows)
     {
-        const auto form = oneOf<std::string_view>({"relu({})", "relu({})", "leaky_relu({})", "elu({})", "sigmoid({})",
-                                                   "tanh({})", "exp(tanh({}))", "layer_norm({})", "bias({})",
-                                                   "dropout({}, 0.3)", "(0.5 - 3 * {})", "(2 / (1 + sigmoid({})))"});
+        const auto form = oneOf<std::string_view>({"relu({})",
+                                                   "relu({})",
+                                                   "leaky_relu({})",
+                                                   "elu({})",
+                                                   "sigmoid({})",
+                                                   "tanh({})",
+                                                   "exp(tanh({}))",
+                                                   "layer_norm({})",
+                                                   "bias({})",
+                                                   "dropout({}, 0.3)",
+                                                   "(0.5 - 3 * {})",
+                                                   "(2 / (1 + sigmoid({})))",
+                                                   "gelu({})",
+                                                   "silu({})",
+                                                   "abs({})",
+                                                   "cos(tanh({}))",
+                                                   "log(1 + sigmoid({}))",
+                                                   "sqrt(1 + softplus({}))",
+                                                   "clamp({}, -0.3, 0.6)",
+                                                   "normalize(bias({}))",
+                                                   "softmax({})",
+                                                   "log_softmax({})",
+                                                   "({0} * scalar({0}, 0.7))"});
         return std::vformat(form, std::make_format_args(rows));
     }
 
@@ -88,7 +108,9 @@ private:
     std::string ofTwo(const Term& term, int width)
     {
         const std::string first = term(width);
-        switch (m_random.below(5)) {
+        switch (m_random.below(6)) {
+        case 3:
+            return std::format("slice(concat({}, {}), 1, {})", first, term(anyWidth()), width + 1);
         case 0:
             return std::format("({} - {})", first, term(width));
         case 1:
@@ -103,7 +125,7 @@ private:
     std::string edges(int width, int depth)
     {
         const auto deeper = [&](int wanted) { return edges(wanted, depth - 1); };
-        switch (m_random.below(depth > 0 ? 11 : 4)) {
+        switch (m_random.below(depth > 0 ? 14 : 4)) {
         case 0:
         case 1:
             return std::format("source({})", nodes(width));
@@ -122,6 +144,13 @@ private:
             const std::string shares = std::format("edge_softmax({})", score(headsFor(width), depth - 1));
             return std::format("({} * source({}))", shares, nodes(width));
         }
+        case 8:
+        case 9:
+            return std::format("linear({}, {}, bias = {})", deeper(anyWidth()), width, m_random.below(2));
+        case 10:
+            return m_kind == Kind::Temporal
+                       ? deeper(width)
+                       : std::format("(target(batch_norm({0})) + batch_norm(bias({1})))", nodes(width), deeper(width));
         default:
             return ofTwo(deeper, width);
         }
@@ -152,7 +181,7 @@ private:
         const int width = m_width;
         const int heads = headsFor(width);
         const bool temporal = m_kind == Kind::Temporal;
-        switch (m_random.below(temporal ? 7 : 10)) {
+        switch (m_random.below(temporal ? 7 : 15)) {
         case 0:
             return assign(onEachRow(nodes(width)), width);
         case 1:
@@ -168,6 +197,29 @@ private:
             const std::string layer = oneOf({"gcn", "sage", "gin"});
             return assign(onEachRow(std::format("{}_conv({}, {})", layer, m_values.back().name, width)), width);
         }
+        case 10: {
+            const std::string layer = oneOf({"res_gated_graph", "edge", "pna"});
+            return assign(std::format("{}_conv({}, {})", layer, m_values.back().name, width), width);
+        }
+        case 11: {
+            // An edge's row that two layers read.
+            const std::string state = std::format("e{}", m_values.size());
+            m_text += std::format("    {} = {}\n", state, edges(width, 2));
+            assign(std::format("gine_conv({}, {}, {})", nodes(width), state, width), width);
+            return assign(std::format("transformer_conv({}, {}, {}, {})", nodes(width), state, width / heads, heads),
+                          width);
+        }
+        case 12:
+            return assign(std::format("{} * log(2 + degree()) + embedding(node_id(), nodes, {})", nodes(width), width),
+                          width);
+        case 13: {
+            const std::string twice = std::format("{}, name = \"twice{}\", shared = true", width, m_values.size());
+            return assign(std::format("linear(sum(source(linear({0}, {1}))), {1})", nodes(width), twice), width);
+        }
+        case 14:
+            return assign(m_kind == Kind::OfGraphs ? std::format("{0} + broadcast(readout_mean({0}))", nodes(width))
+                                                   : nodes(width),
+                          width);
         case 9: {
             const std::string layer = oneOf({"gat", "gatv2"});
             return assign(std::format("{}_conv({}, {}, {}, concat = false)", layer, m_values.back().name, width, heads),

@@ -2,8 +2,9 @@
 
 #include "engine/kernels/cpu/aggregate.h"
 #include "engine/kernels/cpu/attention.h"
+#include "engine/kernels/cpu/blocks/loop.h"
+#include "engine/kernels/cpu/column_moves.h"
 #include "engine/kernels/cpu/dense.h"
-#include "engine/kernels/cpu/elementwise.h"
 #include "engine/kernels/cpu/max_backward.h"
 #include "engine/kernels/cpu/pointwise.h"
 #include "engine/kernels/cpu/row_moves.h"
@@ -78,6 +79,11 @@ void CpuKernels::weightGradient(ConstMatrix input, ConstMatrix gradient, Matrix 
     gnnscope::weightGradient(context, input, gradient, result);
 }
 
+void CpuKernels::runBlockLoop(const BlockLoop& loop, const LoopData& data)
+{
+    gnnscope::runBlockLoop(context, loop, data);
+}
+
 void CpuKernels::pointwise(ConstMatrix input, const Epilogue& epilogue, Matrix output)
 {
     gnnscope::pointwise(context, input, epilogue, output);
@@ -86,32 +92,6 @@ void CpuKernels::pointwise(ConstMatrix input, const Epilogue& epilogue, Matrix o
 void CpuKernels::epilogueBackward(ConstMatrix gradient, const float* reluOutput, float* masked, float* biasGradient)
 {
     gnnscope::epilogueBackward(context, gradient, reluOutput, masked, biasGradient);
-}
-
-void CpuKernels::dropout(ConstMatrix input, double rate, std::uint32_t seed, Matrix output)
-{
-    gnnscope::dropout(context, input, rate, seed, output);
-}
-
-void CpuKernels::combine(Arithmetic arithmetic, ConstMatrix left, ConstMatrix right, const Epilogue& epilogue,
-                         Matrix output)
-{
-    gnnscope::combine(context, arithmetic, left, right, epilogue, output);
-}
-
-void CpuKernels::mapNumbers(const Mapping& mapping, ConstMatrix input, const float* gradient, Matrix output)
-{
-    gnnscope::mapNumbers(context, mapping, input, gradient, output);
-}
-
-void CpuKernels::headSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output)
-{
-    gnnscope::headSums(context, input, factor, scale, output);
-}
-
-void CpuKernels::columnSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output)
-{
-    gnnscope::columnSums(context, input, factor, scale, output);
 }
 
 void CpuKernels::moveColumns(ConstMatrix input, const ColumnMove& move, const Epilogue& epilogue, Matrix output)

@@ -26,14 +26,10 @@ public:
     void transform(ConstMatrix input, ConstMatrix weights, const Epilogue& epilogue, Matrix output) override;
     void transformBackward(ConstMatrix gradient, ConstMatrix weights, Matrix inputGradient) override;
     void weightGradient(ConstMatrix input, ConstMatrix gradient, Matrix result) override;
+    void runBlockLoop(const BlockLoop& loop, const LoopData& data) override;
+
     void pointwise(ConstMatrix input, const Epilogue& epilogue, Matrix output) override;
     void epilogueBackward(ConstMatrix gradient, const float* reluOutput, float* masked, float* biasGradient) override;
-    void dropout(ConstMatrix input, double rate, std::uint32_t seed, Matrix output) override;
-    void combine(Arithmetic arithmetic, ConstMatrix left, ConstMatrix right, const Epilogue& epilogue,
-                 Matrix output) override;
-    void mapNumbers(const Mapping& mapping, ConstMatrix input, const float* gradient, Matrix output) override;
-    void headSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output) override;
-    void columnSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output) override;
     void moveColumns(ConstMatrix input, const ColumnMove& move, const Epilogue& epilogue, Matrix output) override;
     void fillWithZeros(Matrix output) override;
     void copyRows(const float* input, std::span<const NodeId> from, Matrix output, std::span<const NodeId> to) override;

@@ -1,5 +1,4 @@
-// Bias, addition, ReLU and dropout as kernels of their own, with their gradients. Each is one pass over its rows.
-// Dropout hashes a number's place, so that the backward pass needs no stored mask.
+// Bias, addition and ReLU as kernels of their own, with their gradients. Each is one pass over its rows.
 
 #include "engine/kernels/cpu/pointwise.h"
 
@@ -30,13 +29,6 @@ struct EpilogueBackwardJob {
     const float* reluOutput;
     float* masked;
     float* columnSums; ///< a padded row for each task, or null
-};
-
-struct DropoutJob {
-    ConstMatrix input;
-    double rate;
-    std::uint32_t seed;
-    Matrix output;
 };
 
 struct SumJob {
@@ -105,28 +97,6 @@ void epilogueBackwardLoops(const EpilogueBackwardJob job, const TaskRange& rows,
 }
 
 template <class Probe>
-void dropoutLoops(const DropoutJob job, const TaskRange& rows, Probe probe)
-{
-    const hn::RebindToUnsigned<Floats> words;
-    const auto threshold = hn::Set(words, static_cast<std::uint32_t>(job.rate * 0x1p32));
-    const Vector scale = hn::Set(floats, static_cast<float>(1 / (1 - job.rate)));
-    const std::int64_t begin = rows.begin * job.input.columns;
-    const std::int64_t end = rows.end * job.input.columns;
-    for (std::int64_t at = begin; at < end; at += lanes) {
-        probe.touch(job.input.data + at, std::min(lanes, end - at));
-        probe.touch(job.output.data + at, std::min(lanes, end - at));
-        // Dropout::factorAt(), on a vector of places.
-        auto bits = hn::Iota(words, static_cast<std::uint32_t>(at));
-        bits = hn::Xor(hn::Mul(bits, hn::Set(words, 0x9e3779b9U)), hn::Set(words, job.seed));
-        bits = hn::Mul(hn::Xor(bits, hn::ShiftRight<16>(bits)), hn::Set(words, 0x85ebca6bU));
-        bits = hn::Mul(hn::Xor(bits, hn::ShiftRight<13>(bits)), hn::Set(words, 0xc2b2ae35U));
-        const auto dropped = hn::RebindMask(floats, hn::Lt(bits, threshold));
-        const Vector scaled = hn::Mul(loadUpTo(job.input.data + at, end - at), scale);
-        storeUpTo(hn::IfThenZeroElse(dropped, scaled), job.output.data + at, end - at);
-    }
-}
-
-template <class Probe>
 void sumLoops(const SumJob job, const TaskRange& rows, Probe probe)
 {
     const std::int64_t width = job.result.columns;
@@ -147,7 +117,6 @@ void sumLoops(const SumJob job, const TaskRange& rows, Probe probe)
 
 GNNSCOPE_PROBED_ENTRY(pointwiseTask, pointwiseLoops, PointwiseJob)
 GNNSCOPE_PROBED_ENTRY(epilogueBackwardTask, epilogueBackwardLoops, EpilogueBackwardJob)
-GNNSCOPE_PROBED_ENTRY(dropoutTask, dropoutLoops, DropoutJob)
 GNNSCOPE_PROBED_ENTRY(sumTask, sumLoops, SumJob)
 
 } // namespace
@@ -159,7 +128,6 @@ namespace gnnscope {
 
 HWY_EXPORT(pointwiseTask);
 HWY_EXPORT(epilogueBackwardTask);
-HWY_EXPORT(dropoutTask);
 HWY_EXPORT(sumTask);
 
 void pointwise(const KernelContext& context, ConstMatrix input, const Epilogue& epilogue, Matrix output)
@@ -180,12 +148,6 @@ void epilogueBackward(const KernelContext& context, ConstMatrix gradient, const 
     if (biasGradient != nullptr) {
         sumPartials(context, sums, tasks, {biasGradient, 1, gradient.columns});
     }
-}
-
-void dropout(const KernelContext& context, ConstMatrix input, double rate, std::uint32_t seed, Matrix output)
-{
-    runTasks(context, splitEvenly(context, input.rows, input.columns), GNNSCOPE_ENTRY_FOR(context, dropoutTask),
-             {input, rate, seed, output});
 }
 
 void sumPartials(const KernelContext& context, const float* partials, std::int64_t count, Matrix result)

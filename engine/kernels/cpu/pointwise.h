@@ -12,10 +12,6 @@ void pointwise(const KernelContext& context, ConstMatrix input, const Epilogue& 
 void epilogueBackward(const KernelContext& context, ConstMatrix gradient, const float* reluOutput, float* masked,
                       float* biasGradient);
 
-/// Zeroes a share `rate` of the numbers and scales up the rest. The same seed drops the same positions, so this is
-/// its own backward pass and no mask is stored.
-void dropout(const KernelContext& context, ConstMatrix input, double rate, std::uint32_t seed, Matrix output);
-
 /// Adds up `count` matrices shaped like `result`, whose rows are padded to whole cache lines.
 void sumPartials(const KernelContext& context, const float* partials, std::int64_t count, Matrix result);
 

@@ -256,7 +256,7 @@ void CudaGpu::attendBackward(const AttentionInputs& inputs, const float* shares,
         // The target's gradient lends its room to the learned row's parts first.
         const Matrix& parts = result.atTarget;
         mixedGradient(m_partials, inputs.graph, incoming, inputs.atSource, inputs.atTarget, nullptr, scale, parts);
-        columnSums({parts.data, parts.rows, parts.columns}, {}, 1, {result.learned, 1, parts.columns});
+        columnSums({parts.data, parts.rows, parts.columns}, result.learned);
         mixedGradient(m_partials, inputs.graph, incoming, inputs.atSource, inputs.atTarget, inputs.learned, scale,
                       result.atTarget);
         mixedGradient(m_partials, outgoing, leaving, inputs.atTarget, inputs.atSource, inputs.learned, scale,

@@ -186,7 +186,7 @@ void CudaGpu::weightGradient(ConstMatrix input, ConstMatrix gradient, Matrix res
 
 double CudaGpu::total(float* numbers, std::int64_t count)
 {
-    columnSums({numbers, count, 1}, {}, 1, {numbers + count, 1, 1});
+    columnSums({numbers, count, 1}, numbers + count);
     float sum = 0;
     download(&sum, numbers + count, sizeof sum);
     return sum;

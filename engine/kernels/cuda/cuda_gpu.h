@@ -80,15 +80,13 @@ public:
                              Matrix result) override;
     void edgeDots(const Adjacency& graph, ConstMatrix rows, float* dots) override;
 
+    // block_loop.cu
+    void runBlockLoop(const BlockLoop& loop, const LoopData& data) override;
+
     // elementwise.cu
     void pointwise(ConstMatrix input, const Epilogue& epilogue, Matrix output) override;
     void epilogueBackward(ConstMatrix gradient, const float* reluOutput, float* masked, float* biasGradient) override;
-    void dropout(ConstMatrix input, double rate, std::uint32_t seed, Matrix output) override;
-    void combine(Arithmetic arithmetic, ConstMatrix left, ConstMatrix right, const Epilogue& epilogue,
-                 Matrix output) override;
-    void mapNumbers(const Mapping& mapping, ConstMatrix input, const float* gradient, Matrix output) override;
-    void headSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output) override;
-    void columnSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output) override;
+    void columnSums(ConstMatrix input, float* result);
     void moveColumns(ConstMatrix input, const ColumnMove& move, const Epilogue& epilogue, Matrix output) override;
     void copyRows(const float* input, std::span<const NodeId> from, Matrix output, std::span<const NodeId> to) override;
     void moveRows(const float* input, const NodeId* from, Matrix output, const NodeId* to) override;

@@ -4,27 +4,6 @@
 namespace gnnscope::cuda {
 namespace {
 
-/// One that may have a single row for all, a number for each head, or no data for 1.
-struct Operand {
-    Operand(ConstMatrix matrix, std::int64_t width)
-        : data(matrix.data),
-          stride(matrix.rows == 1 ? 0 : matrix.columns),
-          headWidth(matrix.columns == 0 ? 1 : static_cast<int>(width / matrix.columns))
-    {
-    }
-
-    __device__ float at(std::int64_t row, int column) const
-    {
-        return data != nullptr ? data[(row * stride) + (headWidth == 1 ? column : column / headWidth)] : 1;
-    }
-
-    const float* data;
-    std::int64_t stride;
-    int headWidth;
-};
-
-#include "engine/kernels/interface/mappings-inl.h"
-
 template <int count>
 void finishRows(ConstMatrix input, const Epilogue& epilogue, Matrix output)
 {
@@ -38,16 +17,16 @@ void finishRows(ConstMatrix input, const Epilogue& epilogue, Matrix output)
 constexpr std::int64_t rowsInSum = 64;
 
 /// Each row of `sums` gets that many of the input's.
-void sumStretches(ConstMatrix input, Operand factor, float scale, Matrix sums)
+void sumStretches(ConstMatrix input, Matrix sums)
 {
     forEachNumber(sums.rows * sums.columns, [=] __device__(std::int64_t place) {
         const std::int64_t first = place / sums.columns * rowsInSum;
         const auto column = static_cast<int>(place % sums.columns);
         float sum = 0;
         for (std::int64_t row = first; row < std::min(first + rowsInSum, std::int64_t{input.rows}); ++row) {
-            sum += input.row(row)[column] * factor.at(row, column);
+            sum += input.row(row)[column];
         }
-        sums.data[place] = scale * sum;
+        sums.data[place] = sum;
     });
 }
 
@@ -66,75 +45,22 @@ void CudaGpu::epilogueBackward(ConstMatrix gradient, const float* reluOutput, fl
         });
     }
     if (biasGradient != nullptr) {
-        columnSums({reluOutput != nullptr ? masked : gradient.data, gradient.rows, gradient.columns}, {}, 1,
-                   {biasGradient, 1, gradient.columns});
+        columnSums({reluOutput != nullptr ? masked : gradient.data, gradient.rows, gradient.columns}, biasGradient);
     }
 }
 
-void CudaGpu::dropout(ConstMatrix input, double rate, std::uint32_t seed, Matrix output)
-{
-    const Dropout dropping(rate, seed);
-    forEachNumber(input.rows * input.columns, [=] __device__(std::int64_t place) {
-        output.data[place] = input.data[place] * dropping.factorAt(place);
-    });
-}
-
-void CudaGpu::combine(Arithmetic arithmetic, ConstMatrix left, ConstMatrix right, const Epilogue& epilogue,
-                      Matrix output)
-{
-    const Operand first(left, output.columns);
-    const Operand second(right, output.columns);
-    forEachRow(output.rows, output.columns, [=] __device__(const Team& team, std::int64_t row) {
-        for (int column = team.lane; column < output.columns; column += team.size) {
-            const float one = first.at(row, column);
-            const float other = second.at(row, column);
-            storeResult(arithmetic == Arithmetic::Add ? one + other : one * other, epilogue, output, row, column);
-        }
-    });
-}
-
-void CudaGpu::mapNumbers(const Mapping& mapping, ConstMatrix input, const float* gradient, Matrix output)
-{
-    const Mapping::Kind kind = mapping.kind;
-    const auto scale = static_cast<float>(mapping.scale);
-    const auto shift = static_cast<float>(mapping.shift);
-    forEachNumber(input.rows * input.columns, [=] __device__(std::int64_t place) {
-        float slope = 0;
-        const float value = mapNumber(kind, scale, shift, input.data[place], slope);
-        output.data[place] = gradient != nullptr ? slope * gradient[place] : value;
-    });
-}
-
-void CudaGpu::headSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output)
-{
-    const Operand times(factor, input.columns);
-    const auto headWidth = static_cast<int>(input.columns / output.columns);
-    forEachRow(input.rows, headWidth, [=] __device__(const Team& team, std::int64_t row) {
-        for (int head = 0; head < output.columns; ++head) {
-            float sum = 0;
-            for (int column = (head * headWidth) + team.lane; column < (head + 1) * headWidth; column += team.size) {
-                sum += input.row(row)[column] * times.at(row, column);
-            }
-            sum = team.sum(sum);
-            if (team.lane == 0) {
-                output.row(row)[head] = scale * sum;
-            }
-        }
-    });
-}
-
 /// As a tree of short sums, which rounds little and needs no atomics.
-void CudaGpu::columnSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output)
+void CudaGpu::columnSums(ConstMatrix input, float* result)
 {
     auto* room = m_partials.reserve<float>(2 * dividedUp(input.rows, rowsInSum) * input.columns);
     while (input.rows > rowsInSum) {
         const Matrix sums{room, dividedUp(input.rows, rowsInSum), input.columns};
-        sumStretches(input, {factor, input.columns}, 1, sums);
+        sumStretches(input, sums);
         input = {sums.data, sums.rows, sums.columns};
-        factor = {};
+
         room += sums.rows * sums.columns;
     }
-    sumStretches(input, {factor, input.columns}, scale, {output.data, 1, input.columns});
+    sumStretches(input, {result, 1, input.columns});
 }
 
 void CudaGpu::moveColumns(ConstMatrix input, const ColumnMove& move, const Epilogue& epilogue, Matrix output)

@@ -47,6 +47,9 @@ public:
                                                           const float* weights, NodeId nodes, EdgeIndex edges) = 0;
     /// Uploads both, or one if they are the same object.
     virtual std::unique_ptr<GpuSearch> prepareSearch(const Graph& outgoing, const Graph& incoming) = 0;
+
+    /// That fused operators take at a time. It bounds their memory.
+    std::int64_t rowsInChunk = 1 << 17;
 };
 
 struct GpuModule {

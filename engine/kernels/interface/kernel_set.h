@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/kernels/interface/block_operands.h"
 #include "engine/kernels/interface/stream_operands.h"
 
 namespace gnnscope {
@@ -30,15 +31,11 @@ public:
     virtual void transformBackward(ConstMatrix gradient, ConstMatrix weights, Matrix inputGradient) = 0;
     virtual void weightGradient(ConstMatrix input, ConstMatrix gradient, Matrix result) = 0;
 
+    virtual void runBlockLoop(const BlockLoop& loop, const LoopData& data) = 0;
+
     virtual void pointwise(ConstMatrix input, const Epilogue& epilogue, Matrix output) = 0;
     virtual void epilogueBackward(ConstMatrix gradient, const float* reluOutput, float* masked,
                                   float* biasGradient) = 0;
-    virtual void dropout(ConstMatrix input, double rate, std::uint32_t seed, Matrix output) = 0;
-    virtual void combine(Arithmetic arithmetic, ConstMatrix left, ConstMatrix right, const Epilogue& epilogue,
-                         Matrix output) = 0;
-    virtual void mapNumbers(const Mapping& mapping, ConstMatrix input, const float* gradient, Matrix output) = 0;
-    virtual void headSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output) = 0;
-    virtual void columnSums(ConstMatrix input, ConstMatrix factor, float scale, Matrix output) = 0;
     virtual void moveColumns(ConstMatrix input, const ColumnMove& move, const Epilogue& epilogue, Matrix output) = 0;
     virtual void fillWithZeros(Matrix output) = 0;
     /// `from` and `to` are in the host's memory.

@@ -104,8 +104,6 @@ struct AttentionGradients {
     float* learned;
 };
 
-enum class Arithmetic : std::uint8_t { Add, Multiply };
-
 /// Each column of the output is `scale` times the sum of the input's columns that lie whole output widths apart from
 /// `from` on, `parts` of them. It fills `count` columns from `to`. So it slices, joins and averages heads.
 struct ColumnMove {

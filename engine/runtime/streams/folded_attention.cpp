@@ -177,7 +177,7 @@ std::pair<Buffer, WayBack> attendFolded(StreamKernels& kernels, const Step& step
     }
     const auto folded =
         std::make_shared<FoldedStep>(kernels, step, *step.folding, inputs, std::move(parts), encoder, block);
-    return {folded->forward(), [folded](const Buffer& gradient, const Buffer&) { return folded->backward(gradient); }};
+    return {folded->forward(), [folded](const Buffer& gradient) { return folded->backward(gradient); }};
 }
 
 } // namespace gnnscope

@@ -43,16 +43,20 @@ public:
         return result;
     }
 
-    StepGradients backward(const Step& step, const Buffer& gradient, const Buffer& ofInput) override
+    StepGradients backward(const Step& step, const Buffer& gradient) override
     {
         const Record record = m_records.extract(&step).mapped();
         if (gradient.rows() < record.rows) {
-            return record.wayBack(m_calls.padded(gradient, record.rows), ofInput);
+            return record.wayBack(m_calls.padded(gradient, record.rows));
         }
-        return record.wayBack(gradient, ofInput);
+        return record.wayBack(gradient);
     }
 
-    void accumulate(Buffer& total, Buffer& more) override { m_calls.accumulate(total, more); }
+    Kernels* kernels() override { return &m_calls; }
+
+    RegionSite siteOf(const Step& /*step*/, const Buffer& input) override { return {.rows = input.rows()}; }
+
+    std::uint32_t nextDropoutSeed() override { return static_cast<std::uint32_t>(m_dropoutSeeds.next()); }
 
     Loss loss(const Buffer& scores) override
     {
@@ -86,7 +90,7 @@ protected:
     {
         Buffer result = m_calls.device.allocate(std::ssize(index), rows.columns());
         m_calls->moveRows(rows.data(), m_kernels.placed(index), out(result), nullptr);
-        m_wayBack = [this, index, count = rows.rows()](const Buffer& gradient, const Buffer&) {
+        m_wayBack = [this, index, count = rows.rows()](const Buffer& gradient) {
             return StepGradients{.input = m_kernels.summedBy(gradient, index, count)};
         };
         return result;
@@ -94,7 +98,7 @@ protected:
 
     Buffer slice(const Buffer& rows, std::int64_t first, std::int64_t count) override
     {
-        m_wayBack = [this, first, count](const Buffer& gradient, const Buffer&) {
+        m_wayBack = [this, first, count](const Buffer& gradient) {
             if (first == 0) {
                 return StepGradients{.input = gradient};
             }
@@ -139,7 +143,7 @@ protected:
         Buffer result = m_calls.device.allocate(std::ssize(ages), encoder.width);
         const double* placed = m_kernels.kept(std::move(ages));
         m_calls->encodeTimes(placed, encoder, out(result));
-        m_wayBack = [this, placed, encoder](const Buffer& gradient, const Buffer&) {
+        m_wayBack = [this, placed, encoder](const Buffer& gradient) {
             const Buffer terms = m_calls.device.allocate(gradient.rows(), 2 * encoder.width);
             m_calls->encodeTimesBackward(placed, encoder, in(gradient), out(terms));
             const auto [ofFrequencies, ofPhases] = m_kernels.encoderGradients(terms);
@@ -183,21 +187,17 @@ private:
 
     Buffer runOperator(const Step& step, const StepInputs& inputs, std::int64_t rows, const Block& block)
     {
-        const auto seed = static_cast<std::uint32_t>(step.kind == OperatorKind::Dropout ? m_dropoutSeeds.next() : 0);
-        StepCall call{.step = step,
-                      .kernels = m_calls,
-                      .mode = m_mode,
-                      .seed = seed,
-                      .rows = rows,
-                      .inputRows = inputs.input.rows(),
-                      .block = block,
-                      .inputNeedsGradient = step.inputNeedsGradient};
+        const StepCall call{.step = step,
+                            .kernels = m_calls,
+                            .mode = m_mode,
+
+                            .rows = rows,
+                            .inputRows = inputs.input.rows(),
+                            .block = block,
+                            .inputNeedsGradient = step.inputNeedsGradient};
         Saved saved;
         Buffer result = runForward(call, inputs, saved);
-        m_wayBack = [call, saved](const Buffer& gradient, const Buffer& ofInput) mutable {
-            call.ofInput = &ofInput;
-            return runBackward(call, gradient, saved);
-        };
+        m_wayBack = [call, saved](const Buffer& gradient) { return runBackward(call, gradient, saved); };
         return result;
     }
 

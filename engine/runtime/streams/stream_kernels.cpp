@@ -56,7 +56,7 @@ TimeEncoder StreamKernels::encoderOf(const EncoderBuffers& buffers)
 
 std::pair<Buffer, Buffer> StreamKernels::encoderGradients(const Buffer& terms)
 {
-    const Buffer sums = calls.sumsOfColumns(terms, {});
+    const Buffer sums = calls.sumsOfColumns(terms);
     const std::int64_t width = terms.columns() / 2;
     return {sums.part(0, 1, width), sums.part(width, 1, width)};
 }

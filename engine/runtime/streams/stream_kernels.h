@@ -50,8 +50,8 @@ private:
     std::vector<std::shared_ptr<const void>> m_owned;
 };
 
-/// A step's backward pass, from its result's gradient and its input's gradient so far.
-using WayBack = std::function<StepGradients(const Buffer& gradient, const Buffer& ofInput)>;
+/// A step's backward pass, from its result's gradient.
+using WayBack = std::function<StepGradients(const Buffer& gradient)>;
 
 /// The result of a step with a folding, and its way back.
 std::pair<Buffer, WayBack> attendFolded(StreamKernels& kernels, const Step& step, const StepInputs& inputs,

@@ -70,14 +70,19 @@ public:
             const Step& step = plan().steps[value - 1];
             if (step.equals != none) {
                 evidence.values[step.equals] = numbersIn(kept->values[value]);
-                // After MaxK, a gradient is worked out only at the kept places.
-                evidence.gradients[step.equals] = step.keep > 0 ? nullptr : numbersIn(kept->gradients[value]);
+                // After MaxK, a gradient is worked out only at the kept places. Hoisted work goes around an edge's row.
+                const bool partial = step.keep > 0 || (plan().hoisted && isEdges(step.domain));
+                evidence.gradients[step.equals] = partial ? nullptr : numbersIn(kept->gradients[value]);
             }
             if (auto& positions = evidence.positions.at(static_cast<std::size_t>(step.domain));
                 !m_keepsOrder && isEdges(step.domain) && positions.empty()) {
                 positions = edgePositions(problem().dataset->graph, m_order, step.domain == Domain::LoopedEdges);
             }
         }
+        for (auto& [op, bits] : kept->choices) {
+            evidence.choices[op] = reinterpret_cast<const std::uint32_t*>(numbersIn(bits));
+        }
+        evidence.hidesKinks = plan().hoisted;
         evidence.stepByStep = variant().changesResults();
         if (tuning().maxK > 0) {
             evidence.problem = sharedProblem();

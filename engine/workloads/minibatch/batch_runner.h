@@ -37,12 +37,19 @@ public:
         m_runners.front()->update(state, gradients);
     }
 
-    StepGradients backward(const Step& step, const Buffer& gradient, const Buffer& ofInput) override
+    StepGradients backward(const Step& step, const Buffer& gradient) override
     {
-        return m_runners[levelOf(step)]->backward(step, gradient, ofInput);
+        return m_runners[levelOf(step)]->backward(step, gradient);
     }
     Autograd* autograd() override { return m_runners.front()->autograd(); }
-    void accumulate(Buffer& total, Buffer& more) override { m_runners.front()->accumulate(total, more); }
+    Kernels* kernels() override { return m_runners.front()->kernels(); }
+
+    RegionSite siteOf(const Step& step, const Buffer& input) override
+    {
+        return m_runners[levelOf(step)]->siteOf(step, input);
+    }
+
+    std::uint32_t nextDropoutSeed() override { return m_runners.front()->nextDropoutSeed(); }
 
 private:
     int levelOf(const Step& step) const { return m_plan.levelOf[&step - m_plan.whole.steps.data()]; }

@@ -134,7 +134,7 @@ private:
         std::fill_n(labels.begin(), count, 1);
         m_runner->setLabels(std::move(labels));
         Buffer scores = m_executor.forward(*m_runner, m_features, tools, Mode::Learn);
-        const Executor::Gradients found = m_executor.gradients(*m_runner, std::move(scores), tools, Mode::Learn);
+        const Executor::Gradients found = m_executor.gradients(*m_runner, std::move(scores), tools);
         m_runner->writeStores(tools, m_executor.takeWritten());
         m_executor.update(*m_runner, found.ofParameters, tools);
         return found.loss.read();
@@ -146,7 +146,7 @@ private:
         m_runner->setLabels(labels);
         const Buffer scores = m_executor.forward(*m_runner, m_features, tools, Mode::Check);
         keep(scores, first);
-        const Executor::Gradients found = m_executor.gradients(*m_runner, scores, tools, Mode::Check);
+        const Executor::Gradients found = m_executor.gradients(*m_runner, scores, tools);
         m_runner->writeStores(tools, m_executor.takeWritten());
         m_gradients = found.ofParameters;
         return found.loss.read();

@@ -1,0 +1,17 @@
+#include "engine/optimizations/optimization.h"
+
+namespace gnnscope {
+
+Optimization optimization::hoist()
+{
+    return {
+        .name = "hoist",
+        .label = "Move work off the edges",
+        .section = "Kernels",
+        .explanation = "Does a product or a function once for each node instead of once for each edge, before the "
+                       "gather or after the sum, wherever that lowers the counted FLOPs.",
+        .apply = [](Tuning& tuning, std::string_view) { tuning.hoist = true; },
+    };
+}
+
+} // namespace gnnscope

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/graph/dataset.h"
+#include "engine/ir/model.h"
+
+namespace gnnscope {
+
+/// What a model may know of the data while it is compiled.
+ModelSizes sizesOf(const Dataset& dataset, int outputs);
+
+/// The data with what the compiled model asks of it: attributes as further columns of the features, and seeded edge
+/// features. Throws InputError if a number that an embedding looks up is not one of its rows.
+std::shared_ptr<const Dataset> dataFor(const Model& model, std::shared_ptr<const Dataset> dataset, std::uint64_t seed);
+
+} // namespace gnnscope

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "engine/operators/kernels.h"
+
+namespace gnnscope {
+
+/// The rows that a region runs on in one pass. It owns nothing.
+struct RegionSite {
+    std::int64_t rows = 0; ///< of a chain, or the nodes
+
+    // Only for a region that follows the edges.
+    std::int64_t edges = 0;
+    EdgeOrder byTarget;
+    EdgeOrder bySource; ///< empty where each thread has a copy of the sources' gradient instead
+    Matrix inverseDegrees;
+};
+
+/// A graph's edges, on the device of the regions that follow them.
+class RegionEdges {
+public:
+    RegionEdges(Kernels& kernels, const Graph& graph, bool trains);
+
+    const RegionSite& site() const { return m_site; }
+
+private:
+    template <class Item>
+    const Item* kept(Device& device, const std::vector<Item>& items)
+    {
+        return m_buffers.emplace_back(device.store<Item>(items)).template as<Item>();
+    }
+
+    Buffers m_buffers;
+    RegionSite m_site;
+};
+
+} // namespace gnnscope
