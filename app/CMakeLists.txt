@@ -12,7 +12,7 @@ add_layer(findings FOLDER findings
 )
 add_layer(views FOLDER views
     SOURCES band_views.cpp batch_views.cpp cache_views.cpp chart.cpp distribution_views.cpp gpu_views.cpp
-        graph_views.cpp labels.cpp machine_views.cpp model_views.cpp repeat_command.cpp resource_views.cpp
+        graph_views.cpp labels.cpp machine_views.cpp model_views.cpp plan_views.cpp repeat_command.cpp resource_views.cpp
         roofline_views.cpp search_views.cpp stream_views.cpp study_views.cpp sweep_views.cpp tile_views.cpp
         time_views.cpp views.cpp
     USES findings

@@ -63,6 +63,8 @@ std::span<const Placement> allPlacements()
         {"Memory", 1, view::memoryByOperator, 3},
         {"Memory", 1, view::processorUse, 2},
         {"Model", 0, view::operatorGraph, 4},
+        {"Model", 1, view::passSavings},
+        {"Model", 2, view::planSteps},
         {"Training", 0, view::lossByEpoch},
         {"Training", 0, view::scoreByEpoch},
         {"Training", 1, view::lossByTime},

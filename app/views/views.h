@@ -111,6 +111,8 @@ Chart processorUse(const Comparison& comparison, const Focus& focus);
 
 // model_views.cpp
 Chart operatorGraph(const Comparison& comparison, const Focus& focus);
+Chart passSavings(const Comparison& comparison, const Focus& focus);
+Chart planSteps(const Comparison& comparison, const Focus& focus);
 Chart lossByEpoch(const Comparison& comparison, const Focus& focus);
 Chart lossByTime(const Comparison& comparison, const Focus& focus);
 Chart scoreByEpoch(const Comparison& comparison, const Focus& focus);
