@@ -4,7 +4,7 @@ add_compile_definitions(GNNSCOPE_VERSION="${PROJECT_VERSION}")
 add_layer(protocol FOLDER protocol SOURCES messages.cpp request.cpp USES profiling)
 add_layer(findings FOLDER findings
     SOURCES estimates.cpp findings.cpp subject.cpp
-        rules/bandwidth_bound.cpp rules/cold_feature_cache.cpp rules/compute_bound.cpp rules/edge_temporaries.cpp
+        rules/bandwidth_bound.cpp rules/cold_feature_cache.cpp rules/compute_bound.cpp rules/compiler_passes.cpp rules/edge_temporaries.cpp
         rules/gpu_idle.cpp rules/latency_bound.cpp rules/noisy_machine.cpp rules/overhead.cpp rules/page_faults.cpp
         rules/sampling_bound.cpp rules/sparse_tiles.cpp rules/temporal_redundancy.cpp rules/thread_imbalance.cpp
         rules/transfer_bound.cpp rules/unpaid_preparation.cpp rules/wrong_direction.cpp

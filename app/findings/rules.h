@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <format>
 
-// Each is defined in the file of its name in rules/, and listed in allRules().
+// Each is defined in a file of rules/, and listed in allRules().
 namespace gnnscope::rule {
 
 std::optional<Advice> bandwidthBound(const Subject& subject);
@@ -17,6 +17,9 @@ std::optional<Advice> computeBound(const Subject& subject);
 std::optional<Advice> threadImbalance(const Subject& subject);
 std::optional<Advice> pageFaults(const Subject& subject);
 std::optional<Advice> edgeTemporaries(const Subject& subject);
+std::optional<Advice> workOnEdges(const Subject& subject);
+std::optional<Advice> nodeTemporaries(const Subject& subject);
+std::optional<Advice> storedActivations(const Subject& subject);
 std::optional<Advice> overhead(const Subject& subject);
 std::optional<Advice> samplingBound(const Subject& subject);
 std::optional<Advice> coldFeatureCache(const Subject& subject);

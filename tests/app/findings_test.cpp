@@ -79,6 +79,14 @@ void onStream(Comparison& comparison, Run& run)
     run.metrics.set(metric::copyTime, 1);
 }
 
+/// As many FLOPs as bytes.
+Change passSaves(const std::string& pass, double count)
+{
+    return [=](Comparison&, Run& run) {
+        run.plans = {{.flops = count, .leastBytes = count, .edgeBytes = count}, {.pass = pass, .taken = false}};
+    };
+}
+
 std::vector<Case> cases()
 {
     const Change nothing = [](Comparison&, Run&) {};
@@ -108,40 +116,43 @@ std::vector<Case> cases()
             run.metrics.set(metric::edgeSpan, span);
         };
     };
-    return {{"bandwidth-bound", "cpu", "cpu,reorder=community", nothing,
-             [](Comparison& comparison, Run&) { comparison.graph.cohesion = 0.9; }},
-            {"latency-bound", "cpu,prefetch=off", "cpu", times(50, 25), times(160, 25)},
-            {"compute-bound", "cpu,simd=off", "cpu", nothing, times(65, 400)},
-            {"thread-imbalance", "cpu,balance=off", "cpu", threadsTake(98), threadsTake(30)},
-            {"page-faults", "cpu,reuse-buffers=off", "cpu", reading(metric::pageFaults, 100),
-             reading(metric::pageFaults, 100'000)},
-            {"edge-temporaries", "torch-scatter", "cpu", times(65, 400), times(2000, 25)},
-            {"overhead", "torch-sparse", "cpu", nothing,
-             [](Comparison& comparison, Run& run) {
-                 comparison.graph = {.nodes = 34, .edges = 156, .inputWidth = 34};
-                 run.operators = {operatorOf("aggregate", Aggregate, 0.02, -1),
-                                  operatorOf("transform", Transform, 0.01, 0)};
-             }},
-            {"sampling-bound", "cpu", "cpu,sampler=cluster", inBatches, reading(metric::sampleTime, 50)},
-            {"cold-feature-cache", "cpu,feature-cache=lru", "cpu,feature-cache=presample", inBatches,
-             reading(metric::featureHitRate, 0.1)},
-            {"transfer-bound", "cuda,preload=off", "cuda", onStream, reading(metric::copyTime, 50)},
-            {"gpu-idle", "cuda,fuse=off", "cuda", gpuIdles(2), gpuIdles(90)},
-            {"sparse-tiles", "cpu,tiles", "cpu",
-             [](Comparison&, Run& run) {
-                 setTimes(run, 300, 25);
-                 run.metrics.set(metric::tileFill, 0.4);
-             },
-             reading(metric::tileFill, 0.07)},
-            {"temporal-redundancy", "torch-scatter", "torch-scatter,dedup", onStream,
-             [](Comparison&, Run& run) {
-                 run.stream =
-                     StreamFigures{.stages = {{.requested = 100, .distinct = 30, .computed = 100, .edges = 2000}}};
-             }},
-            {"wrong-direction", "cpu,bfs=push", "cpu", searchChose(1), searchChose(0)},
-            {"unpaid-preparation", "cpu,reorder=gorder", "cpu", orderTakes(500), orderTakes(60'000)},
-            {"noisy-machine", "cpu", "", nothing,
-             [](Comparison&, Run& run) { run.samplesMs = {90, 91, 92, 130, 140, 150, 180, 200}; }}};
+    return {
+        {"bandwidth-bound", "cpu", "cpu,reorder=community", nothing,
+         [](Comparison& comparison, Run&) { comparison.graph.cohesion = 0.9; }},
+        {"latency-bound", "cpu,prefetch=off", "cpu", times(50, 25), times(160, 25)},
+        {"compute-bound", "cpu,simd=off", "cpu", nothing, times(65, 400)},
+        {"thread-imbalance", "cpu,balance=off", "cpu", threadsTake(98), threadsTake(30)},
+        {"page-faults", "cpu,reuse-buffers=off", "cpu", reading(metric::pageFaults, 100),
+         reading(metric::pageFaults, 100'000)},
+        {"edge-temporaries", "torch-scatter", "cpu", times(65, 400), times(2000, 25)},
+        {"work-on-edges", "cpu,hoist=off", "cpu", passSaves("hoist", 1e6), passSaves("hoist", 2e10)},
+        {"node-temporaries", "cpu,fuse-nodes=off", "cpu", passSaves("fuse-nodes", 1e6), passSaves("fuse-nodes", 2e9)},
+        {"stored-activations", "cpu,recompute=off", "cpu", passSaves("recompute", 1e6), passSaves("recompute", 1e9)},
+        {"overhead", "torch-sparse", "cpu", nothing,
+         [](Comparison& comparison, Run& run) {
+             comparison.graph = {.nodes = 34, .edges = 156, .inputWidth = 34};
+             run.operators = {operatorOf("aggregate", Aggregate, 0.02, -1),
+                              operatorOf("transform", Transform, 0.01, 0)};
+         }},
+        {"sampling-bound", "cpu", "cpu,sampler=cluster", inBatches, reading(metric::sampleTime, 50)},
+        {"cold-feature-cache", "cpu,feature-cache=lru", "cpu,feature-cache=presample", inBatches,
+         reading(metric::featureHitRate, 0.1)},
+        {"transfer-bound", "cuda,preload=off", "cuda", onStream, reading(metric::copyTime, 50)},
+        {"gpu-idle", "cuda,fuse=off", "cuda", gpuIdles(2), gpuIdles(90)},
+        {"sparse-tiles", "cpu,tiles", "cpu",
+         [](Comparison&, Run& run) {
+             setTimes(run, 300, 25);
+             run.metrics.set(metric::tileFill, 0.4);
+         },
+         reading(metric::tileFill, 0.07)},
+        {"temporal-redundancy", "torch-scatter", "torch-scatter,dedup", onStream,
+         [](Comparison&, Run& run) {
+             run.stream = StreamFigures{.stages = {{.requested = 100, .distinct = 30, .computed = 100, .edges = 2000}}};
+         }},
+        {"wrong-direction", "cpu,bfs=push", "cpu", searchChose(1), searchChose(0)},
+        {"unpaid-preparation", "cpu,reorder=gorder", "cpu", orderTakes(500), orderTakes(60'000)},
+        {"noisy-machine", "cpu", "", nothing,
+         [](Comparison&, Run& run) { run.samplesMs = {90, 91, 92, 130, 140, 150, 180, 200}; }}};
 }
 
 std::string remedyOf(const Comparison& comparison, std::string_view rule)

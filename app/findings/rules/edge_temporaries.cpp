@@ -38,7 +38,7 @@ std::optional<Advice> rule::edgeTemporaries(const Subject& subject)
     const double taken = subject.sum([&](const OperatorRecord& op) { return stores(op) ? Subject::timeOf(op) : 0; });
     const double needed = subject.sum([&](const OperatorRecord& op) { return stores(op) ? engineMs(subject, op) : 0; });
     const std::string fused =
-        subject.onCpuLibrary() ? "cpu" : (subject.onOwnCpuKernels() ? subject.with("fuse-attention") : "");
+        subject.onCpuLibrary() ? "cpu" : (subject.onOwnCpuKernels() ? subject.with("fuse-edges") : "");
     if (taken < subject.totalMs / 4 || fused.empty()) {
         return std::nullopt;
     }
