@@ -85,7 +85,7 @@ add_suite(scripts/tree support)
 add_test(NAME pyg COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/frameworks/run pyg)
 set_tests_properties(pyg PROPERTIES TIMEOUT 2400)
 
-add_executable(benchmarks benchmarks/advice.cpp benchmarks/engine.cpp benchmarks/limits.cpp
+add_executable(benchmarks benchmarks/advice.cpp benchmarks/engine.cpp benchmarks/layers.cpp benchmarks/limits.cpp
     benchmarks/locality.cpp benchmarks/main.cpp benchmarks/manual.cpp benchmarks/measuring.cpp benchmarks/peers.cpp benchmarks/reading.cpp
     benchmarks/sampling.cpp benchmarks/scale.cpp benchmarks/search.cpp benchmarks/temporal.cpp
 )

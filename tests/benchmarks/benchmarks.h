@@ -14,6 +14,11 @@ void peers(Report& report, const std::string& file);
 void peersFor(Report& report, const std::string& model);
 /// The same for GCN on any graph, where it is enough to be ahead.
 void peersOn(Report& report, const std::string& file);
+/// The six built-in models that compute on edges, or else that one.
+void layers(Report& report, const std::string& model);
+void untunedLayers(Report& report, const std::string& file);
+
+void layerMemory(Report& report, const std::string& file);
 void memory(Report& report, const std::string& file);
 /// A child of `memory`, which prints the resident bytes of "ROW,FILE".
 void residentMemory(Report& report, const std::string& rowAndFile);
@@ -44,6 +49,10 @@ struct Benchmark {
 };
 
 inline constexpr auto allBenchmarks = std::to_array<Benchmark>({{"peers", peers, "ind.cora.x"},
+                                                                {"layers", layers},
+
+                                                                {"untuned-layers", untunedLayers},
+                                                                {"layer-memory", layerMemory},
                                                                 {"memory", memory, "ind.cora.x"},
                                                                 {"limits", limits},
                                                                 {"window", window, "ind.cora.x"},
