@@ -78,7 +78,7 @@ double transformMs(const Subject& subject, const Roofs& roofs, const OperatorRec
 
 const OperatorRecord& forwardOf(const Run& run, const OperatorRecord& op)
 {
-    return op.forward >= 0 ? run.operators[op.forward] : op;
+    return run.operators[op.forward >= 0 ? op.forward : &op - run.operators.data()];
 }
 
 bool touchesEdgeRows(const Run& run, const OperatorRecord& op)

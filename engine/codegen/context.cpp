@@ -24,15 +24,13 @@ int markRoles(WritingContext& context, int layer, ModuleMarks& marks)
         // What happens inside PyG's message() cannot be told from the aggregation around it.
         const bool inMessage =
             op.domain == Domain::Edges || (op.is(Relation::Incoming) && marks.roles.contains("aggregate"));
-        if (inMessage) {
-            others.push_back(index);
-        } else if (op.kind == OperatorKind::Transform || op.kind == OperatorKind::Softmax ||
-                   op.kind == OperatorKind::Relu) {
+        if (!inMessage &&
+            (op.kind == OperatorKind::Transform || op.kind == OperatorKind::Softmax || op.kind == OperatorKind::Relu)) {
             marks
                 .roles[op.kind == OperatorKind::Transform ? "transform"
                                                           : (op.kind == OperatorKind::Relu ? "relu" : "softmax")]
                 .push_back(index);
-        } else if (op.kind == OperatorKind::Aggregate && op.domain == Domain::Nodes) {
+        } else if (!inMessage && op.kind == OperatorKind::Aggregate && op.domain == Domain::Nodes) {
             marks.roles["aggregate"].push_back(index);
         } else {
             others.push_back(index);

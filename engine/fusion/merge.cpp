@@ -26,8 +26,6 @@ public:
     {
         Formula& self = m_flow.formulas[index];
         const auto [a, b, c, d] = self.reads;
-        const bool sums = self.kind == Primitive::HeadSum || self.kind == Primitive::ColumnSum;
-        const bool intoNodes = self.kind == Primitive::SumAtTarget || self.kind == Primitive::SumAtSource;
         if (m_readers[index] == 0) {
             return;
         }
@@ -38,10 +36,7 @@ public:
         } else if (self.kind == Primitive::Relu && isOwn(index, a) && hasEpilogue(a)) {
             self = m_flow[a];
             self.relu = true;
-        } else if (self.kind == Primitive::Map && self.mapping.kind != Mapping::Kind::Affine && isOwn(index, a) &&
-                   isPlain(a, Primitive::Add, false)) {
-            self.reads = m_flow[a].reads;
-        } else if ((sums || intoNodes) && isOwn(index, a) && isPlain(a, Primitive::Multiply, intoNodes)) {
+        } else if (takesBothOperands(self) && isOwn(index, a)) {
             self.reads = m_flow[a].reads;
         } else if (self.kind == Primitive::Multiply) {
             readHeadsDirectly(self);
@@ -53,6 +48,18 @@ private:
     bool isOwn(int reader, int read) const
     {
         return m_readers[read] == 1 && !m_flow[read].relu && (reader < m_firstBackward || read >= m_firstBackward);
+    }
+
+    /// A mapping can add two operands first, and a sum can multiply them.
+    bool takesBothOperands(const Formula& self) const
+    {
+        const int a = self.reads[0];
+        if (self.kind == Primitive::Map) {
+            return self.mapping.kind != Mapping::Kind::Affine && isPlain(a, Primitive::Add, false);
+        }
+        const bool intoNodes = self.kind == Primitive::SumAtTarget || self.kind == Primitive::SumAtSource;
+        const bool sums = intoNodes || self.kind == Primitive::HeadSum || self.kind == Primitive::ColumnSum;
+        return sums && isPlain(a, Primitive::Multiply, intoNodes);
     }
 
     bool hasEpilogue(int index) const

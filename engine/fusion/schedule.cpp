@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 namespace gnnscope {
@@ -182,10 +183,10 @@ private:
     void noteLastReads(std::vector<BlockLoop>& loops) const
     {
         std::set<int> seen(m_results.begin(), m_results.end());
-        for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
-            for (const Instruction& instruction : loop->instructions) {
+        for (BlockLoop& loop : loops | std::views::reverse) {
+            for (const Instruction& instruction : loop.instructions) {
                 if (instruction.input != none && seen.insert(instruction.input).second) {
-                    loop->lastReads.push_back(instruction.input);
+                    loop.lastReads.push_back(instruction.input);
                 }
             }
         }

@@ -69,8 +69,9 @@ int Flow::everywhere(int row, Space space)
 int Flow::withoutGradient(int index)
 {
     // A copy, since an equal formula elsewhere may need its gradient.
-    formulas.push_back(Formula(formulas[index]));
-    formulas.back().varies = false;
+    Formula copy = formulas[index];
+    copy.varies = false;
+    formulas.push_back(copy);
     return size() - 1;
 }
 

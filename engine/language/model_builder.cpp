@@ -271,6 +271,7 @@ Rows ModelBuilder::attribute(const std::string& name, const Position& position)
 {
     if (name != nodeIdAttribute && !m_sizes.attributes.contains(name)) {
         std::vector<std::string> known;
+        known.reserve(m_sizes.attributes.size());
         for (const auto& [each, width] : m_sizes.attributes) {
             known.push_back(inQuotes(each));
         }

@@ -1,5 +1,6 @@
 #include "engine/plan/operator_index.h"
 
+#include <ranges>
 #include <set>
 
 namespace gnnscope {
@@ -23,6 +24,27 @@ void describe(const Operator& op, OperatorRecord& record)
     record.width = op.width;
     record.layer = op.layer + 1;
     record.line = op.line;
+}
+
+/// Hoisting leaves nothing of some operators, such as a concatenation. Each counts as fused into what read it.
+void attachDissolved(const std::set<int>& named, std::vector<OperatorRecord>& records)
+{
+    const auto isDissolved = [&](int index) {
+        return index != none && !named.contains(index) && records[index].fusedInto.empty();
+    };
+    for (const OperatorRecord& reader : records | std::views::reverse) {
+        for (const int input : reader.inputs) {
+            if (isDissolved(input)) {
+                records[input].fusedInto = reader.fusedInto.empty() ? reader.name : reader.fusedInto;
+            }
+        }
+    }
+    for (int index = 0; index < std::ssize(records); ++index) {
+        const int forward = records[index].forward;
+        if (forward != none && isDissolved(index) && !records[forward].fusedInto.empty()) {
+            records[index].fusedInto = records[forward].fusedInto + " (backward)";
+        }
+    }
 }
 
 } // namespace
@@ -88,6 +110,9 @@ std::vector<OperatorRecord> OperatorIndex::records(const Plan& plan) const
     named.erase(none);
     for (const int index : named) {
         records[index].fusedInto.clear();
+    }
+    if (plan.hoisted) {
+        attachDissolved(named, records);
     }
     return records;
 }

@@ -83,6 +83,18 @@ private Q_SLOTS:
                  std::vector{6 * 3});
     }
 
+    void everyOperatorIsTimedOrFusedIntoOneThatIs()
+    {
+        Run run;
+        const Problem problem = trainingOn(withHub(40, 400), openModel("edgeconv"));
+        prepareProgram(problem, Variant("cpu"))->describe(run, never);
+        for (const OperatorRecord& op : run.operators) {
+            const auto timed =
+                std::ranges::find(run.operators, op.fusedInto.empty() ? op.name : op.fusedInto, &OperatorRecord::name);
+            QVERIFY2(timed != run.operators.end() && timed->metrics.value(metric::flops), op.name.c_str());
+        }
+    }
+
     void onlyTheStateOfEdgesIsStored()
     {
         const Dataset graph = withHub(40, 400);

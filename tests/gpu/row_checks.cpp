@@ -4,6 +4,7 @@
 #include "tests/support/one_formula.h"
 
 #include <algorithm>
+#include <numbers>
 
 namespace gnnscope {
 namespace {
@@ -28,7 +29,7 @@ void checkMappings(Trial& trial)
         {Kind::Tanh, [](double x) { return std::tanh(x); }},
         {Kind::Exp, [](double x) { return std::exp(x); }},
         {Kind::Softplus, [](double x) { return std::log(1 + std::exp(x)); }},
-        {Kind::Gelu, [](double x) { return x * (1 + std::erf(x / std::sqrt(2))) / 2; }},
+        {Kind::Gelu, [](double x) { return x * (1 + std::erf(x / std::numbers::sqrt2)) / 2; }},
         {Kind::Silu, [](double x) { return x / (1 + std::exp(-x)); }},
         {Kind::Log, [](double x) { return std::log(x); }},
         {Kind::Abs, [](double x) { return std::abs(x); }},

@@ -178,28 +178,44 @@ void sumIntoTable(const ChunkCall& call)
     });
 }
 
+/// Of one column of a node's edges in the chunk. Unless the node `begins` there, an earlier chunk has left a result.
+__device__ void findExtreme(const ChunkCall& call, std::int64_t first, std::int64_t end, int column, bool begins,
+                            float* result, float* ties)
+{
+    const float sign = call.formula.kind == Primitive::SmallestAtTarget ? -1 : 1;
+    float held = begins ? -INFINITY : sign * *result;
+    float count = ties != nullptr ? *ties : 0;
+    for (std::int64_t row = first; row < end; ++row) {
+        const float term = sign * call.a.row(row)[column];
+        count = term > held ? 1 : count + (term == held ? 1.0F : 0.0F);
+        held = fmaxf(held, term);
+    }
+    *result = sign * held;
+    if (ties != nullptr) {
+        *ties = count;
+    }
+}
+
 /// The team of a node's first edge in the chunk reduces all of them.
 void reduceRuns(const ChunkCall& call, const EdgeIndex* offsets, const NodeId* keys, float* ties)
 {
+    const bool sums = call.formula.kind == Primitive::SumAtTarget || call.formula.kind == Primitive::SumAtSource;
     forEachRow(call.rows, call.out.width, [=] __device__(const Team& team, std::int64_t first) {
         const NodeId node = keys[call.first + first];
         const bool begins = offsets[node] == call.first + first;
         const std::int64_t end = std::min(offsets[node + 1] - call.first, std::int64_t{call.rows});
-        const bool sums = call.formula.kind == Primitive::SumAtTarget || call.formula.kind == Primitive::SumAtSource;
-        const float sign = call.formula.kind == Primitive::SmallestAtTarget ? -1 : 1;
         for (int column = team.lane; (begins || first == 0) && column < call.out.width; column += team.size) {
             const std::int64_t place = (node * call.out.width) + column;
-            float held = sums ? 0 : (begins ? -INFINITY : sign * call.out.base[place]);
-            float count = ties != nullptr ? ties[place] : 0;
+            if (!sums) {
+                findExtreme(call, first, end, column, begins, call.out.base + place,
+                            ties != nullptr ? ties + place : nullptr);
+                continue;
+            }
+            float sum = 0;
             for (std::int64_t row = first; row < end; ++row) {
-                const float term = sign * termAt(call, row, column);
-                count = term > held ? 1 : count + (term == held ? 1.0F : 0.0F);
-                held = sums ? held + term : fmaxf(held, term);
+                sum += termAt(call, row, column);
             }
-            call.out.base[place] = sums ? call.out.base[place] + held : sign * held;
-            if (ties != nullptr) {
-                ties[place] = count;
-            }
+            call.out.base[place] += sum;
         }
     });
 }

@@ -347,7 +347,7 @@ TaskBounds splitLoop(const KernelContext& context, const BlockLoop& loop, std::i
         static_cast<int>(std::clamp<std::int64_t>(rows / context.threads / rowsWorthPacking, 1, copies ? 1 : 8));
     TaskBounds bounds = splitEvenly(context, rows, cost, tasksPerThread);
     // No task may be empty, unless it is the only one.
-    bounds.erase(std::unique(bounds.begin(), bounds.end()), bounds.end());
+    bounds.erase(std::ranges::unique(bounds).begin(), bounds.end());
     bounds.resize(std::max<std::size_t>(bounds.size(), 2));
     return bounds;
 }

@@ -60,12 +60,8 @@ HWY_NOINLINE void eachNumber(const BlockCall& call, const Compute compute)
         const float* third = operands > 2 ? c.row(row) : nullptr;
         float* result = out.row(row);
         askAhead(a, row);
-        if constexpr (operands > 1) {
-            askAhead(b, row);
-        }
-        if constexpr (operands > 2) {
-            askAhead(c, row);
-        }
+        askAhead(b, row);
+        askAhead(c, row);
         const auto computeAt = [&](std::int64_t column, std::int64_t count, Vector ofHead) GNNSCOPE_INLINE_LAMBDA {
             storeUpTo(compute(loadUpTo(first + column, count),
                               operands > 1 && !ofHeads ? loadUpTo(second + column, count) : ofHead,
