@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 namespace gnnscope {
 namespace {
@@ -13,6 +14,18 @@ bool canChain(const Step& step, const Tuning& tuning)
     const bool wanted =
         isEdges(step.domain) ? tuning.fuseEdges : tuning.fuseNodes && (tuning.fuse || !step.isEpilogueAlone());
     return wanted && step.worksOnRows() && step.region == none && !step.inFusedLayer();
+}
+
+/// Products alone save little by fusing, and a block's turn at each gradient of wide weights pushes the others out of
+/// L1.
+bool trainsFasterApart(std::span<const Step> chain)
+{
+    constexpr std::int64_t mostInCache = std::int64_t{64} * 64;
+    const auto isWide = [](const Step& step) {
+        return step.needsBackward && std::int64_t{step.inputWidth} * step.width > mostInCache;
+    };
+    return std::ranges::all_of(chain, [](const Step& step) { return step.kind == OperatorKind::Transform; }) &&
+           std::ranges::any_of(chain, isWide);
 }
 
 /// Steps that follow each other, and share their rows since each reads a value of those before it.
@@ -73,7 +86,9 @@ void fuseRows(Plan& plan, const Model& model, const Tuning& tuning, bool sampled
             }
             chain.add(next, last + 1);
         }
-        if (last > first || (start.region == none && !start.hasOwnKernel())) {
+        const bool chains =
+            last > first && !trainsFasterApart(std::span(plan.steps).subspan(first - 1, last - first + 1));
+        if (chains || (start.region == none && !start.hasOwnKernel())) {
             addRegion(plan, {.first = first, .last = last, .recomputes = tuning.recompute});
         }
         first = last + 1;
