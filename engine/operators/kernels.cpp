@@ -21,7 +21,7 @@ Buffer Kernels::sumsOfColumns(const Buffer& input)
 Buffer Kernels::columnsOf(const Buffer& input, std::int64_t from, std::int64_t count, float scale)
 {
     Buffer result = device.allocate(input.rows(), count);
-    (*this)->moveColumns(in(input), {.from = from, .count = count, .scale = scale}, {}, out(result));
+    (*this)->moveColumns(in(input), {.from = from, .count = count, .scale = scale}, out(result));
     return result;
 }
 

@@ -75,12 +75,10 @@ void checkRowMoves(Trial& trial)
     const int each = trial.width / trial.heads;
     const Matrix wider = trial.matrix(trial.nodes, each + 2);
     trial.gpu.fillWithZeros(wider);
-    trial.gpu.moveColumns(input.onDevice, {.to = 2, .count = each, .parts = trial.heads, .scale = 3}, {}, wider);
-    trial.expect("moved columns", wider, [&](int row, int column) {
-        return column < 2
-                   ? 0
-                   : 3 * sumUpTo(trial.heads, [&](int head) { return input.at(row, (head * each) + column - 2); });
-    });
+    const int firstMoved = trial.width - each;
+    trial.gpu.moveColumns(input.onDevice, {.from = firstMoved, .to = 2, .count = each, .scale = 3}, wider);
+    trial.expect("moved columns", wider,
+                 [&](int row, int column) { return column < 2 ? 0 : 3 * input.at(row, firstMoved + column - 2); });
 }
 
 } // namespace

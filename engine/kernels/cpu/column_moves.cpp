@@ -19,7 +19,6 @@ namespace {
 struct MoveJob {
     ConstMatrix input;
     ColumnMove move;
-    Epilogue epilogue;
     Matrix output;
 };
 
@@ -37,18 +36,12 @@ void moveLoops(const MoveJob job, const TaskRange& rows, Probe probe)
     const ColumnMove& move = job.move;
     for (std::int64_t row = rows.begin; row < rows.end; ++row) {
         const float* input = job.input.row(row) + move.from;
-        const std::int64_t rowStart = row * job.output.columns;
-        probe.touch(input, move.count * move.parts);
-        touchResult(probe, job.epilogue, job.output.data, rowStart, move.to, move.count);
+        float* output = job.output.row(row) + move.to;
+        probe.touch(input, move.count);
+        probe.touch(output, move.count);
         for (std::int64_t column = 0; column < move.count; column += lanes) {
             const std::int64_t left = move.count - column;
-            Vector sum = hn::Zero(floats);
-            for (std::int64_t part = 0; part < move.parts; ++part) {
-                sum = hn::Add(sum, loadUpTo(input + (part * move.count) + column, left));
-            }
-            storeUpTo(applyEpilogue(job.epilogue, hn::Mul(sum, hn::Set(floats, move.scale)), rowStart, move.to + column,
-                                    left),
-                      job.output.data + rowStart + move.to + column, left);
+            storeUpTo(hn::Mul(loadUpTo(input + column, left), hn::Set(floats, move.scale)), output + column, left);
         }
     }
 }
@@ -64,11 +57,10 @@ namespace gnnscope {
 
 HWY_EXPORT(moveTask);
 
-void moveColumns(const KernelContext& context, ConstMatrix input, const ColumnMove& move, const Epilogue& epilogue,
-                 Matrix output)
+void moveColumns(const KernelContext& context, ConstMatrix input, const ColumnMove& move, Matrix output)
 {
-    runTasks(context, splitEvenly(context, input.rows, move.count * move.parts), GNNSCOPE_ENTRY_FOR(context, moveTask),
-             {input, move, epilogue, output});
+    runTasks(context, splitEvenly(context, input.rows, move.count), GNNSCOPE_ENTRY_FOR(context, moveTask),
+             {input, move, output});
 }
 
 } // namespace gnnscope

@@ -4,7 +4,6 @@
 
 namespace gnnscope {
 
-void moveColumns(const KernelContext& context, ConstMatrix input, const ColumnMove& move, const Epilogue& epilogue,
-                 Matrix output);
+void moveColumns(const KernelContext& context, ConstMatrix input, const ColumnMove& move, Matrix output);
 
 } // namespace gnnscope

@@ -94,9 +94,9 @@ void CpuKernels::epilogueBackward(ConstMatrix gradient, const float* reluOutput,
     gnnscope::epilogueBackward(context, gradient, reluOutput, masked, biasGradient);
 }
 
-void CpuKernels::moveColumns(ConstMatrix input, const ColumnMove& move, const Epilogue& epilogue, Matrix output)
+void CpuKernels::moveColumns(ConstMatrix input, const ColumnMove& move, Matrix output)
 {
-    gnnscope::moveColumns(context, input, move, epilogue, output);
+    gnnscope::moveColumns(context, input, move, output);
 }
 
 void CpuKernels::fillWithZeros(Matrix output)

@@ -87,7 +87,7 @@ public:
     void pointwise(ConstMatrix input, const Epilogue& epilogue, Matrix output) override;
     void epilogueBackward(ConstMatrix gradient, const float* reluOutput, float* masked, float* biasGradient) override;
     void columnSums(ConstMatrix input, float* result);
-    void moveColumns(ConstMatrix input, const ColumnMove& move, const Epilogue& epilogue, Matrix output) override;
+    void moveColumns(ConstMatrix input, const ColumnMove& move, Matrix output) override;
     void copyRows(const float* input, std::span<const NodeId> from, Matrix output, std::span<const NodeId> to) override;
     void moveRows(const float* input, const NodeId* from, Matrix output, const NodeId* to) override;
 

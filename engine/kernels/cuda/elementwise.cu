@@ -63,15 +63,11 @@ void CudaGpu::columnSums(ConstMatrix input, float* result)
     sumStretches(input, {result, 1, input.columns});
 }
 
-void CudaGpu::moveColumns(ConstMatrix input, const ColumnMove& move, const Epilogue& epilogue, Matrix output)
+void CudaGpu::moveColumns(ConstMatrix input, const ColumnMove& move, Matrix output)
 {
     forEachRow(input.rows, move.count, [=] __device__(const Team& team, std::int64_t row) {
         for (int column = team.lane; column < move.count; column += team.size) {
-            float sum = 0;
-            for (std::int64_t part = 0; part < move.parts; ++part) {
-                sum += input.row(row)[move.from + (part * move.count) + column];
-            }
-            storeResult(move.scale * sum, epilogue, output, row, move.to + column);
+            output.row(row)[move.to + column] = move.scale * input.row(row)[move.from + column];
         }
     });
 }

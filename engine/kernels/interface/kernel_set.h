@@ -36,7 +36,7 @@ public:
     virtual void pointwise(ConstMatrix input, const Epilogue& epilogue, Matrix output) = 0;
     virtual void epilogueBackward(ConstMatrix gradient, const float* reluOutput, float* masked,
                                   float* biasGradient) = 0;
-    virtual void moveColumns(ConstMatrix input, const ColumnMove& move, const Epilogue& epilogue, Matrix output) = 0;
+    virtual void moveColumns(ConstMatrix input, const ColumnMove& move, Matrix output) = 0;
     virtual void fillWithZeros(Matrix output) = 0;
     /// `from` and `to` are in the host's memory.
     virtual void copyRows(const float* input, std::span<const NodeId> from, Matrix output,

@@ -104,13 +104,11 @@ struct AttentionGradients {
     float* learned;
 };
 
-/// Each column of the output is `scale` times the sum of the input's columns that lie whole output widths apart from
-/// `from` on, `parts` of them. It fills `count` columns from `to`. So it slices, joins and averages heads.
+/// `count` columns of the input from `from` on, times `scale`, fill those of the output from `to` on.
 struct ColumnMove {
     std::int64_t from = 0;
     std::int64_t to = 0;
     std::int64_t count = 0;
-    std::int64_t parts = 1;
     float scale = 1;
 };
 

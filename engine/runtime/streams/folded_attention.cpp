@@ -119,9 +119,9 @@ private:
         for (int head = 0; head < m_folding.heads; ++head) {
             heads[head] = m_kernels.calls.zeros(paddedToLine(m_folding.depth + 1), width);
             const ColumnMove move{.from = head * width, .count = width};
-            m_kernels.calls->moveColumns(in(weight), move, {}, out(heads[head]));
+            m_kernels.calls->moveColumns(in(weight), move, out(heads[head]));
             if (bias.defined()) {
-                m_kernels.calls->moveColumns(in(bias), move, {}, {out(heads[head]).row(m_folding.depth), 1, width});
+                m_kernels.calls->moveColumns(in(bias), move, {out(heads[head]).row(m_folding.depth), 1, width});
             }
         }
         return heads;
@@ -135,7 +135,7 @@ private:
         Buffer joined = m_kernels.calls.device.allocate(m_inputs.targets, m_folding.heads * width);
         for (int head = 0; head < m_folding.heads; ++head) {
             m_kernels.calls->transform(constant(rowsOf(stacked, head)), in(weights[head]), {}, out(product));
-            m_kernels.calls->moveColumns(in(product), {.to = head * width, .count = width}, {}, out(joined));
+            m_kernels.calls->moveColumns(in(product), {.to = head * width, .count = width}, out(joined));
         }
         return joined;
     }
@@ -148,7 +148,7 @@ private:
         const Buffer ofAll = m_kernels.calls.device.allocate(stacked.columns(), joined.columns());
         for (int head = 0; head < m_folding.heads; ++head) {
             m_kernels.calls->weightGradient(constant(rowsOf(stacked, head)), in(columnsOf(joined, head)), out(ofHead));
-            m_kernels.calls->moveColumns(in(ofHead), {.to = head * width, .count = width}, {}, out(ofAll));
+            m_kernels.calls->moveColumns(in(ofHead), {.to = head * width, .count = width}, out(ofAll));
         }
         return {ofAll.slice(0, m_folding.depth), ofAll.slice(m_folding.depth, 1)};
     }
