@@ -35,6 +35,34 @@ KeptRows keptRowsOf(const Saved& saved)
     return {out(saved.input), saved.extra.as<std::uint8_t>()};
 }
 
+/// Whether it is some number over a total of the edge's target, which stays finite at a node without edges.
+bool isShareOfTotal(const Flow& flow, const Formula& share)
+{
+    if (share.kind != Primitive::Multiply || flow[share.reads[1]].kind != Primitive::AtTarget) {
+        return false;
+    }
+    const Formula& inverse = flow[flow[share.reads[1]].reads[0]];
+    if (inverse.kind != Primitive::Map || inverse.mapping.kind != Mapping::Kind::Reciprocal) {
+        return false;
+    }
+    const Mapping& ofTotal = flow[inverse.reads[0]].mapping;
+    return ofTotal.kind == Mapping::Kind::Clamp && ofTotal.scale > 0;
+}
+
+/// A softmax's division can follow the sum of what it weighs. The total and the sum then take one loop, and not two.
+int sumDividedOnce(Flow& flow, int messages)
+{
+    Formula product = flow[messages];
+    for (int factor = 0; product.kind == Primitive::Multiply && factor < 2; ++factor) {
+        if (const Formula share = flow[product.reads.at(factor)]; isShareOfTotal(flow, share)) {
+            product.reads.at(factor) = share.reads[0];
+            const int inverse = flow[share.reads[1]].reads[0];
+            return flow.add(Primitive::Multiply, flow.add(Primitive::SumAtTarget, flow.add(product)), inverse);
+        }
+    }
+    return flow.add(Primitive::SumAtTarget, messages);
+}
+
 class SumRules final : public OperatorRules {
 public:
     Work work(const StepSizes& sizes, Direction direction) const override { return aggregationWork(sizes, direction); }
@@ -86,7 +114,8 @@ public:
             return into.flow.add(how.relation == Relation::SourceOf ? Primitive::AtSource : Primitive::AtTarget,
                                  site.input);
         }
-        const int sum = into.flow.add(Primitive::SumAtTarget, site.input);
+        const int sum = into.mode == Mode::Predict ? sumDividedOnce(into.flow, site.input)
+                                                   : into.flow.add(Primitive::SumAtTarget, site.input);
         return how.reduction == Reduction::Mean ? into.flow.add(Primitive::Multiply, sum, into.inverseDegrees()) : sum;
     }
 };

@@ -87,7 +87,7 @@ void untunedLayers(Report& report, const std::string& /*file*/)
 {
     report.table(
         {"Model, with a target of 3×", "Inference, faster peer", "`cpu`", "Training step, faster peer", "`cpu`"});
-    for (const char* name : {"cgconv", "genconv", "mpnn"}) {
+    for (const char* name : {"cgconv", "film", "mpnn", "genconv"}) {
         printLayerRow(report, std::format("`{}.gnn`", name),
                       std::format("{}/tests/benchmarks/{}.gnn", GNNSCOPE_SOURCE_DIR, name));
     }
