@@ -74,7 +74,8 @@ add_layer(sampling FOLDER sampling
 )
 add_layer(plan FOLDER plan
     SOURCES attention_pattern.cpp batch_problem.cpp folding.cpp fuse_edges.cpp fuse_rows.cpp fused_layers.cpp
-        graph_batches.cpp hoist.cpp model_data.cpp objective.cpp operator_index.cpp plan.cpp problem.cpp regions.cpp scores.cpp
+        graph_batches.cpp hoist.cpp mixed_precision.cpp model_data.cpp objective.cpp operator_index.cpp plan.cpp
+        problem.cpp regions.cpp scores.cpp
     USES language sampling
     HIDES formats
 )

@@ -85,12 +85,14 @@ add_suite(scripts/tree support)
 add_test(NAME pyg COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/frameworks/run pyg)
 set_tests_properties(pyg PROPERTIES TIMEOUT 2400)
 
-add_executable(benchmarks benchmarks/advice.cpp benchmarks/engine.cpp benchmarks/layers.cpp benchmarks/limits.cpp
+add_found_library(OneDnn dnnl.hpp dnnl)
+add_executable(benchmarks benchmarks/advice.cpp benchmarks/engine.cpp benchmarks/layers.cpp benchmarks/libraries.cpp
+    benchmarks/limits.cpp benchmarks/precision.cpp
     benchmarks/locality.cpp benchmarks/main.cpp benchmarks/manual.cpp benchmarks/measuring.cpp benchmarks/peers.cpp benchmarks/reading.cpp
     benchmarks/sampling.cpp benchmarks/scale.cpp benchmarks/search.cpp benchmarks/temporal.cpp
 )
 target_include_directories(benchmarks PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(benchmarks PRIVATE CLI11::CLI11 compare views)
+target_link_libraries(benchmarks PRIVATE CLI11::CLI11 compare views OneDnn ${CMAKE_DL_LIBS})
 set_target_properties(benchmarks PROPERTIES UNITY_BUILD ${GNNSCOPE_UNITY} UNITY_BUILD_BATCH_SIZE 6)
 # Apart from the rest, so that cachegrind need not load libtorch.
 add_executable(aggregate_alone benchmarks/aggregate_alone.cpp)

@@ -21,7 +21,8 @@ double bytesOfHaloRow(const Step& step, const Plan& plan, const Problem& problem
     const int other = step.attention && step.other != step.input && step.third != none ? step.other : none;
     const int scoreWidth =
         other == none ? 0 : (other == 0 ? problem.model.sizes.features : plan.steps[other - 1].width);
-    return (step.inputWidth + scoreWidth) * (step.sumsNeighbours() && tuning.walk.bfloat16 ? 2.0 : 4.0);
+    return (step.inputWidth + scoreWidth) *
+           (step.sumsNeighbours() && (tuning.walk.bfloat16 || tuning.mixedPrecision) ? 2.0 : 4.0);
 }
 
 } // namespace

@@ -3,6 +3,7 @@
 #include "engine/ir/attention.h"
 #include "engine/ir/folding.h"
 #include "engine/ir/model.h"
+#include "engine/ir/number_format.h"
 
 #include <optional>
 
@@ -30,6 +31,9 @@ struct Step {
     int third = none; ///< what they take from the target
     int inputWidth = 0;
     int width = 0;
+    // A gradient has the format of its value.
+    NumberFormat inputFormat = NumberFormat::Float32;
+    NumberFormat format = NumberFormat::Float32;
     int weight = none;               ///< a parameter
     std::vector<int> moreParameters; ///< batch norm's running mean and variance, an encoding's phases, or a folding's
     Aggregation aggregation;

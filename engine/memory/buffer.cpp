@@ -15,9 +15,14 @@ Buffer Buffer::slice(std::int64_t firstRow, std::int64_t rowCount) const
 
 Buffer Buffer::part(std::int64_t firstNumber, std::int64_t rowCount, std::int64_t columnCount) const
 {
+    return viewedAs({data() + firstNumber, rowCount, columnCount});
+}
+
+Buffer Buffer::viewedAs(Matrix view) const
+{
     auto storage = std::make_shared<Storage>();
     storage->device = m_storage->device;
-    storage->matrix = {data() + firstNumber, rowCount, columnCount};
+    storage->matrix = view;
     storage->whole = m_storage->whole ? m_storage->whole : m_storage;
     return Buffer(std::move(storage));
 }

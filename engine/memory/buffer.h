@@ -30,6 +30,7 @@ public:
     Matrix matrix() const { return defined() ? m_storage->matrix : Matrix(); }
     std::int64_t rows() const { return matrix().rows; }
     std::int64_t columns() const { return matrix().columns; }
+    NumberFormat format() const { return matrix().format; }
     std::int64_t count() const { return rows() * columns(); }
     /// In the device's memory.
     float* data() const { return matrix().data; }
@@ -50,7 +51,9 @@ public:
     /// Neighbouring numbers in another shape, without a copy. libtorch's autograd does not follow this one.
     Buffer part(std::int64_t firstNumber, std::int64_t rowCount, std::int64_t columnCount) const;
 
-    /// A copy only if it lies elsewhere.
+    /// Its memory, or some of it, seen as that matrix.
+    Buffer viewedAs(Matrix view) const;
+    /// As float32. It is a copy only if it lies elsewhere or has another format.
     Buffer onHost() const;
     std::vector<float> toVector() const;
 
@@ -69,7 +72,7 @@ inline Matrix out(const Buffer& buffer)
 
 inline ConstMatrix in(const Buffer& buffer)
 {
-    return {buffer.data(), buffer.rows(), buffer.columns()};
+    return {buffer.data(), buffer.rows(), buffer.columns(), buffer.format()};
 }
 
 } // namespace gnnscope

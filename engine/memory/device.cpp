@@ -2,6 +2,8 @@
 #include "engine/kernels/interface/gpu.h"
 #include "profiling/span_recorder.h"
 
+#include <bit>
+
 namespace gnnscope {
 
 namespace {
@@ -35,7 +37,17 @@ public:
         std::ranges::copy(numbers, buffer.data());
     }
 
-    Buffer onHost(const Buffer& buffer) override { return buffer; }
+    Buffer onHost(const Buffer& buffer) override
+    {
+        if (buffer.format() == NumberFormat::Float32) {
+            return buffer;
+        }
+        // A bfloat16 is the upper half of a float32.
+        Buffer widened = allocate(buffer.rows(), buffer.columns());
+        std::ranges::transform(std::span(buffer.as<std::uint16_t>(), buffer.count()), widened.data(),
+                               [](std::uint32_t half) { return std::bit_cast<float>(half << 16); });
+        return widened;
+    }
 };
 
 class OwnGpuDevice final : public Device {
@@ -93,12 +105,18 @@ Buffer Device::parameter(std::span<const float> numbers, const ParameterShape& s
 
 Buffer Device::slice(const Buffer& buffer, std::int64_t firstRow, std::int64_t rows)
 {
-    return buffer.part(firstRow * buffer.columns(), rows, buffer.columns());
+    return buffer.viewedAs(out(buffer).someRows(firstRow, rows));
+}
+
+Buffer Device::allocateAs(NumberFormat format, std::int64_t rows, std::int64_t columns)
+{
+    const Buffer room = allocate(rows, roomOf(columns, format));
+    return format == NumberFormat::Float32 ? room : room.viewedAs({room.data(), rows, columns, format});
 }
 
 Buffer Device::allocateLike(const Buffer& other)
 {
-    return other.defined() ? allocate(other.rows(), other.columns()) : Buffer();
+    return other.defined() ? allocateAs(other.format(), other.rows(), other.columns()) : Buffer();
 }
 
 Buffer Device::copyIn(std::span<const float> numbers, std::int64_t rows, std::int64_t columns)

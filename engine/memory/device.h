@@ -34,6 +34,7 @@ public:
     virtual Buffer onHost(const Buffer& buffer) = 0;
     virtual Buffer slice(const Buffer& buffer, std::int64_t firstRow, std::int64_t rows);
 
+    Buffer allocateAs(NumberFormat format, std::int64_t rows, std::int64_t columns);
     /// Not defined if the other is not.
     Buffer allocateLike(const Buffer& other);
     Buffer allocateBytes(std::int64_t bytes) { return allocate(floatsFor(bytes), 1); }

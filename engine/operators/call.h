@@ -64,9 +64,12 @@ struct StepCall {
     Block block;
     bool inputNeedsGradient = false;
 
-    Buffer newResult() const { return kernels.device.allocate(rows, step.width); }
-    Buffer newInputGradient() const { return kernels.device.allocate(inputRows, step.inputWidth); }
-    Epilogue epilogue(const StepInputs& inputs) const { return {inputs.bias.data(), inputs.addend.data(), step.relu}; }
+    Buffer newResult() const { return kernels.device.allocateAs(step.format, rows, step.width); }
+    Buffer newInputGradient() const { return kernels.device.allocateAs(step.inputFormat, inputRows, step.inputWidth); }
+    Epilogue epilogue(const StepInputs& inputs) const
+    {
+        return {inputs.bias.data(), inputs.addend.data(), step.relu, inputs.addend.format()};
+    }
 };
 
 } // namespace gnnscope

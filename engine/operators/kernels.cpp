@@ -25,11 +25,21 @@ Buffer Kernels::columnsOf(const Buffer& input, std::int64_t from, std::int64_t c
     return result;
 }
 
+Buffer Kernels::converted(Buffer input, NumberFormat format)
+{
+    if (!input.defined() || input.format() == format) {
+        return input;
+    }
+    Buffer result = device.allocateAs(format, input.rows(), input.columns());
+    (*this)->pointwise(in(input), {}, out(result));
+    return result;
+}
+
 Buffer Kernels::padded(const Buffer& input, std::int64_t rows)
 {
-    Buffer result = device.allocate(rows, input.columns());
-    (*this)->pointwise(in(input), {}, {result.data(), input.rows(), input.columns()});
-    (*this)->fillWithZeros({out(result).row(input.rows()), rows - input.rows(), input.columns()});
+    Buffer result = device.allocateAs(input.format(), rows, input.columns());
+    (*this)->pointwise(in(input), {}, out(result).someRows(0, input.rows()));
+    (*this)->fillWithZeros({out(result).row(input.rows()), rows - input.rows(), out(result).roomOfRow()});
     return result;
 }
 
@@ -46,8 +56,9 @@ void Kernels::accumulate(Buffer& total, Buffer& more)
     if (total.isShared()) {
         total = padded(total, total.rows());
     }
-    const Matrix first{total.data(), shorter.rows(), shorter.columns()};
-    (*this)->pointwise({first.data, first.rows, first.columns}, {.addend = shorter.data()}, first);
+    (*this)->pointwise(in(total).someRows(0, shorter.rows()),
+                       {.addend = shorter.data(), .addendFormat = shorter.format()},
+                       out(total).someRows(0, shorter.rows()));
 }
 
 } // namespace gnnscope

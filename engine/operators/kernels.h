@@ -20,6 +20,8 @@ struct Kernels {
 
     /// A copy of `count` columns, from the column `from` on.
     Buffer columnsOf(const Buffer& input, std::int64_t from, std::int64_t count, float scale = 1);
+    /// The input itself, if it has that format already.
+    Buffer converted(Buffer input, NumberFormat format);
     /// A copy, with rows of zeros after its own.
     Buffer padded(const Buffer& input, std::int64_t rows);
     /// Adds `more` to `total`, and uses it up. Either may be undefined or lack its last rows, which are then zero.

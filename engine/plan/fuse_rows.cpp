@@ -13,7 +13,10 @@ bool canChain(const Step& step, const Tuning& tuning)
     // A bias, an addition or a ReLU on nodes joins the step before it only under `fuse`.
     const bool wanted =
         isEdges(step.domain) ? tuning.fuseEdges : tuning.fuseNodes && (tuning.fuse || !step.isEpilogueAlone());
-    return wanted && step.worksOnRows() && step.region == none && !step.inFusedLayer();
+    // A region computes in float32.
+    const bool multipliesInBfloat16 =
+        tuning.mixedPrecision && step.kind == OperatorKind::Transform && !isEdges(step.domain);
+    return wanted && !multipliesInBfloat16 && step.worksOnRows() && step.region == none && !step.inFusedLayer();
 }
 
 /// Products alone save little by fusing, and a block's turn at each gradient of wide weights pushes the others out of

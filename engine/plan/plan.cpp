@@ -4,6 +4,7 @@
 #include "engine/plan/folding.h"
 #include "engine/plan/fused_layers.h"
 #include "engine/plan/hoist.h"
+#include "engine/plan/mixed_precision.h"
 #include "engine/plan/regions.h"
 #include "support/errors.h"
 #include "support/text.h"
@@ -408,6 +409,9 @@ Plan makePlan(const Model& model, Task task, const Variant& variant, const DataF
     fuseLayers(plan, tuning, facts.nodes);
     if (variant.backend().implementation == Implementation::OwnKernels) {
         fuseRows(plan, model, tuning, facts.fewerTargets);
+    }
+    if (tuning.mixedPrecision && !model.temporal) {
+        mixPrecision(plan, model, tuning, facts);
     }
     return plan;
 }

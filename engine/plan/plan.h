@@ -21,8 +21,11 @@ struct Plan {
     std::vector<Step> steps;
     std::vector<Region> regions;
     std::vector<DerivedWeights> derived;
-    bool hoisted = false;     ///< some of its steps stand for no operator of the model as it is written
+    bool hoisted = false; ///< some of its steps stand for no operator of the model as it is written
+    NumberFormat featureFormat = NumberFormat::Float32;
     std::vector<int> written; ///< on a stream, the value that each StoreWrite takes its rows from
+
+    NumberFormat formatOf(int value) const { return value == 0 ? featureFormat : steps[value - 1].format; }
 };
 
 /// What the planner knows of the data.

@@ -99,7 +99,7 @@ const float* Evaluator::parameterOf(int op, int after) const
 Row Evaluator::value(int op, std::int64_t row) const
 {
     Row known = knownRow(op, row, m_memories[op].values, m_evidence != nullptr ? m_evidence->values[op] : nullptr);
-    return m_rounding.disturbed(known.empty() ? remembered(op, row, &Evaluator::computeValue) : std::move(known), op);
+    return m_rounding.asStored(known.empty() ? remembered(op, row, &Evaluator::computeValue) : std::move(known), op);
 }
 
 void Evaluator::addToColumns(Row& sum, double factor, const Row& row) const

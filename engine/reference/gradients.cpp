@@ -44,8 +44,7 @@ Row Evaluator::gradient(int op, std::int64_t row) const
 {
     const bool mayUseEvidence = m_evidence != nullptr && m_memories.back().gradients.empty();
     Row known = knownRow(op, row, m_memories[op].gradients, mayUseEvidence ? m_evidence->gradients[op] : nullptr);
-    return m_rounding.disturbed(known.empty() ? remembered(op, row, &Evaluator::computeGradient) : std::move(known),
-                                op);
+    return m_rounding.asStored(known.empty() ? remembered(op, row, &Evaluator::computeGradient) : std::move(known), op);
 }
 
 Row Evaluator::computeGradient(int op, std::int64_t row) const

@@ -16,6 +16,7 @@ public:
     struct Habits {
         bool sumsColumnsInSequence = false; ///< in a batch norm, as libtorch does
         double unitOfMessages = 0;          ///< the relative error of what a sum over neighbours reads, as in bfloat16
+        double unitOfValues = 0;            ///< likewise of every value and gradient, where that is more than float32's
     };
 
     Rounding() = default;
@@ -40,6 +41,12 @@ public:
             row[column] = disturbed(row[column], place, unit);
         }
         return row;
+    }
+
+    /// A value or a gradient on its way from one operator to the next.
+    Row asStored(Row row, int place) const
+    {
+        return disturbed(std::move(row), place, std::max(unitOfTrial, m_habits.unitOfValues));
     }
 
     double slopeOf(const Mapping& mapping, double value, int place) const

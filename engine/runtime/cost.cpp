@@ -29,7 +29,7 @@ public:
         return core(step, Direction::Forward) +
                pointwiseWork(rowsOf(step), step.width, countOf({step.bias != none, step.addend != none, step.relu}),
                              countOf({step.addend != none})) +
-               pointwiseWork(rowsOf(step), -widthKeptInCache(step), 0, 1);
+               pointwiseWork(rowsOf(step), -widthKeptInCache(step), 0, 1) + savedByFormats(step);
     }
 
     Work backward(const Step& step) const
@@ -40,7 +40,7 @@ public:
         const Work epilogue = pointwiseWork(rowsOf(step), step.width, countOf({step.bias != none, step.relu}),
                                             countOf({step.relu, passesOn && step.relu, passesOn && hasEpilogue}));
         const bool goesFurther = step.inputNeedsGradient || step.other != none || step.weight != none;
-        return goesFurther ? epilogue + core(step, Direction::Backward) : epilogue;
+        return (goesFurther ? epilogue + core(step, Direction::Backward) : epilogue) + savedByFormatsBackward(step);
     }
 
     /// A region moves only its inputs, its outputs, its weights and the edges' ends. Its last step answers for them.
@@ -87,15 +87,45 @@ private:
     std::int64_t rowsOf(const Step& step) const { return m_problem.rowsOf(step); }
     int widthOf(int value) const { return value == 0 ? m_problem.model.sizes.features : m_plan.steps[value - 1].width; }
 
-    /// Of what a step of a fused layer reads and writes.
-    int widthKeptInCache(const Step& step) const
+    /// Whether the step's fused layer gives that value.
+    bool comesFromOwnLayer(const Step& step, int value) const
     {
         const auto* first = &step;
         while (first->fusedBefore) {
             --first;
         }
-        const auto isOwn = [&](int value) { return value > first - m_plan.steps.data(); };
-        return (isOwn(step.input) ? step.inputWidth : 0) + (countOf({isOwn(step.addend), step.transient}) * step.width);
+        return value > first - m_plan.steps.data();
+    }
+
+    /// Of what a step of a fused layer reads and writes.
+    int widthKeptInCache(const Step& step) const
+    {
+        return (comesFromOwnLayer(step, step.input) ? step.inputWidth : 0) +
+               (countOf({comesFromOwnLayer(step, step.addend), step.transient}) * step.width);
+    }
+
+    /// Bytes are counted as float32, so this takes off half of them for so many `matrices` in bfloat16.
+    static Work savedBy(NumberFormat format, std::int64_t rows, int width, int matrices)
+    {
+        return pointwiseWork(rows, roomOf(width, format) - width, 0, matrices);
+    }
+
+    Work savedByFormats(const Step& step) const
+    {
+        const bool readsInput = !step.sparseInput && !comesFromOwnLayer(step, step.input);
+        const bool readsAddend = step.addend != none && !comesFromOwnLayer(step, step.addend);
+        return savedBy(step.inputFormat, m_problem.rowsIn(step.inputDomain), step.inputWidth, countOf({readsInput})) +
+               savedBy(step.format, rowsOf(step), step.width, countOf({!step.transient})) +
+               (readsAddend ? savedBy(m_plan.formatOf(step.addend), rowsOf(step), step.width, 1) : Work());
+    }
+
+    Work savedByFormatsBackward(const Step& step) const
+    {
+        // Each product or sum of the backward pass moves one matrix of the input's shape and one of the result's.
+        const int kernels = step.isEpilogueAlone() ? 0 : countOf({step.inputNeedsGradient, step.weight != none});
+        return savedBy(step.inputFormat, m_problem.rowsIn(step.inputDomain), step.inputWidth,
+                       step.sparseInput ? 0 : kernels) +
+               savedBy(step.format, rowsOf(step), step.width, kernels + countOf({step.relu}));
     }
 
     Work core(const Step& step, Direction direction) const

@@ -113,6 +113,7 @@ void Executor::passOn(Kernels& kernels, const Step& step, StepGradients found, B
 {
     const auto toValue = [&](int value, Buffer& gradient) {
         if (value > 0 && m_plan.steps[value - 1].needsBackward) {
+            gradient = kernels.converted(std::move(gradient), m_plan.formatOf(value));
             kernels.accumulate(ofValues[value], gradient);
         }
     };
@@ -164,8 +165,9 @@ void Executor::runAlone(StepRunner& runner, int value, Buffers& values, const Pa
 {
     const Step& step = m_plan.steps[value - 1];
     // Without a witness, the check of one row would have to work out its neighbours' neighbours.
-    const Buffer witness =
-        kept != nullptr && step.transient ? m_device.allocate(m_problem.rowsOf(step), step.width) : Buffer();
+    const Buffer witness = kept != nullptr && step.transient
+                               ? m_device.allocateAs(step.format, m_problem.rowsOf(step), step.width)
+                               : Buffer();
     values[value] = runStep(runner, step, values, mode, witness);
     if (kept != nullptr) {
         kept->values[value] = step.transient ? witness : values[value];

@@ -144,7 +144,7 @@ private:
     {
         const Step& step = call.step;
         const Epilogue epilogue = call.epilogue(inputs);
-        Buffer output = m_device.allocate(call.rows, step.transient ? 0 : step.width);
+        Buffer output = m_device.allocateAs(step.format, call.rows, step.transient ? 0 : step.width);
         if (step.fusedBefore) {
             saved = {.input = inputs.input, .weight = inputs.weight};
         }
@@ -160,12 +160,13 @@ private:
         if (!step.fusedBefore) {
             m_layer.graph = m_graphs.sumOf(step).plainMatrix();
         }
-        LayerStage stage{.input = {inputs.input.data(), output.rows(), step.inputWidth},
-                         .weights = in(inputs.weight),
-                         .epilogue = epilogue,
-                         .output = {(step.transient ? inputs.witness : output).data(), output.rows(), step.width},
-                         .inputStage = stageGiving(inputs.input),
-                         .addendStage = stageGiving(inputs.addend)};
+        LayerStage stage{
+            .input = {inputs.input.data(), output.rows(), step.inputWidth, inputs.input.format()},
+            .weights = in(inputs.weight),
+            .epilogue = epilogue,
+            .output = {(step.transient ? inputs.witness : output).data(), output.rows(), step.width, step.format},
+            .inputStage = stageGiving(inputs.input),
+            .addendStage = stageGiving(inputs.addend)};
         stage.input.data = stage.inputStage == none ? stage.input.data : nullptr;
         stage.epilogue.addend = stage.addendStage == none ? epilogue.addend : nullptr;
         m_layer.stages.push_back(stage);

@@ -55,7 +55,9 @@ std::shared_ptr<Summation> makeSummation(const Graph& matrix, const PreparedInpu
 {
     const auto withoutTiles = [&]() -> std::unique_ptr<Summation> {
         if (kernels.gpu == nullptr) {
-            return makeWalkedSum(matrix, inputs.tuning.walk, tileRows, kernels);
+            Walk walk = inputs.tuning.walk;
+            walk.bfloat16 = walk.bfloat16 || inputs.tuning.mixedPrecision;
+            return makeWalkedSum(matrix, walk, tileRows, kernels);
         }
         if (inputs.tuning.cusparse) {
             return std::make_unique<CusparseSum>(matrix, kernels.device, *kernels.gpu);

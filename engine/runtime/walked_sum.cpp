@@ -91,7 +91,7 @@ void WalkedSum::run(ConstMatrix input, const Epilogue& epilogue, Matrix output)
     const bool apart = m_walk.layout != Layout::RowMajor;
     const std::int64_t itemBytes = m_walk.bfloat16 ? 2 : 4;
     Buffer packed;
-    if (apart || m_walk.bfloat16) {
+    if (apart || (m_walk.bfloat16 && !input.inBfloat16())) {
         packed = m_device.allocateBytes(input.rows * width * itemBytes);
         packBlocks(m_context, input, apart ? blockColumns : width, m_walk.bfloat16, packed.data());
     }

@@ -2,7 +2,22 @@
 
 #include "engine/workloads/plan_stages.h"
 
+#include <format>
+
 namespace gnnscope {
+namespace {
+
+std::string noteOfMixedPrecision(const Plan& plan, const InstructionSet& instructions)
+{
+    return std::format(
+        "Mixed precision keeps the results of {} of the {} steps in bfloat16. {}",
+        std::ranges::count(plan.steps, NumberFormat::Bfloat16, &Step::format), plan.steps.size(),
+        instructions.multipliesBfloat16
+            ? "Their matrix multiplications use bfloat16 instructions, and so can pass the roofline's float32 peak."
+            : "Matrix multiplications are in float32, since this instruction set has none for bfloat16.");
+}
+
+} // namespace
 
 PlannedProgram::PlannedProgram(std::shared_ptr<const Problem> shared, const Variant& chosen)
     : ArenaProgram(std::move(shared), chosen), m_executor(problem(), makePlan(problem(), chosen), device())
@@ -67,9 +82,10 @@ Evidence PlannedProgram::evidenceOf(StepRunner& runner, const Buffer& features, 
     Evidence evidence{
         .values = noneHeld, .habits = {.sumsColumnsInSequence = !ownKernels()}, .gradients = noneHeld, .owner = kept};
     // bfloat16 keeps eight bits of one factor, and TF32 eleven of both.
-    if (tuning().walk.bfloat16) {
+    if (tuning().walk.bfloat16 || tuning().mixedPrecision) {
         evidence.allowance = 0.02;
         evidence.habits.unitOfMessages = 0x1p-8;
+        evidence.habits.unitOfValues = tuning().mixedPrecision ? 0x1p-8 : 0;
     } else if (tuning().tiling.leastFill && variant().backend().onGpu) {
         evidence.allowance = 0.01;
         evidence.habits.unitOfMessages = 0x1p-9;
@@ -119,6 +135,9 @@ void PlannedProgram::describeOperators(const std::map<int, Work>& work, Run& run
         std::ranges::none_of(plan().steps, &Step::sumsNeighbours)) {
         run.notes.emplace_back("Tiles, blocks, layout, id width and precision act on sums and means of neighbours, and "
                                "this model has none.");
+    }
+    if (tuning().mixedPrecision) {
+        run.notes.push_back(noteOfMixedPrecision(plan(), findInstructionSet(tuning().instructionSet)));
     }
     if (tuning().maxK > 0 && std::ranges::count(plan().steps, OperatorKind::MaxK, &Step::kind) == 0) {
         run.notes.emplace_back("MaxK replaces ReLUs on nodes, and this model has none.");

@@ -23,6 +23,8 @@ void memory(Report& report, const std::string& file);
 /// A child of `memory`, which prints the resident bytes of "ROW,FILE".
 void residentMemory(Report& report, const std::string& rowAndFile);
 void limits(Report& report, const std::string& file);
+void libraries(Report& report, const std::string& file);
+void mixedPrecision(Report& report, const std::string& file);
 void window(Report& report, const std::string& file);
 void scale(Report& report, const std::string& file);
 void aggregation(Report& report, const std::string& file);
@@ -55,6 +57,8 @@ inline constexpr auto allBenchmarks = std::to_array<Benchmark>({{"peers", peers,
                                                                 {"layer-memory", layerMemory},
                                                                 {"memory", memory, "ind.cora.x"},
                                                                 {"limits", limits},
+                                                                {"libraries", libraries},
+                                                                {"mixed-precision", mixedPrecision},
                                                                 {"window", window, "ind.cora.x"},
                                                                 {"scale", scale},
                                                                 {"aggregation", aggregation},

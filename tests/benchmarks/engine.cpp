@@ -53,18 +53,19 @@ void self(Report& report, const std::string& /*file*/)
 void accuracy(Report& report, const std::string& file)
 {
     report.table({"`cpu`", "On the test part", "Target"});
-    const auto trainRow = [&](const std::string& title, const Workload& workload, int epochs, int seeds,
-                              double target) {
+    const auto trainRow = [&](const std::string& title, const Workload& workload, int epochs, int seeds, double target,
+                              const char* variant = "cpu") {
         if (workload.graph.name.empty()) {
             Report::row({title, "not run: the folder of `--data` lacks it", ""});
-            return;
+            return 0.0;
         }
         Track track(workload);
         std::vector<Training> trainings(seeds);
         for (int seed = 0; seed < seeds; ++seed) {
             const Problem problem = track.workbench().problemFor(seed);
             train(
-                *prepareProgram(problem, Variant("cpu")), problem, epochs, Cancellation(), [](int) {}, trainings[seed]);
+                *prepareProgram(problem, Variant(variant)), problem, epochs, Cancellation(), [](int) {},
+                trainings[seed]);
         }
         Run run;
         summariseTrainings(trainings, track.problem(), run);
@@ -75,10 +76,14 @@ void accuracy(Report& report, const std::string& file)
                          ? "average precision " + formatShare(score)
                          : std::format("accuracy {} ± {}", formatShare(score), run.metrics.text(metric::testSpread)),
                      report.target(formatShare(target), score >= target)});
+        return score;
     };
     Workload cora = coraWorkload(file, "train");
     cora.settings["dropout"] = 0.5;
-    trainRow("GCN on Cora's public split, `hidden=16`, `dropout=0.5`, 200 epochs, 10 seeds", cora, 200, 10, 0.79);
+    const double inFloat32 =
+        trainRow("GCN on Cora's public split, `hidden=16`, `dropout=0.5`, 200 epochs, 10 seeds", cora, 200, 10, 0.79);
+    trainRow("The same with `precision=mixed`, to be within one point", cora, 200, 10, inFloat32 - 0.01,
+             "cpu,precision=mixed");
     trainRow("GIN on MUTAG, with a sum readout and seeded splits, likewise",
              {.graph = {.name = dataSet("MUTAG")}, .model = "gin", .task = "train"}, 200, 10, 0.75);
     for (const auto& [model, title] : {std::pair("tgat", "TGAT"), std::pair("tgn", "TGN")}) {

@@ -5,9 +5,8 @@
 #include "engine/kernels/cpu/dense.h"
 #include "engine/kernels/cpu/roofs.h"
 #include "engine/kernels/cpu/tasks.h"
-#include "engine/memory/arena.h"
 #include "profiling/roofline.h"
-#include "tests/benchmarks/measuring.h"
+#include "tests/benchmarks/kernel_races.h"
 
 #include <atomic>
 #include <bit>
@@ -15,40 +14,6 @@
 
 namespace gnnscope::benchmark {
 namespace {
-
-/// The second program's speed-up over the first.
-double duel(const std::function<double()>& first, const std::function<double()>& second)
-{
-    return speedupIn(race({first, second}, 21), 1);
-}
-
-std::function<double()> timed(std::function<void()> work)
-{
-    return [work = std::move(work)] {
-        const Stopwatch clock;
-        work();
-        return clock.milliseconds();
-    };
-}
-
-/// An input and an output of width 128, on huge pages as a pass has them.
-struct Operands {
-    static constexpr std::int64_t width = 128;
-
-    explicit Operands(std::int64_t rows) : input(filled(rows)), output(filled(rows)) {}
-
-    Matrix filled(std::int64_t rows)
-    {
-        auto* numbers = static_cast<float*>(memory.allocator()(rows * width * sizeof(float)));
-        std::fill_n(numbers, rows * width, 0.01F);
-        return {numbers, rows, width};
-    }
-    static ConstMatrix read(Matrix matrix) { return {matrix.data, matrix.rows, matrix.columns}; }
-
-    HostBlocks memory{true};
-    Matrix input;
-    Matrix output;
-};
 
 /// Each product takes turns with as many bare multiply-adds, since the peak of a shared machine drifts.
 void productsNearPeak(Report& report, const KernelContext& context)

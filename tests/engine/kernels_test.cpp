@@ -285,6 +285,42 @@ private Q_SLOTS:
         });
     }
 
+    void productsOfBfloat16Rows()
+    {
+        forEachTrial([](Trial& trial) {
+            // The narrow side is float32, and so may be odd.
+            const std::int64_t narrow = trial.width;
+            const std::int64_t even = 2L * (1 + trial.random.below(50));
+            Numbers halves(trial.rows, even / 2);
+            Numbers wide(trial.rows, even, trial.random);
+            Numbers other(trial.rows, narrow, trial.random);
+            Numbers weights(even, narrow, trial.random);
+            const ConstMatrix rounded{halves.data(), trial.rows, even, NumberFormat::Bfloat16};
+            const Matrix roundedOut{halves.data(), trial.rows, even, NumberFormat::Bfloat16};
+            pointwise(trial.context, wide.in(), {}, roundedOut);
+            Exact product(trial.rows * narrow);
+            Exact ofInput(trial.rows * even);
+            Exact ofWeights(even * narrow);
+            for (std::int64_t row = 0; row < trial.rows; ++row) {
+                for (std::int64_t step = 0; step < even; ++step) {
+                    for (std::int64_t column = 0; column < narrow; ++column) {
+                        product[(row * narrow) + column] += double{wide.at(row, step)} * weights.at(step, column);
+                        ofInput[(row * even) + step] += double{other.at(row, column)} * weights.at(step, column);
+                        ofWeights[(step * narrow) + column] += double{wide.at(row, step)} * other.at(row, column);
+                    }
+                }
+            }
+            Numbers output(trial.rows, narrow);
+            Numbers weightsGradient(even, narrow);
+            transform(trial.context, rounded, weights.in(), {}, output.out());
+            weightGradient(trial.context, rounded, other.in(), weightsGradient.out());
+            transformBackward(trial.context, other.in(), weights.in(), roundedOut);
+            pointwise(trial.context, rounded, {}, wide.out());
+            return output.equals(product, 0.015, 1) && weightsGradient.equals(ofWeights, 0.015, 1) &&
+                   wide.equals(ofInput, 0.015, 1);
+        });
+    }
+
     void epiloguesAndTheirGradients()
     {
         forEachTrial([](Trial& trial) {

@@ -96,7 +96,10 @@ private Q_SLOTS:
                 randomProblem(seed, files[seed % files.size()], seed % 11 < 2 ? Task::Infer : Task::Train);
             Checker checker(problem, never);
             for (const char* variant : {"cpu,precision=bf16", "cpu,precision=bf16,layout=blocked,edge-tiling=16",
-                                        "cpu,maxk=3", "cpu,maxk=2,transform-first=off,reorder", "cpu-plain,maxk=4"}) {
+                                        "cpu,precision=mixed", "cpu,precision=mixed,fuse-transform=always,simd=off",
+                                        "cpu,precision=mixed,fuse-transform=always,transform-first=off",
+                                        "cpu-plain,precision=mixed", "cpu,precision=mixed,edge-tiling=16", "cpu,maxk=3",
+                                        "cpu,maxk=2,transform-first=off,reorder", "cpu-plain,maxk=4"}) {
                 QCOMPARE(faultOf(checker, problem, variant), "");
             }
         }
@@ -107,6 +110,33 @@ private Q_SLOTS:
         const Problem problem = problemOf({.graph = graphOf(3, {{0, 2}, {1, 2}}), .features = {1, {1.001F, 259, 0}}},
                                           {.text = "model m():\n  return sum(source(x))"});
         QCOMPARE(outputOf(problem, "cpu,precision=bf16"), (std::vector<float>{0, 0, 261}));
+    }
+
+    void mixedPrecisionRoundsActivationsButSumsInFloat32()
+    {
+        // The first sums are 257 and 258, of which bfloat16 holds only the second. Added up in it, both would be 256.
+        const Problem problem = problemOf({.graph = graphOf(5, {{0, 3}, {1, 3}, {2, 3}, {3, 4}}),
+                                           .features = {2, {256, 256, 1, 1, 0, 1, 0, 0, 0, 0}}},
+                                          {.text = "model m():\n  return sum(source(sum(source(x))))"});
+        QCOMPARE(outputOf(problem, "cpu").at(8), 257);
+        QCOMPARE(outputOf(problem, "cpu,precision=mixed"), (std::vector<float>{0, 0, 0, 0, 0, 0, 0, 0, 256, 258}));
+    }
+
+    void mixedPrecisionHalvesTheBytesOfGraphSage()
+    {
+        Random random(1, "graph");
+        const Problem problem =
+            problemOf({.graph = buildGraph(awkwardEdges(random, 3000))}, openModel("sage"), {.task = "train"});
+        const Plan plan = makePlan(problem, Variant("cpu,precision=mixed"));
+        QCOMPARE(plan.featureFormat, NumberFormat::Bfloat16);
+        QCOMPARE(std::ranges::count(plan.steps, NumberFormat::Float32, &Step::format), 1);
+        const auto bytesOf = [&](const char* variant) {
+            Run run;
+            prepareProgram(problem, Variant(variant))->describe(run, never);
+            return run.metrics.value(metric::leastBytes).value_or(0);
+        };
+        const double share = bytesOf("cpu,precision=mixed") / bytesOf("cpu,fuse-nodes=off");
+        QVERIFY2(share > 0.5 && share < 0.65, std::to_string(share).c_str());
     }
 
     void maxKKeepsTheLargestEvenBelowZeroAndTheFirstOfEquals()

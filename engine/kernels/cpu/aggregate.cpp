@@ -19,7 +19,7 @@
 #define HWY_TARGET_INCLUDE "engine/kernels/cpu/aggregate.cpp"
 #include <hwy/foreach_target.h>
 
-#include "engine/kernels/cpu/vectors-inl.h"
+#include "engine/kernels/cpu/formats-inl.h"
 
 #include <hwy/cache_control.h>
 
@@ -138,6 +138,7 @@ HWY_INLINE void aggregateBlock(const AggregateJob& job, const Segment& segment, 
     }
 
     const std::int64_t rowStart = (segment.target - job.firstRow) * job.output.columns;
+    const bool mixed = mixesFormats(job.epilogue, job.output);
     HWY_UNROLL(8)
     for (int index = 0; index < vectors; ++index) {
         float* saved = partial + column + (index * lanes);
@@ -146,6 +147,8 @@ HWY_INLINE void aggregateBlock(const AggregateJob& job, const Segment& segment, 
         const std::int64_t at = job.block.first + column + offset;
         if (!segment.last) {
             hn::Store(total, floats, saved);
+        } else if (mixed) {
+            hn::StoreU(total, floats, partial + column + offset);
         } else if (job.tile.targets != nullptr) {
             addTo(job.output.data + rowStart + at, total, loaded, (index * lanes) - offset);
         } else {
@@ -153,7 +156,10 @@ HWY_INLINE void aggregateBlock(const AggregateJob& job, const Segment& segment, 
                           loaded, job.streamOutput);
         }
     }
-    if (segment.last) {
+    if (segment.last && mixed) {
+        storeInFormat(partial + column, NumberFormat::Float32, job.epilogue, job.output, segment.target - job.firstRow,
+                      job.block.first + column, count, job.streamOutput, probe);
+    } else if (segment.last) {
         touchResult(probe, job.epilogue, job.output.data, rowStart, job.block.first + column, count);
     }
 }
@@ -256,7 +262,15 @@ void run(const KernelContext& context, AggregateJob job)
 
 ColumnBlock allOf(ConstMatrix input)
 {
-    return {.input = input.data, .stride = input.columns, .count = input.columns};
+    return {.input = input.data, .stride = input.columns, .bfloat16 = input.inBfloat16(), .count = input.columns};
+}
+
+Combine sumFor(const float* weights, const ColumnBlock& block)
+{
+    if (block.bfloat16) {
+        return Combine::RoundedSum;
+    }
+    return weights != nullptr ? Combine::WeightedSum : Combine::Sum;
 }
 
 } // namespace
@@ -264,8 +278,8 @@ ColumnBlock allOf(ConstMatrix input)
 void aggregateTile(const KernelContext& context, const EdgeTile& tile, const ColumnBlock& block,
                    const Epilogue& epilogue, Matrix output)
 {
-    const Combine exact = tile.weights != nullptr ? Combine::WeightedSum : Combine::Sum;
-    run(context, {block.bfloat16 ? Combine::RoundedSum : exact, tile, block, epilogue, output});
+
+    run(context, {sumFor(tile.weights, block), tile, block, epilogue, output});
 }
 
 void aggregateSum(const KernelContext& context, const Adjacency& graph, ConstMatrix input, const Epilogue& epilogue,
@@ -280,7 +294,7 @@ void aggregateSomeRows(const KernelContext& context, const Adjacency& graph, Con
                        const Epilogue& epilogue, const TaskRange& rows, Matrix output)
 {
     GNNSCOPE_ENTRY_FOR(context, aggregateTask)(
-        {.combine = graph.weights != nullptr ? Combine::WeightedSum : Combine::Sum,
+        {.combine = sumFor(graph.weights, allOf(input)),
          .tile = {.offsets = graph.offsets, .sources = graph.sources, .weights = graph.weights, .rows = input.rows},
          .block = allOf(input),
          .epilogue = epilogue,

@@ -37,6 +37,7 @@ struct WeightGradientJob {
     ConstMatrix input;
     ConstMatrix gradient;
     float* partials; ///< for each task, input.columns padded rows
+    bool paired = false;
     bool prefetch = false;
 };
 
@@ -72,9 +73,9 @@ struct Lookahead {
 
 Lookahead lookAhead(ConstMatrix first, ConstMatrix second, std::int64_t row, std::int64_t rows, std::int64_t tiles)
 {
-    const auto rowsOf = [&](ConstMatrix matrix) { return std::span(matrix.row(row), rows * matrix.columns); };
+    const auto rowsOf = [&](ConstMatrix matrix) { return std::span(matrix.row(row), rows * matrix.roomOfRow()); };
     return {{rowsOf(first), rowsOf(second)},
-            static_cast<std::size_t>(paddedToLine(rows * (first.columns + second.columns) / tiles))};
+            static_cast<std::size_t>(paddedToLine(rows * (first.roomOfRow() + second.roomOfRow()) / tiles))};
 }
 
 template <class Probe>
@@ -84,7 +85,8 @@ void transformLoops(const TransformJob& job, const TaskRange& rows, Probe probe)
     const Product& product = job.product;
     const float* packed = pack(job.weights, scratch.reserve(packedSize(job.weights)), probe);
     const float* alsoRead = product.streamOutput ? product.epilogue.addend : product.output.data;
-    const ConstMatrix second{alsoRead, product.output.rows, alsoRead != nullptr ? product.output.columns : 0};
+    const ConstMatrix second{alsoRead, product.output.rows, alsoRead != nullptr ? product.output.columns : 0,
+                             product.streamOutput ? product.epilogue.addendFormat : product.output.format};
     for (std::int64_t begin = rows.begin; begin < rows.end; begin += blockRows) {
         const std::int64_t end = std::min(begin + blockRows, rows.end);
         Lookahead lookahead =
@@ -96,13 +98,13 @@ void transformLoops(const TransformJob& job, const TaskRange& rows, Probe probe)
 }
 
 /// Adds one panel of a block of nodes to the task's partial result. Here a tile's rows are columns of the input.
-template <int vectors = tileVectors, class Probe>
+template <bool paired, int vectors = tileVectors, class Probe>
 HWY_NOINLINE void gradientPanel(ConstMatrix block, const float* panel, std::int64_t count, float* partial,
                                 std::int64_t partialStride, Lookahead& lookahead, Probe probe)
 {
     if constexpr (vectors > 1) {
         if (vectorsFor(count) < vectors) {
-            gradientPanel<vectors - 1>(block, panel, count, partial, partialStride, lookahead, probe);
+            gradientPanel<paired, vectors - 1>(block, panel, count, partial, partialStride, lookahead, probe);
             return;
         }
     }
@@ -119,7 +121,7 @@ HWY_NOINLINE void gradientPanel(ConstMatrix block, const float* panel, std::int6
         }
         probe.touch(panel, block.rows * vectors * lanes);
         Tile<vectors> tile;
-        multiplyTile<vectors>(inputs, block.columns, panel, block.rows, lookahead, tile);
+        multiplyTile<vectors, paired>(inputs, block.columns, panel, block.rows, lookahead, tile);
         HWY_UNROLL(6)
         for (int row = 0; row < tileRows; ++row) {
             if (row < rows) {
@@ -135,26 +137,50 @@ HWY_NOINLINE void gradientPanel(ConstMatrix block, const float* panel, std::int6
     }
 }
 
+/// A row for each step of the product: the block itself, or a copy with its rows paired or widened.
+template <class Probe>
+ConstMatrix stepsOf(const Factor block, Probe probe)
+{
+    if (!block.paired && block.format == NumberFormat::Float32) {
+        return {block.data, block.depth, block.columns};
+    }
+    thread_local Scratch scratch;
+    const Matrix copy{scratch.reserve(block.steps() * block.columns), block.steps(), block.columns};
+    for (std::int64_t step = 0; step < copy.rows; ++step) {
+        for (std::int64_t column = 0; column < block.columns; column += lanes) {
+            storeUpTo(loadStep(block, step, column), copy.row(step) + column, block.columns - column);
+        }
+    }
+    probe.touch(block.data, roomOf(block.depth * block.columns, block.format));
+    probe.touch(copy.data, copy.rows * copy.columns);
+    return {copy.data, copy.rows, copy.columns};
+}
+
 template <class Probe>
 void weightGradientLoops(const WeightGradientJob& job, const TaskRange& rows, Probe probe)
 {
-    constexpr std::int64_t blockNodes = 64;
+    // Each tile is added to memory once for each block, but a longer block's panel would no longer stay in L1.
+    constexpr std::int64_t blockSteps = 96;
+    const std::int64_t blockNodes = job.paired ? 2 * blockSteps : blockSteps;
     thread_local Scratch scratch;
     const std::int64_t width = job.gradient.columns;
     const std::int64_t stride = paddedToLine(width);
     float* partial = job.partials + (rows.task * job.input.columns * stride);
     std::fill_n(partial, job.input.columns * stride, 0.0F);
     for (std::int64_t begin = rows.begin; begin < rows.end; begin += blockNodes) {
-        const ConstMatrix block{job.input.row(begin), std::min(blockNodes, rows.end - begin), job.input.columns};
-        const Factor gradient{job.gradient.row(begin), block.rows, width, width, 1};
+        const std::int64_t nodes = std::min(blockNodes, rows.end - begin);
+        const ConstMatrix block = stepsOf(factorOf(job.input.someRows(begin, nodes), job.paired), probe);
+        const Factor gradient = factorOf(job.gradient.someRows(begin, nodes), job.paired);
         const float* packed = pack(gradient, scratch.reserve(packedSize(gradient)), probe);
-        const std::int64_t next = begin + block.rows;
+        const std::int64_t next = begin + nodes;
         Lookahead lookahead =
             lookAhead(job.input, job.gradient, next, job.prefetch ? std::min(blockNodes, rows.end - next) : 0,
                       (block.columns + tileRows - 1) / tileRows * panelsOf(width));
         for (std::int64_t column = 0; column < width; column += panelColumns) {
-            gradientPanel(block, packed + (column * block.rows), std::min(panelColumns, width - column),
-                          partial + column, stride, lookahead, probe);
+            const auto addPanel = job.paired ? gradientPanel<hasPairedProduct, tileVectors, Probe>
+                                             : gradientPanel<false, tileVectors, Probe>;
+            addPanel(block, packed + (column * block.rows), std::min(panelColumns, width - column), partial + column,
+                     stride, lookahead, probe);
         }
     }
 }
@@ -181,8 +207,9 @@ bool prefetches(const KernelContext& context, ConstMatrix input)
     return context.prefetchLines > 0 && input.columns <= longRow;
 }
 
-void run(const KernelContext& context, Product product, const Factor& weights)
+void run(const KernelContext& context, Product product, Factor weights)
 {
+    product.paired = weights.paired = multipliesPairs(context, product.input.format, product.output.format);
     // A tile's row is two vectors or more, and must fill a line.
     product.streamOutput = isWorthStreaming(product.output) && 2 * context.instructions.lanes >= floatsPerLine;
     const ConstMatrix& input = product.input;
@@ -216,7 +243,7 @@ void weightGradient(const KernelContext& context, ConstMatrix input, ConstMatrix
     const TaskBounds bounds = splitEvenly(context, input.rows, input.columns * stride / productsPerRead);
     const std::int64_t tasks = std::ssize(bounds) - 1;
     const WeightGradientJob job{input, gradient, scratch.reserve(tasks * result.rows * stride),
-                                prefetches(context, input)};
+                                multipliesPairs(context, input.format, gradient.format), prefetches(context, input)};
     runTasks(context, bounds, GNNSCOPE_ENTRY_FOR(context, weightGradientTask), job);
     sumPartials(context, job.partials, tasks, result);
 }

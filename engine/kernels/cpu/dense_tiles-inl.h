@@ -19,11 +19,23 @@ struct Factor {
     std::int64_t columns;
     std::int64_t depthStride;
     std::int64_t columnStride;
+    NumberFormat format = NumberFormat::Float32;
+    /// For the bfloat16 instruction, which takes two steps at once: each 32 bits of a panel hold two rows' numbers.
+    bool paired = false;
+
+    constexpr std::int64_t steps() const { return paired ? (depth + 1) / 2 : depth; }
 };
 
-inline Factor factorOf(ConstMatrix matrix)
+inline Factor factorOf(ConstMatrix matrix, bool paired = false)
 {
-    return {matrix.data, matrix.rows, matrix.columns, matrix.columns, 1};
+    return {matrix.data, matrix.rows, matrix.columns, matrix.columns, 1, matrix.format, paired};
+}
+
+/// A product uses the bfloat16 instruction if the processor has it and one of its two tall matrices is in that format.
+inline bool multipliesPairs(const KernelContext& context, NumberFormat first, NumberFormat second)
+{
+    return context.instructions.multipliesBfloat16 &&
+           (first == NumberFormat::Bfloat16 || second == NumberFormat::Bfloat16);
 }
 
 /// All but the right factor.
@@ -31,6 +43,7 @@ struct Product {
     ConstMatrix input;
     Epilogue epilogue;
     Matrix output;
+    bool paired = false; ///< as the right factor is
     bool streamOutput = false;
 };
 
@@ -44,7 +57,7 @@ struct Product {
 #define GNNSCOPE_DENSE_TILES_INL_H
 #endif
 
-#include "engine/kernels/cpu/vectors-inl.h"
+#include "engine/kernels/cpu/formats-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gnnscope::HWY_NAMESPACE {
@@ -70,39 +83,81 @@ constexpr std::int64_t panelsOf(std::int64_t columns)
 
 constexpr std::int64_t packedSize(const Factor& factor)
 {
-    return factor.depth * vectorsFor(factor.columns) * lanes;
+    return factor.steps() * vectorsFor(factor.columns) * lanes;
+}
+
+/// Of one row of the factor, or zeros below its last.
+HWY_INLINE Vector loadFactor(const Factor& factor, std::int64_t row, std::int64_t column)
+{
+    if (row >= factor.depth) {
+        return hn::Zero(floats);
+    }
+    const std::int64_t place = (row * factor.depthStride) + (column * factor.columnStride);
+    if (factor.columnStride == 1) {
+        return loadAs(factor.format, factor.data, place, factor.columns - column);
+    }
+    std::array<float, lanes> numbers{};
+    for (std::int64_t lane = 0; lane < std::min(lanes, factor.columns - column); ++lane) {
+        numbers[lane] = factor.data[place + (lane * factor.columnStride)];
+    }
+    return hn::LoadU(floats, numbers.data());
+}
+
+/// What one step of a product multiplies by.
+HWY_INLINE Vector loadStep(const Factor& factor, std::int64_t step, std::int64_t column)
+{
+#if HWY_TARGET == HWY_AVX3
+    if (factor.paired) {
+        const Vector lower = loadFactor(factor, 2 * step, column);
+        const Vector upper = loadFactor(factor, (2 * step) + 1, column);
+        const auto rounded = [&](Vector value) {
+            return factor.format == NumberFormat::Bfloat16 ? value : hn::PromoteTo(floats, hn::DemoteTo(halves, value));
+        };
+        const hn::RebindToUnsigned<Floats> bits;
+        return hn::Or(rounded(upper), hn::BitCast(floats, hn::ShiftRight<16>(hn::BitCast(bits, rounded(lower)))));
+    }
+#endif
+    return loadFactor(factor, step, column);
 }
 
 /// Copies a factor into panels of a tile's width, each of them contiguous and padded with zeros to whole vectors.
 template <class Probe>
-const float* pack(const Factor& factor, float* packed, Probe probe)
+const float* pack(const Factor factor, float* packed, Probe probe)
 {
     float* next = packed;
     for (std::int64_t first = 0; first < factor.columns; first += panelColumns) {
-        const std::int64_t count = std::min(panelColumns, factor.columns - first);
-        for (std::int64_t step = 0; step < factor.depth; ++step) {
-            const float* from = factor.data + (step * factor.depthStride) + (first * factor.columnStride);
-            for (std::int64_t column = 0; column < count; column += lanes, next += lanes) {
-                if (factor.columnStride == 1) {
-                    hn::Store(loadUpTo(from + column, count - column), floats, next);
-                    continue;
-                }
-                for (std::int64_t lane = 0; lane < lanes; ++lane) {
-                    next[lane] = column + lane < count ? from[(column + lane) * factor.columnStride] : 0;
-                }
+        const std::int64_t end = std::min(first + panelColumns, factor.columns);
+        for (std::int64_t step = 0; step < factor.steps(); ++step) {
+            for (std::int64_t column = first; column < end; column += lanes, next += lanes) {
+                hn::Store(loadStep(factor, step, column), floats, next);
             }
         }
     }
-    probe.touch(factor.data, factor.depth * factor.columns);
+    probe.touch(factor.data, roomOf(factor.depth * factor.columns, factor.format));
     probe.touch(packed, next - packed);
     return packed;
+}
+
+inline constexpr bool hasPairedProduct = HWY_TARGET == HWY_AVX3;
+
+template <bool paired>
+HWY_INLINE Vector addProduct(Vector left, Vector right, Vector sum)
+{
+#if HWY_TARGET == HWY_AVX3
+    if constexpr (paired) {
+        // Written out, since a Highway target for this one instruction would compile every kernel once more.
+        asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(left.raw), "v"(right.raw));
+        return sum;
+    }
+#endif
+    return hn::MulAdd(left, right, sum);
 }
 
 // A product has time to spare for memory. An `Ahead` uses it to ask for what comes next, in beforeTile() or
 // beforeStep().
 
 /// tile[i] = the sum over the steps s of inputs[i][s * stride] times row s of the panel.
-template <int vectors, class Ahead>
+template <int vectors, bool paired = false, class Ahead>
 HWY_INLINE void multiplyTile(const TileInputs& inputs, std::int64_t stride, const float* panel, std::int64_t depth,
                              Ahead& ahead, Tile<vectors>& tile)
 {
@@ -126,64 +181,123 @@ HWY_INLINE void multiplyTile(const TileInputs& inputs, std::int64_t stride, cons
             const Vector left = hn::Set(floats, inputs[row][step * stride]);
             HWY_UNROLL(4)
             for (int index = 0; index < vectors; ++index) {
-                tile[row][index] = hn::MulAdd(left, right[index], tile[row][index]);
+                tile[row][index] = addProduct<paired>(left, right[index], tile[row][index]);
             }
         }
     }
 }
 
-/// Some rows of the input against one panel. A short last tile repeats its last row, and stores only its own.
-template <int vectors = tileVectors, class Ahead, class Probe>
-HWY_NOINLINE void transformPanel(const Product& product, std::int64_t begin, std::int64_t end, const float* panel,
-                                 std::int64_t column, Ahead& shared, Probe probe)
+template <int vectors, class Probe>
+HWY_INLINE void storeTile(const Tile<vectors>& tile, const Product& product, std::int64_t first, std::int64_t rows,
+                          std::int64_t column, Probe probe)
 {
-    const std::int64_t count = std::min(panelColumns, product.output.columns - column);
-    if constexpr (vectors > 1) {
-        if (vectorsFor(count) < vectors) {
-            transformPanel<vectors - 1>(product, begin, end, panel, column, shared, probe);
-            return;
-        }
-    }
-    const std::int64_t depth = product.input.columns;
     const Epilogue epilogue = product.epilogue;
     const Matrix output = product.output;
     const bool streams = product.streamOutput;
+    HWY_UNROLL(6)
+    for (int row = 0; row < tileRows; ++row) {
+        if (row < rows) {
+            const std::int64_t rowStart = (first + row) * output.columns;
+            HWY_UNROLL(4)
+            for (int index = 0; index < vectors; ++index) {
+                const std::int64_t at = column + (index * lanes);
+                const std::int64_t left = index + 1 < vectors ? lanes : output.columns - at;
+                storeOrStream(applyEpilogue(epilogue, tile[row][index], rowStart, at, left),
+                              output.data + rowStart + at, left, streams);
+            }
+            touchResult(probe, epilogue, output.data, rowStart, column,
+                        std::min(panelColumns, output.columns - column));
+        }
+    }
+}
+
+/// By way of memory, which keeps the choices of format out of the unrolled code.
+template <int vectors, class Probe>
+HWY_INLINE void storeTileInFormat(const Tile<vectors>& tile, const Product& product, std::int64_t first,
+                                  std::int64_t rows, std::int64_t column, Probe probe)
+{
+    alignas(64) std::array<std::array<float, vectors * lanes>, tileRows> sums;
+    HWY_UNROLL(6)
+    for (int row = 0; row < tileRows; ++row) {
+        HWY_UNROLL(4)
+        for (int index = 0; index < vectors; ++index) {
+            hn::Store(tile[row][index], floats, &sums[row][index * lanes]);
+        }
+    }
+    for (std::int64_t row = 0; row < rows; ++row) {
+        storeInFormat(sums[row].data(), NumberFormat::Float32, product.epilogue, product.output, first + row, column,
+                      std::min(vectors * lanes, product.output.columns - column), product.streamOutput, probe);
+    }
+}
+
+/// `left`, the input's rows from `begin` on, against one panel. A short last tile repeats its last row, and stores only
+/// its own.
+template <bool paired, int vectors = tileVectors, class Ahead, class Probe>
+HWY_NOINLINE void transformPanel(const Product& product, const ConstMatrix left, std::int64_t begin, const float* panel,
+                                 std::int64_t column, Ahead& shared, Probe probe)
+{
+    if constexpr (vectors > 1) {
+        if (vectorsFor(product.output.columns - column) < vectors) {
+            transformPanel<paired, vectors - 1>(product, left, begin, panel, column, shared, probe);
+            return;
+        }
+    }
+    const std::int64_t steps = left.roomOfRow();
+    const bool mixed = paired || mixesFormats(product.epilogue, product.output);
     Ahead ahead = shared; // a copy can stay in registers
-    for (std::int64_t first = begin; first < end; first += tileRows) {
+    for (std::int64_t first = 0; first < left.rows; first += tileRows) {
         ahead.beforeTile();
         TileInputs inputs;
         HWY_UNROLL(6)
         for (int row = 0; row < tileRows; ++row) {
-            inputs[row] = product.input.row(std::min(first + row, end - 1));
-            probe.touch(inputs[row], depth);
+            inputs[row] = left.data + (std::min(first + row, left.rows - 1) * steps);
+            probe.touch(inputs[row], steps);
         }
-        probe.touch(panel, depth * vectors * lanes);
+        probe.touch(panel, steps * vectors * lanes);
         Tile<vectors> tile;
-        multiplyTile<vectors>(inputs, 1, panel, depth, ahead, tile);
-        HWY_UNROLL(6)
-        for (int row = 0; row < tileRows; ++row) {
-            if (first + row < end) {
-                const std::int64_t rowStart = (first + row) * output.columns;
-                HWY_UNROLL(4)
-                for (int index = 0; index < vectors; ++index) {
-                    const std::int64_t at = column + (index * lanes);
-                    const std::int64_t left = index + 1 < vectors ? lanes : output.columns - at;
-                    storeOrStream(applyEpilogue(epilogue, tile[row][index], rowStart, at, left),
-                                  output.data + rowStart + at, left, streams);
-                }
-                touchResult(probe, epilogue, output.data, rowStart, column, count);
-            }
+        multiplyTile<vectors, paired>(inputs, 1, panel, steps, ahead, tile);
+        const std::int64_t rows = std::min<std::int64_t>(tileRows, left.rows - first);
+        if (mixed) {
+            storeTileInFormat<vectors>(tile, product, begin + first, rows, column, probe);
+        } else {
+            storeTile<vectors>(tile, product, begin + first, rows, column, probe);
         }
     }
     shared = ahead;
+}
+
+/// The rows themselves, or else a copy in that format, which lasts until the thread's next one.
+template <class Probe>
+ConstMatrix rowsInFormat(ConstMatrix rows, NumberFormat format, Probe probe)
+{
+    if (rows.format == format) {
+        return rows;
+    }
+    thread_local Scratch scratch;
+    // An odd last number gets a zero to pair with.
+    const std::int64_t columns = format == NumberFormat::Bfloat16 ? rows.columns + (rows.columns % 2) : rows.columns;
+    const Matrix copy{scratch.reserve(rows.rows * columns), rows.rows, columns, format};
+    for (std::int64_t row = 0; row < rows.rows; ++row) {
+        probe.touch(rows.row(row), rows.roomOfRow());
+        copy.row(row)[copy.roomOfRow() - 1] = 0;
+        storeInFormat(rows.row(row), rows.format, {}, copy, row, 0, rows.columns, false, probe);
+    }
+    return {copy.data, copy.rows, copy.columns, format};
 }
 
 template <class Ahead, class Probe>
 void transformBlock(const Product& product, std::int64_t begin, std::int64_t end, const float* packed, Ahead& ahead,
                     Probe probe)
 {
+    const ConstMatrix left = rowsInFormat(product.input.someRows(begin, end - begin),
+                                          product.paired ? NumberFormat::Bfloat16 : NumberFormat::Float32, probe);
     for (std::int64_t column = 0; column < product.output.columns; column += panelColumns) {
-        transformPanel(product, begin, end, packed + (column * product.input.columns), column, ahead, probe);
+        const float* panel = packed + (column * left.roomOfRow());
+        if (product.paired) {
+            transformPanel<hasPairedProduct>(product, left, begin, panel, column, ahead, probe);
+        } else {
+            transformPanel<false>(product, left, begin, panel, column, ahead, probe);
+        }
     }
 }
 

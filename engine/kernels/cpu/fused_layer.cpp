@@ -30,6 +30,7 @@ struct LayerJob {
 struct StageBuffers {
     const float* packedWeights;
     float* block;
+    bool paired;
 };
 
 } // namespace
@@ -46,7 +47,10 @@ constexpr std::int64_t blockRows = std::int64_t{2} * tileRows;
 /// fill the queue to memory and stall the arithmetic behind them.
 class SourcesAhead {
 public:
-    SourcesAhead(const NodeId* sources, ConstMatrix rows) : m_next(sources), m_end(sources), m_rows(rows) {}
+    SourcesAhead(const NodeId* sources, ConstMatrix rows)
+        : m_next(sources), m_end(sources), m_rows{rows.data, rows.rows, rows.roomOfRow()}
+    {
+    }
 
     /// Leaves out those that it has asked for already.
     void cover(const NodeId* first, const NodeId* end)
@@ -85,22 +89,23 @@ private:
 
     const NodeId* m_next;
     const NodeId* m_end;
-    ConstMatrix m_rows;
+    ConstMatrix m_rows; ///< taken for floats, whatever their format
     std::uintptr_t m_line = 0;
     std::uintptr_t m_rowEnd = 0;
 };
 
 template <class Probe>
-std::vector<StageBuffers> buffersFor(std::span<const LayerStage> stages, Probe probe)
+std::vector<StageBuffers> buffersFor(const KernelContext& context, std::span<const LayerStage> stages, Probe probe)
 {
     thread_local std::vector<Scratch> scratches;
     scratches.resize(std::max(scratches.size(), stages.size()));
     std::vector<StageBuffers> buffers;
     for (const LayerStage& stage : stages) {
-        const Factor weights = factorOf(stage.weights);
+        const Factor weights =
+            factorOf(stage.weights, multipliesPairs(context, stage.input.format, stage.output.format));
         const std::int64_t ofBlock = paddedToLine(blockRows * stage.output.columns);
         float* room = scratches[buffers.size()].reserve(ofBlock + packedSize(weights));
-        buffers.push_back({pack(weights, room + ofBlock, probe), room});
+        buffers.push_back({pack(weights, room + ofBlock, probe), room, weights.paired});
     }
     return buffers;
 }
@@ -110,9 +115,10 @@ void prefetchOwnRows(std::span<const LayerStage> stages, const TaskRange& block)
 {
     for (const LayerStage& stage : stages) {
         const ConstMatrix input = stage.weights.data != nullptr ? stage.input : ConstMatrix();
-        for (const ConstMatrix& matrix : {input, {stage.epilogue.addend, stage.output.rows, stage.output.columns}}) {
-            for (std::int64_t at = block.begin * matrix.columns;
-                 matrix.data != nullptr && at < block.end * matrix.columns; at += floatsPerLine) {
+        for (const ConstMatrix& matrix :
+             {input, {stage.epilogue.addend, stage.output.rows, stage.output.columns, stage.epilogue.addendFormat}}) {
+            for (std::int64_t at = block.begin * matrix.roomOfRow();
+                 matrix.data != nullptr && at < block.end * matrix.roomOfRow(); at += floatsPerLine) {
                 hwy::Prefetch(matrix.data + at);
             }
         }
@@ -137,15 +143,19 @@ void writeOut(const float* from, std::int64_t count, float* to, Probe probe)
 }
 
 /// The stage's operands, cut down to the block.
-Product productOf(const LayerStage& stage, std::span<const StageBuffers> buffers, float* output, const TaskRange& block)
+Product productOf(const LayerStage& stage, std::span<const StageBuffers> buffers, const StageBuffers& own,
+                  const TaskRange& block)
 {
     const std::int64_t rows = block.end - block.begin;
     const float* input = stage.inputStage != none ? buffers[stage.inputStage].block : stage.input.row(block.begin);
-    Product product{{input, rows, stage.input.columns}, stage.epilogue, {output, rows, stage.output.columns}};
+    Product product{{input, rows, stage.input.columns, stage.input.format},
+                    stage.epilogue,
+                    {own.block, rows, stage.output.columns, stage.output.format},
+                    own.paired};
     if (stage.addendStage != none) {
         product.epilogue.addend = buffers[stage.addendStage].block;
     } else if (stage.epilogue.addend != nullptr) {
-        product.epilogue.addend += block.begin * stage.output.columns;
+        product.epilogue.addend += block.begin * roomOf(stage.output.columns, stage.epilogue.addendFormat);
     }
     return product;
 }
@@ -157,8 +167,9 @@ void layerLoops(const LayerJob& job, const TaskRange& rows, Probe probe)
     constexpr std::int64_t mostFloatsAhead = 1 << 16;
     const Adjacency& graph = job.graph;
     const ConstMatrix summed = job.stages.front().input;
-    const std::int64_t edgesAhead = job.context.prefetchLines > 0 ? mostFloatsAhead / paddedToLine(summed.columns) : 0;
-    const std::vector<StageBuffers> buffers = buffersFor(job.stages, probe);
+    const std::int64_t edgesAhead =
+        job.context.prefetchLines > 0 ? mostFloatsAhead / paddedToLine(summed.roomOfRow()) : 0;
+    const std::vector<StageBuffers> buffers = buffersFor(job.context, job.stages, probe);
     SourcesAhead ahead(graph.sources, summed);
     for (TaskRange block = rows; block.begin < rows.end; block.begin = block.end) {
         // Whole multiples keep the blocks of most widths on whole lines.
@@ -170,15 +181,15 @@ void layerLoops(const LayerJob& job, const TaskRange& rows, Probe probe)
         }
         for (std::size_t index = 0; index < job.stages.size(); ++index) {
             const LayerStage& stage = job.stages[index];
-            const Product product = productOf(stage, buffers, buffers[index].block, block);
+            const Product product = productOf(stage, buffers, buffers[index], block);
             if (index == 0) {
                 aggregateSomeRows(job.context, graph, summed, product.epilogue, block, product.output);
             } else {
                 transformBlock(product, 0, product.input.rows, buffers[index].packedWeights, ahead, probe);
             }
             if (stage.output.data != nullptr) {
-                writeOut(product.output.data, product.output.rows * stage.output.columns, stage.output.row(block.begin),
-                         probe);
+                writeOut(product.output.data, product.output.rows * stage.output.roomOfRow(),
+                         stage.output.row(block.begin), probe);
             }
         }
     }

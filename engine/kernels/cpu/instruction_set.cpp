@@ -20,13 +20,18 @@ std::span<const InstructionSet> instructionSets()
                                                                                    {"sse2", HWY_SSE2, 4},
                                                                                    {"neon", HWY_NEON, 4},
                                                                                    {"scalar", HWY_SCALAR, 1}};
+        constexpr std::int64_t withBfloat16 = HWY_AVX3_ZEN4 | HWY_AVX3_SPR;
         std::vector<InstructionSet> found;
         for (const auto& [name, target, lanes] : targets) {
             if ((target & HWY_TARGETS & (hwy::SupportedTargets() | HWY_SCALAR)) != 0) {
                 // Highway's own choice is one for the process, but variants with different ones take turns.
                 hwy::ChosenTarget chosen;
                 chosen.Update(target);
-                found.push_back({.name = name, .lanes = lanes, .tableIndex = chosen.GetIndex()});
+                found.push_back(
+                    {.name = name,
+                     .lanes = lanes,
+                     .tableIndex = chosen.GetIndex(),
+                     .multipliesBfloat16 = target == HWY_AVX3 && (hwy::SupportedTargets() & withBfloat16) != 0});
             }
         }
         return found;

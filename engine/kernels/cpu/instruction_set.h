@@ -12,6 +12,7 @@ struct InstructionSet {
     std::string_view name;
     std::int64_t lanes = 1;     ///< floats in a vector
     std::size_t tableIndex = 0; ///< into Highway's dispatch tables
+    bool multipliesBfloat16 = false;
 };
 
 /// Those that this processor has, from the widest down to "scalar".

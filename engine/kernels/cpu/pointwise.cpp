@@ -11,7 +11,7 @@
 #define HWY_TARGET_INCLUDE "engine/kernels/cpu/pointwise.cpp"
 #include <hwy/foreach_target.h>
 
-#include "engine/kernels/cpu/vectors-inl.h"
+#include "engine/kernels/cpu/formats-inl.h"
 
 #ifndef GNNSCOPE_POINTWISE_JOB
 #define GNNSCOPE_POINTWISE_JOB
@@ -50,14 +50,8 @@ void pointwiseLoops(const PointwiseJob job, const TaskRange& rows, Probe probe)
 {
     const std::int64_t width = job.input.columns;
     for (std::int64_t row = rows.begin; row < rows.end; ++row) {
-        probe.touch(job.input.row(row), width);
-        touchResult(probe, job.epilogue, job.output.data, row * width, 0, width);
-        for (std::int64_t column = 0; column < width; column += lanes) {
-            const std::int64_t left = width - column;
-            const Vector value = loadUpTo(job.input.row(row) + column, left);
-            storeUpTo(applyEpilogue(job.epilogue, value, row * width, column, left), job.output.row(row) + column,
-                      left);
-        }
+        probe.touch(job.input.row(row), job.input.roomOfRow());
+        storeInFormat(job.input.row(row), job.input.format, job.epilogue, job.output, row, 0, width, false, probe);
     }
 }
 
@@ -65,6 +59,8 @@ template <class Probe>
 void epilogueBackwardLoops(const EpilogueBackwardJob job, const TaskRange& rows, Probe probe)
 {
     const std::int64_t width = job.gradient.columns;
+    const NumberFormat format = job.gradient.format;
+    const std::int64_t room = job.gradient.roomOfRow();
     float* sums = job.columnSums != nullptr ? job.columnSums + (rows.task * paddedToLine(width)) : nullptr;
     if (sums != nullptr) {
         std::fill_n(sums, paddedToLine(width), 0.0F);
@@ -75,18 +71,18 @@ void epilogueBackwardLoops(const EpilogueBackwardJob job, const TaskRange& rows,
         if (row % LongSums::rowsAtOnce == 0) {
             longSums.takeOver();
         }
-        probe.touch(job.gradient.data + start, width);
+        probe.touch(job.gradient.row(row), room);
         if (job.reluOutput != nullptr) {
-            probe.touch(job.reluOutput + start, width);
-            probe.touch(job.masked + start, width);
+            probe.touch(job.reluOutput + (row * room), room);
+            probe.touch(job.masked + (row * room), room);
         }
         for (std::int64_t column = 0; column < width; column += lanes) {
             const std::int64_t left = width - column;
-            Vector value = loadUpTo(job.gradient.data + start + column, left);
+            Vector value = loadAs(format, job.gradient.data, start + column, left);
             if (job.reluOutput != nullptr) {
-                value = hn::IfThenElseZero(hn::Ne(loadUpTo(job.reluOutput + start + column, left), hn::Zero(floats)),
-                                           value);
-                storeUpTo(value, job.masked + start + column, left);
+                value = hn::IfThenElseZero(
+                    hn::Ne(loadAs(format, job.reluOutput, start + column, left), hn::Zero(floats)), value);
+                storeAs(format, value, job.masked, start + column, left);
             }
             if (sums != nullptr) {
                 hn::Store(hn::Add(hn::Load(floats, sums + column), value), floats, sums + column);

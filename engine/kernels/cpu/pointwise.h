@@ -4,11 +4,12 @@
 
 namespace gnnscope {
 
-/// An epilogue as a kernel of its own.
+/// An epilogue as a kernel of its own. It also converts between formats.
 void pointwise(const KernelContext& context, ConstMatrix input, const Epilogue& epilogue, Matrix output);
 
 /// Both halves are optional. With `reluOutput`, `masked` gets the gradient where that output is not zero, and zero
-/// elsewhere. With `biasGradient`, that gets the column sums of the gradient after any masking.
+/// elsewhere. With `biasGradient`, that gets the column sums of the gradient after any masking. The first three
+/// have one format.
 void epilogueBackward(const KernelContext& context, ConstMatrix gradient, const float* reluOutput, float* masked,
                       float* biasGradient);
 

@@ -12,7 +12,7 @@
 #define HWY_TARGET_INCLUDE "engine/kernels/cpu/row_moves.cpp"
 #include <hwy/foreach_target.h>
 
-#include "engine/kernels/cpu/vectors-inl.h"
+#include "engine/kernels/cpu/formats-inl.h"
 
 #include <hwy/cache_control.h>
 

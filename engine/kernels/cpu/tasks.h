@@ -80,7 +80,7 @@ constexpr std::int64_t paddedToLine(std::int64_t floats)
 inline bool isWorthStreaming(Matrix output)
 {
     constexpr std::int64_t largeOutput = 4 << 20;
-    return output.rows * output.columns >= largeOutput && output.columns % floatsPerLine == 0 &&
+    return output.rows * output.roomOfRow() >= largeOutput && output.columns % floatsPerLine == 0 &&
            reinterpret_cast<std::uintptr_t>(output.data) % 64 == 0;
 }
 

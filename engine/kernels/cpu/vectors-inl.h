@@ -46,20 +46,6 @@ HWY_INLINE void storeOrStream(Vector value, float* to, std::int64_t count, bool 
     }
 }
 
-inline constexpr hn::Rebind<hwy::bfloat16_t, Floats> halves;
-
-HWY_INLINE Vector loadUpTo(const hwy::bfloat16_t* from, std::int64_t count)
-{
-    return hn::PromoteTo(floats, count >= lanes ? hn::LoadU(halves, from) : hn::LoadN(halves, from, count));
-}
-
-/// Rounds to the nearest.
-HWY_INLINE void storeUpTo(Vector value, hwy::bfloat16_t* to, std::int64_t count)
-{
-    count >= lanes ? hn::StoreU(hn::DemoteTo(halves, value), halves, to)
-                   : hn::StoreN(hn::DemoteTo(halves, value), halves, to, count);
-}
-
 /// For the `count` numbers at `column` of the row that starts `rowStart` numbers into the result.
 HWY_INLINE Vector applyEpilogue(const Epilogue& epilogue, Vector value, std::int64_t rowStart, std::int64_t column,
                                 std::int64_t count)

@@ -4,6 +4,7 @@
 #include "engine/graph/tiles.h"
 #include "engine/ir/attention.h"
 #include "engine/ir/model.h"
+#include "engine/ir/number_format.h"
 
 #include <cstdint>
 
@@ -17,7 +18,16 @@ struct MatrixView {
     std::int64_t rows = 0;
     std::int64_t columns = 0;
 
-    constexpr Number* row(std::int64_t index) const { return data + (index * columns); }
+    /// Only the CPU's sums, products and epilogues take bfloat16.
+    NumberFormat format = NumberFormat::Float32;
+
+    constexpr bool inBfloat16() const { return format == NumberFormat::Bfloat16; }
+    constexpr std::int64_t roomOfRow() const { return roomOf(columns, format); }
+    constexpr Number* row(std::int64_t index) const { return data + (index * roomOfRow()); }
+    constexpr MatrixView someRows(std::int64_t first, std::int64_t count) const
+    {
+        return {row(first), count, columns, format};
+    }
 };
 
 using Matrix = MatrixView<float>;
@@ -58,6 +68,7 @@ struct Epilogue {
     const float* bias = nullptr;   ///< one row
     const float* addend = nullptr; ///< shaped like the result, and apart from it
     bool relu = false;
+    NumberFormat addendFormat = NumberFormat::Float32;
 
     bool empty() const { return bias == nullptr && addend == nullptr && !relu; }
 };

@@ -1,6 +1,7 @@
 #include "engine/graph/summary.h"
 #include "engine/runtime/cost.h"
 #include "engine/runtime/edge_matrix.h"
+#include "engine/runtime/variant_kernels.h"
 #include "engine/workloads/planned_program.h"
 #include "engine/workloads/programs.h"
 
@@ -26,6 +27,10 @@ public:
                 }
             };
             m_features = device().filled(dataset.features.rowCount(), dataset.features.width, copyRows);
+            if (plan().featureFormat != NumberFormat::Float32) {
+                m_features =
+                    kernelsFor(device(), tuning(), problem().threads).converted(m_features, plan().featureFormat);
+            }
         }
         const Graph renumbered = m_keepsOrder ? Graph() : reordered(dataset.graph, m_order, problem().threads);
         prepareRunner(m_keepsOrder ? dataset.graph : renumbered);
