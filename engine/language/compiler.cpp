@@ -134,7 +134,7 @@ private:
                 assign(*statement, variables);
                 break;
             case Statement::Kind::With:
-                returned = runInBlock(*statement, variables);
+                returned = namesModule(*statement) ? runInModule(*statement, variables) : runInBlock(*statement, variables);
                 break;
             case Statement::Kind::Return:
                 returned = evaluateAll(statement->values, variables);
@@ -194,12 +194,31 @@ private:
         }
     }
 
+    bool namesModule(const Statement& statement) const
+    {
+        const Expression& opened = statement.values.front();
+        return opened.kind == Expression::Kind::Call && opened.text == "module" && !m_layers.contains("module");
+    }
+
+    Results runInModule(const Statement& statement, Variables& variables)
+    {
+        const Argument path = bind({{"path", {}}}, statement.values.front(), variables).front();
+        const auto* text = std::get_if<std::string>(&path.value);
+        if (text == nullptr || text->empty()) {
+            path.position.fail("expected a module's path in quotes, such as \"convs.0\"");
+        }
+        std::string before = m_builder.setModule(*text);
+        Results returned = run(statement.body, variables);
+        m_builder.setModule(std::move(before));
+        return returned;
+    }
+
     Results runInBlock(const Statement& statement, Variables& variables)
     {
         const Argument chosen = evaluate(statement.values.front(), variables);
         const auto* shape = std::get_if<BlockShape>(&chosen.value);
         if (shape == nullptr) {
-            chosen.position.fail("expected self_loops, recent(N), uniform(N), slots(MAILBOX) or events");
+            chosen.position.fail("expected self_loops, module(PATH), recent(N), uniform(N), slots(MAILBOX) or events");
         }
         const int before = m_builder.setBlock(m_builder.blockOf(*shape));
         Results returned = run(statement.body, variables);

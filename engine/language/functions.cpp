@@ -336,9 +336,9 @@ Rows mappedRows(ModelBuilder& builder, const Argument& input, const Mapping& map
 
 std::string nameIn(const Argument& argument)
 {
-    constexpr std::size_t longest = 40;
+    constexpr std::size_t longest = 120;
     constexpr std::string_view reserved =
-        "and as assert async await break class continue def del elif else except finally for from global if import in "
+        "False None True and as assert async await break class continue def del elif else except finally for from global if import in "
         "is "
         "lambda nonlocal not or pass raise return try while with yield apply buffers children compile convs cpu cuda "
         "double eval float forward half modules parameters to train training type state_dict load_state_dict pyg_names";
@@ -346,12 +346,12 @@ std::string nameIn(const Argument& argument)
     const auto isPlain = [](unsigned char letter) {
         return letter == '_' || letter == '.' || (letter < 128 && std::isalnum(letter) != 0);
     };
-    if (name == nullptr || name->empty() || name->size() > longest || name->front() < 'a' || name->front() > 'z' ||
+    if (name == nullptr || name->empty() || name->size() > longest || std::isalpha(static_cast<unsigned char>(name->front())) == 0 ||
         !std::ranges::all_of(*name, isPlain)) {
         argument.position.fail(
-            "expected a name in quotes, such as \"lin\": a small letter, and then letters, digits, _ or dots");
+            "expected a name in quotes, such as \"lin\": a letter, and then letters, digits, _ or dots");
     }
-    if (isOneOf(*name, reserved) || name->starts_with("convs.") || name->starts_with("pass_")) {
+    if (isOneOf(*name, reserved) || name->starts_with("pass_")) {
         argument.position.fail(
             std::format("{} means something else to Python or PyTorch, so choose another name", inQuotes(*name)));
     }

@@ -95,6 +95,8 @@ public:
     /// Returns the setting before.
     bool setSelfLoops(bool selfLoops) { return std::exchange(m_selfLoops, selfLoops); }
 
+    /// Operators are named after this path of a PyTorch module, unless it is empty. Returns the one before.
+    std::string setModule(std::string path) { return std::exchange(m_module, std::move(path)); }
     /// Operators get this line in place of their own, unless it is 0. Returns the one before.
     int setCallLine(int line) { return std::exchange(m_callLine, line); }
 
@@ -148,6 +150,7 @@ private:
     std::optional<Temporal> m_temporal;
     int m_block = none;
     int m_callLine = 0;
+    std::string m_module;
     bool m_headBegun = false;
 };
 

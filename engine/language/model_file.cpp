@@ -28,8 +28,32 @@ const std::vector<ModelFile>& builtInModels()
     return models;
 }
 
-ModelFile openModel(const std::string& name)
+std::optional<ModuleName> moduleNamed(std::string_view model)
 {
+    const std::string lower = lowercase(model);
+    const std::size_t colon = lower.rfind(".py:");
+    if (colon != std::string::npos && model.find_first_of("./", colon + 1) == std::string_view::npos) {
+        return ModuleName{std::string(model.substr(0, colon + 3)), std::string(model.substr(colon + 4))};
+    }
+    return lower.ends_with(".py") ? std::optional(ModuleName{std::string(model)}) : std::nullopt;
+}
+
+bool runsUsersPython(std::string_view model)
+{
+    const std::optional<ModuleName> module = moduleNamed(model);
+    return module && !module->isExample();
+}
+
+std::string absoluteModuleName(ModuleName module)
+{
+    module.file = module.isExample() ? module.file : std::filesystem::absolute(module.file).lexically_normal().string();
+    return module.text();
+}
+
+ModelFile openModel(const std::string& name) {
+    if (moduleNamed(name)) {
+        throw InputError(name + " is a PyTorch module, which only has a meaning beside a graph. Give one, or translate it first with 'gnnscope convert'");
+    }
     constexpr std::uintmax_t largestFile = 1 << 20;
     const auto builtIn = std::ranges::find(builtInModels(), lowercase(name), &ModelFile::name);
     if (builtIn != builtInModels().end()) {

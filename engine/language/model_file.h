@@ -28,7 +28,23 @@ inline std::string usualModel(bool onStream)
     return onStream ? "tgat" : "gcn";
 }
 
-/// A built-in model of that name, or else the file.
+/// A PyTorch module, as `FILE.py:NAME` names it.
+struct ModuleName {
+    std::string file;
+    std::string name; ///< empty for the file's only model
+
+    /// Its code is ours, so it runs without a question.
+    bool isExample() const { return file == "gnnscope/examples.py"; }
+    std::string text() const { return name.empty() ? file : file + ":" + name; }
+};
+
+std::optional<ModuleName> moduleNamed(std::string_view model);
+/// Whether running that model runs Python code that is not ours.
+bool runsUsersPython(std::string_view model);
+/// With its file's absolute path, so that it holds from any folder.
+std::string absoluteModuleName(ModuleName module);
+
+/// A built-in model of that name, or else the `.gnn` file. Throws InputError for a module, which needs translating.
 ModelFile openModel(const std::string& name);
 
 struct ModelSetting {
