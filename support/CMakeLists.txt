@@ -1,1 +1,3 @@
-add_layer(support SOURCES files.cpp linux/perf_events.cpp linux/this_process.cpp quantities.cpp subprocess.cpp text.cpp)
+add_layer(support
+    SOURCES files.cpp linux/caches.cpp linux/perf_events.cpp linux/this_process.cpp quantities.cpp subprocess.cpp text.cpp
+)

@@ -56,19 +56,12 @@ void seedEdgeFeatures(Dataset& dataset, int width, std::uint64_t seed)
     std::ranges::generate(dataset.edgeFeatures.values, [&] { return random.within(1); });
 }
 
-/// The language lets an embedding read only columns of the data itself.
 void requireRowsOfTable(const Model& model, const Operator& embedding, const Dataset& dataset)
 {
-    int column = 0;
-    const Operator* read = &model.operators[embedding.input];
-    for (; read->input != none; read = &model.operators[read->input]) {
-        column += read->firstColumn;
-    }
-    const bool ofEdges = read->kind == OperatorKind::EdgeInput;
+    const auto [ofEdges, column] = columnReadBy(model, embedding);
     const FloatTable& table = ofEdges ? dataset.edgeFeatures : dataset.features;
     for (std::int64_t row = 0; row < table.rowCount(); ++row) {
-        const float number = table.row(row)[column];
-        if (number < 0 || number >= static_cast<double>(embedding.tableRows) || number != std::floor(number)) {
+        if (const float number = table.row(row)[column]; !namesRowOf(embedding, number)) {
             throw InputError(
                 std::format("{} (line {}) takes whole numbers from 0 to {}, but column {} of {} {} holds {}",
                             embedding.name, embedding.line, embedding.tableRows - 1, column, ofEdges ? "edge" : "node",
@@ -78,6 +71,21 @@ void requireRowsOfTable(const Model& model, const Operator& embedding, const Dat
 }
 
 } // namespace
+
+DataColumn columnReadBy(const Model& model, const Operator& embedding)
+{
+    int column = 0;
+    const Operator* read = &model.operators[embedding.input];
+    for (; read->input != none; read = &model.operators[read->input]) {
+        column += read->firstColumn;
+    }
+    return {read->kind == OperatorKind::EdgeInput, column};
+}
+
+bool namesRowOf(const Operator& embedding, float number)
+{
+    return number >= 0 && number < static_cast<double>(embedding.tableRows) && number == std::floor(number);
+}
 
 ModelSizes sizesOf(const Dataset& dataset, int outputs)
 {

@@ -12,4 +12,13 @@ ModelSizes sizesOf(const Dataset& dataset, int outputs);
 /// features. Throws InputError if a number that an embedding looks up is not one of its rows.
 std::shared_ptr<const Dataset> dataFor(const Model& model, std::shared_ptr<const Dataset> dataset, std::uint64_t seed);
 
+struct DataColumn {
+    bool ofEdges = false;
+    int column = 0;
+};
+
+/// The language lets an embedding read only columns of the data itself.
+DataColumn columnReadBy(const Model& model, const Operator& embedding);
+bool namesRowOf(const Operator& embedding, float number);
+
 } // namespace gnnscope

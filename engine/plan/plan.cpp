@@ -30,7 +30,8 @@ public:
           m_plan{.task = task}
     {
         matchPatterns();
-        m_valueOf[0] = 0;
+        // The features themselves get no gradient, but a step that hands them on can.
+        m_valueOf[0] = facts.featuresNeedGradient ? append(stepFor(0, 0)) : 0;
         if (model.temporal) {
             placeStages();
         } else {
@@ -307,6 +308,13 @@ private:
     {
         if (step.kind == OperatorKind::Scalar) {
             step.needsBackward = m_plan.task == Task::Train && !step.weightIsFixed;
+            return;
+        }
+        const bool givesEdgeFeatures =
+            step.kind == OperatorKind::EdgeInput && step.aggregation.factor == EdgeFactor::Features;
+        if ((step.kind == OperatorKind::Input && m_facts.featuresNeedGradient) ||
+            (givesEdgeFeatures && m_facts.edgeFeaturesNeedGradient)) {
+            step.needsBackward = true;
             return;
         }
         step.inputNeedsGradient = hasGradient(step.input);

@@ -34,6 +34,9 @@ struct DataFacts {
     bool fewerTargets = false;            ///< than sources, as in a batch of sampled neighbours
     std::int64_t nodes = 0;               ///< of a pass over the whole graph, and otherwise 0
     double edgesPerNode = 1;
+    // In another program, the inputs may be results of its own layers.
+    bool featuresNeedGradient = false;
+    bool edgeFeaturesNeedGradient = false;
     bool memoizes = false; ///< a stream remembers the results of the stages between its first and its last
 };
 

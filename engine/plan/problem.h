@@ -18,6 +18,8 @@ struct Batching {
     bool ofGraphs = false;    ///< a batch is some whole graphs of a collection, and nothing is sampled
 };
 
+struct UserModule;
+
 /// A workload, loaded and checked. All its variants get the same data and weights.
 struct Problem {
     std::shared_ptr<const Dataset> dataset;
@@ -35,7 +37,8 @@ struct Problem {
     std::optional<Batching> batching;
     std::shared_ptr<const Stream> stream; ///< only for a temporal model
     int eventsInBatch = 0;
-    std::vector<NodeId> sources; ///< only for a search, which has no model
+    std::shared_ptr<const UserModule> module; ///< the PyTorch module that the model was translated from
+    std::vector<NodeId> sources;              ///< only for a search, which has no model
 
     bool batchesGraphs() const { return batching && batching->ofGraphs; }
     std::int64_t rowsIn(Domain domain) const;

@@ -7,6 +7,7 @@
 #include "engine/plan/operator_index.h"
 
 #include "engine/temporal/stream_figures.h"
+#include "support/linux/caches.h"
 
 #include <algorithm>
 #include <cmath>
@@ -219,9 +220,8 @@ std::int64_t tileRowsFor(const Walk& walk, std::int64_t width)
     constexpr std::int64_t usualCacheBytes = 8 << 20;
     std::int64_t rows = walk.tileRows > 0 ? walk.tileRows : mostNodes;
     if (walk.tileRows == Walk::sizedByCache) {
-        const std::vector<CacheLevel>& caches = thisMachine().caches;
         const std::int64_t rowBytes = blockColumnsFor(walk, width) * (walk.bfloat16 ? 2 : 4);
-        rows = std::max<std::int64_t>(1, (caches.empty() ? usualCacheBytes : caches.back().bytes) / 2 / rowBytes);
+        rows = std::max<std::int64_t>(1, bytesOfLargestCache().value_or(usualCacheBytes) / 2 / rowBytes);
     }
     return walk.indexBytes == 2 ? std::min<std::int64_t>(rows, 1 << 16) : rows;
 }

@@ -64,7 +64,7 @@ FloatTable edgeValues(const Graph& graph, const Aggregation& aggregation, const 
                      .values = std::vector<float>(matrix.edgeCount() * edgeFeatures.width)};
     for (EdgeIndex edge = 0; edge < matrix.edgeCount(); ++edge) {
         if (matrix.row(edge) != noRow) {
-            std::ranges::copy(edgeFeatures.row(matrix.row(edge)), &table.values[edge * table.width]);
+            std::ranges::copy(edgeFeatures.row(matrix.row(edge)), table.values.begin() + (edge * table.width));
         }
     }
     return table;

@@ -8,7 +8,7 @@ Executor::Executor(const Problem& problem, Plan plan, Device& device)
     : m_problem(problem),
       m_device(device),
       m_plan(std::move(plan)),
-      m_index(problem),
+      m_index(problem.model, m_plan.task, problem.batching.has_value()),
       m_lastReader(m_plan.steps.size() + 1),
       m_parameters(problem, device)
 {

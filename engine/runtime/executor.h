@@ -36,11 +36,12 @@ public:
     Gradients gradients(StepRunner& runner, Buffer output, const PassTools& tools, Kept* kept = nullptr);
     void update(StepRunner& runner, const Buffers& gradients, const PassTools& tools);
 
+    /// The gradients of the trained parameters, for a caller that has a loss of its own. Only on our own kernels.
+    Buffers backward(StepRunner& runner, Buffer ofOutput, const PassTools& tools, Kept* kept = nullptr);
     /// On a stream: what the last forward pass computed for the stores, one for each StoreWrite.
     Buffers takeWritten() { return std::exchange(m_written, {}); }
 
 private:
-    Buffers backward(StepRunner& runner, Buffer ofOutput, const PassTools& tools, Kept* kept);
     void passOn(Kernels& kernels, const Step& step, StepGradients found, Buffers& ofValues,
                 Buffers& ofParameters) const;
     Buffer runStep(StepRunner& runner, const Step& step, const Buffers& values, Mode mode, const Buffer& witness) const;

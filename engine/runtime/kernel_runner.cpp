@@ -70,6 +70,8 @@ public:
 
     std::uint32_t nextDropoutSeed() override { return static_cast<std::uint32_t>(m_dropoutSeeds.next()); }
 
+    void seedDropout(std::uint64_t seed) override { m_dropoutSeeds = {seed, "dropout"}; }
+
     void describe(Run& run) const override { m_graphs.describe(run); }
 
     /// Each pair stands in both its nodes' rows, so that the gradient is one aggregation.

@@ -76,6 +76,7 @@ public:
     virtual RegionSite siteOf(const Step& /*step*/, const Buffer& /*input*/) { return {}; }
 
     virtual std::uint32_t nextDropoutSeed() { return 0; }
+    virtual void seedDropout(std::uint64_t /*seed*/) {}
 
     /// The gradients of what a step outside any region read in this pass, undefined where none is needed. A gradient
     /// may lack its last rows, which are then zero.
