@@ -42,15 +42,16 @@ add_layer(remote FOLDER remote
     HIDES formats LibArchive::LibArchive language
 )
 add_layer(cli FOLDER cli
-    SOURCES commands.cpp doctor_command.cpp exchange_commands.cpp flags.cpp interruption.cpp json_output.cpp
+    SOURCES commands.cpp convert_command.cpp doctor_command.cpp exchange_commands.cpp flags.cpp interruption.cpp json_output.cpp
         lesson_command.cpp list_command.cpp machine_commands.cpp slurm.cpp sweep_command.cpp terminal.cpp ui_program.cpp
         worker_command.cpp
     USES CLI11::CLI11 compare remote report scripts
     HIDES Threads::Threads
 )
+add_subdirectory(python)
 add_executable(gnnscope cli/main.cpp)
 target_link_libraries(gnnscope PRIVATE cli)
-add_dependencies(gnnscope format_modules)
+add_dependencies(gnnscope format_modules gnnscope-python)
 if(GNNSCOPE_HAS_CUDA)
     add_dependencies(gnnscope gnnscope-cuda)
 endif()

@@ -12,6 +12,14 @@ foreach(module IN ITEMS cuda matlab parquet)
         install_program(gnnscope-${module} cli)
     endif()
 endforeach()
+# The program needs the Python package to translate modules, and a script needs nothing else.
+set(package_destination lib/gnnscope/python/gnnscope)
+foreach(component IN ITEMS cli python)
+    install(TARGETS gnnscope-python DESTINATION ${package_destination} COMPONENT ${component})
+    install(DIRECTORY app/python/gnnscope/ DESTINATION ${package_destination} COMPONENT ${component}
+        PATTERN __pycache__ EXCLUDE
+    )
+endforeach()
 install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT cli)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT cli)
 # Copies to start one's own from.

@@ -57,7 +57,8 @@ add_layer(language FOLDER language
 )
 add_layer(optimizations FOLDER optimizations
     SOURCES backend.cpp optimization.cpp variant.cpp
-        balance.cpp balance_blocks.cpp compile.cpp csr.cpp cusparse.cpp edge_tiling.cpp feature_blocking.cpp
+        autocast.cpp balance.cpp balance_blocks.cpp cache_norm.cpp compile.cpp
+        csr.cpp cusparse.cpp edge_tiling.cpp feature_blocking.cpp
         feature_cache.cpp fuse.cpp fuse_attention.cpp fuse_gather.cpp fuse_transform.cpp gpu.cpp index_width.cpp
         layout.cpp maxk.cpp pipeline.cpp precision.cpp prefetch.cpp reorder.cpp reuse_buffers.cpp row_clusters.cpp
         sampler.cpp simd.cpp skip_zero_warps.cpp sparse_features.cpp tiles.cpp transform_first.cpp
@@ -145,6 +146,7 @@ add_layer(runtime FOLDER runtime
         streams/stream_runner.cpp summation.cpp tiled_sum.cpp variant_kernels.cpp walked_sum.cpp
     USES fusion temporal
 )
+add_layer(hosted FOLDER hosted SOURCES hosted_graph.cpp hosted_model.cpp USES runtime)
 add_layer(baselines FOLDER baselines
     SOURCES allocator.cpp autograd.cpp torch_device.cpp torch_graphs.cpp torch_runner.cpp torch_steps.cpp
         torch_stream_runner.cpp
@@ -158,7 +160,7 @@ add_layer(workloads FOLDER workloads
     USES baselines reference traversal
 )
 add_layer(frameworks FOLDER frameworks
-    SOURCES child_process.cpp framework_program.cpp python.cpp
+    SOURCES child_process.cpp framework_job.cpp framework_program.cpp python.cpp user_module.cpp
     USES workloads codegen weights
     HIDES resources SharedOpenMP
 )

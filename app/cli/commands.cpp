@@ -12,6 +12,7 @@
 #include "app/views/views.h"
 #include "engine/formats/arrays/npy.h"
 #include "engine/formats/save_npz.h"
+#include "engine/frameworks/user_module.h"
 #include "engine/graph/completion.h"
 #include "engine/weights/weights_file.h"
 #include "storage/workspace.h"
@@ -54,9 +55,13 @@ void saveResults(const Options& options, Workbench& workbench, const Comparison&
     const Problem& problem = workbench.problem();
     const Run& run = comparison.runs.back();
     if (!options.weightsOutput.empty() && run.succeeded()) {
+        requireTranslation(problem);
         const bool trained = comparison.workload.epochs > 0;
         if (trained && run.epochs.empty()) {
             ProgressLine::note(std::format("gnnscope: {} finished no epoch, so no weights are saved", run.variant));
+        } else if (trained && workbench.trainedWeights.size() != problem.weights.size()) {
+            ProgressLine::note("gnnscope: the module computes some of the translation's weights, so only a variant "
+                               "that runs the translation can save them");
         } else {
             writeFileWhole(options.weightsOutput,
                            safetensorsBytes(problem.model, trained ? workbench.trainedWeights : problem.weights));
@@ -299,7 +304,10 @@ int windowCommand(Options options)
         return reportCommand(options);
     }
     options.request = exampleRequest();
-    if (!file.empty()) {
+    if (const std::optional<ModuleName> module = moduleNamed(file)) {
+        options.request = {.workload = {.graph = options.request.workload.graph, .model = absoluteModuleName(*module)},
+                           .allowsPython = true};
+    } else if (!file.empty()) {
         options.request = {.workload = {.graph = {.name = absoluteIfFile(file)}, .model = ""}};
     }
     return runCommand(options);

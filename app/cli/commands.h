@@ -55,6 +55,7 @@ int reportCommand(const Options& options);
 int importCommand(const Options& options);
 int exportCommand(const Options& options);
 int codegenCommand(const Options& options);
+int convertCommand(const Options& options);
 int calibrateCommand(const Options& options);
 int doctorCommand(const Options& options);
 int sweepCommand(const Options& options);

@@ -6,6 +6,7 @@
 #include "app/views/labels.h"
 #include "engine/codegen/script.h"
 #include "engine/formats/bytes/input.h"
+#include "engine/frameworks/user_module.h"
 #include "storage/traces.h"
 #include "storage/workspace.h"
 #include "support/files.h"
@@ -146,7 +147,7 @@ int codegenCommand(const Options& options)
     if (!options.outputFile.empty()) {
         requireOutput(options.outputFile, ".py");
     }
-    Workload workload = options.request.workload;
+    const Workload& workload = options.request.workload;
     const Framework framework = options.subject == "pyg" ? Framework::Pyg : Framework::Dgl;
     std::string script;
     if (workload.graph.name.empty()) {
@@ -156,8 +157,10 @@ int codegenCommand(const Options& options)
     } else {
         const Cancellation never;
         Workbench workbench(never);
-        workload.task = "train";
-        workbench.load(workload, [](const Progress&) {});
+        Request request = options.request;
+        request.workload.task = "train";
+        workbench.load(request, [](const Progress&) {});
+        requireTranslation(workbench.problem());
         script = generateScript(workbench.problem().model, framework).text;
     }
     if (options.outputFile.empty()) {

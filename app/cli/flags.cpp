@@ -85,6 +85,22 @@ void addModelFlags(CLI::App& command, Workload& workload)
                        "sum, mean or max, to predict graphs with a model that returns nodes (sum)");
 }
 
+void addPythonFlag(CLI::App& command, Options& options)
+{
+    command
+        .add_option_function<Texts>(
+            "--python",
+            [&](const Texts& texts) {
+                for (const std::string& text : texts) {
+                    const bool named = text.starts_with("pyg=") || text.starts_with("dgl=");
+                    options.request.pythons[named ? text.substr(0, 3) : ""] =
+                        absoluteIfFile(named ? text.substr(4) : text);
+                }
+            },
+            "The Python for PyG and DGL, or for one as pyg=PATH or dgl=PATH")
+        ->allow_extra_args(false);
+}
+
 void addTrainingFlags(CLI::App& command, Options& options)
 {
     Workload& workload = options.request.workload;
@@ -103,18 +119,7 @@ void addTrainingFlags(CLI::App& command, Options& options)
     command.add_option("--save-weights", options.weightsOutput,
                        "Write the last variant's weights to this .safetensors file");
     command.add_option("--save-gradients", options.gradientsOutput, "Likewise the gradients of its first step");
-    command
-        .add_option_function<Texts>(
-            "--python",
-            [&](const Texts& texts) {
-                for (const std::string& text : texts) {
-                    const bool named = text.starts_with("pyg=") || text.starts_with("dgl=");
-                    options.request.pythons[named ? text.substr(0, 3) : ""] =
-                        absoluteIfFile(named ? text.substr(4) : text);
-                }
-            },
-            "The Python for PyG and DGL, or for one as pyg=PATH or dgl=PATH")
-        ->allow_extra_args(false);
+    addPythonFlag(command, options);
 }
 
 void addHostFlags(CLI::App& command, Host& host)
@@ -127,7 +132,8 @@ void addHostFlags(CLI::App& command, Host& host)
 void addRunFlags(CLI::App& command, Options& options)
 {
     Request& request = options.request;
-    command.add_option("--model", request.workload.model, "A .gnn file or a built-in model (gcn, or tgat on a stream)");
+    command.add_option("--model", request.workload.model,
+                       "A .gnn file, a PyTorch module as FILE.py:NAME, or a built-in model (gcn, or tgat on a stream)");
     addModelFlags(command, request.workload);
     addTrainingFlags(command, options);
     command.add_option("--task", request.workload.task,
@@ -189,6 +195,8 @@ void addTuningFlags(CLI::App& command, Request& request)
 void addSweepFlags(CLI::App& command, Options& options)
 {
     command.add_option("EXPERIMENT", options.subject, "A .toml file or a built-in example")->required();
+    command.add_flag("--allow-python", options.request.allowsPython,
+                     "Run the PyTorch modules that the experiment names");
     command.add_flag("--fresh", options.afresh, "Run the stored points again too");
     addHostFlags(command, options.host);
     CLI::Option* slurm =
@@ -196,6 +204,22 @@ void addSweepFlags(CLI::App& command, Options& options)
     command
         .add_flag("--no-wait{false}", options.waits, "Leave once the jobs are submitted; running again collects them")
         ->needs(slurm);
+}
+
+void addConvertFlags(CLI::App& command, Options& options)
+{
+    Workload& workload = options.request.workload;
+    command.add_option("MODULE", workload.model, "FILE.py:NAME, a class or a function that returns a module")
+        ->required();
+    command.add_option("--graph", workload.graph.name, "The graph that it is made for and checked on")->required();
+    command.add_option("-o,--output", options.outputFile, "The .gnn file (standard output)");
+    command.add_option("--task", workload.task, "train, or infer for the module in evaluation mode (train)")
+        ->check(CLI::IsMember({"train", "infer"}));
+    command.add_option("--weights", workload.weightsFile, "The module's own state_dict (seeded weights)");
+    command.add_option("--save-weights", options.weightsOutput,
+                       "Write the translation's weights to this .safetensors file");
+    addModelFlags(command, workload);
+    addPythonFlag(command, options);
 }
 
 void addReportFlags(CLI::App& command, Options& options)
@@ -277,6 +301,10 @@ Commands declareCommands(CLI::App& app, Options& options)
     codegen->add_option("-o,--output", options.outputFile, "The .py file (standard output)");
     codegen->add_option("--graph", workload.graph.name, "Fix the widths for this graph (any graph)");
     addModelFlags(*codegen, workload);
+    addConvertFlags(
+        *add("convert", convertCommand, "Translate a PyTorch module into a .gnn file, and check that against it"),
+        options);
+
     CLI::App* importing =
         add("import", importCommand, "Store PyTorch profiler traces side by side, or another workspace's comparisons");
     importing->add_option("FILE", options.files, "Plain or compressed")->required();

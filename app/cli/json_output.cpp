@@ -201,12 +201,14 @@ json runJson(const Comparison& comparison, const Run& run)
     }
     for (const OperatorRecord& op : run.operators) {
         const OperatorRecord& forward = op.forward >= 0 ? run.operators[op.forward] : op;
+        const std::string source = moduleLineOf(comparison, forward);
         result["operators"].push_back(
             {{"name", op.name},
              {"phase", std::array{json(), json("forward"), json("backward")}.at(static_cast<std::size_t>(op.phase))},
              {"kind", forward.kind.empty() ? json() : json(forward.kind)},
              {"width", forward.width > 0 ? json(forward.width) : json()},
              {"line", forward.line > 0 ? json(forward.line) : json()},
+             {"source", source.empty() ? json() : json(source)},
              {"fused_into", op.fusedInto.empty() ? json() : json(op.fusedInto)},
              {"metrics", metricsJson(op.metrics)}});
     }

@@ -20,8 +20,8 @@ void requireOpenable(const std::string& name, const CLI::App& app)
 {
     std::vector<std::string> known = namesOf(generators());
     const bool isGenerator = std::ranges::count(known, lowercase(split(name, ':').front())) > 0;
-    if (std::error_code ignored; name.empty() || isGenerator || findPublishedDataset(name) != nullptr ||
-                                 std::filesystem::exists(name, ignored)) {
+    if (std::error_code ignored; name.empty() || isGenerator || moduleNamed(name) ||
+                                 findPublishedDataset(name) != nullptr || std::filesystem::exists(name, ignored)) {
         return;
     }
     if (name.find_first_of("./") != std::string::npos) {
@@ -61,7 +61,10 @@ int parseAndRun(int argc, char** argv)
     if (workload.epochs > 0 && app.get_subcommands().front()->count("--task") == 0) {
         workload.task = "train";
     }
-    if (std::ranges::count(builtInModels(), workload.model, &ModelFile::name) == 0) {
+    if (const std::optional<ModuleName> module = moduleNamed(workload.model)) {
+        workload.model = absoluteModuleName(*module);
+        options.request.allowsPython = true;
+    } else if (std::ranges::count(builtInModels(), workload.model, &ModelFile::name) == 0) {
         workload.model = absoluteIfFile(workload.model);
     }
     interruption::watch(app.got_subcommand("worker"));

@@ -44,6 +44,12 @@ public:
         for (Point& point : m_points) {
             point.place.sweep += options.slurm ? "-slurm" : (options.host.name.empty() ? "" : "-" + options.host.name);
             point.request.pythons = options.request.pythons;
+            point.request.allowsPython = options.request.allowsPython;
+            if (const std::string& model = point.request.workload.model;
+                runsUsersPython(model) && !point.request.allowsPython) {
+                throw InputError(std::format(
+                    "the experiment runs the Python code of {}. If you trust it, add --allow-python", model));
+            }
         }
         for (const Comparison& stored : options.afresh ? std::vector<Comparison>() : results()) {
             if (stored.point && faultOf(stored).empty()) {

@@ -6,6 +6,7 @@
 #include "app/compare/roofs.h"
 #include "app/compare/rounds.h"
 #include "app/compare/train_all.h"
+#include "engine/frameworks/user_module.h"
 #include "engine/graph/tile_figures.h"
 #include "engine/kernels/interface/gpu.h"
 #include "engine/runtime/cost.h"
@@ -136,7 +137,7 @@ private:
         requireSensible(m_request);
         parseTask(m_request.workload.task);
         parseVariants();
-        m_workbench.load(m_request.workload, m_listener.onProgress);
+        m_workbench.load(m_request, m_listener.onProgress);
         describeWorkload();
         if (m_choices.empty()) {
             chooseDefaults();
@@ -207,6 +208,10 @@ private:
     {
         if (m_workbench.problem().task == Task::Search) {
             m_choices = {{"cpu-plain", 0}, {"cpu", 1}};
+            return;
+        }
+        if (const std::shared_ptr<const UserModule>& module = m_workbench.problem().module) {
+            m_choices = {{"pyg", 0}, {module->obstacle.empty() ? "cpu" : "pyg,reuse-buffers", 1}};
             return;
         }
         const double needed = estimatedBytes(m_workbench.problem(), Variant("torch-scatter")) +

@@ -53,7 +53,7 @@ Contestant::Contestant(const Problem& problem, const Variant& variant, const Pyt
     try {
         prepare(pythons);
         onStage("Checking");
-        check(checker);
+        check(checker, pythons);
         onStage("Warming up");
         warmUp();
     } catch (const Cancelled&) {
@@ -82,7 +82,7 @@ void Contestant::prepare(const Pythons& pythons)
     m_record.metrics.set(metric::prepareTime, prepared.milliseconds);
 }
 
-void Contestant::check(Checker& checker)
+void Contestant::check(Checker& checker, const Pythons& pythons)
 {
     const Evidence evidence = m_program->gatherEvidence(m_cancellation);
     m_record.check = checker.check(evidence);
@@ -90,7 +90,9 @@ void Contestant::check(Checker& checker)
         m_record.metrics.set(metric::firstLoss, evidence.loss);
     }
     if (m_variant.changesResults()) {
-        noteChangeOfResult(outputOf(*m_program), outputOf(*prepareProgram(m_problem, m_variant.exact())), m_record);
+        noteChangeOfResult(outputOf(*m_program),
+                           outputOf(*prepareAnywhere(m_problem, m_variant.exact(), pythons, m_cancellation).program),
+                           m_record);
         m_record.metrics.setUnavailable(metric::resultAccuracy,
                                         "The weights are untrained. Train to the end, or load weights.");
     }
@@ -259,6 +261,10 @@ Weights Contestant::gradients()
         std::vector<float> labels(2 * static_cast<std::size_t>(count));
         std::fill_n(labels.begin(), count, 1);
         return evidence.replay({count, labels}).gradients;
+    }
+    if (evidence.parameterGradients.empty()) {
+        throw InputError(
+            "--save-gradients needs a variant that runs the translation, such as cpu, and not the module itself");
     }
     Weights all;
     for (const std::vector<float>& parameter : m_problem.weights) {

@@ -50,7 +50,7 @@ public:
 
 private:
     void prepare(const Pythons& pythons);
-    void check(Checker& checker);
+    void check(Checker& checker, const Pythons& pythons);
     FloatTable outputOf(Program& program) const;
     bool onGpu() const { return m_variant.backend().onGpu || m_variant.tuning().gpu; }
     void warmUp();

@@ -1,5 +1,6 @@
 #include "app/compare/remarks.h"
 
+#include "engine/frameworks/user_module.h"
 #include "support/quantities.h"
 
 #include <algorithm>
@@ -52,7 +53,7 @@ std::vector<FlagUse> flagUses(const Request& request, const Problem& problem, co
         {"--link-speed", false, request.whatIf.parts > 0, "--parts"},
         {"--gpu-model", false, anyTiles, "variants with tiles"},
         {"--caches", false, anySimulated, "our own kernels on the CPU"},
-        {"--python", false, anyFramework, "the back ends pyg and dgl"},
+        {"--python", false, anyFramework || problem.module, "the back ends pyg and dgl"},
         {"--time-limit", false, request.rounds == 0, "rounds whose number --rounds does not fix"},
     };
 }
@@ -116,7 +117,7 @@ std::vector<std::string> remarksOn(const Request& request, const Problem& proble
 {
     std::vector<std::string> notes;
     noteIdleFlags(request, problem, variants, notes);
-    if (problem.task != Task::Search) {
+    if (problem.task != Task::Search && !(problem.module && !problem.module->obstacle.empty())) {
         noteUnreadData(problem, notes);
         noteUnlikeFigures(problem, variants, notes);
     }

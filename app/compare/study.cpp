@@ -56,7 +56,7 @@ Comparison study(Workbench& workbench, const Request& request, const Listener& l
         filled.addVariant("cpu");
     }
     // A fault in the request shows before the long part.
-    workbench.load(request.workload, listener.onProgress);
+    workbench.load(request, listener.onProgress);
     for (const VariantChoice& choice : filled.variants) {
         const Variant variant(choice.text);
         variant.requireFits(workKind(request.workload.task, workbench.problem().stream != nullptr));

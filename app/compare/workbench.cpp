@@ -2,6 +2,7 @@
 
 #include "app/compare/distribution.h"
 #include "engine/formats/open_graph.h"
+#include "engine/frameworks/user_module.h"
 #include "engine/graph/completion.h"
 #include "engine/graph/summary.h"
 #include "engine/weights/weights_file.h"
@@ -41,6 +42,20 @@ int threadsOf(const Workload& workload)
     return workload.threads > 0 ? workload.threads : thisMachine().cores;
 }
 
+void requireRunnable(const ModuleName& module, const Request& request)
+{
+    if (module.isExample()) {
+        return;
+    }
+    if (!request.allowsPython) {
+        throw InputError(std::format(
+            "{} is Python code, which runs only when you name it with --model, or allow it with --allow-python",
+            module.text()));
+    }
+    constexpr std::uintmax_t largestFile = 16 << 20;
+    readSmallFile(module.file, largestFile);
+}
+
 } // namespace
 
 void Workbench::read(const Workload& workload, const OnProgress& onProgress, const OnSample& onSample)
@@ -68,13 +83,20 @@ void Workbench::read(const Workload& workload, const OnProgress& onProgress, con
     m_completion = completionOf(*m_dataset, workload.graph);
 }
 
-void Workbench::load(const Workload& workload, const OnProgress& onProgress)
+void Workbench::load(const Request& request, const OnProgress& onProgress)
 {
+    const Workload& workload = request.workload;
     // Faults in these show before a long read.
-    parseTask(workload.task);
-    ModelFile modelFile = openModel(workload.model.empty() ? usualModel(false) : workload.model);
-    settingsOf(modelFile);
-
+    const bool searches = parseTask(workload.task) == Task::Search;
+    const std::optional<ModuleName> module = searches ? std::nullopt : moduleNamed(workload.model);
+    ModelFile modelFile{.name = workload.model};
+    if (module) {
+        requireRunnable(*module, request);
+    } else {
+        modelFile =
+            openModel(workload.model.empty() || moduleNamed(workload.model) ? usualModel(false) : workload.model);
+        settingsOf(modelFile);
+    }
     read(workload, onProgress);
     if (workload.model.empty()) {
         const bool onStream = !m_dataset->events.times.empty() && workload.task != "minibatch" &&
@@ -89,12 +111,17 @@ void Workbench::load(const Workload& workload, const OnProgress& onProgress)
     m_workload.epochs = workload.epochs;
     m_workload.seeds = workload.seeds;
     m_workload.targetAccuracy = workload.targetAccuracy;
-    const std::string weightsStamp = stampOf({workload.weightsFile});
-    if (!m_problem || workload != m_workload || modelFile != m_modelFile || weightsStamp != m_weightsStamp) {
+    const std::string stamp = module ? stampOf({workload.weightsFile, module->file}) + pythonFor("pyg", request.pythons)
+                                     : stampOf({workload.weightsFile});
+    if (!m_problem || workload != m_workload || (!module && modelFile != m_modelFile) || stamp != m_modelStamp) {
         dropProblem();
         m_workload = workload;
         m_modelFile = modelFile;
-        m_weightsStamp = weightsStamp;
+        m_modelStamp = stamp;
+        m_modulePythons = request.pythons;
+        if (module) {
+            onProgress({.stage = "Translating the module"});
+        }
         m_problem = std::make_unique<Problem>(problemFor(workload.seed));
         m_checker = std::make_unique<Checker>(*m_problem, m_cancellation);
     }
@@ -111,11 +138,27 @@ GraphSummary Workbench::summaryOfProblem() const
     return summary;
 }
 
+Problem Workbench::problemOfModule(const ModuleName& name, const Workload& workload)
+{
+    TranslatedModule translated = translateModule(name, m_dataset, workload, m_modulePythons, m_cancellation);
+    m_modelFile = std::move(translated.file);
+    m_notes = std::move(translated.notes);
+    std::ranges::copy(translated.problem.model.warnings, std::back_inserter(m_notes));
+    std::ranges::copy(translated.problem.objective.assumptions, std::back_inserter(m_notes));
+    return std::move(translated.problem);
+}
+
 Problem Workbench::problemFor(std::uint64_t seed)
 {
+    if (m_problem && m_problem->module && seed == m_problem->seed) {
+        return *m_problem;
+    }
     Workload workload = m_workload;
     workload.seed = seed;
     workload.threads = threadsOf(workload);
+    if (const std::optional<ModuleName> module = moduleNamed(m_modelFile.name)) {
+        return problemOfModule(*module, workload);
+    }
     Problem problem = makeProblem(m_dataset, m_modelFile, workload);
     m_notes = problem.model.warnings;
     std::ranges::copy(problem.objective.assumptions, std::back_inserter(m_notes));

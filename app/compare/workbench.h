@@ -22,7 +22,11 @@ public:
     void
     read(const Workload& workload, const OnProgress& onProgress, const OnSample& onSample = [](const TableSample&) {});
     /// The graph, completed for the model, and the model.
-    void load(const Workload& workload, const OnProgress& onProgress);
+    void load(const Request& request, const OnProgress& onProgress);
+    void load(const Workload& workload, const OnProgress& onProgress)
+    {
+        load(Request{.workload = workload}, onProgress);
+    }
 
     // Valid after either.
     const GraphSummary& summary() const { return m_summary; }
@@ -61,6 +65,7 @@ public:
 
 private:
     void dropProblem();
+    Problem problemOfModule(const ModuleName& name, const Workload& workload);
 
     const Cancellation& m_cancellation;
     Workload m_workload;
@@ -71,7 +76,8 @@ private:
     std::map<TableOf, TableSample> m_samples;
     GraphSummary m_summary;
     ModelFile m_modelFile;
-    std::string m_weightsStamp;
+    std::string m_modelStamp; ///< of the weights, and of a module's file and its Python
+    Pythons m_modulePythons;
     std::vector<std::string> m_notes;
     Pythons m_pythons;
     std::unique_ptr<Problem> m_problem;

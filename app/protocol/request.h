@@ -47,6 +47,8 @@ struct Request {
     double timeLimitSeconds = 5;                ///< for the rounds beyond the first six
     std::map<std::string, std::string> pythons; ///< by back end; an empty name stands for both
 
+    /// The user has named or allowed the model's Python file. No workspace, lesson or experiment can set this.
+    bool allowsPython = false;
     WhatIf whatIf;
     Study study = Study::None;
     TuningLimits tuning;

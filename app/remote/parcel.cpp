@@ -1,6 +1,7 @@
 #include "app/remote/parcel.h"
 
 #include "engine/formats/open_graph.h"
+#include "engine/language/model_file.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -91,7 +92,8 @@ Workload Courier::deliver(Workload workload, const std::function<void(const std:
     std::ranges::for_each(alone.sideFiles(), [](std::string* name) { name->clear(); });
     alone.nodeColumns = alone.graphColumns = "";
     GraphChoice& graph = workload.graph;
-    std::vector names{&graph.name, &workload.model, &workload.weightsFile};
+    std::optional<ModuleName> module = moduleNamed(workload.model);
+    std::vector names{&graph.name, module ? &module->file : &workload.model, &workload.weightsFile};
     std::ranges::copy(graph.sideFiles(), std::back_inserter(names));
     for (std::string* name : names) {
         if (!fs::path(*name).is_absolute()) {
@@ -105,6 +107,7 @@ Workload Courier::deliver(Workload workload, const std::function<void(const std:
         }
         *name = known.path;
     }
+    workload.model = module ? module->text() : workload.model;
     return workload;
 }
 

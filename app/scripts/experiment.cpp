@@ -55,7 +55,8 @@ bool setOptimization(std::vector<VariantChoice>& variants, const Optimization& o
 
 bool hasSetting(const std::string& model, const std::string& name)
 {
-    return std::ranges::count(settingsOf(openModel(model)), name, &ModelSetting::name) > 0;
+    // Only running its code would tell a module's.
+    return moduleNamed(model) || std::ranges::count(settingsOf(openModel(model)), name, &ModelSetting::name) > 0;
 }
 
 /// Returns whether the axis changes anything of this request. Throws InputError for a value that it cannot have.

@@ -3,6 +3,7 @@
 #include "app/scripts/toml_file.h"
 #include "app/views/labels.h"
 #include "app/views/views.h"
+#include "engine/language/model_file.h"
 #include "resources/resources.h"
 #include "support/errors.h"
 #include "support/files.h"
@@ -143,6 +144,9 @@ Lesson::Step readStep(const TomlFile& file, const toml::table& table, const Requ
     }
     if (const toml::node* model = table.get("model")) {
         workload.model = file.model(*model);
+        if (runsUsersPython(workload.model)) {
+            file.fail(*model, "a lesson runs no Python but the modules of gnnscope/examples.py");
+        }
         workload.settings.clear();
     }
     file.readRequest(table, step.request);

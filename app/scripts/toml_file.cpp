@@ -101,6 +101,11 @@ std::string TomlFile::nameOrPath(const std::string& text) const
 std::string TomlFile::model(const toml::node& node) const
 {
     const std::string given = text(node);
+    if (std::optional<ModuleName> module = moduleNamed(given)) {
+        module->file = module->isExample() ? module->file
+                                           : (std::filesystem::absolute(m_name).parent_path() / module->file).string();
+        return absoluteModuleName(*module);
+    }
     std::string name = std::ranges::count(builtInModels(), given, &ModelFile::name) > 0 ? given : nameOrPath(given);
     at(node, [&] { settingsOf(openModel(name)); });
     return name;

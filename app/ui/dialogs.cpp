@@ -30,6 +30,33 @@ QLineEdit* addField(QFormLayout* form, const std::string& label, const std::stri
     return field;
 }
 
+/// Only running a module's code would tell its parameters, so the user writes them out.
+void askForModuleSettings(QWidget* parent, Explorer& explorer, const ModuleName& module)
+{
+    const Workload workload = explorer.request().workload;
+    std::vector<std::string> assignments;
+    assignments.reserve(workload.settings.size());
+    for (const auto& [name, value] : workload.settings) {
+        assignments.push_back(std::format("{}={}", name, value));
+    }
+    auto* form = new QFormLayout;
+    const QLineEdit* name = addField(form, "Class or function", module.name, R"(\w*)");
+    QLineEdit* numbers = addField(form, "Parameters", joined(assignments, " "), R"((\w+=-?[\d.]+(e[-+]?\d+)?[, ]*)*)");
+    numbers->setPlaceholderText(toQt("hidden=64 layers=2"));
+    numbers->setMinimumWidth(320);
+    openDialog(parent, "Model settings", form, [=, &explorer] {
+        Workload chosen = workload;
+        chosen.model = ModuleName{module.file, name->text().toStdString()}.text();
+        chosen.settings.clear();
+        for (const QString& assignment : numbers->text().replace(u',', u' ').split(u' ', Qt::SkipEmptyParts)) {
+            if (const std::optional<double> value = parseNumber<double>(assignment.section(u'=', 1).toStdString())) {
+                chosen.settings[assignment.section(u'=', 0, 0).toStdString()] = *value;
+            }
+        }
+        explorer.setWorkload(chosen);
+    });
+}
+
 } // namespace
 
 QDialog* openDialog(QWidget* parent, std::string_view title, QLayout* content, const std::function<void()>& onAccepted)
@@ -149,6 +176,10 @@ void askForGraphSettings(QWidget* parent, Explorer& explorer)
 void askForModelSettings(QWidget* parent, Explorer& explorer)
 {
     const Workload workload = explorer.request().workload;
+    if (const std::optional<ModuleName> module = moduleNamed(workload.model)) {
+        askForModuleSettings(parent, explorer, *module);
+        return;
+    }
     std::vector<ModelSetting> settings;
     if (!explorer.attempt([&] { settings = settingsOf(openModel(workload.model)); })) {
         return;
@@ -174,6 +205,25 @@ void askForModelSettings(QWidget* parent, Explorer& explorer)
         }
         explorer.setWorkload(chosen);
     });
+}
+
+QDialog* askToRunPython(QWidget* parent, Explorer& explorer, const std::vector<std::string>& models,
+                        const std::function<void()>& onAllowed)
+{
+    auto* content = new QVBoxLayout;
+    content->addWidget(makeLabel("", "This would run Python code, which can do anything that you can:"));
+    content->addWidget(makeLabel("title", joined(models, "\n")));
+    content->addWidget(makeLabel("", "Go on only if you trust that code."));
+    QDialog* dialog = openDialog(parent, "Run Python code?", content, [=, &explorer] {
+        std::ranges::for_each(models, [&](const std::string& model) { explorer.allowPython(model); });
+        onAllowed();
+    });
+    dialog->setObjectName(toQt("pythonConsent"));
+    const auto* buttons = dialog->findChild<QDialogButtonBox*>();
+    buttons->button(QDialogButtonBox::Ok)->setText(toQt("Run it"));
+    buttons->button(QDialogButtonBox::Cancel)->setDefault(true);
+    buttons->button(QDialogButtonBox::Cancel)->setFocus();
+    return dialog;
 }
 
 void showGlossary(QWidget* parent, Explorer& /*explorer*/)

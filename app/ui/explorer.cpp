@@ -4,6 +4,7 @@
 #include "app/ui/fitting.h"
 #include "app/ui/preferences.h"
 #include "app/views/labels.h"
+#include "engine/language/model_file.h"
 #include "engine/optimizations/variant.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -72,8 +73,30 @@ void Explorer::setHost(const std::string& host)
     start();
 }
 
+void Explorer::allowPython(const std::string& model)
+{
+    m_allowedPythonFiles.insert(moduleNamed(model).value_or(ModuleName()).file);
+}
+
+bool Explorer::mayRun(const std::string& model) const
+{
+    return !runsUsersPython(model) || m_allowedPythonFiles.contains(moduleNamed(model).value_or(ModuleName()).file);
+}
+
+void Explorer::declinePython()
+{
+    m_request = m_lastComplete && !m_lastComplete->imported() ? requestOf(*m_lastComplete) : exampleRequest();
+    Q_EMIT changed();
+}
+
 void Explorer::start()
 {
+    m_request.allowsPython = mayRun(m_request.workload.model);
+    if (!m_request.allowsPython && m_request.workload.task != "bfs") {
+        stop();
+        Q_EMIT pythonNeedsConsent(m_request.workload.model);
+        return;
+    }
     m_request.timeLimitSeconds = timeLimitSeconds;
     m_kind = kindOf(m_request.workload);
     // What still holds stays on screen until the worker has better.
@@ -123,6 +146,19 @@ void Explorer::open(const std::string& name)
         return;
     }
     Workload workload = m_request.workload;
+    if (const std::optional<ModuleName> module = moduleNamed(name)) {
+        // To open the file itself is to name it.
+        workload.model = absoluteModuleName(*module);
+        allowPython(workload.model);
+        workload.settings.clear();
+        workload.weightsFile.clear();
+        Request request = withWorkload(m_request, workload);
+        if (!moduleNamed(m_request.workload.model)) {
+            request.variants = {{"pyg", 0}, {"cpu", 1}};
+        }
+        setRequest(request);
+        return;
+    }
     if (lowercase(name).ends_with(".gnn")) {
         remember("recent", absoluteIfFile(name));
         workload.model = absoluteIfFile(name);
@@ -418,7 +454,8 @@ void Explorer::take(const Reply& reply)
         m_running = false;
         m_error = reply.message;
         // A graph or a model that cannot be used leaves the comparison before it on screen.
-        if (!m_loaded && m_lastComplete) {
+        // A module stays chosen, since it may only lack a setting.
+        if (!m_loaded && m_lastComplete && !moduleNamed(m_request.workload.model)) {
             m_request = m_lastComplete->imported() ? exampleRequest() : requestOf(*m_lastComplete);
             m_shownWorkload = m_lastComplete->imported() ? Workload() : m_request.workload;
             show(*m_lastComplete);

@@ -45,6 +45,12 @@ public:
     bool canRedo() const { return !m_later.empty(); }
     void undo();
     void redo();
+    /// The user has agreed to run that module's file, for as long as the window is open.
+    void allowPython(const std::string& model);
+    /// Goes back to the request of the comparison on screen.
+    void declinePython();
+    /// Whether that model can run without asking.
+    bool mayRun(const std::string& model) const;
     /// A graph, a model, a workspace, a lesson or an experiment, by its kind.
     void open(const std::string& name);
     /// Has the worker read a graph and run nothing. The answers arrive through previewed().
@@ -97,6 +103,8 @@ Q_SIGNALS:
     void tabWanted(const std::string& tab);
     void lessonOpened(const std::string& file);
     void experimentOpened(const std::string& file);
+    /// The request names Python code that the user has not chosen, and waits.
+    void pythonNeedsConsent(const std::string& model);
     void previewed(const gnnscope::Reply& reply);
 
 private:
@@ -112,6 +120,7 @@ private:
     WorkerClient m_worker;
     std::unique_ptr<Workspace> m_workspace;
     Request m_request;
+    std::set<std::string> m_allowedPythonFiles;
     // For undo and redo; the nearest is the last.
     std::vector<Request> m_earlier;
     std::vector<Request> m_later;

@@ -63,7 +63,7 @@ void askToSave(QWidget* parent, Explorer& explorer, std::string_view title, std:
 void openAnything(QWidget* parent, Explorer& explorer, const std::string& name)
 {
     const std::string lower = lowercase(name);
-    if (looksLikeWorkspace(name) || lower.ends_with(".gnn") || lower.ends_with(".toml")) {
+    if (looksLikeWorkspace(name) || lower.ends_with(".gnn") || lower.ends_with(".toml") || lower.ends_with(".py")) {
         explorer.open(name);
         return;
     }
@@ -94,7 +94,7 @@ void askForGraphFolder(QWidget* parent, Explorer& explorer)
 
 void askForModelFile(QWidget* parent, Explorer& explorer)
 {
-    askToOpen(parent, "Open a model", "Models (*.gnn)", [&](const std::string& file) { explorer.open(file); });
+    askToOpen(parent, "Open a model", "Models (*.gnn *.py)", [&](const std::string& file) { explorer.open(file); });
 }
 
 void askForWorkspace(QWidget* parent, Explorer& explorer)

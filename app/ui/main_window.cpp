@@ -1,6 +1,7 @@
 #include "app/ui/main_window.h"
 
 #include "app/ui/detail_panel.h"
+#include "app/ui/dialogs.h"
 #include "app/ui/file_dialogs.h"
 #include "app/ui/lesson_panel.h"
 #include "app/ui/menus.h"
@@ -13,6 +14,7 @@
 #include "app/views/labels.h"
 
 #include <QAction>
+#include <QDialog>
 #include <QDropEvent>
 #include <QMimeData>
 #include <QProgressBar>
@@ -95,6 +97,10 @@ QWidget* MainWindow::makeSidePanel()
         const QList<int> widths = m_columns->sizes();
         const int more = shown ? std::max(0, 320 - widths[2]) : 0;
         m_columns->setSizes({widths[0], widths[1] - more, widths[2] + more});
+    });
+    connect(&m_explorer, &Explorer::pythonNeedsConsent, this, [this](const std::string& model) {
+        connect(askToRunPython(this, m_explorer, {model}, [this] { m_explorer.run(); }), &QDialog::rejected,
+                &m_explorer, &Explorer::declinePython);
     });
     connect(&m_explorer, &Explorer::lessonOpened, this, [this, lessons](const std::string& file) {
         lessons->open(file);

@@ -1,6 +1,7 @@
 #include "app/ui/sweep_page.h"
 
 #include "app/ui/chart_card.h"
+#include "app/ui/dialogs.h"
 #include "app/ui/file_dialogs.h"
 #include "app/ui/highlighter.h"
 #include "app/ui/widgets.h"
@@ -192,6 +193,12 @@ void SweepPage::startOrStop()
         return;
     }
     const std::optional<Experiment> experiment = check();
+    std::vector<std::string> unknownCode = experiment ? experiment->models : std::vector<std::string>();
+    std::erase_if(unknownCode, [this](const std::string& model) { return m_explorer.mayRun(model); });
+    if (!unknownCode.empty()) {
+        askToRunPython(this, m_explorer, unknownCode, [this] { startOrStop(); });
+        return;
+    }
     const std::filesystem::path file = m_explorer.draftFolder() / "sweep.toml";
     const auto write = [&] {
         if (m_explorer.workspace() == nullptr) {
@@ -206,9 +213,10 @@ void SweepPage::startOrStop()
         const std::string& host = m_explorer.host();
         m_running = experiment->points().front().place.sweep + (host.empty() ? "" : "-" + host);
         m_status->setText(toQt("Running the first point…"));
-        m_process.start(m_explorer.program(), QStringList{toQt("sweep"), toQt(file.string()), toQt("--workspace"),
-                                                          toQt(m_explorer.workspace()->path().string())} +
-                                                  hostFlags(host));
+        m_process.start(m_explorer.program(),
+                        QStringList{toQt("sweep"), toQt(file.string()), toQt("--allow-python"), toQt("--workspace"),
+                                    toQt(m_explorer.workspace()->path().string())} +
+                            hostFlags(host));
     }
 }
 

@@ -262,4 +262,15 @@ std::vector<std::string> notesOf(const Comparison& comparison)
     return notes;
 }
 
+std::string moduleLineOf(const Comparison& comparison, const OperatorRecord& op)
+{
+    if (!comparison.modelSource.starts_with("# The PyTorch module ") || op.line <= 0) {
+        return "";
+    }
+    const std::vector<std::string_view> lines = split(comparison.modelSource, '\n');
+    const std::string_view line = op.line <= std::ssize(lines) ? lines[op.line - 1] : "";
+    const std::size_t comment = line.find("# ");
+    return comment == std::string_view::npos ? "" : std::string(line.substr(comment + 2));
+}
+
 } // namespace gnnscope

@@ -60,4 +60,7 @@ std::string roundsText(const Comparison& comparison);
 /// Failures, warnings and assumptions: all that a reader of the figures should know.
 std::vector<std::string> notesOf(const Comparison& comparison);
 
+/// FILE:LINE in the user's PyTorch module, which its translation has as a comment; empty for any other model.
+std::string moduleLineOf(const Comparison& comparison, const OperatorRecord& op);
+
 } // namespace gnnscope

@@ -16,6 +16,15 @@ bool measuresErrors(const Comparison& comparison)
                                [](const Run& run) { return run.metrics.find(metric::testError) != nullptr; });
 }
 
+std::string lineText(const Comparison& comparison, const OperatorRecord& op)
+{
+    const std::string inModule = moduleLineOf(comparison, op);
+    if (op.line == 0) {
+        return "";
+    }
+    return inModule.empty() ? std::to_string(op.line) : std::format("{}, from {}", op.line, inModule);
+}
+
 enum class Across : std::uint8_t { Epochs, Time };
 
 /// One line for each run that has this figure.
@@ -93,7 +102,7 @@ Chart view::operatorGraph(const Comparison& comparison, const Focus& focus)
                                {op.shape()},
                                metricCell(op.metrics, metric::flops),
                                {op.fusedInto},
-                               {op.line > 0 ? std::to_string(op.line) : ""}},
+                               {lineText(comparison, op)}},
                               op.name});
     }
     return {.title = "Operators in " + letterOf(run.slot),

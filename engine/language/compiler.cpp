@@ -134,7 +134,8 @@ private:
                 assign(*statement, variables);
                 break;
             case Statement::Kind::With:
-                returned = namesModule(*statement) ? runInModule(*statement, variables) : runInBlock(*statement, variables);
+                returned =
+                    namesModule(*statement) ? runInModule(*statement, variables) : runInBlock(*statement, variables);
                 break;
             case Statement::Kind::Return:
                 returned = evaluateAll(statement->values, variables);

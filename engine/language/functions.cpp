@@ -338,7 +338,8 @@ std::string nameIn(const Argument& argument)
 {
     constexpr std::size_t longest = 120;
     constexpr std::string_view reserved =
-        "False None True and as assert async await break class continue def del elif else except finally for from global if import in "
+        "False None True and as assert async await break class continue def del elif else except finally for from "
+        "global if import in "
         "is "
         "lambda nonlocal not or pass raise return try while with yield apply buffers children compile convs cpu cuda "
         "double eval float forward half modules parameters to train training type state_dict load_state_dict pyg_names";
@@ -346,8 +347,8 @@ std::string nameIn(const Argument& argument)
     const auto isPlain = [](unsigned char letter) {
         return letter == '_' || letter == '.' || (letter < 128 && std::isalnum(letter) != 0);
     };
-    if (name == nullptr || name->empty() || name->size() > longest || std::isalpha(static_cast<unsigned char>(name->front())) == 0 ||
-        !std::ranges::all_of(*name, isPlain)) {
+    if (name == nullptr || name->empty() || name->size() > longest ||
+        std::isalpha(static_cast<unsigned char>(name->front())) == 0 || !std::ranges::all_of(*name, isPlain)) {
         argument.position.fail(
             "expected a name in quotes, such as \"lin\": a letter, and then letters, digits, _ or dots");
     }

@@ -231,7 +231,8 @@ Rows ModelBuilder::append(Operator op, std::string_view role, const Position& po
     if (!m_module.empty()) {
         op.name = std::format("{} · {}", m_module, role);
     } else if (naming.stem.starts_with("convs.")) {
-        position.fail(std::format("{} is how the weights of layers are named, so choose another name", inQuotes(naming.stem)));
+        position.fail(
+            std::format("{} is how the weights of layers are named, so choose another name", inQuotes(naming.stem)));
     }
     op.line = m_callLine != 0 ? m_callLine : position.line;
     op.layer = m_insideLayer ? static_cast<int>(m_layers.size()) - 1 : none;

@@ -50,9 +50,11 @@ std::string absoluteModuleName(ModuleName module)
     return module.text();
 }
 
-ModelFile openModel(const std::string& name) {
+ModelFile openModel(const std::string& name)
+{
     if (moduleNamed(name)) {
-        throw InputError(name + " is a PyTorch module, which only has a meaning beside a graph. Give one, or translate it first with 'gnnscope convert'");
+        throw InputError(name + " is a PyTorch module, which only has a meaning beside a graph. Give one, or translate "
+                                "it first with 'gnnscope convert'");
     }
     constexpr std::uintmax_t largestFile = 1 << 20;
     const auto builtIn = std::ranges::find(builtInModels(), lowercase(name), &ModelFile::name);

@@ -77,7 +77,9 @@ std::span<const Optimization> allOptimizations()
                                  hubsFirst(),
                                  force(),
                                  csr(),
+                                 cacheNorm(),
                                  compile(),
+                                 autocast(),
                                  gpu()};
     return all;
 }

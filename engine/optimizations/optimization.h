@@ -112,7 +112,9 @@ Optimization bfs();
 Optimization force();
 Optimization hubsFirst();
 Optimization csr();
+Optimization cacheNorm();
 Optimization compile();
+Optimization autocast();
 Optimization gpu();
 
 } // namespace optimization

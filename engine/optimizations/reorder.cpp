@@ -21,6 +21,7 @@ Optimization optimization::reorder()
                     {"metis", "METIS"},
                     {"shuffle", "Shuffle"}},
         .onWhenTuned = false,
+        .whyNotInPyg = "",
         .tasks = "infer train bfs",
         .whyNotInOtherTasks = "A batch numbers its own nodes.",
         .apply =

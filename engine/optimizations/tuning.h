@@ -90,7 +90,9 @@ struct Tuning {
     SearchTuning search;
 
     bool csrInput = false;
+    bool cachesNorm = false;
     bool compile = false;
+    bool autocast = false;
     bool gpu = false;
 };
 

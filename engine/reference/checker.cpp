@@ -97,6 +97,9 @@ Checker::Checker(const Problem& problem, const Cancellation& cancellation, EdgeI
 
 Check Checker::check(const Evidence& evidence)
 {
+    if (evidence.ownCheck) {
+        return *evidence.ownCheck;
+    }
     if (evidence.search) {
         return (m_ofSearch ? *m_ofSearch : m_ofSearch.emplace(m_problem, m_cancellation)).check(evidence);
     }
@@ -130,6 +133,9 @@ Check Checker::checkOwn(const Evidence& evidence)
     judge.hear([&](const Rounding& rounding) { return claimsOfOutput(evidence, rounding); });
     if (!training) {
         return judge.verdict("the whole output against float64");
+    }
+    if (evidence.parameterGradients.empty()) {
+        return judge.verdict("the whole output and the loss against float64");
     }
     if (evidence.outputRows) {
         const std::string method = checkUnseenGradients(evidence, judge);

@@ -60,9 +60,12 @@ struct Evidence {
     std::map<std::int64_t, std::set<std::int64_t>> taskCuts;
     std::optional<TimedPass> timed; ///< absent where the watched pass is the timed one, as in a framework
 
+    /// Where there is no model of ours to compare with: what a module found against itself in float64.
+    std::optional<Check> ownCheck;
+
     // Only in training.
-    std::vector<const float*> gradients; ///< likewise
-    std::vector<const float*> parameterGradients;
+    std::vector<const float*> gradients;          ///< likewise
+    std::vector<const float*> parameterGradients; ///< empty for a user's module, whose parameters are its own
     /// By operator, where the variant holds no value at a kink: a bit for each number of its input, set where the slope
     /// was 1 or the edge attained the extreme.
     std::map<int, const std::uint32_t*> choices;

@@ -57,6 +57,9 @@ std::map<std::string, std::string> whyNotOn(const Problem& problem)
         return whyNotOnStream(problem);
     }
     std::map<std::string, std::string> reasons;
+    if (!problem.module) {
+        reasons.emplace("cache-norm", "Generated code always works out the normalization once.");
+    }
     for (const Optimization& optimization : allOptimizations()) {
         if (problem.batchesGraphs() && optimization.tasks == "minibatch") {
             reasons.emplace(optimization.name,

@@ -1,6 +1,6 @@
 """Runs a generated script's model for gnnscope, which asks in JSON lines on standard input.
 
-It starts in a folder with script.py, graph.npz, weights.bin and job.json. Arrays go back through result.bin.
+It starts in a folder with script.py, graph.npz, weights.bin, order.bin and job.json. Arrays go back through result.bin.
 """
 
 import bisect
@@ -123,7 +123,6 @@ class Driver:
     def __init__(self, script: Any, job: Reply) -> None:
         self.script = script
         self.job = job
-        self.traceable = not job["compile"] and job["batchSize"] == 0
         torch.set_num_threads(job["threads"])
         torch.manual_seed(job["seed"])
         if job["gpu"] and not torch.cuda.is_available():
@@ -133,21 +132,49 @@ class Driver:
         torch.optim.Adam([torch.zeros(1)]).step()
         self.idle_bytes = status_bytes("VmRSS")
         self.data = script.load_graph("graph.npz", self.device)
+        self.model = self.make_model().to(self.device)
 
         start = time.perf_counter()
-        self.graph = self.graph_of(self.data)
-        for edges, form in re.findall(r"graph\.(plain|looped)\.?(\w*)", Path("script.py").read_text()):
-            # DGL's normalized layers take the edges whole.
-            for name in [form] if form else ["graph", "root"]:
-                getattr(getattr(self.graph, edges), name)
+        self.position_of = self.reorder()
+        self.graph = self.prepare_graph()
         self.collection = script.Collection(self.data) if job["batchesGraphs"] else None
-        self.model = script.Model(script.Sizes(*job["sizes"])).to(self.device)
         self.prepare_ms = 1e3 * (time.perf_counter() - start)
         self.runnable = compiled(self.model) if job["compile"] else self.model
         if "y" in self.data:
             self.targets = script.known_targets(self.data["y"], self.data["train_mask"])
         self.flags = "y" in self.data and script.are_flags(self.data["y"])
         self.rewind()
+
+    def make_model(self) -> Any:
+        return self.script.Model(self.script.Sizes(*self.job["sizes"]))
+
+    def reorder(self) -> Tensor | None:
+        """Renumbers the nodes as order.bin says, and sorts the edges by their targets. Returns each node's new row."""
+        order = torch.from_numpy(np.fromfile("order.bin", np.int32)).long().to(self.device)
+        if len(order) == 0:
+            return None
+        position_of = order.argsort()
+        index = position_of[self.data["edge_index"]]
+        edge_order = (index[1] * len(order) + index[0]).argsort(stable=True)
+        self.data["edge_index"] = index[:, edge_order]
+        for name, value in self.data.items():
+            of_graphs = (name == "y" or name.endswith("_mask")) and not self.job["returnsNodes"]
+            if name.startswith("edge_") and name != "edge_index":
+                self.data[name] = value[edge_order]
+            elif name not in ("edge_index", "num_graphs") and value.shape[:1] == order.shape and not of_graphs:
+                self.data[name] = value[order]
+        return position_of
+
+    def in_file_order(self, output: Tensor) -> Tensor:
+        return output[self.position_of] if self.position_of is not None and self.job["returnsNodes"] else output
+
+    def prepare_graph(self) -> Any:
+        graph = self.graph_of(self.data)
+        for edges, form in re.findall(r"graph\.(plain|looped)\.?(\w*)", Path("script.py").read_text()):
+            # DGL's normalized layers take the edges whole.
+            for name in [form] if form else ["graph", "root"]:
+                getattr(getattr(graph, edges), name)
+        return graph
 
     def graph_of(self, data: dict[str, Tensor]) -> Any:
         return self.script.Graph(data, csr=True) if self.job["csr"] else self.script.Graph(data)
@@ -157,11 +184,14 @@ class Driver:
             torch.cuda.synchronize()
         return time.perf_counter()
 
-    def rewind(self) -> Reply:
+    def load_first_weights(self) -> None:
         shapes = self.job["shapes"]
         parts = torch.from_numpy(np.fromfile("weights.bin", np.float32)).split([int(np.prod(each)) for each in shapes])
         named = zip(self.job["keys"], parts, shapes, strict=True)
         self.script.load_weights(self.model, {key: part.view(shape) for key, part, shape in named})
+
+    def rewind(self) -> Reply:
+        self.load_first_weights()
         if self.job["train"]:
             settings = {"lr": self.job["learningRate"], "weight_decay": self.job["weightDecay"]}
             fused = self.job["gpu"] or torch.__version__ >= "2.4"
@@ -171,12 +201,28 @@ class Driver:
 
     def pairs(self) -> Reply:
         numbers = torch.from_numpy(np.fromfile("pairs.bin", np.int32)).view(3, -1).to(self.device)
-        self.targets = numbers[:2].long(), numbers[2].float()
+        ends = numbers[:2].long()
+        self.targets = ends if self.position_of is None else self.position_of[ends], numbers[2].float()
         return {}
 
-    def forward(self) -> Tensor:
-        output: Tensor = self.runnable(self.data["x"], self.graph)
+    def call_model(self, data: dict[str, Tensor], graph: Any) -> Tensor:
+        output: Tensor = self.runnable(data["x"], graph)
         return output
+
+    def forward_on(self, data: dict[str, Tensor], graph: Any) -> Tensor:
+        if not self.job["autocast"]:
+            return self.call_model(data, graph)
+        with torch.autocast(self.device, torch.bfloat16):
+            return self.call_model(data, graph).float()
+
+    def forward(self) -> Tensor:
+        return self.forward_on(self.data, self.graph)
+
+    def can_trace(self) -> bool:
+        return not self.job["compile"] and self.job["batchSize"] == 0
+
+    def traced_forward(self, mark: Callable[[int], None]) -> Tensor:
+        return OperatorTracer(self.job, mark).run(self.model, self.forward)
 
     def loss(self, output: Tensor) -> Tensor:
         loss: Tensor = self.script.loss_of(output, *self.targets, self.flags)
@@ -199,7 +245,7 @@ class Driver:
             end("sample")
             part = batch[0] if self.collection else self.script.subgraph_of(self.data, *batch)
             end("gather")
-            output = self.runnable(part["x"], self.graph_of(part))[: len(seeds)]
+            output = self.forward_on(part, self.graph_of(part))[: len(seeds)]
             targets = self.script.known_targets(self.data["y"][seeds], self.data["train_mask"][seeds])
             loss = self.script.loss_of(output, *targets, self.flags)
             loss.backward()
@@ -249,14 +295,14 @@ class Driver:
             tensors.append(self.loss(tensors[0]))
             tensors[1].backward()
             tensors += self.in_saved_layout(lambda each: torch.zeros_like(each) if each.grad is None else each.grad)
-        self.send(tensors)
+        self.send([self.in_file_order(tensors[0]), *tensors[1:]])
         self.model.zero_grad()
         return self.rewind()
 
     def predict(self) -> Reply:
         self.model.eval()
         with torch.no_grad():
-            self.send([self.forward()])
+            self.send([self.in_file_order(self.forward())])
         self.model.train(self.job["train"])
         return {}
 
@@ -286,7 +332,7 @@ class Driver:
             mark(operator)
 
         with torch.set_grad_enabled(self.job["train"]):
-            output = OperatorTracer(self.job, mark_forward).run(self.model, self.forward)
+            output = self.traced_forward(mark_forward)
         if self.job["train"]:
             mark_forward(self.job["loss"])
             loss = self.loss(output)
@@ -308,7 +354,7 @@ class Driver:
 
     def spans(self) -> Reply:
         marks: list[tuple[int, float]] = []
-        if self.traceable:
+        if self.can_trace():
             self.marked_pass(lambda operator: marks.append((operator, self.now())))
         return {"marks": [(operator, round(1e9 * (when - marks[0][1]))) for operator, when in marks]}
 
@@ -335,23 +381,23 @@ class Driver:
         reader = threading.Thread(target=keep_reading, daemon=True)
         reader.start()
         read()
-        self.marked_pass(mark) if self.traceable else self.run()
+        self.marked_pass(mark) if self.can_trace() else self.run()
         done.set()
         reader.join()
         read()
         return {"points": sorted(points)}
 
 
-def main() -> None:
+def serve(make_driver: Callable[[Reply], Driver]) -> None:
     # Whatever a library prints must stay out of the replies.
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     # As in our own kernels. PyTorch's threads inherit the mode, since none has started yet.
     torch.set_flush_denormal(True)
-    driver = Driver(importlib.import_module("script"), json.loads(Path("job.json").read_text()))
+    driver = make_driver(json.loads(Path("job.json").read_text()))
     for line in sys.stdin:
         print(json.dumps(getattr(driver, line.strip())()), file=replies, flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    serve(lambda job: Driver(importlib.import_module("script"), job))

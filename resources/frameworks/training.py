@@ -29,7 +29,7 @@ def load_graph(path: str, device: str = "cpu") -> dict[str, Tensor]:
 
 def find_weight(model: torch.nn.Module, key: str) -> tuple[Tensor, bool]:
     """The tensor for a key of gnnscope's or PyG's weights, and whether it is stored transposed."""
-    depth = 2 if key.startswith("convs.") else 0
+    depth = 2 if key.startswith("convs.") and hasattr(model, "convs") else 0
     module = model.get_submodule(".".join(key.split(".")[:depth]))
     name = ".".join(key.split(".")[depth:])
     name = getattr(module, "pyg_names", {}).get(name, name)
@@ -78,9 +78,9 @@ def score_of(output: Tensor, targets: Tensor, mask: Tensor) -> str:
 
 
 def subgraph_of(data: dict[str, Tensor], nodes: Tensor, edges: Tensor, index: Tensor) -> dict[str, Tensor]:
-    part = {"x": data["x"][nodes], "batch": data["batch"][nodes], "num_graphs": data["num_graphs"]}
-    part |= {name: data[name][edges] for name in ("edge_weight", "edge_attr") if name in data}
-    return part | {"edge_index": index.to(data["x"].device)}
+    part = {name: data[name][nodes] for name in ("x", "batch", "pos") if name in data}
+    part |= {name: data[name][edges] for name in ("edge_weight", "edge_attr", "edge_type") if name in data}
+    return part | {"edge_index": index.to(data["x"].device), "num_graphs": data["num_graphs"]}
 
 
 class Groups:

@@ -1,0 +1,79 @@
+#include "engine/frameworks/user_module.h"
+
+#include "engine/formats/save_npz.h"
+#include "engine/frameworks/child_process.h"
+#include "engine/weights/weights_file.h"
+#include "support/errors.h"
+#include "support/files.h"
+
+#include <nlohmann/json.hpp>
+
+#include <format>
+
+namespace gnnscope {
+namespace {
+
+nlohmann::json jobOfModule(const ModuleName& name, const Dataset& dataset, const Workload& workload)
+{
+    return {{"file", name.file},
+            {"name", name.name},
+            {"folder", std::filesystem::current_path().string()},
+            {"settings", workload.settings},
+            {"weightsFile", workload.weightsFile},
+            {"seed", workload.seed},
+            {"outputs", outputWidthFor(dataset, levelFor(dataset, workload.predict))},
+            {"train", parseTask(workload.task) == Task::Train},
+            {"threads", workload.threads}};
+}
+
+nlohmann::json askForTranslation(const TemporaryFolder& folder, const std::string& python, int threads,
+                                 const Cancellation& cancellation)
+{
+    ChildProcess child({python, "-B", "-m", "gnnscope.explorer"}, folder.path(), variablesFor(python, threads, false),
+                       folder.path() / "log");
+    nlohmann::json reply = nlohmann::json::parse(child.ask("translate", &cancellation).value_or(""), nullptr, false);
+    if (!reply.is_object()) {
+        throw std::runtime_error(whyPythonStopped("pyg", python, folder.path() / "log", true));
+    }
+    if (reply.contains("error")) {
+        throw InputError(reply.at("error").get<std::string>());
+    }
+    return reply;
+}
+
+} // namespace
+
+TranslatedModule translateModule(const ModuleName& name, std::shared_ptr<const Dataset> dataset,
+                                 const Workload& workload, const Pythons& pythons, const Cancellation& cancellation)
+{
+    const TemporaryFolder folder;
+    nlohmann::json job = jobOfModule(name, *dataset, workload);
+    writeFileWhole(folder.path() / "job.json", job.dump());
+    saveNpz(folder.path() / "graph.npz", *dataset, {}, NpzContent::Everything);
+    const nlohmann::json reply = askForTranslation(folder, pythonFor("pyg", pythons), workload.threads, cancellation);
+
+    TranslatedModule result{.file = {.name = name.text(), .text = reply.at("text")}, .notes = reply.at("notes")};
+    Workload translated = workload;
+    translated.settings.clear();
+    result.problem = makeProblem(dataset, result.file, translated);
+    Problem& problem = result.problem;
+    if (problem.model.parameters.size() != reply.at("parameters")) {
+        throw InputError(std::format("{} returns a row for each node, but the task is to predict graphs. Add a pooling "
+                                     "layer, or pass --predict nodes",
+                                     name.text()));
+    }
+    problem.weights = fromSavedLayout(problem.model, numbersInFile(folder.path() / "weights.bin"));
+    problem.model.settings = reply.at("settings");
+    job["inputs"] = reply.at("inputs");
+    problem.module = std::make_shared<const UserModule>(job.dump(), std::move(dataset), reply.at("obstacle"));
+    return result;
+}
+
+void requireTranslation(const Problem& problem)
+{
+    if (problem.module && !problem.module->obstacle.empty()) {
+        throw InputError("the module cannot be translated. " + problem.module->obstacle);
+    }
+}
+
+} // namespace gnnscope
