@@ -83,10 +83,11 @@ add_suite(scripts/setup Qt6::Network)
 add_suite(scripts/tree support)
 
 add_test(NAME pyg COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/frameworks/run pyg)
-set_tests_properties(pyg PROPERTIES TIMEOUT 2400)
+add_test(NAME python COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run)
+set_tests_properties(pyg python PROPERTIES TIMEOUT 2400)
 
 add_found_library(OneDnn dnnl.hpp dnnl)
-add_executable(benchmarks benchmarks/advice.cpp benchmarks/engine.cpp benchmarks/layers.cpp benchmarks/libraries.cpp
+add_executable(benchmarks benchmarks/accelerate.cpp benchmarks/advice.cpp benchmarks/engine.cpp benchmarks/layers.cpp benchmarks/libraries.cpp
     benchmarks/limits.cpp benchmarks/precision.cpp
     benchmarks/locality.cpp benchmarks/main.cpp benchmarks/manual.cpp benchmarks/measuring.cpp benchmarks/peers.cpp benchmarks/reading.cpp
     benchmarks/sampling.cpp benchmarks/scale.cpp benchmarks/search.cpp benchmarks/temporal.cpp
@@ -106,10 +107,10 @@ add_dependencies(containers_benchmark format_modules)
 add_executable(window_benchmark benchmarks/window.cpp)
 target_include_directories(window_benchmark PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(window_benchmark PRIVATE Qt6::Test ui)
-add_dependencies(benchmarks aggregate_alone containers_benchmark window_benchmark)
+add_dependencies(benchmarks gnnscope-python aggregate_alone containers_benchmark window_benchmark)
 
 # `tests/run --quick` leaves these out. Which suites there are depends on the options.
-foreach(name IN ITEMS classroom cli cuda download manual pyg studies unfinished window)
+foreach(name IN ITEMS classroom cli cuda download manual pyg python studies unfinished window)
     if(TEST ${name})
         set_tests_properties(${name} PROPERTIES LABELS slow)
     endif()

@@ -18,6 +18,7 @@ void peersOn(Report& report, const std::string& file);
 void layers(Report& report, const std::string& model);
 void untunedLayers(Report& report, const std::string& file);
 
+void accelerate(Report& report, const std::string& file);
 void layerMemory(Report& report, const std::string& file);
 void memory(Report& report, const std::string& file);
 /// A child of `memory`, which prints the resident bytes of "ROW,FILE".
@@ -55,6 +56,7 @@ inline constexpr auto allBenchmarks = std::to_array<Benchmark>({{"peers", peers,
 
                                                                 {"untuned-layers", untunedLayers},
                                                                 {"layer-memory", layerMemory},
+                                                                {"accelerate", accelerate},
                                                                 {"memory", memory, "ind.cora.x"},
                                                                 {"limits", limits},
                                                                 {"libraries", libraries},
