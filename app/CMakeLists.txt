@@ -3,10 +3,11 @@ add_compile_definitions(GNNSCOPE_VERSION="${PROJECT_VERSION}")
 # Both programs link these, which know neither Qt nor libtorch.
 add_layer(protocol FOLDER protocol SOURCES messages.cpp request.cpp USES profiling)
 add_layer(findings FOLDER findings
-    SOURCES estimates.cpp findings.cpp subject.cpp
+    SOURCES estimates.cpp findings.cpp gain.cpp subject.cpp traced_calls.cpp work_times.cpp
         rules/bandwidth_bound.cpp rules/cold_feature_cache.cpp rules/compute_bound.cpp rules/compiler_passes.cpp rules/edge_temporaries.cpp
         rules/gpu_idle.cpp rules/latency_bound.cpp rules/noisy_machine.cpp rules/overhead.cpp rules/page_faults.cpp
         rules/sampling_bound.cpp rules/sparse_tiles.cpp rules/temporal_redundancy.cpp rules/thread_imbalance.cpp
+        rules/traced_operators.cpp rules/traced_steps.cpp
         rules/transfer_bound.cpp rules/unpaid_preparation.cpp rules/wrong_direction.cpp
     USES optimizations
 )
@@ -14,7 +15,7 @@ add_layer(views FOLDER views
     SOURCES band_views.cpp batch_views.cpp cache_views.cpp chart.cpp distribution_views.cpp gpu_views.cpp
         graph_views.cpp labels.cpp machine_views.cpp model_views.cpp plan_views.cpp repeat_command.cpp resource_views.cpp
         roofline_views.cpp search_views.cpp stream_views.cpp study_views.cpp sweep_views.cpp tile_views.cpp
-        time_views.cpp views.cpp
+        time_views.cpp trace_views.cpp views.cpp
     USES findings
 )
 add_layer(scripts FOLDER scripts
@@ -31,7 +32,7 @@ add_layer(report FOLDER report
 # gnnscope: libtorch and no Qt.
 add_layer(compare FOLDER compare
     SOURCES ablation.cpp cache_pass.cpp calibrate.cpp compare.cpp contestant.cpp distribution.cpp gpu_pass.cpp
-        payoff.cpp remarks.cpp results.cpp roofs.cpp rounds.cpp span_summary.cpp study.cpp train_all.cpp training.cpp
+        payoff.cpp planned_work.cpp remarks.cpp results.cpp roofs.cpp rounds.cpp span_summary.cpp study.cpp train_all.cpp training.cpp
         tuner.cpp workbench.cpp
     USES frameworks protocol
 )

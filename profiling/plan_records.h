@@ -25,4 +25,21 @@ struct PlanStage {
     double edgeBytes = 0; ///< of the rows that are stored for edges
 };
 
+/// Some work of one kind that a plan does for an operator. All is counted.
+struct WorkItem {
+    int operatorIndex = 0;
+    std::string kind; ///< one of profiling/work_kinds.h, which says what the sizes mean
+    double rows = 0;
+    int width = 0;
+    int depth = 0;
+
+    bool operator==(const WorkItem&) const = default;
+};
+
+/// The plan of a variant of our CPU kernels, which need not have run. Findings estimate its time from this.
+struct PlannedWork {
+    std::string variant;
+    std::vector<WorkItem> items;
+};
+
 } // namespace gnnscope

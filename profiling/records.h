@@ -10,6 +10,7 @@
 #include "profiling/statistics.h"
 #include "profiling/stream_records.h"
 #include "profiling/study_records.h"
+#include "profiling/trace_records.h"
 
 #include <array>
 #include <cstdint>
@@ -335,6 +336,7 @@ struct Run {
 
     bool imported = false;             ///< from a trace, so that it has no check and no rounds
     std::vector<std::string> rowNames; ///< of its spans, unless they are threads
+    std::optional<TraceFigures> trace; ///< absent for one that an earlier release imported
 
     /// Whether its times stand. They do for one that diverged later, in training.
     bool succeeded() const { return imported || (failure.empty() && check && check->passed); }
@@ -385,6 +387,7 @@ struct Comparison {
     std::string host;   ///< as the user's ssh knows it; empty for this machine
     std::string origin; ///< the name of the workspace that it was imported from
     std::optional<Roofs> roofs;
+    std::vector<PlannedWork> plannedWork; ///< of its variants and their remedies; not for streams or searches
     std::vector<AblationStep> ablation;
     std::vector<TuningTrial> trials;
     int reuses = 0; ///< the passes that a tuner spread each preparation over

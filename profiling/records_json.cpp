@@ -162,6 +162,21 @@ void validate(const SearchFigures& figures)
     }
 }
 
+void validate(const TraceFigures& figures)
+{
+    for (const TracedModule& module : figures.modules) {
+        require(module.parent >= -1 && module.parent < &module - figures.modules.data(), "a module has no parent");
+    }
+    for (const TracedStep& step : figures.steps) {
+        for (const ModuleTime& time : step.modules) {
+            require(isPlaceIn(time.module, figures.modules), "a step names a module that there is not");
+        }
+    }
+    for (const TracedCall& call : figures.calls) {
+        require(call.module == -1 || isPlaceIn(call.module, figures.modules), "a call belongs to no module");
+    }
+}
+
 void validate(const Run& run)
 {
     constexpr int mostRows = 4096;
@@ -195,6 +210,11 @@ NLOHMANN_JSON_SERIALIZE_ENUM(OperatorGroup, {{OperatorGroup::Other, "other"},
 NLOHMANN_JSON_SERIALIZE_ENUM(PassPhase, {{PassPhase::Other, "other"},
                                          {PassPhase::Forward, "forward"},
                                          {PassPhase::Backward, "backward"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(StepPhase, {{StepPhase::Other, "other"},
+                                         {StepPhase::Loader, "loader"},
+                                         {StepPhase::Forward, "forward"},
+                                         {StepPhase::Backward, "backward"},
+                                         {StepPhase::Optimizer, "optimizer"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(RowSet, {{RowSet::None, "none"},
                                       {RowSet::Nodes, "nodes"},
                                       {RowSet::Edges, "edges"},
@@ -211,6 +231,18 @@ void to_json(nlohmann::json& json, const Span& span) // NOLINT(readability-ident
 void from_json(const nlohmann::json& json, Span& span) // NOLINT(readability-identifier-naming)
 {
     span = {.operatorIndex = json.at(0), .row = json.at(1), .startNs = json.at(2), .durationNs = json.at(3)};
+}
+
+// So are a plan's items of work.
+void to_json(nlohmann::json& json, const WorkItem& item) // NOLINT(readability-identifier-naming)
+{
+    json = {item.operatorIndex, item.kind, item.rows, item.width, item.depth};
+}
+
+void from_json(const nlohmann::json& json, WorkItem& item) // NOLINT(readability-identifier-naming)
+{
+    item = {
+        .operatorIndex = json.at(0), .kind = json.at(1), .rows = json.at(2), .width = json.at(3), .depth = json.at(4)};
 }
 
 // A reading is its number, or else its reason.
@@ -272,17 +304,25 @@ GNNSCOPE_JSON_RECORD(TuningTrial, variant, milliseconds, prepareMs, samples, err
 GNNSCOPE_JSON_RECORD(SweepPoint, sweep, title, index, count, coordinates)
 GNNSCOPE_JSON_RECORD(PlannedStep, name, shape, continues, inCache)
 GNNSCOPE_JSON_RECORD(PlanStage, pass, taken, steps, flops, leastBytes, edgeBytes)
+GNNSCOPE_JSON_RECORD(PlannedWork, variant, items)
+GNNSCOPE_JSON_RECORD(TracedTime, hostMs, gpuMs)
+GNNSCOPE_JSON_RECORD(TracedModule, name, parent)
+GNNSCOPE_JSON_RECORD(ModuleTime, module, calls, forward, backward)
+GNNSCOPE_JSON_RECORD(TracedStep, name, milliseconds, phases, modules)
+GNNSCOPE_JSON_RECORD(TracedCall, name, phase, module, calls, time, shapes)
+GNNSCOPE_JSON_RECORD(TraceFigures, steps, modules, calls)
 GNNSCOPE_JSON_RECORD(Run, id, variant, slot, failure, check, speedup, metrics, samplesMs, passesPerSample,
                      instructionSet, notes, operators, spans, missCurve, adjacency, resources, epochs, imported,
                      rowNames, arrays, reuses, accesses, bands, sampler, policies, tiles, gpuSamples, stream, search,
-                     divergence, onGpu, plans)
+                     divergence, onGpu, plans, trace)
 GNNSCOPE_JSON_RECORD(CacheLevel, bytes, lineBytes, ways, shared)
 GNNSCOPE_JSON_RECORD(Machine, processor, system, cores, memoryBytes, caches, gpu)
 GNNSCOPE_JSON_RECORD(Build, version, compiler, libtorch, highway)
 GNNSCOPE_JSON_RECORD(OtherFlags, timeLimitSeconds, budgetSeconds, allowsLossy, pythons, hostProgram)
 GNNSCOPE_JSON_RECORD(Comparison, id, uuid, created, workload, modelName, modelSource, graph, machine, build,
                      requestedRounds, rounds, stopReason, notes, runs, whatIf, simulatedCaches, partitionings, temporal,
-                     whyNot, title, host, origin, roofs, ablation, trials, reuses, point, cutShort, otherFlags)
+                     whyNot, title, host, origin, roofs, ablation, trials, reuses, point, cutShort, otherFlags,
+                     plannedWork)
 
 std::string jsonText(const nlohmann::json& json, int indent)
 {

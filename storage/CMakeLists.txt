@@ -1,1 +1,5 @@
-add_layer(storage SOURCES schema.cpp trace_events.cpp trace_export.cpp trace_import.cpp workspace.cpp USES profiling HIDES SQLiteCpp)
+add_layer(storage
+    SOURCES schema.cpp trace_events.cpp trace_export.cpp trace_grouping.cpp trace_import.cpp trace_phases.cpp workspace.cpp
+    USES profiling
+    HIDES SQLiteCpp
+)

@@ -29,7 +29,7 @@ std::optional<std::int64_t> nanosecondsIn(std::string_view text)
     return (*whole * 1000) + std::llround(1e3 * parseNumber<double>("0" + std::string(text.substr(point))).value_or(0));
 }
 
-/// Keeps the plain fields of each event as text, and nothing else of the file.
+/// Keeps the plain fields of each event as text, a few of its arguments, and nothing else of the file.
 // NOLINTBEGIN(readability-identifier-naming): the library's names
 class EventReader final : public nlohmann::json_sax<nlohmann::json> {
 public:
@@ -55,6 +55,9 @@ public:
             hasEvents = true;
         }
         ++m_depth;
+        if (isInShape()) {
+            m_shapes.emplace_back();
+        }
         return true;
     }
 
@@ -75,6 +78,7 @@ public:
         if (m_depth-- == m_eventDepth) {
             finishEvent();
             m_fields.clear();
+            m_shapes.clear();
         }
         return true;
     }
@@ -100,10 +104,15 @@ public:
     std::size_t faultAt = 0;
 
 private:
+    bool isInShape() const { return m_eventDepth > 0 && m_depth == m_eventDepth + 3 && m_key == "Input Dims"; }
+
     bool take(const std::string& text)
     {
-        if (m_depth == m_eventDepth) {
+        const bool isArgument = m_eventDepth > 0 && m_depth == m_eventDepth + 1;
+        if (m_depth == m_eventDepth || (isArgument && (m_key == "correlation" || m_key == "Sequence number"))) {
             m_fields[m_key] = text;
+        } else if (isInShape() && !m_shapes.empty()) {
+            m_shapes.back().push_back(parseNumber<std::int64_t>(text).value_or(0));
         } else if (m_section == "deviceProperties" && m_key == "name" && events.device.empty()) {
             events.device = text;
         }
@@ -116,6 +125,9 @@ private:
         const std::optional<std::int64_t> start = nanosecondsIn(m_fields["ts"]);
         TraceSpan span{m_fields["name"], lowercase(m_fields["cat"]), m_fields["pid"],
                        m_fields["tid"],  start.value_or(0),          nanosecondsIn(m_fields["dur"]).value_or(-1)};
+        span.correlation = parseNumber<std::int64_t>(m_fields["correlation"]).value_or(-1);
+        span.sequence = parseNumber<std::int64_t>(m_fields["Sequence number"]).value_or(-1);
+        span.shapes.assign(m_shapes.begin(), m_shapes.begin() + std::min<std::ptrdiff_t>(2, std::ssize(m_shapes)));
         std::vector<TraceSpan>& open = m_open[{span.process, span.thread}];
         if (phase == "B" && start) {
             open.push_back(std::move(span));
@@ -138,6 +150,7 @@ private:
     std::string m_section; ///< the latest key of the outermost object
     std::string m_key;
     std::map<std::string, std::string> m_fields;
+    std::vector<std::vector<std::int64_t>> m_shapes;
     std::map<std::pair<std::string, std::string>, std::vector<TraceSpan>> m_open;
 };
 // NOLINTEND(readability-identifier-naming)
@@ -209,6 +222,27 @@ void dropStrays(TraceEvents& events)
 }
 
 } // namespace
+
+TracePlace TraceSpan::place() const
+{
+    if (category == "kernel") {
+        return TracePlace::Kernel;
+    }
+    if (category == "gpu_memcpy" || category == "gpu_memset" || category == "memcpy" || category == "memset") {
+        return TracePlace::Copy;
+    }
+    // Annotations and waits sit on the GPU's rows too, and are no work of it.
+    const bool annotates = category == "user_annotation" || category == "gpu_user_annotation" ||
+                           category == "cuda_sync" || category == "python_function" || name.starts_with("ProfilerStep");
+    return annotates ? TracePlace::Annotation : TracePlace::Host;
+}
+
+bool TraceSpan::isOnGpu() const
+{
+    const TracePlace where = place();
+    return where == TracePlace::Kernel || where == TracePlace::Copy || category == "gpu_user_annotation" ||
+           category == "cuda_sync";
+}
 
 TraceEvents parseTrace(std::string_view json, const std::string& file)
 {

@@ -8,6 +8,8 @@
 
 namespace gnnscope {
 
+enum class TracePlace : std::uint8_t { Host, Kernel, Copy, Annotation };
+
 /// Something that took time on one row of a trace.
 struct TraceSpan {
     std::string name;
@@ -16,7 +18,19 @@ struct TraceSpan {
     std::string thread;
     std::int64_t startNs = 0;
     std::int64_t durationNs = 0;
+    std::int64_t correlation = -1;                 ///< which a kernel or a copy shares with its launch
+    std::int64_t sequence = -1;                    ///< which a node of autograd shares with the operator that made it
+    std::vector<std::vector<std::int64_t>> shapes; ///< of its first two inputs
+
+    std::int64_t endNs() const { return startNs + durationNs; }
+    TracePlace place() const;
+    bool isOnGpu() const;
 };
+
+inline double millisecondsOf(std::int64_t nanoseconds)
+{
+    return static_cast<double>(nanoseconds) / 1e6;
+}
 
 struct TraceEvents {
     std::vector<TraceSpan> spans;

@@ -1,4 +1,5 @@
 #include "storage/trace_events.h"
+#include "storage/trace_grouping.h"
 #include "storage/traces.h"
 #include "support/errors.h"
 #include "support/quantities.h"
@@ -11,28 +12,6 @@
 namespace gnnscope {
 namespace {
 
-enum class Place : std::uint8_t { Host, Kernel, Copy, Annotation };
-
-Place placeOf(const TraceSpan& span)
-{
-    if (span.category == "kernel") {
-        return Place::Kernel;
-    }
-    if (isOneOf(span.category, "gpu_memcpy gpu_memset memcpy memset")) {
-        return Place::Copy;
-    }
-    // Annotations and waits sit on the GPU's rows too, and are no work of it.
-    const bool annotates = isOneOf(span.category, "user_annotation gpu_user_annotation cuda_sync python_function") ||
-                           span.name.starts_with("ProfilerStep");
-    return annotates ? Place::Annotation : Place::Host;
-}
-
-bool isOnGpu(const TraceSpan& span)
-{
-    return placeOf(span) == Place::Kernel || placeOf(span) == Place::Copy ||
-           isOneOf(span.category, "gpu_user_annotation cuda_sync");
-}
-
 OperatorGroup groupOf(const std::string& name)
 {
     const auto mentions = [lower = lowercase(name)](std::string_view words) {
@@ -43,16 +22,6 @@ OperatorGroup groupOf(const std::string& name)
         return OperatorGroup::Aggregate;
     }
     return mentions("gemm ::mm addmm bmm matmul linear conv cijk") ? OperatorGroup::Transform : OperatorGroup::Other;
-}
-
-std::int64_t endOf(const TraceSpan& span)
-{
-    return span.startNs + span.durationNs;
-}
-
-double milliseconds(std::int64_t nanoseconds)
-{
-    return static_cast<double>(nanoseconds) / 1e6;
 }
 
 class TraceImport {
@@ -94,7 +63,9 @@ public:
     {
         measureGpu();
         measureSteps();
-        addOperators();
+        const std::vector<std::int64_t> own = ownTimes();
+        addOperators(own);
+        m_run.trace = groupTrace(m_spans, own);
         addSpans();
         return std::move(m_run);
     }
@@ -106,16 +77,16 @@ private:
         std::int64_t busy = 0;
         std::int64_t busyUntil = INT64_MIN;
         for (const TraceSpan& span : m_spans) {
-            if (placeOf(span) == Place::Kernel) {
+            if (span.place() == TracePlace::Kernel) {
                 ++m_kernels;
                 sum += span.durationNs;
-                busy += std::max(endOf(span), busyUntil) - std::max(span.startNs, busyUntil);
-                busyUntil = std::max(busyUntil, endOf(span));
+                busy += std::max(span.endNs(), busyUntil) - std::max(span.startNs, busyUntil);
+                busyUntil = std::max(busyUntil, span.endNs());
             }
         }
         m_run.metrics.set(metric::kernelCount, m_kernels);
         for (const auto& [shown, time] : {std::pair(&metric::kernelTime, sum), std::pair(&metric::busyTime, busy)}) {
-            m_kernels > 0 ? m_run.metrics.set(*shown, milliseconds(time))
+            m_kernels > 0 ? m_run.metrics.set(*shown, millisecondsOf(time))
                           : m_run.metrics.setUnavailable(*shown, "The trace has no GPU kernels.");
         }
     }
@@ -124,13 +95,13 @@ private:
     void measureSteps()
     {
         for (const TraceSpan& span : m_spans) {
-            if (span.name.starts_with("ProfilerStep") && !isOnGpu(span)) {
-                m_run.samplesMs.push_back(milliseconds(span.durationNs));
+            if (span.name.starts_with("ProfilerStep") && !span.isOnGpu()) {
+                m_run.samplesMs.push_back(millisecondsOf(span.durationNs));
             }
         }
         if (m_run.samplesMs.empty()) {
             m_run.samplesMs.push_back(
-                milliseconds(endOf(std::ranges::max(m_spans, {}, endOf)) - m_spans.front().startNs));
+                millisecondsOf(std::ranges::max(m_spans, {}, &TraceSpan::endNs).endNs() - m_spans.front().startNs));
         } else {
             m_run.notes.push_back(std::format(
                 "Its time is the median of {} as the host saw them. Its other figures cover the whole trace.",
@@ -147,39 +118,38 @@ private:
         for (std::size_t index = 0; index < m_spans.size(); ++index) {
             const TraceSpan& span = m_spans[index];
             own[index] = span.durationNs;
-            if (placeOf(span) != Place::Host) {
+            if (span.place() != TracePlace::Host) {
                 continue;
             }
             std::vector<std::size_t>& callers = open[{span.process, span.thread}];
-            while (!callers.empty() && endOf(m_spans[callers.back()]) <= span.startNs) {
+            while (!callers.empty() && m_spans[callers.back()].endNs() <= span.startNs) {
                 callers.pop_back();
             }
             if (!callers.empty()) {
-                own[callers.back()] -= std::min(endOf(span), endOf(m_spans[callers.back()])) - span.startNs;
+                own[callers.back()] -= std::min(span.endNs(), m_spans[callers.back()].endNs()) - span.startNs;
             }
             callers.push_back(index);
         }
         return own;
     }
 
-    void addOperators()
+    void addOperators(std::span<const std::int64_t> own)
     {
         struct Total {
             std::int64_t nanoseconds = 0;
             int calls = 0;
         };
-        const std::vector<std::int64_t> own = ownTimes();
-        std::map<std::pair<Place, std::string>, Total> totals;
+        std::map<std::pair<TracePlace, std::string>, Total> totals;
         for (std::size_t index = 0; index < m_spans.size(); ++index) {
-            Total& total = totals[{placeOf(m_spans[index]), m_spans[index].name}];
+            Total& total = totals[{m_spans[index].place(), m_spans[index].name}];
             total = {total.nanoseconds + std::max<std::int64_t>(own[index], 0), total.calls + 1};
         }
         // Where there are kernels, the host mostly waits for them, and adding both would pass the time that it all
         // took.
-        const auto counts = [&](Place place) {
-            return place != Place::Annotation && (place != Place::Host || m_kernels == 0);
+        const auto counts = [&](TracePlace place) {
+            return place != TracePlace::Annotation && (place != TracePlace::Host || m_kernels == 0);
         };
-        std::vector<std::pair<std::pair<Place, std::string>, Total>> ranked(totals.begin(), totals.end());
+        std::vector<std::pair<std::pair<TracePlace, std::string>, Total>> ranked(totals.begin(), totals.end());
         std::ranges::stable_sort(ranked, {}, [&](const auto& entry) {
             return std::pair(!counts(entry.first.first), -entry.second.nanoseconds);
         });
@@ -189,17 +159,17 @@ private:
             OperatorRecord& op = m_run.operators.emplace_back(OperatorRecord{.name = name, .group = groupOf(name)});
             op.metrics.set(metric::calls, total.calls);
             if (counts(place)) {
-                op.metrics.set(metric::operatorTime, milliseconds(total.nanoseconds));
+                op.metrics.set(metric::operatorTime, millisecondsOf(total.nanoseconds));
             } else {
-                op.name += place == Place::Host ? "" : " (annotation)";
+                op.name += place == TracePlace::Host ? "" : " (annotation)";
                 op.metrics.setUnavailable(metric::operatorTime,
-                                          place == Place::Host
+                                          place == TracePlace::Host
                                               ? "It ran on the host, for " +
-                                                    formatMilliseconds(milliseconds(total.nanoseconds)) + "."
+                                                    formatMilliseconds(millisecondsOf(total.nanoseconds)) + "."
                                               : "It only marks a stretch of time.");
             }
-            if (place == Place::Kernel) {
-                op.metrics.set(metric::kernelTime, milliseconds(total.nanoseconds));
+            if (place == TracePlace::Kernel) {
+                op.metrics.set(metric::kernelTime, millisecondsOf(total.nanoseconds));
             }
         }
     }
@@ -219,12 +189,12 @@ private:
         }
         std::map<std::string, std::vector<std::vector<const TraceSpan*>>> rows;
         for (const TraceSpan& span : m_spans) {
-            const std::string marks = placeOf(span) == Place::Annotation ? " marks" : "";
-            auto& lanes = rows[(isOnGpu(span) ? std::format("GPU {} stream {}", span.process, span.thread)
-                                              : "CPU thread " + span.thread) +
+            const std::string marks = span.place() == TracePlace::Annotation ? " marks" : "";
+            auto& lanes = rows[(span.isOnGpu() ? std::format("GPU {} stream {}", span.process, span.thread)
+                                               : "CPU thread " + span.thread) +
                                marks];
             auto lane =
-                std::ranges::find_if(lanes, [&](const auto& held) { return endOf(*held.back()) <= span.startNs; });
+                std::ranges::find_if(lanes, [&](const auto& held) { return held.back()->endNs() <= span.startNs; });
             if (span.durationNs >= shortest && (lane != lanes.end() || lanes.size() < mostLanes)) {
                 (lane != lanes.end() ? *lane : lanes.emplace_back()).push_back(&span);
             }
@@ -232,7 +202,7 @@ private:
         for (const auto& [name, lanes] : rows) {
             for (std::size_t lane = 0; lane < lanes.size() && m_run.rowNames.size() < mostRows; ++lane) {
                 for (const TraceSpan* span : lanes[lane]) {
-                    m_run.spans.push_back({m_operators.at({placeOf(*span), span->name}),
+                    m_run.spans.push_back({m_operators.at({span->place(), span->name}),
                                            static_cast<int>(m_run.rowNames.size()),
                                            span->startNs - m_spans.front().startNs, span->durationNs});
                 }
@@ -248,7 +218,7 @@ private:
 
     std::vector<TraceSpan> m_spans; ///< by their start
     int m_kernels = 0;
-    std::map<std::pair<Place, std::string>, int> m_operators;
+    std::map<std::pair<TracePlace, std::string>, int> m_operators;
     Run m_run;
 };
 

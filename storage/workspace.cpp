@@ -174,7 +174,7 @@ try {
         nlohmann::json detail;
         for (const char* key :
              {"operators", "spans", "missCurve", "adjacency", "resources", "epochs", "rowNames", "arrays", "reuses",
-              "accesses", "bands", "policies", "tiles", "gpuSamples", "stream", "search"}) {
+              "accesses", "bands", "policies", "tiles", "gpuSamples", "stream", "search", "trace"}) {
             detail[key] = std::move(summary[key]);
             summary.erase(key);
         }
@@ -308,9 +308,10 @@ void Workspace::failToRead(const std::exception& cause) const
 std::vector<Comparison> Workspace::read(std::string_view ids, const std::string& value, bool whole) const
 try {
     SQLite::Statement rows(*m_database, std::format(R"(
-        SELECT comparisons.id, record, runs.id, summary, {}
+        SELECT comparisons.id, {}, runs.id, summary, {}
         FROM comparisons JOIN runs ON runs.comparison = comparisons.id
         WHERE comparisons.id IN ({}) ORDER BY comparisons.id, position)",
+                                                    whole ? "record" : "json_remove(record, '$.plannedWork')",
                                                     whole ? "detail" : "'{}'", ids));
     if (rows.getBindParameterCount() > 0) {
         rows.bind(1, value);

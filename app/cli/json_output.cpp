@@ -89,17 +89,69 @@ void addCacheFigures(const Comparison& comparison, const Run& run, json& result)
     }
 }
 
+json findingJson(const Comparison& comparison, const Finding& finding)
+{
+    const std::optional<Gain>& gain = finding.gain;
+    return {{"rule", finding.rule},
+            {"in", comparison.runs[finding.run].variant},
+            {"sentence", finding.sentence},
+            {"evidence", finding.evidence},
+            {"remedy", finding.remedy},
+            {"variant", finding.variant.empty() ? json() : json(finding.variant)},
+            {"predicted_speedup", gain ? json(gain->likely) : json()},
+            {"predicted_low", gain ? json(gain->low) : json()},
+            {"predicted_high", gain ? json(gain->high) : json()},
+            {"measured_speedup", speedupJson(finding.measured)}};
+}
+
+json tracedTimeJson(const TracedTime& time)
+{
+    return {{"host_ms", time.hostMs}, {"gpu_ms", time.gpuMs}};
+}
+
+void addTraceFigures(const TraceFigures& figures, json& result)
+{
+    const auto placeOrNull = [](int place) { return place >= 0 ? json(place) : json(); };
+    result["steps"] = result["modules"] = result["calls"] = json::array();
+    for (const TracedModule& module : figures.modules) {
+        result["modules"].push_back({{"name", module.name}, {"parent", placeOrNull(module.parent)}});
+    }
+    for (const TracedStep& step : figures.steps) {
+        json entry{{"name", step.name}, {"ms", step.milliseconds}, {"modules", json::array()}};
+        for (std::size_t phase = 0; phase < step.phases.size(); ++phase) {
+            entry["phases"][stepPhaseNames.at(phase)] = tracedTimeJson(step.phases.at(phase));
+        }
+        for (const ModuleTime& time : step.modules) {
+            entry["modules"].push_back({{"module", time.module},
+                                        {"calls", time.calls},
+                                        {"forward", tracedTimeJson(time.forward)},
+                                        {"backward", tracedTimeJson(time.backward)}});
+        }
+        result["steps"].push_back(std::move(entry));
+    }
+    for (const TracedCall& call : figures.calls) {
+        result["calls"].push_back({{"name", call.name},
+                                   {"phase", stepPhaseNames.at(static_cast<std::size_t>(call.phase))},
+                                   {"module", placeOrNull(call.module)},
+                                   {"calls", call.calls},
+                                   {"time", tracedTimeJson(call.time)}});
+    }
+}
+
+void addOwnFindings(const Comparison& comparison, const Run& run, json& result)
+{
+    result["findings"] = json::array();
+    for (const Finding& finding : findingsOf(comparison)) {
+        if (comparison.runs[finding.run].slot == run.slot) {
+            result["findings"].push_back(findingJson(comparison, finding));
+        }
+    }
+}
+
 void addStudies(const Comparison& comparison, json& result)
 {
     for (const Finding& finding : findingsOf(comparison)) {
-        result["findings"].push_back({{"rule", finding.rule},
-                                      {"in", comparison.runs[finding.run].variant},
-                                      {"sentence", finding.sentence},
-                                      {"evidence", finding.evidence},
-                                      {"remedy", finding.remedy},
-                                      {"variant", finding.variant.empty() ? json() : json(finding.variant)},
-                                      {"predicted_speedup", finding.gain},
-                                      {"measured_speedup", speedupJson(finding.measured)}});
+        result["findings"].push_back(findingJson(comparison, finding));
     }
     for (const AblationStep& step : comparison.ablation) {
         result["ablation"].push_back({{"optimization", step.optimization},
@@ -178,6 +230,10 @@ json runJson(const Comparison& comparison, const Run& run)
                                     {"test", orNull(epoch.testScore)}});
     }
     addCacheFigures(comparison, run, result);
+    if (run.trace) {
+        addTraceFigures(*run.trace, result);
+        addOwnFindings(comparison, run, result);
+    }
     for (const StageCounts& stage : run.stream.value_or(StreamFigures()).stages) {
         result["layers"].push_back({{"requested", stage.requested},
                                     {"distinct", stage.distinct},

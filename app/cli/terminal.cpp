@@ -26,13 +26,24 @@ std::string findingsText(const Comparison& comparison)
 {
     std::string text;
     for (const Finding& finding : findingsOf(comparison)) {
-        text += std::format(
-            "  {}: {} {}\n     {}{} Estimated gain {}{}.\n", letterOf(comparison.runs[finding.run].slot),
-            finding.sentence, finding.evidence, finding.remedy,
-            finding.variant.empty() ? "." : ": --variant " + shellWord(finding.variant) + ".",
-            formatRatio(finding.gain), finding.measured ? "; measured " + verdictCell(*finding.measured).text : "");
+        text += std::format("  {}: {} {}\n     {}{} {}{}.\n", letterOf(comparison.runs[finding.run].slot),
+                            finding.sentence, finding.evidence, finding.remedy,
+                            finding.variant.empty() ? "." : ": --variant " + shellWord(finding.variant) + ".",
+                            gainSentence(finding.gain),
+                            finding.measured ? "; measured " + verdictCell(*finding.measured).text : "");
     }
     return text.empty() ? "" : "\nFindings\n" + text;
+}
+
+/// A trace's tables can have thousands of rows.
+std::string shortenedText(Chart chart)
+{
+    constexpr std::size_t mostRows = 20;
+    if (chart.table.rows.size() > mostRows) {
+        chart.table.rows.resize(mostRows);
+        chart.note += "\nThese are the first. The window, a report and --json have all.";
+    }
+    return chartText(chart);
 }
 
 } // namespace
@@ -91,14 +102,16 @@ std::string comparisonText(const Comparison& comparison)
         summary.note = std::format("{}. They ended because {}.", roundsText(comparison), comparison.stopReason);
     }
     text += chartText(summary);
-    if (comparison.rounds > 0 || comparison.imported()) {
-        constexpr std::size_t longestImported = 20;
-        Chart operators = view::operatorTable(comparison, last);
-        if (comparison.imported() && operators.table.rows.size() > longestImported) {
-            operators.table.rows.resize(longestImported);
-            operators.note = "These are the first. The window, a report and --json have all.";
+    if (comparison.imported()) {
+        text += shortenedText(view::stepPhases(comparison, last));
+        for (std::size_t run = 0; run < comparison.runs.size(); ++run) {
+            text += shortenedText(view::stepModules(comparison, {run}));
+            text += shortenedText(view::stepCalls(comparison, {run}));
         }
-        text += chartText(operators);
+    }
+    if (comparison.rounds > 0 || comparison.imported()) {
+        const Chart operators = view::operatorTable(comparison, last);
+        text += comparison.imported() ? shortenedText(operators) : chartText(operators);
         for (const Describe describe :
              {view::repeats, view::policies, view::partitionings, view::exchanges, view::metrics}) {
             text += chartText(describe(comparison, last));
@@ -107,7 +120,7 @@ std::string comparisonText(const Comparison& comparison)
     for (const Describe describe : {view::waterfall, view::trials, view::speedAgainstError}) {
         text += chartText(describe(comparison, last));
     }
-    if (comparison.rounds > 0) {
+    if (comparison.rounds > 0 || comparison.imported()) {
         text += findingsText(comparison);
     }
     return printable(text);

@@ -2,6 +2,7 @@
 
 #include "app/compare/distribution.h"
 #include "app/compare/payoff.h"
+#include "app/compare/planned_work.h"
 #include "app/compare/remarks.h"
 #include "app/compare/roofs.h"
 #include "app/compare/rounds.h"
@@ -97,6 +98,7 @@ public:
             simulateCaches();
             Comparison& comparison = measured.emplace(assemble());
             judgeReordering(comparison.runs);
+            comparison.plannedWork = plannedWorkAround(m_workbench.problem(), parseVariants());
             if (m_request.whatIf.parts > 0) {
                 distribute(comparison);
             }

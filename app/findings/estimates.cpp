@@ -1,85 +1,74 @@
 #include "app/findings/estimates.h"
 
-#include "support/text.h"
+#include "profiling/work_kinds.h"
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 namespace gnnscope {
 namespace {
-
-// The shares of the roofs that the tuned kernels reach.
-constexpr double ofPeakArithmetic = 0.72;
-constexpr double ofCacheBandwidth = 0.55;
-constexpr double ofMemoryBandwidth = 0.7;
-/// The part of a cache that gathered rows keep, beside the indices and the output.
-constexpr double usableShare = 0.5;
-constexpr double kernelCallMs = 0.0015;
-constexpr double edgeNs = 0.7;
-
-double inputWidthOf(const Subject& subject, const OperatorRecord& op)
-{
-    return op.inputs.empty() || op.inputs.front() < 0 ? subject.comparison.graph.inputWidth
-                                                      : subject.run.operators[op.inputs.front()].width;
-}
-
-/// The share of the edges that come from that many of the largest hubs.
-double hubShare(const GraphSummary& graph, double rows)
-{
-    double edges = 0;
-    for (const DegreeBand& band : graph.degrees | std::views::reverse) {
-        edges += static_cast<double>(band.edges) *
-                 std::clamp(rows / std::max(1.0, static_cast<double>(band.nodes)), 0.0, 1.0);
-        rows -= static_cast<double>(band.nodes);
-    }
-    return edges / std::max(1.0, static_cast<double>(graph.edges));
-}
-
-/// Of the gathered rows, in a cache that holds that many.
-double hitShare(const Subject& subject, Locality locality, double rows)
-{
-    const GraphSummary& graph = subject.comparison.graph;
-    const auto nodes = static_cast<double>(graph.nodes);
-    // Scattered among the others, hubs are evicted by them about twice as often.
-    const double ofHubs = hubShare(graph, rows >= nodes || locality == Locality::HubsFirst ? rows : rows / 2);
-    // The ends of a random edge lie a third of the nodes apart.
-    const double ordered = 1 - (3 * subject.run.metrics.value(metric::edgeSpan).value_or(nodes / 3) / nodes);
-    const double ofOrder = locality == Locality::Grouped ? graph.cohesion : std::min(ordered, graph.cohesion);
-    return std::max(ofHubs, locality == Locality::HubsFirst ? 0 : ofOrder);
-}
-
-double streamingMs(const Subject& subject, const Roofs& roofs, double bytes)
-{
-    const std::vector<CacheLevel>& caches = subject.comparison.machine.caches;
-    const bool inCache = !caches.empty() && !roofs.cacheGigabytes.empty() &&
-                         (!subject.onWholeGraph() || bytes < usableShare * static_cast<double>(caches.back().bytes));
-    return bytes / (inCache ? roofs.cacheGigabytes.back() : roofs.memoryGigabytes) / ofMemoryBandwidth / 1e6;
-}
-
-double transformMs(const Subject& subject, const Roofs& roofs, const OperatorRecord& op)
-{
-    const OperatorRecord& forward = forwardOf(subject.run, op);
-    const bool ofFeatures = forward.inputs.empty() || forward.inputs.front() < 0;
-    const auto nodes = static_cast<double>(subject.comparison.graph.nodes);
-    const double depth = inputWidthOf(subject, forward);
-    const double products = &forward == &op || ofFeatures ? 1 : 2;
-    const double flops = op.metrics.value(metric::flops).value_or(products * 2 * nodes * depth * forward.width);
-    const double bytes = op.metrics.value(metric::leastBytes).value_or(products * 4 * nodes * (depth + forward.width));
-    // A sparse product gathers a row of weights for each number that it reads.
-    const double density = subject.run.metrics.value(metric::featureDensity).value_or(1);
-    constexpr double sparsePenalty = 4;
-    const double kept =
-        ofFeatures && subject.onWholeGraph() && subject.onCpuLibrary() && density <= 0.1 ? density * sparsePenalty : 1;
-    return kept * std::max(flops / roofs.gigaflops / ofPeakArithmetic / 1e6, streamingMs(subject, roofs, bytes));
-}
-
-} // namespace
 
 const OperatorRecord& forwardOf(const Run& run, const OperatorRecord& op)
 {
     return run.operators[op.forward >= 0 ? op.forward : &op - run.operators.data()];
 }
+
+/// Null if the comparison has not counted it.
+const PlannedWork* planOf(const Subject& subject, const std::string& variant)
+{
+    const std::vector<PlannedWork>& plans = subject.comparison.plannedWork;
+    const auto found = std::ranges::find(plans, variant, &PlannedWork::variant);
+    return found != plans.end() ? &*found : nullptr;
+}
+
+const PlannedWork* ownPlanOf(const Subject& subject)
+{
+    return subject.variant && subject.onWholeGraph() ? planOf(subject, subject.variant->text()) : nullptr;
+}
+
+std::vector<WorkItem> itemsOf(const PlannedWork& plan, const Subject& subject, const OperatorRecord& op)
+{
+    std::vector<WorkItem> items;
+    std::ranges::copy_if(plan.items, std::back_inserter(items), [&](const WorkItem& item) {
+        return item.operatorIndex == &op - subject.run.operators.data();
+    });
+    return items;
+}
+
+double itemsMs(const Subject& subject, const Roofs& roofs, const std::vector<WorkItem>& items,
+               Locality locality = Locality::AsItIs)
+{
+    double total = 0;
+    for (const WorkItem& item : items) {
+        total += workMs(subject, roofs, item, locality);
+    }
+    return total;
+}
+
+/// Batches and streams have no counted plan, nor have the comparisons of earlier releases. An operator's FLOPs and
+/// bytes then stand for its work, as that of rows of a usual width.
+std::vector<WorkItem> itemsFromTotals(const Subject& subject, const OperatorRecord& op)
+{
+    constexpr int width = 64;
+    const GraphSummary& graph = subject.comparison.graph;
+    const auto item = [](std::string_view kind, double rows, int columns, int depth = 0) {
+        return WorkItem{.kind = std::string(kind), .rows = rows, .width = columns, .depth = depth};
+    };
+    if (op.group == OperatorGroup::Aggregate && subject.onWholeGraph()) {
+        const auto gathered = static_cast<int>(gatheredRowBytes(subject, op) / sizeof(float));
+        return {item(work::gather, static_cast<double>(graph.edges), gathered),
+                item(work::write, static_cast<double>(graph.nodes), gathered)};
+    }
+    const std::optional<double> flops = op.metrics.value(metric::flops);
+    if (!flops || op.group == OperatorGroup::Loading) {
+        return {};
+    }
+    return {op.group == OperatorGroup::Transform ? item(work::product, *flops / (2 * width * width), width, width)
+                                                 : item(work::arithmetic, *flops / width, width),
+            item(work::read, op.metrics.value(metric::leastBytes).value_or(0) / (width * sizeof(float)), width)};
+}
+
+} // namespace
 
 bool touchesEdgeRows(const Run& run, const OperatorRecord& op)
 {
@@ -106,60 +95,79 @@ double gatheredRowBytes(const Subject& subject, const OperatorRecord& op)
     return width * sizeof(float);
 }
 
-double gatherMs(const Subject& subject, const OperatorRecord& op, Locality locality, double rowShare)
-{
-    const Comparison& comparison = subject.comparison;
-    if (!comparison.roofs || !subject.onWholeGraph()) {
-        return Subject::timeOf(op);
-    }
-    const Roofs& roofs = *comparison.roofs;
-    const double rowBytes = 64 * std::ceil(std::max(1.0, gatheredRowBytes(subject, op) * rowShare) / 64);
-    double served = 0;
-    double nsPerByte = 0;
-    for (std::size_t level = 1; level < std::min(comparison.machine.caches.size(), roofs.cacheGigabytes.size());
-         ++level) {
-        const double hits = hitShare(
-            subject, locality, usableShare * static_cast<double>(comparison.machine.caches[level].bytes) / rowBytes);
-        nsPerByte += std::max(0.0, hits - served) / roofs.cacheGigabytes[level] / ofCacheBandwidth;
-        served = std::max(served, hits);
-    }
-    nsPerByte += (1 - served) / roofs.memoryGigabytes / ofMemoryBandwidth;
-    const auto edges = static_cast<double>(comparison.graph.edges);
-    return (edges * ((rowBytes * nsPerByte) + (edgeNs / comparison.workload.threads)) / 1e6) +
-           streamingMs(subject, roofs, static_cast<double>(comparison.graph.nodes) * rowBytes);
-}
-
-double engineMs(const Subject& subject, const OperatorRecord& op)
+double engineMs(const Subject& subject, const OperatorRecord& op, Locality locality)
 {
     const std::optional<Roofs>& roofs = subject.comparison.roofs;
-    const double bytes = op.metrics.value(metric::leastBytes).value_or(0);
-    if (!roofs || op.group == OperatorGroup::Loading || (!subject.onWholeGraph() && !op.metrics.value(metric::flops))) {
-        return Subject::timeOf(op);
-    }
-    const OperatorRecord& forward = forwardOf(subject.run, op);
-    if (op.group == OperatorGroup::Transform) {
-        return kernelCallMs + transformMs(subject, *roofs, op);
-    }
-    if (subject.onWholeGraph() && touchesEdgeRows(subject.run, op)) {
-        // All of an attention's operators become one kernel, which its sum stands for.
-        constexpr double attentionForward = 1.6;
-        constexpr double attentionBackward = 3.2;
-        return forward.rows == RowSet::Nodes
-                   ? gatherMs(subject, op) * (&forward == &op ? attentionForward : attentionBackward)
-                   : 0;
-    }
-    if (op.group == OperatorGroup::Aggregate && subject.onWholeGraph()) {
-        return kernelCallMs + gatherMs(subject, op);
-    }
-    const bool fuses = isOneOf(forward.kind, "bias relu add");
-    return fuses && &forward == &op ? 0
-                                    : std::min(Subject::timeOf(op), kernelCallMs + streamingMs(subject, *roofs, bytes));
+    const PlannedWork* plan = ownPlanOf(subject);
+    const std::vector<WorkItem> items = plan != nullptr ? itemsOf(*plan, subject, op) : itemsFromTotals(subject, op);
+    return roofs && !items.empty() ? itemsMs(subject, *roofs, items, locality) : Subject::timeOf(op);
 }
 
-double gainOnEngine(const Subject& subject)
+std::optional<Gain> gainOnPlan(const Subject& subject, const std::string& variant)
 {
-    return subject.gainFrom(
-        subject.sum([&](const OperatorRecord& op) { return Subject::timeOf(op) - engineMs(subject, op); }));
+    const std::optional<Roofs>& roofs = subject.comparison.roofs;
+    const PlannedWork* own = ownPlanOf(subject);
+    const PlannedWork* other = planOf(subject, variant);
+    if (!roofs || own == nullptr || other == nullptr) {
+        return std::nullopt;
+    }
+    double changedMs = 0;
+    double beforeMs = 0;
+    double afterMs = 0;
+    for (const OperatorRecord& op : subject.run.operators) {
+        const std::vector<WorkItem> before = itemsOf(*own, subject, op);
+        if (const std::vector<WorkItem> after = itemsOf(*other, subject, op); before != after) {
+            changedMs += Subject::timeOf(op);
+            beforeMs += itemsMs(subject, *roofs, before);
+            afterMs += itemsMs(subject, *roofs, after);
+        }
+    }
+    // Both plans do much the same work, so what slows the one beyond its estimate will slow the other.
+    return beforeMs > 0 ? subject.gainFrom(changedMs, changedMs * afterMs / beforeMs) : Gain();
+}
+
+std::optional<Gain> gainOnEngine(const Subject& subject)
+{
+    const std::optional<Roofs>& roofs = subject.comparison.roofs;
+    if (roofs && !subject.onWholeGraph() && subject.value(metric::flops) > 0) {
+        const auto savedMs = [&](const OperatorRecord& op) {
+            return std::max(0.0, Subject::timeOf(op) - engineMs(subject, op));
+        };
+        const double partMs = subject.totalMs - subject.sum(OperatorGroup::Loading);
+        return subject.gainFrom(partMs, partMs - subject.sum(savedMs));
+    }
+    const PlannedWork* plan = planOf(subject, "cpu");
+    if (!roofs || plan == nullptr) {
+        return std::nullopt;
+    }
+    // Nothing of the library's pass remains. Its operators' times would not do, since following them slows them.
+    return gainOfPart(subject.value(metric::medianTime), itemsMs(subject, *roofs, plan->items));
+}
+
+std::optional<Gain> gainOnClusters(const Subject& subject, const std::string& variant)
+{
+    const std::optional<Roofs>& roofs = subject.comparison.roofs;
+    const PlannedWork* plan = planOf(subject, variant);
+    if (!roofs || plan == nullptr) {
+        return std::nullopt;
+    }
+    const GraphSummary& graph = subject.comparison.graph;
+    const auto nodes = static_cast<double>(graph.nodes);
+    const auto edges = static_cast<double>(graph.edges);
+    const double batches = std::max(1.0, subject.value(metric::batches));
+    // A batch keeps the edges within its clusters. Even those of a graph without any keep some.
+    const double keptShare = std::max({graph.cohesion, 1 / batches, 0.2});
+    double epochMs = 0;
+    for (WorkItem item : plan->items) {
+        item.rows *= item.kind == work::call ? batches : (item.rows >= edges && edges > nodes ? keptShare : 1);
+        epochMs += workMs(subject, *roofs, item, Locality::InCache);
+    }
+    const WorkItem features{.kind = std::string(work::gather), .rows = nodes, .width = graph.inputWidth};
+    // One thread looks at each edge of a batch's nodes, and lays out those that stay for both passes.
+    constexpr double lookNs = 1.5;
+    constexpr double layOutNs = 25;
+    epochMs += workMs(subject, *roofs, features) + (edges * (lookNs + (keptShare * layOutNs)) / 1e6);
+    return gainOfPart(subject.value(metric::medianTime), epochMs);
 }
 
 } // namespace gnnscope

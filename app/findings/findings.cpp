@@ -63,6 +63,13 @@ std::span<const Rule> allRules()
                                                      {"temporal-redundancy", rule::temporalRedundancy},
                                                      {"wrong-direction", rule::wrongDirection},
                                                      {"unpaid-preparation", rule::unpaidPreparation},
+                                                     {"loader-bound", rule::loaderBound},
+                                                     {"unfused-optimizer", rule::unfusedOptimizer},
+                                                     {"host-waits", rule::hostWaits},
+                                                     {"embedding-tables", rule::embeddingTables},
+                                                     {"dropout-masks", rule::dropoutMasks},
+                                                     {"dense-products", rule::denseProducts},
+                                                     {"elementwise-passes", rule::elementwisePasses},
                                                      {"noisy-machine", rule::noisyMachine}});
     return all;
 }
@@ -74,13 +81,15 @@ std::vector<Finding> findingsOf(const Comparison& comparison)
         const Run& run = comparison.runs[index];
         const Subject subject(comparison, run);
         for (const Rule& rule : run.succeeded() && subject.totalMs > 0 ? allRules() : std::span<const Rule>()) {
-            if (const std::optional<Advice> advice = rule.consider(subject); advice && advice->gain >= leastGain) {
+            if (const std::optional<Advice> advice = rule.consider(subject);
+                advice && (!advice->gain || advice->gain->likely >= leastGain)) {
                 findings.push_back({*advice, rule.name, index,
                                     advice->variant.empty() ? std::nullopt : measuredGain(comparison, run, *advice)});
             }
         }
     }
-    std::ranges::stable_sort(findings, std::greater(), &Finding::gain);
+    std::ranges::stable_sort(findings, std::greater(),
+                             [](const Finding& finding) { return finding.gain.value_or(Gain()).likely; });
     return findings;
 }
 

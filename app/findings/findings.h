@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/findings/gain.h"
 #include "profiling/records.h"
 
 #include <span>
@@ -14,7 +15,7 @@ struct Advice {
     std::string operatorName;     ///< to select there; may be empty
     std::string remedy;           ///< in words
     std::string variant;          ///< that applies the remedy; empty if it lies outside gnnscope
-    double gain = 1;              ///< the estimated speed-up of the whole run
+    std::optional<Gain> gain;     ///< of the whole run; absent where it cannot be estimated
     bool withPreparation = false; ///< the gain is over `usualReuses` passes and their preparation
 };
 
@@ -38,8 +39,8 @@ std::span<const Rule> allRules();
 /// Over that run, if the comparison has the advice's variant.
 std::optional<Speedup> measuredGain(const Comparison& comparison, const Run& run, const Advice& advice);
 
-/// Of every run that succeeded, by descending gain. They follow from the stored records alone, and no estimate looks at
-/// the run that tests it.
+/// Of every run that succeeded, by descending gain, and then those without one. They follow from the stored records
+/// alone, and no estimate looks at the run that tests it.
 std::vector<Finding> findingsOf(const Comparison& comparison);
 
 } // namespace gnnscope

@@ -4,6 +4,7 @@
 #include "support/text.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace gnnscope {
 
@@ -41,10 +42,11 @@ std::string Subject::slowest(OperatorGroup group) const
     return found != run.operators.end() ? found->name : "";
 }
 
-double Subject::gainFrom(double savedMs) const
+Gain Subject::gainFrom(double partMs, double leftMs) const
 {
-    constexpr double mostGain = 1000;
-    return totalMs / std::max(totalMs - savedMs, totalMs / mostGain);
+    // A trace also spends time between its operators, which no faster operator shortens.
+    const double tracedMs = run.imported ? std::reduce(run.samplesMs.begin(), run.samplesMs.end()) : 0;
+    return amdahl(partMs / std::max(totalMs, tracedMs), gainOfPart(partMs, leftMs));
 }
 
 std::string Subject::with(std::string_view name, std::string_view value) const

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/findings/gain.h"
 #include "engine/optimizations/variant.h"
 #include "profiling/records.h"
 
@@ -26,8 +27,8 @@ public:
     double sum(OperatorGroup group, const OfOperator& term = timeOf) const;
     /// The name of the group's slowest operator.
     std::string slowest(OperatorGroup group) const;
-    /// The whole run's speed-up, if that much of the operators' time were saved.
-    double gainFrom(double savedMs) const;
+    /// The whole run's speed-up, if a part of the operators' time that takes `partMs` took `leftMs`.
+    Gain gainFrom(double partMs, double leftMs) const;
 
     /// The variant with that value, or nothing if it has it already or cannot take it.
     std::string with(std::string_view name, std::string_view value = "on") const;

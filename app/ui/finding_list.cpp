@@ -4,7 +4,6 @@
 #include "app/ui/variant_strip.h"
 #include "app/ui/widgets.h"
 #include "app/views/labels.h"
-#include "support/quantities.h"
 
 #include <QCheckBox>
 #include <QSpinBox>
@@ -26,7 +25,7 @@ QWidget* makeRow(Explorer& explorer, const Finding& finding, bool brief)
         texts->addWidget(makeParagraph("", finding.evidence));
     }
     texts->addWidget(makeParagraph(
-        "gain", std::format("{}. Estimated: {} faster.{}", finding.remedy, formatRatio(finding.gain),
+        "gain", std::format("{}. {}.{}", finding.remedy, gainSentence(finding.gain),
                             finding.measured ? " Measured: " + verdictCell(*finding.measured).text + "." : "")));
     QPushButton* evidence = makeButton("evidence", "Evidence");
     evidence->setFlat(true);

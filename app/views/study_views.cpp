@@ -17,13 +17,14 @@ Chart view::findings(const Comparison& comparison, const Focus& /*focus*/)
         table.rows.push_back({{{letterOf(comparison.runs[finding.run].slot)},
                                {finding.sentence + " " + finding.evidence},
                                {finding.remedy + (finding.variant.empty() ? "" : ": " + finding.variant)},
-                               {formatRatio(finding.gain)},
+                               {gainText(finding.gain)},
                                finding.measured ? verdictCell(*finding.measured) : Cell{"not tried", Tone::Quiet}},
                               finding.operatorName});
     }
     return {.title = "Findings",
             .sources = {Source::Estimated, Source::Measured},
-            .note = "Gains are for the whole run, over the variant that the finding is in.",
+            .note = "Gains are for the whole run, over the variant that the finding is in. Each estimate has its range "
+                    "in brackets.",
             .table = table,
             .whyEmpty = table.rows.empty() ? "No rule sees anything to gain." : ""};
 }

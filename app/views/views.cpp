@@ -19,6 +19,9 @@ std::span<const Placement> allPlacements()
         {"Findings", 1, view::removals},
         {"Findings", 2, view::trials},
         {"Findings", 3, view::speedAgainstError},
+        {"Steps", 0, view::stepPhases},
+        {"Steps", 1, view::stepModules, 2},
+        {"Steps", 1, view::stepCalls, 3},
         {"Temporal", 0, view::streamStages},
         {"Temporal", 1, view::streamRates},
         {"Temporal", 2, view::repeats},
@@ -97,6 +100,9 @@ bool tabApplies(std::string_view tab, const Comparison& comparison)
                                                                       {"Who gains", "infer train minibatch"}};
     if (tab == "Training") {
         return !comparison.imported() && isOneOf(comparison.workload.task, "train minibatch");
+    }
+    if (tab == "Steps") {
+        return comparison.imported();
     }
     if (tab == "GPU") {
         return std::ranges::any_of(comparison.runs, &Run::onGpu);

@@ -50,6 +50,11 @@ Chart removals(const Comparison& comparison, const Focus& focus);
 Chart trials(const Comparison& comparison, const Focus& focus);
 Chart speedAgainstError(const Comparison& comparison, const Focus& focus);
 
+// trace_views.cpp
+Chart stepPhases(const Comparison& comparison, const Focus& focus);
+Chart stepModules(const Comparison& comparison, const Focus& focus);
+Chart stepCalls(const Comparison& comparison, const Focus& focus);
+
 // roofline_views.cpp
 Chart rooflineOfLeastBytes(const Comparison& comparison, const Focus& focus);
 Chart rooflineOfTraffic(const Comparison& comparison, const Focus& focus);

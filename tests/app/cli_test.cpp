@@ -162,6 +162,29 @@ private Q_SLOTS:
         VERIFY_CONTAINS(contentOf(terminal.path("r.html")), "unpaired");
     }
 
+    void aTraceShowsItsStepsModulesAndFindings()
+    {
+        const Terminal terminal;
+        terminal.write("t.json", R"([
+            {"ph": "X", "cat": "user_annotation", "name": "ProfilerStep#3", "ts": 0, "dur": 10000},
+            {"ph": "X", "cat": "python_function", "name": "nn.Module: <b>Drop_0", "ts": 0, "dur": 6000},
+            {"ph": "X", "cat": "cpu_op", "name": "aten::dropout", "ts": 0, "dur": 6000}])");
+        const json run = terminal.ask({"import", "t.json"}).at("runs").at(0);
+        QCOMPARE(run.at("steps").at(0).at("phases").at("forward").at("host_ms").get<double>(), 6);
+        QCOMPARE(run.at("modules").at(0).at("name").get<std::string>(), "<b>Drop_0");
+        const json finding = run.at("findings").at(0);
+        QCOMPARE(finding.at("rule").get<std::string>(), "dropout-masks");
+        QCOMPARE_LT(finding.at("predicted_low").get<double>(), finding.at("predicted_speedup").get<double>());
+        QCOMPARE_LT(finding.at("predicted_high").get<double>(), 2.5);
+        const std::string text = terminal.run({"import", "t.json"}).output;
+        QCOMPARE(terminal.run({"report", "-o", "r.html"}).status, 0);
+        for (const char* part : {"Steps, by phase", "step 3", "Drop_0", "Dropout takes 60"}) {
+            VERIFY_CONTAINS(text, part);
+            VERIFY_CONTAINS(contentOf(terminal.path("r.html")), part);
+        }
+        QVERIFY(contentOf(terminal.path("r.html")).find("<b>Drop_0") == std::string::npos);
+    }
+
     void aFailedCheckExitsOne()
     {
         const Terminal terminal;

@@ -2,9 +2,11 @@
 #include "app/compare/rounds.h"
 #include "app/views/labels.h"
 #include "app/views/views.h"
+#include "profiling/work_kinds.h"
 #include "tests/support/testing.h"
 
 #include <cmath>
+#include <format>
 #include <set>
 
 namespace gnnscope {
@@ -53,6 +55,25 @@ private Q_SLOTS:
             orders.insert(std::exchange(order, ""));
         }
         QCOMPARE(orders.size(), 6);
+    }
+
+    void thePlansOfRemediesAreCountedWithoutRunningThem()
+    {
+        Request request = requestFor("karate", {"torch-scatter", "cpu,hoist=off"}, 1);
+        request.workload.model = "edgeconv";
+        request.workload.settings = {{"hidden", 8}, {"layers", 1}};
+        Workbench workbench(never);
+        const Comparison comparison = compare(workbench, request);
+        std::string counted;
+        for (const PlannedWork& plan : comparison.plannedWork) {
+            double onEdges = 0;
+            for (const WorkItem& item : plan.items) {
+                onEdges += item.kind == work::product && item.rows == 156 ? item.width * item.depth : 0;
+            }
+            counted += std::format("{}: {}; ", plan.variant, onEdges);
+        }
+        // Hoisting moves the first of a message's two products, which reads both ends, to the nodes.
+        QCOMPARE(counted, "cpu: 64; cpu,hoist=off: 192; ");
     }
 
     void roundsStopOnPrecisionOrBudgetButNotOnSignificance()

@@ -1,6 +1,7 @@
 // Each rule on records as a workspace holds them: one where it fires, and one where it must not.
 #include "app/findings/findings.h"
 #include "profiling/search_metrics.h"
+#include "profiling/work_kinds.h"
 #include "tests/support/testing.h"
 
 #include <set>
@@ -79,12 +80,38 @@ void onStream(Comparison& comparison, Run& run)
     run.metrics.set(metric::copyTime, 1);
 }
 
-/// As many FLOPs as bytes.
-Change passSaves(const std::string& pass, double count)
+WorkItem productOf(int op, double rows)
+{
+    return {op, std::string(work::product), rows, 128, 128};
+}
+
+/// The pass leaves that share of the transform's work.
+Change passLeaves(const std::string& pass, double share)
+{
+    return [=](Comparison& comparison, Run& run) {
+        run.plans = {{.flops = 1e9, .leastBytes = 1e9, .edgeBytes = 1e9}, {.pass = pass, .taken = false}};
+        comparison.plannedWork = {{run.variant, {productOf(0, 1e3), productOf(1, 1e6)}},
+                                  {"cpu", {productOf(0, 1e3), productOf(1, share * 1e6)}}};
+    };
+}
+
+/// One step of 100 ms, of which the rest is a forward pass that no rule knows.
+Change traced(StepPhase phase, const std::string& name, double milliseconds, int calls = 1)
 {
     return [=](Comparison&, Run& run) {
-        run.plans = {{.flops = count, .leastBytes = count, .edgeBytes = count}, {.pass = pass, .taken = false}};
+        TracedStep step{.milliseconds = 100};
+        step.phases.at(static_cast<std::size_t>(StepPhase::Forward)).hostMs = 100 - milliseconds;
+        step.phases.at(static_cast<std::size_t>(phase)).hostMs += milliseconds;
+        run.imported = true;
+        run.operators = {operatorOf(name, Other, milliseconds, -1)};
+        run.trace = {.steps = {step},
+                     .calls = {{.name = name, .phase = phase, .calls = calls, .time = {milliseconds}}}};
     };
+}
+
+Case traceCase(std::string_view rule, StepPhase phase, const std::string& name)
+{
+    return {rule, "trace.json", "", traced(phase, name, 2), traced(phase, name, 40)};
 }
 
 std::vector<Case> cases()
@@ -119,15 +146,16 @@ std::vector<Case> cases()
     return {
         {"bandwidth-bound", "cpu", "cpu,reorder=community", nothing,
          [](Comparison& comparison, Run&) { comparison.graph.cohesion = 0.9; }},
-        {"latency-bound", "cpu,prefetch=off", "cpu", times(50, 25), times(160, 25)},
+        {"latency-bound", "cpu,prefetch=off", "cpu", times(40, 25), times(160, 25)},
         {"compute-bound", "cpu,simd=off", "cpu", nothing, times(65, 400)},
         {"thread-imbalance", "cpu,balance=off", "cpu", threadsTake(98), threadsTake(30)},
         {"page-faults", "cpu,reuse-buffers=off", "cpu", reading(metric::pageFaults, 100),
          reading(metric::pageFaults, 100'000)},
         {"edge-temporaries", "torch-scatter", "cpu", times(65, 400), times(2000, 25)},
-        {"work-on-edges", "cpu,hoist=off", "cpu", passSaves("hoist", 1e6), passSaves("hoist", 2e10)},
-        {"node-temporaries", "cpu,fuse-nodes=off", "cpu", passSaves("fuse-nodes", 1e6), passSaves("fuse-nodes", 2e9)},
-        {"stored-activations", "cpu,recompute=off", "cpu", passSaves("recompute", 1e6), passSaves("recompute", 1e9)},
+        {"work-on-edges", "cpu,hoist=off", "cpu", passLeaves("hoist", 0.95), passLeaves("hoist", 0.2)},
+        {"node-temporaries", "cpu,fuse-nodes=off", "cpu", passLeaves("fuse-nodes", 0.95),
+         passLeaves("fuse-nodes", 0.2)},
+        {"stored-activations", "cpu,recompute=off", "cpu", passLeaves("recompute", 0.95), passLeaves("recompute", 0.2)},
         {"overhead", "torch-sparse", "cpu", nothing,
          [](Comparison& comparison, Run& run) {
              comparison.graph = {.nodes = 34, .edges = 156, .inputWidth = 34};
@@ -151,6 +179,18 @@ std::vector<Case> cases()
          }},
         {"wrong-direction", "cpu,bfs=push", "cpu", searchChose(1), searchChose(0)},
         {"unpaid-preparation", "cpu,reorder=gorder", "cpu", orderTakes(500), orderTakes(60'000)},
+        traceCase("loader-bound", StepPhase::Loader, "pyg::neighbor_sample"),
+        traceCase("unfused-optimizer", StepPhase::Optimizer, "Optimizer.step#Adam.step"),
+        traceCase("embedding-tables", StepPhase::Backward, "EmbeddingBackward0"),
+        traceCase("dropout-masks", StepPhase::Forward, "aten::dropout"),
+        traceCase("dense-products", StepPhase::Forward, "aten::linear"),
+        traceCase("elementwise-passes", StepPhase::Forward, "aten::leaky_relu"),
+        {"host-waits", "trace.json", "",
+         [](Comparison& comparison, Run& run) {
+             traced(StepPhase::Forward, "aten::item", 40)(comparison, run);
+             run.metrics.set(metric::kernelCount, 40);
+         },
+         traced(StepPhase::Forward, "aten::item", 40, 30)},
         {"noisy-machine", "cpu", "", nothing,
          [](Comparison&, Run& run) { run.samplesMs = {90, 91, 92, 130, 140, 150, 180, 200}; }}};
 }
@@ -160,6 +200,11 @@ std::string remedyOf(const Comparison& comparison, std::string_view rule)
     const std::vector<Finding> findings = findingsOf(comparison);
     const auto found = std::ranges::find(findings, rule, &Finding::rule);
     return std::string(rule) + ": " + (found == findings.end() ? "silent" : found->variant);
+}
+
+std::string topGain(const Comparison& comparison)
+{
+    return gainText(findingsOf(comparison).at(0).gain);
 }
 
 } // namespace
@@ -187,12 +232,57 @@ private Q_SLOTS:
     {
         Comparison comparison = healthy("cpu,reuse-buffers=off");
         comparison.runs.front().metrics.set(metric::pageFaults, 120'000);
-        QCOMPARE(findingsOf(comparison).at(0).gain, 1.5);
+        QCOMPARE(topGain(comparison), "1.50× (1.20× to 1.50×)");
         QVERIFY(!findingsOf(comparison).at(0).measured);
         comparison.runs.push_back(healthy("cpu").runs.front());
         comparison.runs.back().samplesMs.assign(8, 45);
-        QCOMPARE(findingsOf(comparison).at(0).gain, 1.5);
+        QCOMPARE(topGain(comparison), "1.50× (1.20× to 1.50×)");
         QCOMPARE(findingsOf(comparison).at(0).measured.value_or(Speedup()).median, 2);
+    }
+
+    void aPlanGainsNoMoreThanTheOperatorsThatItChangesTake()
+    {
+        Comparison comparison = healthy("cpu,hoist=off");
+        setTimes(comparison.runs.front(), 60, 30);
+        passLeaves("hoist", 0.5)(comparison, comparison.runs.front());
+        QCOMPARE(topGain(comparison), "1.20× (1.09× to 1.29×)");
+        passLeaves("hoist", 1e-9)(comparison, comparison.runs.front());
+        QCOMPARE(topGain(comparison), "1.50× (1.50× to 1.50×)");
+        comparison.plannedWork.clear();
+        QCOMPARE(topGain(comparison), "not estimated");
+    }
+
+    void aLibrarysGainFollowsFromItsWholePassAndTheEnginesPlan()
+    {
+        Comparison comparison = healthy("pyg");
+        setTimes(comparison.runs.front(), 2000, 25);
+        const auto gainWith = [&](double rows) {
+            comparison.plannedWork = {{"cpu", {productOf(1, rows)}}};
+            return findingsOf(comparison).at(0).gain.value_or(Gain()).likely;
+        };
+        const double gain = gainWith(1e6);
+        QCOMPARE(gainWith(2e6), gain / 2);
+        // No kernel passes the roof of 380 GFLOP/s.
+        QCOMPARE_LT(gain, 2025 / (2e6 * 128 * 128 / 380e6));
+        comparison.runs.front().metrics.set(metric::medianTime, 2025 / 2.0);
+        QCOMPARE(gainWith(1e6), gain / 2);
+    }
+
+    void anEmbeddingsRemedyFollowsFromItsShapes()
+    {
+        const auto remedyFor = [](std::int64_t ids) {
+            Comparison comparison = healthy("trace.json");
+            Run& run = comparison.runs.front();
+            traced(StepPhase::Backward, "aten::embedding", 40)(comparison, run);
+            TraceFigures figures = run.trace.value_or(TraceFigures());
+            figures.calls.push_back(
+                {.name = "aten::embedding", .phase = StepPhase::Forward, .shapes = {{1000, 64}, {ids}}});
+            run.trace = figures;
+            return findingsOf(comparison).at(0).remedy;
+        };
+        VERIFY_CONTAINS(remedyFor(50), "sparse=True");
+        VERIFY_CONTAINS(remedyFor(1000), "embedding.weight");
+        VERIFY_CONTAINS(remedyFor(9000), "distinct id");
     }
 
     void aTraceGetsAdviceButNoVariant()
@@ -202,7 +292,11 @@ private Q_SLOTS:
                               operatorOf("aten::mm", Transform, 20, -1)},
                 .imported = true};
         QCOMPARE(remedyOf({.runs = {run}}, "edge-temporaries"), "edge-temporaries: ");
-        QCOMPARE(findingsOf({.runs = {run}}).at(0).gain, 2.5);
+        QCOMPARE(topGain({.runs = {run}}), "2.50× (1.36× to 3.33×)");
+        run.operators.front().name = "Memcpy HtoD";
+        QCOMPARE(topGain({.runs = {run}}), "1.67× (1.25× to 2.14×)");
+        run.samplesMs = {10'000};
+        QVERIFY(findingsOf({.runs = {run}}).empty());
     }
 };
 

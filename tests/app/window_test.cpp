@@ -174,6 +174,8 @@ private Q_SLOTS:
                   user.sandbox.write("t.json", R"([{"ph": "X", "name": "aten::mm", "ts": 0, "dur": 5}])"));
         await([&] { return user.explorer.comparison().imported(); }, "the trace");
         QCOMPARE(user.variants(), "A · t.json");
+        user.openTab("Steps");
+        QCOMPARE(user.card(view::stepPhases).chart().table.rows.at(0).cells.at(2).text, "5.00 µs");
         QVERIFY(!find<QPushButton>(user.window, "clone").isEnabled());
         user.click("run");
         user.waitForEnd();

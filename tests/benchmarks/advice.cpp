@@ -10,34 +10,84 @@
 namespace gnnscope::benchmark {
 namespace {
 
-/// Half start from the default `cpu`, where advice is hardest to give, and half from a variant with a known lack.
-std::vector<std::pair<Workload, std::string>> variedWorkloads()
+using Start = std::pair<Workload, std::string>;
+
+std::vector<Start> builtInWorkloads()
 {
     const GraphChoice skewed{.name = "rmat:scale=15"};
     const GraphChoice clustered{.name = "communities:nodes=120000", .features = 128};
     return {{{.graph = clustered, .settings = {{"hidden", 128}}}, "cpu"},
             {{.graph = skewed, .model = "sage", .task = "minibatch"}, "cpu"},
-            {{.graph = clustered, .model = "sage", .task = "train"}, "cpu"},
             {{.graph = {.name = "communities:nodes=80000"}, .model = "gat"}, "cpu"},
-            {{.graph = {.name = "rmat:scale=17", .features = 128}}, "cpu"},
-            {{.graph = {.name = "uniform:nodes=100000"}, .model = "gin"}, "cpu"},
-            {{.graph = {.name = "stream"}, .model = "tgat", .events = 2000}, "cpu"},
-            {{.graph = {.name = "rmat:scale=16"}, .task = "bfs"}, "cpu"},
             {{.graph = skewed}, "torch-scatter"},
-            {{.graph = skewed, .model = "sage", .task = "train"}, "torch-sparse"},
+            {{.graph = skewed, .model = "sage", .task = "train"}, "pyg"},
             {{.graph = {.name = "rmat:scale=13"}, .model = "gat", .task = "train"}, "cpu,fuse-attention=off"},
             {{.graph = clustered}, "cpu,prefetch=off"},
             {{.graph = {.name = "uniform:nodes=30000"}, .model = "gin", .settings = {{"hidden", 128}}}, "cpu,simd=off"},
-            {{.graph = {.name = "rmat:scale=16"}}, "cpu,balance=off,reorder=degree"},
             {{.graph = {.name = "stream"}, .model = "tgat", .events = 600}, "torch-scatter"},
             {{.graph = {.name = "rmat:scale=16"}, .task = "bfs"}, "cpu,bfs=push"}};
+}
+
+/// Models that are not built in. The costs of app/findings/work_times.cpp were fitted to none of them.
+std::vector<Start> usersWorkloads()
+{
+    const auto of = [](const char* file, const char* graph, const char* task) {
+        return Workload{
+            .graph = {.name = graph}, .model = std::format("{}/tests/{}.gnn", GNNSCOPE_SOURCE_DIR, file), .task = task};
+    };
+    const char* skewed = "rmat:scale=13";
+    const char* clustered = "communities:nodes=10000";
+    return {{of("benchmarks/cgconv", skewed, "infer"), "pyg"},
+            {of("benchmarks/film", clustered, "train"), "pyg"},
+            {of("benchmarks/genconv", clustered, "infer"), "pyg,reuse-buffers"},
+            {of("benchmarks/mpnn", "rmat:scale=12", "train"), "torch-scatter"},
+            {of("frameworks/own", skewed, "train"), "torch-scatter"},
+            {of("frameworks/edges", clustered, "infer"), "torch-sparse"},
+            {of("benchmarks/cgconv", clustered, "train"), "cpu,hoist=off"},
+            {of("benchmarks/film", skewed, "infer"), "cpu,hoist=off"},
+            {of("benchmarks/genconv", skewed, "train"), "cpu,fuse-edges=off"},
+            {of("benchmarks/mpnn", clustered, "infer"), "cpu,fuse-edges=off"}};
 }
 
 struct Tally {
     int workloads = 0;
     int faster = 0;
-    std::vector<double> errors; ///< of each remedy's estimate
+    int inRange = 0;
+    std::vector<double> errors; ///< of each estimate, over the measured gain
+    double worstFactor = 1;
+
+    void add(const Gain& estimated, const Speedup& measured)
+    {
+        faster += measured.verdict == Verdict::Faster ? 1 : 0;
+        inRange += measured.median >= estimated.low && measured.median <= estimated.high ? 1 : 0;
+        const double ratio = estimated.likely / measured.median;
+        errors.push_back(std::abs(ratio - 1));
+        worstFactor = std::max({worstFactor, ratio, 1 / ratio});
+    }
 };
+
+/// Prints its row. The estimate is made before the remedy has run.
+std::optional<std::pair<Gain, Speedup>> tryTopFinding(const Start& start)
+{
+    const auto& [workload, variant] = start;
+    const Comparison alone = measure(workload, {variant}, 0.5);
+    std::vector<std::string> cells{std::format("{}, {}, on {}",
+                                               titleOfData(workload.task == "bfs" ? "bfs" : workload.model),
+                                               workload.task, titleOfData(workload.graph.name)),
+                                   std::format("`{}`", variant), "no finding", "", ""};
+    const std::vector<Finding> found = findingsOf(alone);
+    const auto top = std::ranges::find_if(found, [](const Finding& each) { return !each.variant.empty(); });
+    std::optional<std::pair<Gain, Speedup>> result;
+    if (top != found.end()) {
+        const Comparison tried = measure(workload, {variant, top->variant}, 1);
+        result = {top->gain.value_or(Gain()), measuredGain(tried, tried.runs.front(), *top).value_or(Speedup())};
+        cells[2] = std::format("`{}`", top->variant);
+        cells[3] = gainText(top->gain);
+        cells[4] = formatRatio(result->second.median);
+    }
+    Report::row(cells);
+    return result;
+}
 
 /// Each exact switch away from its default: alone, and with `fuse-transform` besides.
 std::vector<Variant> neighboursOf(const Variant& start, const Workbench& workbench)
@@ -62,31 +112,29 @@ std::vector<Variant> neighboursOf(const Variant& start, const Workbench& workben
 
 void findings(Report& report, const std::string& /*file*/)
 {
-    std::map<bool, Tally> byStart;
-    for (const auto& [workload, variant] : variedWorkloads()) {
-        Tally& tally = byStart[variant != "cpu"];
-        ++tally.workloads;
-        const std::vector<Finding> found = findingsOf(measure(workload, {variant}, 0.5));
-        const auto top = std::ranges::find_if(found, [](const Finding& each) { return !each.variant.empty(); });
-        if (top == found.end()) {
-            continue;
+    std::array<std::pair<const char*, Tally>, 3> tallies{{{"Built in", {}}, {"Not built in", {}}, {"All", {}}}};
+    report.table({"Workload", "Starting from", "Remedy", "Estimated gain", "Measured"});
+    for (const bool builtIn : {true, false}) {
+        for (const Start& start : builtIn ? builtInWorkloads() : usersWorkloads()) {
+            const std::optional<std::pair<Gain, Speedup>> result = tryTopFinding(start);
+            for (Tally* tally : {&tallies.at(builtIn ? 0 : 1).second, &tallies.back().second}) {
+                ++tally->workloads;
+                if (result) {
+                    tally->add(result->first, result->second);
+                }
+            }
         }
-        const Comparison tried = measure(workload, {variant, top->variant}, 1.5);
-        const Speedup measured = measuredGain(tried, tried.runs.front(), *top).value_or(Speedup());
-        tally.errors.push_back(std::abs((top->gain / measured.median) - 1));
-        tally.faster += measured.verdict == Verdict::Faster ? 1 : 0;
-        std::cerr << std::format("{}, {}: {} is estimated at {}, and measured {}\n", tried.graph.title,
-                                 workloadText(tried), top->variant, formatRatio(top->gain), verdictCell(measured).text);
     }
-    report.table({"Starting from", "Workloads", "With a remedy", "`faster` with it", "Target",
-                  "The median estimate is off by", "Target"});
-    for (const auto& [lacking, tally] : byStart) {
+    report.table({"Models", "Workloads", "With a remedy", "`faster` with it", "Target", "Within the range",
+                  "The median estimate is off by", "Target", "The worst by", "Target"});
+    for (const auto& [title, tally] : tallies) {
         const std::int64_t remedies = std::ssize(tally.errors);
         const double error = remedies > 0 ? median(tally.errors) : NAN;
-        Report::row({lacking ? "A baseline, or a switch that is off" : "The default `cpu`",
-                     formatCount(tally.workloads), formatCount(remedies), formatCount(tally.faster),
+        Report::row({title, formatCount(tally.workloads), formatCount(remedies), formatCount(tally.faster),
                      report.target("80%", remedies > 0 && tally.faster >= 0.8 * static_cast<double>(remedies)),
-                     remedies > 0 ? formatShare(error) : "", report.target("25%", error <= 0.25)});
+                     formatCount(tally.inRange), remedies > 0 ? formatShare(error) : "",
+                     report.target("25%", error < 0.25), formatRatio(tally.worstFactor),
+                     report.target("2×", tally.worstFactor <= 2)});
     }
 }
 

@@ -16,6 +16,40 @@ std::string span(std::string_view category, std::string_view name, std::string_v
         category, name, thread, start, length);
 }
 
+/// In microseconds, on the loop's thread unless another is named.
+std::string traceEvent(std::string_view category, std::string_view name, int start, int end,
+                       std::string_view arguments = "", int thread = 1)
+{
+    return std::format(
+        R"({{"ph": "X", "cat": "{}", "name": "{}", "pid": 0, "tid": {}, "ts": {}, "dur": {}, "args": {{{}}}}})",
+        category, name, thread, start, end - start, arguments);
+}
+
+std::string numbered(std::string_view key, int number)
+{
+    return std::format(R"("{}": {})", key, number);
+}
+
+std::string backwardNode(std::string_view name, int start, int end, int sequence = -1, int thread = 1)
+{
+    return traceEvent("cpu_op", std::format("autograd::engine::evaluate_function: {}", name), start, end,
+                      numbered("Sequence number", sequence), thread);
+}
+
+/// A line for each step, with the microseconds of the loader, both passes, the optimizer and the rest.
+std::string phasesOf(const Run& run, double TracedTime::* side = &TracedTime::hostMs)
+{
+    std::string text;
+    for (const TracedStep& step : run.trace.value_or(TraceFigures()).steps) {
+        text += step.name + ":";
+        for (const TracedTime& time : step.phases) {
+            text += std::format(" {:.0f}", 1e3 * time.*side);
+        }
+        text += "\n";
+    }
+    return text;
+}
+
 Run runOf(const std::vector<std::string>& events)
 {
     return importTrace(R"({"deviceProperties": [{"name": "A GPU"}], "traceEvents": [)" + joined(events, ",") + "]}",
@@ -103,6 +137,86 @@ private Q_SLOTS:
         const Run again = importTrace(exportTrace(run), "t.json");
         QCOMPARE(namesOf(again.operators), namesOf(run.operators));
         QCOMPARE(microseconds(again.metrics, metric::busyTime), 15.999);
+    }
+
+    void eachStepIsCutIntoPhasesThatAddUp()
+    {
+        const Run run = runOf(
+            {traceEvent("user_annotation", "ProfilerStep#7", 0, 1000),
+             traceEvent("user_annotation", "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__", 10, 110),
+             traceEvent("cpu_op", "aten::index_select", 20, 100), traceEvent("cpu_op", "aten::to", 115, 130),
+             traceEvent("cpu_op", "aten::linear", 140, 240), traceEvent("cpu_op", "aten::relu", 260, 340),
+             traceEvent("user_annotation", "Optimizer.zero_grad#Adam.zero_grad", 350, 360),
+             backwardNode("ReluBackward0", 400, 500), backwardNode("MmBackward0", 510, 700),
+             traceEvent("cpu_op", "aten::norm", 710, 740),
+             traceEvent("user_annotation", "Optimizer.step#Adam.step", 750, 900),
+             traceEvent("cpu_op", "aten::add_", 760, 890), traceEvent("cpu_op", "aten::item", 910, 920),
+             traceEvent("user_annotation", "ProfilerStep#8", 1000, 1100),
+             traceEvent("cpu_op", "aten::linear", 1010, 1090),
+             traceEvent("user_annotation", "ProfilerStep#9", 1100, 1105)});
+        QCOMPARE(phasesOf(run), "step 7: 120 200 300 160 220\nstep 8: 0 80 0 0 20\n");
+        QCOMPARE(run.trace.value_or(TraceFigures()).steps.at(0).milliseconds, 1);
+    }
+
+    void withoutMarksAStepEndsWithItsLastUpdate()
+    {
+        std::vector<std::string> events;
+        for (const int start : {0, 100}) {
+            events.insert(events.end(), {traceEvent("cpu_op", "aten::mm", start, start + 30),
+                                         backwardNode("MmBackward0", start + 30, start + 70),
+                                         traceEvent("cpu_op", "Optimizer.step#SparseAdam.step", start + 70, start + 90),
+                                         traceEvent("cpu_op", "Optimizer.step#Adam.step", start + 90, start + 100)});
+        }
+        QCOMPARE(phasesOf(runOf(events)), "step 1: 0 30 40 30 0\nstep 2: 0 30 40 30 0\n");
+    }
+
+    void passesInsideAClosureAreNotTheOptimizers()
+    {
+        const Run run = runOf({traceEvent("user_annotation", "Optimizer.step#Adam.step", 0, 100),
+                               traceEvent("cpu_op", "my label", 0, 75), traceEvent("cpu_op", "aten::mm", 0, 30),
+                               backwardNode("MmBackward0", 30, 70), traceEvent("cpu_op", "aten::add_", 80, 100)});
+        QCOMPARE(phasesOf(run), "step 1: 0 30 40 30 0\n");
+        QCOMPARE(joined(namesOf(run.trace.value_or(TraceFigures()).calls), " "), "aten::mm MmBackward0 aten::add_");
+    }
+
+    void aBackwardNodeAndAKernelCountWhereTheirCauseDoes()
+    {
+        const auto sequence = [](int number) { return numbered("Sequence number", number); };
+        const auto launch = [](int number) { return numbered("correlation", number); };
+        const Run run = runOf(
+            {traceEvent("user_annotation", "ProfilerStep#1", 0, 200),
+             traceEvent("python_function", "nn.Module: Net_0", 0, 100),
+             traceEvent("cpu_op", "aten::size", 1, 2, sequence(5)),
+             traceEvent("python_function", "nn.Module: Dropout_0", 10, 50),
+             traceEvent("cpu_op", "aten::dropout", 10, 40, sequence(5) + R"(, "Input Dims": [[27, 14], [], [3]])"),
+             traceEvent("cpu_op", "aten::mul", 20, 30, sequence(5)),
+             traceEvent("cuda_runtime", "cudaLaunchKernel", 22, 24, launch(1)),
+             backwardNode("MulBackward0", 100, 160, 5, 2),
+             traceEvent("cuda_runtime", "cudaLaunchKernel", 110, 112, launch(2), 2),
+             traceEvent("kernel", "forward kernel", 120, 190, launch(1), 7),
+             traceEvent("kernel", "late kernel", 210, 300, launch(2), 7)});
+        QCOMPARE(phasesOf(run), "step 1: 0 100 60 0 40\n");
+        QCOMPARE(phasesOf(run, &TracedTime::gpuMs), "step 1: 0 70 90 0 0\n");
+        const TraceFigures figures = run.trace.value_or(TraceFigures());
+        std::string modules;
+        for (const ModuleTime& time : figures.steps.at(0).modules) {
+            const TracedModule& module = figures.modules.at(time.module);
+            modules += std::format("{} in {}: {:.0f} {:.0f} {:.0f} {:.0f}\n", module.name, module.parent,
+                                   1e3 * time.forward.hostMs, 1e3 * time.backward.hostMs, 1e3 * time.forward.gpuMs,
+                                   1e3 * time.backward.gpuMs);
+        }
+        QCOMPARE(modules, "Net_0 in -1: 100 60 70 90\nDropout_0 in 0: 40 60 70 90\n");
+        QCOMPARE(joined(namesOf(figures.calls), " "), "aten::size aten::dropout aten::dropout");
+        QCOMPARE(figures.calls.at(2).phase, StepPhase::Backward);
+        QVERIFY((figures.calls.at(1).shapes == std::vector<std::vector<std::int64_t>>{{27, 14}, {}}));
+    }
+
+    void kernelsAloneHaveNoPhases()
+    {
+        QCOMPARE(phasesOf(runOf({traceEvent("user_annotation", "ProfilerStep#1", 0, 50),
+                                 traceEvent("cuda_runtime", "cudaLaunchKernel", 0, 5),
+                                 traceEvent("kernel", "k", 5, 40, "", 7)})),
+                 "");
     }
 
     void whatIsNoTraceIsRefused()

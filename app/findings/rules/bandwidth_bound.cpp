@@ -5,14 +5,15 @@ namespace {
 
 Advice fewerMisses(const Subject& subject)
 {
-    const auto saved = [&](Locality locality, double rowShare) {
+    const double taken = subject.sum(OperatorGroup::Aggregate);
+    const auto leftMs = [&](Locality locality) {
         return subject.sum(OperatorGroup::Aggregate, [&](const OperatorRecord& op) {
-            return Subject::timeOf(op) * (1 - (gatherMs(subject, op, locality, rowShare) / gatherMs(subject, op)));
+            return Subject::timeOf(op) * engineMs(subject, op, locality) / engineMs(subject, op);
         });
     };
-    const bool grouped = saved(Locality::Grouped, 1) >= saved(Locality::HubsFirst, 1);
+    const bool grouped = leftMs(Locality::Grouped) <= leftMs(Locality::HubsFirst);
     return {.sentence = std::format("Aggregation waits for rows from memory, and takes {} of the time.",
-                                    formatShare(subject.sum(OperatorGroup::Aggregate) / subject.totalMs)),
+                                    formatShare(taken / subject.totalMs)),
             .evidence =
                 std::format("The simulated L2 hit rate is {}, and an edge spans {} rows on average.",
                             subject.run.metrics.text(metric::l2HitRate), subject.run.metrics.text(metric::edgeSpan)),
@@ -22,13 +23,13 @@ Advice fewerMisses(const Subject& subject)
             .variant = subject.setting("reorder") == switchedOff || subject.setting("reorder") == "shuffle"
                            ? subject.with("reorder", grouped ? "community" : "degree")
                            : "",
-            .gain = subject.gainFrom(saved(grouped ? Locality::Grouped : Locality::HubsFirst, 1))};
+            .gain = subject.gainFrom(taken, leftMs(grouped ? Locality::Grouped : Locality::HubsFirst))};
 }
 
 Advice fewerPasses(const Subject& subject)
 {
     const double apart = subject.sum(OperatorGroup::Other, [&](const OperatorRecord& op) {
-        return engineMs(subject, op) == 0 ? Subject::timeOf(op) : 0;
+        return isOneOf(op.kind, "bias relu add") ? Subject::timeOf(op) : 0;
     });
     return {.sentence = "Biases and activations each make a pass of their own through memory.",
             .evidence = std::format("They take {}, for one operation on each number.", formatMilliseconds(apart)),
@@ -36,7 +37,7 @@ Advice fewerPasses(const Subject& subject)
             .operatorName = subject.slowest(OperatorGroup::Other),
             .remedy = "Fuse them into the operator before",
             .variant = subject.with("fuse"),
-            .gain = subject.gainFrom(apart)};
+            .gain = gainOnPlan(subject, subject.with("fuse")).value_or(subject.gainFrom(apart, 0))};
 }
 
 } // namespace
@@ -46,8 +47,9 @@ std::optional<Advice> rule::bandwidthBound(const Subject& subject)
     if (!subject.onOwnCpuKernels() || !subject.onWholeGraph()) {
         return std::nullopt;
     }
-    const Advice best = std::ranges::max({fewerMisses(subject), fewerPasses(subject)}, {},
-                                         [](const Advice& advice) { return advice.variant.empty() ? 0 : advice.gain; });
+    const Advice best = std::ranges::max({fewerMisses(subject), fewerPasses(subject)}, {}, [](const Advice& advice) {
+        return advice.variant.empty() ? 0 : advice.gain.value_or(Gain()).likely;
+    });
     return best.variant.empty() ? std::nullopt : std::optional(best);
 }
 

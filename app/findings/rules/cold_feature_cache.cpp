@@ -44,7 +44,7 @@ std::optional<Advice> rule::coldFeatureCache(const Subject& subject)
                   .operatorName = "transfer",
                   .remedy = changesPolicy ? "Pin the rows that a trial epoch reads most" : "Cache half of the rows",
                   .variant = variant,
-                  .gain = subject.gainFrom(subject.totalMs * transfer / whole * (better - *hits) / (1 - *hits))};
+                  .gain = amdahl(transfer / whole, gainOfPart(1 - *hits, 1 - better))};
 }
 
 } // namespace gnnscope

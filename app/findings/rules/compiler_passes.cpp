@@ -21,15 +21,6 @@ std::optional<PlanStage> savingsOf(const Subject& subject, std::string_view pass
                      .edgeBytes = ran->edgeBytes - with->edgeBytes};
 }
 
-/// At the machine's roofs, which no kernel passes, so the gain is if anything too low.
-double gainAtRoofs(const Subject& subject, double flops, double bytes)
-{
-    constexpr double mostSaved = 0.9;
-    const Roofs roofs = subject.comparison.roofs.value_or(Roofs());
-    const double savedMs = ((flops / roofs.gigaflops) + (bytes / roofs.memoryGigabytes)) / 1e6;
-    return subject.gainFrom(std::clamp(savedMs, 0.0, mostSaved * subject.totalMs));
-}
-
 } // namespace
 
 std::optional<Advice> rule::workOnEdges(const Subject& subject)
@@ -46,7 +37,7 @@ std::optional<Advice> rule::workOnEdges(const Subject& subject)
                   .operatorName = subject.slowest(OperatorGroup::Transform),
                   .remedy = "Move it before the gather, or after the sum",
                   .variant = subject.with("hoist"),
-                  .gain = gainAtRoofs(subject, saved->flops, 0)};
+                  .gain = gainOnPlan(subject, subject.with("hoist"))};
 }
 
 std::optional<Advice> rule::nodeTemporaries(const Subject& subject)
@@ -61,7 +52,7 @@ std::optional<Advice> rule::nodeTemporaries(const Subject& subject)
                   .operatorName = subject.slowest(OperatorGroup::Other),
                   .remedy = "Take a block of nodes through the whole chain",
                   .variant = subject.with("fuse-nodes"),
-                  .gain = gainAtRoofs(subject, 0, saved->leastBytes)};
+                  .gain = gainOnPlan(subject, subject.with("fuse-nodes"))};
 }
 
 std::optional<Advice> rule::storedActivations(const Subject& subject)
@@ -70,7 +61,6 @@ std::optional<Advice> rule::storedActivations(const Subject& subject)
     if (!saved || saved->edgeBytes <= 0) {
         return std::nullopt;
     }
-    // They are written once and read once.
     return Advice{.sentence = "Rows of edges are stored for later, though they could be worked out again.",
                   .evidence = std::format("They take {}, and memory peaks at {}.", formatBytes(saved->edgeBytes),
                                           subject.run.metrics.text(metric::peakMemory)),
@@ -78,7 +68,7 @@ std::optional<Advice> rule::storedActivations(const Subject& subject)
                   .operatorName = subject.slowest(OperatorGroup::Aggregate),
                   .remedy = "Recompute them a block at a time",
                   .variant = subject.with("recompute"),
-                  .gain = gainAtRoofs(subject, 0, 2 * saved->edgeBytes)};
+                  .gain = gainOnPlan(subject, subject.with("recompute"))};
 }
 
 } // namespace gnnscope

@@ -20,6 +20,7 @@ std::optional<Advice> rule::computeBound(const Subject& subject)
         const double needed = (engineMs(subject, op) * (op.group == OperatorGroup::Aggregate ? waiting : 1)) + faults;
         return op.group == OperatorGroup::Other ? 0 : std::max(0.0, Subject::timeOf(op) - needed);
     });
+    const double ofKernels = subject.totalMs - subject.sum(OperatorGroup::Other);
     return Advice{.sentence =
                       std::format("Dense products take {} of the time, far below the processor's arithmetic rate.",
                                   formatShare(taken / subject.totalMs)),
@@ -29,7 +30,7 @@ std::optional<Advice> rule::computeBound(const Subject& subject)
                   .operatorName = subject.slowest(OperatorGroup::Transform),
                   .remedy = narrow ? "Use the widest vector instructions" : "Run the engine's kernels",
                   .variant = narrow ? subject.with("simd") : "cpu",
-                  .gain = narrow ? subject.gainFrom(saved) : gainOnEngine(subject)};
+                  .gain = narrow ? subject.gainFrom(ofKernels, ofKernels - saved) : gainOnEngine(subject)};
 }
 
 } // namespace gnnscope

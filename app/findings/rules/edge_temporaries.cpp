@@ -1,25 +1,30 @@
 #include "app/findings/rules.h"
+#include "app/findings/traced_calls.h"
 
 namespace gnnscope {
 namespace {
 
-/// A trace has only names. A gather and a scatter write and read each message, where a fused kernel reads a row once.
+/// A trace has only names. A gather and a scatter write and read each message, where a sparse product reads a row once.
 std::optional<Advice> inTrace(const Subject& subject)
 {
-    constexpr double passesOverMessages = 4;
+    const TracedSteps steps(subject);
+    const CallFamily family = steps.family("scatter index gather");
+    // Without steps, the operators that an embedding calls cannot be told from the others.
     const double taken = subject.sum(OperatorGroup::Aggregate, [](const OperatorRecord& op) {
         const std::string name = lowercase(op.name);
         return name.find("scatter") != std::string::npos || name.find("index") != std::string::npos
                    ? Subject::timeOf(op)
                    : 0;
     });
+    const double share = steps.empty() ? taken / subject.totalMs : family.share;
     return Advice{.sentence = "A message is stored for each edge, and then added up.",
-                  .evidence =
-                      std::format("Gathers and scatters take {} of the time.", formatShare(taken / subject.totalMs)),
-                  .tab = "Compare",
-                  .operatorName = subject.slowest(OperatorGroup::Aggregate),
-                  .remedy = "Give the layers a sparse matrix in place of an edge list",
-                  .gain = subject.gainFrom(taken * (1 - (1 / passesOverMessages)))};
+                  .evidence = std::format("Gathers and scatters take {} of the time.{}", formatShare(share),
+                                          steps.empty() ? "" : " " + family.evidence),
+                  .tab = steps.empty() ? "Compare" : "Steps",
+                  .operatorName =
+                      family.slowest != nullptr ? family.slowest->name : subject.slowest(OperatorGroup::Aggregate),
+                  .remedy = "Give the layers a sparse matrix in place of an edge list, as T.ToSparseTensor() makes it",
+                  .gain = amdahl(share, {4, 1.5, 8})};
 }
 
 } // namespace
@@ -36,7 +41,6 @@ std::optional<Advice> rule::edgeTemporaries(const Subject& subject)
         return touchesEdgeRows(subject.run, op) || (scatters && op.group == OperatorGroup::Aggregate);
     };
     const double taken = subject.sum([&](const OperatorRecord& op) { return stores(op) ? Subject::timeOf(op) : 0; });
-    const double needed = subject.sum([&](const OperatorRecord& op) { return stores(op) ? engineMs(subject, op) : 0; });
     const std::string fused =
         subject.onCpuLibrary() ? "cpu" : (subject.onOwnCpuKernels() ? subject.with("fuse-edges") : "");
     if (taken < subject.totalMs / 4 || fused.empty()) {
@@ -50,7 +54,7 @@ std::optional<Advice> rule::edgeTemporaries(const Subject& subject)
                   .operatorName = subject.slowest(OperatorGroup::Aggregate),
                   .remedy = "Run kernels that keep the messages in registers",
                   .variant = fused,
-                  .gain = subject.onCpuLibrary() ? gainOnEngine(subject) : subject.gainFrom(taken - needed)};
+                  .gain = subject.onCpuLibrary() ? gainOnEngine(subject) : gainOnPlan(subject, fused)};
 }
 
 } // namespace gnnscope

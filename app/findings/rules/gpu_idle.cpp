@@ -21,7 +21,15 @@ std::optional<Advice> rule::gpuIdle(const Subject& subject)
                                 formatCount(std::llround(subject.value(metric::kernelCount)), "kernel")),
         .tab = "Timeline",
         .remedy = "Launch half as many kernels, by fusing them or by larger batches",
-        .gain = (idle + working) / ((idle / 2) + working)};
+        .gain = amdahl(idle / (idle + working), {2, 1.2, 4})};
+    // A launch takes microseconds, so fewer of them would not close such gaps.
+    constexpr double longGapMs = 1;
+    if (run.imported && idle > working && idle > longGapMs * subject.value(metric::kernelCount)) {
+        advice.remedy = "The gaps are too long to be launches. See which phase keeps the host busy, and record the "
+                        "trace after a few steps of warm-up";
+        advice.tab = "Steps";
+        advice.gain.reset();
+    }
     for (const std::string_view name : {"pipeline", "compile", "fuse-attention", "fuse"}) {
         advice.variant = subject.with(name).empty() ? advice.variant : subject.with(name);
     }

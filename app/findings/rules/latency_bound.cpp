@@ -19,7 +19,7 @@ std::optional<Advice> rule::latencyBound(const Subject& subject)
                   .operatorName = subject.slowest(OperatorGroup::Aggregate),
                   .remedy = "Ask for rows before they are needed",
                   .variant = subject.with("prefetch"),
-                  .gain = subject.gainFrom(taken - needed)};
+                  .gain = subject.gainFrom(taken, needed)};
 }
 
 } // namespace gnnscope

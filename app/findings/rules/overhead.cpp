@@ -24,7 +24,7 @@ std::optional<Advice> rule::overhead(const Subject& subject)
                   .remedy = subject.run.imported ? "Make half as many calls, by compiling or by batching graphs"
                                                  : "Run fewer, fused kernels",
                   .variant = subject.run.imported ? "" : "cpu",
-                  .gain = subject.run.imported ? subject.gainFrom(taken / 2) : gainOnEngine(subject)};
+                  .gain = subject.run.imported ? subject.gainFrom(taken, taken / 2) : gainOnEngine(subject)};
 }
 
 } // namespace gnnscope

@@ -19,7 +19,7 @@ std::optional<Advice> rule::pageFaults(const Subject& subject)
                   .tab = "Memory",
                   .remedy = "Keep freed buffers",
                   .variant = reusing,
-                  .gain = subject.gainFrom(lost)};
+                  .gain = amdahl(lost / subject.totalMs, partRemoved)};
 }
 
 } // namespace gnnscope

@@ -8,8 +8,8 @@ std::optional<Advice> rule::samplingBound(const Subject& subject)
 {
     const double whole = subject.value(metric::medianTime);
     const double sampling = subject.value(metric::sampleTime);
-    if (sampling < whole / 4 || subject.setting("sampler") != switchedOff ||
-        subject.with("sampler", "cluster").empty()) {
+    const std::string clustered = subject.with("sampler", "cluster");
+    if (sampling < whole / 4 || subject.setting("sampler") != switchedOff || clustered.empty()) {
         return std::nullopt;
     }
     // A pipeline takes a quarter of the threads from the rest. Sampling gains less from threads than arithmetic does.
@@ -24,9 +24,11 @@ std::optional<Advice> rule::samplingBound(const Subject& subject)
                   .tab = "Batches",
                   .operatorName = "sample",
                   .remedy = overlaps ? "Sample the next batches meanwhile"
-                                     : "Take whole clusters, which gains at least this but trains differently",
-                  .variant = overlaps ? subject.with("pipeline") : subject.with("sampler", "cluster"),
-                  .gain = whole / (overlaps ? overlapped : std::max(whole - sampling, whole / 100))};
+                                     : "Take whole clusters, which visits each node once but trains differently",
+                  .variant = overlaps ? subject.with("pipeline") : clustered,
+                  .gain = overlaps
+                              ? amdahl(sampling / whole, gainOfPart(sampling, overlapped - (whole - sampling)))
+                              : gainOnClusters(subject, clustered).value_or(amdahl(sampling / whole, partRemoved))};
 }
 
 } // namespace gnnscope

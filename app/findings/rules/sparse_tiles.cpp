@@ -14,13 +14,14 @@ std::optional<Advice> rule::sparseTiles(const Subject& subject)
         return Subject::timeOf(op) -
                (subject.onOwnCpuKernels() ? engineMs(subject, op) : Subject::timeOf(op) * fill / evenFill);
     });
+    const double taken = subject.sum(OperatorGroup::Aggregate);
     return Advice{.sentence = "The tiles are nearly empty, so most of their arithmetic multiplies zeros.",
                   .evidence = std::format("{} of their cells are not zero.", formatShare(fill)),
                   .tab = "GPU tiles",
                   .operatorName = subject.slowest(OperatorGroup::Aggregate),
                   .remedy = "Sum edge by edge",
                   .variant = subject.with("tiles", "off"),
-                  .gain = subject.gainFrom(saved)};
+                  .gain = subject.gainFrom(taken, taken - saved)};
 }
 
 } // namespace gnnscope

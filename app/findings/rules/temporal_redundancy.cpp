@@ -35,8 +35,10 @@ std::optional<Advice> rule::temporalRedundancy(const Subject& subject)
                       .operatorName = subject.slowest(OperatorGroup::Transform),
                       .remedy = "Project once for each destination",
                       .variant = subject.with("fold-projections"),
-                      .gain = subject.gainFrom(onEdges * 2 / 3)};
+                      .gain = subject.gainFrom(onEdges, onEdges / 3)};
     }
+    const double ofLayers =
+        subject.sum([](const OperatorRecord& op) { return op.stage == "score" ? 0 : Subject::timeOf(op); });
     const double saved = subject.sum([&](const OperatorRecord& op) {
         const bool ofEdges = edges > 0 && op.stage != "update memory";
         return op.stage == "score"
@@ -49,7 +51,7 @@ std::optional<Advice> rule::temporalRedundancy(const Subject& subject)
                   .tab = "Temporal",
                   .remedy = "Work out each distinct pair once",
                   .variant = subject.with("dedup"),
-                  .gain = subject.gainFrom(saved)};
+                  .gain = subject.gainFrom(ofLayers, ofLayers - saved)};
 }
 
 } // namespace gnnscope

@@ -37,7 +37,7 @@ std::optional<Advice> rule::threadImbalance(const Subject& subject)
                   .operatorName = subject.slowest(OperatorGroup::Aggregate),
                   .remedy = "Split the work by edges",
                   .variant = balanced,
-                  .gain = subject.gainFrom(share * subject.totalMs)};
+                  .gain = amdahl(share, partRemoved)};
 }
 
 } // namespace gnnscope

@@ -21,7 +21,7 @@ std::optional<Advice> rule::transferBound(const Subject& subject)
                   .remedy = caching.empty() ? "Copy from pinned memory, ahead of the kernels"
                                             : "Keep the most read rows on the GPU",
                   .variant = caching.empty() ? preloading : caching,
-                  .gain = subject.gainFrom(copying * spared)};
+                  .gain = subject.gainFrom(copying, copying * (1 - spared))};
 }
 
 } // namespace gnnscope

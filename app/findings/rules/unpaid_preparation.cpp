@@ -31,7 +31,7 @@ std::optional<Advice> rule::unpaidPreparation(const Subject& subject)
                   .remedy = std::format("Keep the file's order. The gain is over {} with their preparation",
                                         formatCount(usualReuses, "run")),
                   .variant = unordered,
-                  .gain = (preparing + passes) / passes,
+                  .gain = amdahl(preparing / (preparing + passes), partRemoved),
                   .withPreparation = true};
 }
 

@@ -18,11 +18,13 @@ std::optional<Advice> rule::wrongDirection(const Subject& subject)
     const std::string& better = figures->candidates[worst->best];
     std::string variant =
         subject.with("force", "off").empty() ? subject.with("bfs", "learned") : subject.with("force", "off");
-    double gain = 1 + subject.value(metric::timeLost);
+    // The levels' best times are measured, but a learned choice misses some of them.
+    const double lost = subject.value(metric::timeLost);
+    Gain gain = amdahl(lost / (1 + lost), partRemoved);
     // Only from one source does a level's number mean the same frontier each time.
     if (variant.empty() && subject.value(metric::sources) == 1) {
         variant = subject.with("force", optimization::forcedText({{number, better}}));
-        gain = subject.gainFrom(lossAt(*worst) / (gain * subject.value(metric::bestPathTime)) * subject.totalMs);
+        gain = amdahl(lossAt(*worst) / ((1 + lost) * subject.value(metric::bestPathTime)), partRemoved);
     }
     if (variant.empty() || worst->chosen == worst->best) {
         return std::nullopt;
