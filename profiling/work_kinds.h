@@ -11,7 +11,8 @@ inline constexpr std::string_view write = "write"; ///< likewise
 
 inline constexpr std::string_view product = "product"; ///< of rows of `depth` numbers with weights
 inline constexpr std::string_view weightGradient = "weight gradient";
-inline constexpr std::string_view sparseProduct = "sparse product"; ///< with a row for each stored feature
+inline constexpr std::string_view sparseProduct =
+    "sparse product"; ///< adds a weighted row from cache, as for a stored feature
 
 // With a row for each edge.
 inline constexpr std::string_view gather = "gather";   ///< fetches its source's row

@@ -98,7 +98,8 @@ public:
             simulateCaches();
             Comparison& comparison = measured.emplace(assemble());
             judgeReordering(comparison.runs);
-            comparison.plannedWork = plannedWorkAround(m_workbench.problem(), parseVariants());
+            comparison.plannedWork =
+                plannedWorkAround(m_workbench.problem(), parseVariants(), m_workbench.cancellation());
             if (m_request.whatIf.parts > 0) {
                 distribute(comparison);
             }

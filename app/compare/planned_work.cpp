@@ -3,9 +3,11 @@
 #include "engine/fusion/region_program.h"
 #include "engine/plan/operator_index.h"
 #include "engine/runtime/cost.h"
+#include "engine/temporal/stream_figures.h"
 #include "profiling/work_kinds.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace gnnscope {
@@ -262,6 +264,42 @@ private:
     std::vector<WorkItem> m_items;
 };
 
+PlannedWork plannedWorkOf(const Problem& problem, const Variant& variant)
+{
+    const int keep = variant.tuning().maxK;
+    return {variant.text(),
+            keep > 0 ? WorkCounter(withMaxK(problem, keep), variant).count() : WorkCounter(problem, variant).count()};
+}
+
+/// A stream's rows differ from batch to batch, so each operator's FLOPs and bytes stand for its work, as that of rows
+/// of a usual width. Drawing the neighbours is left out, since every back end does it alike.
+PlannedWork plannedWorkOfStream(const Problem& problem, const Variant& variant, const Cancellation& cancellation)
+{
+    constexpr int width = 64;
+    Run run;
+    describeStream(problem, makeStreamPlan(problem, variant), cancellation, run);
+    const double batches = std::ceil(static_cast<double>(eventsInPass(problem)) / problem.eventsInBatch);
+    PlannedWork plan{.variant = variant.text()};
+    for (int index = 0; index < std::ssize(run.operators); ++index) {
+        const OperatorRecord& op = run.operators[index];
+        const std::optional<double> flops = op.metrics.value(metric::flops);
+        if (!flops || op.group == OperatorGroup::Loading) {
+            continue;
+        }
+        const auto add = [&](std::string_view kind, double rows) {
+            plan.items.push_back({index, std::string(kind), rows, width, kind == work::product ? width : 0});
+        };
+        add(work::call, batches);
+        add(work::read, op.metrics.value(metric::leastBytes).value_or(0) / (width * sizeof(float)));
+        if (op.group == OperatorGroup::Transform) {
+            add(work::product, *flops / (2 * width * width));
+        } else {
+            add(op.group == OperatorGroup::Aggregate ? work::sparseProduct : work::arithmetic, *flops / (2 * width));
+        }
+    }
+    return plan;
+}
+
 /// Clusters take each node through the model once in an epoch, as a step on the whole graph does.
 std::vector<PlannedWork> plannedWorkOfClusters(Problem problem, std::span<const Variant> variants)
 {
@@ -281,16 +319,10 @@ std::vector<PlannedWork> plannedWorkOfClusters(Problem problem, std::span<const 
 
 } // namespace
 
-PlannedWork plannedWorkOf(const Problem& problem, const Variant& variant)
+std::vector<PlannedWork> plannedWorkAround(const Problem& problem, std::span<const Variant> variants,
+                                           const Cancellation& cancellation)
 {
-    const int keep = variant.tuning().maxK;
-    return {variant.text(),
-            keep > 0 ? WorkCounter(withMaxK(problem, keep), variant).count() : WorkCounter(problem, variant).count()};
-}
-
-std::vector<PlannedWork> plannedWorkAround(const Problem& problem, std::span<const Variant> variants)
-{
-    if (problem.stream || problem.task == Task::Search || problem.batchesGraphs()) {
+    if (problem.task == Task::Search || problem.batchesGraphs()) {
         return {};
     }
     if (problem.batching) {
@@ -299,17 +331,24 @@ std::vector<PlannedWork> plannedWorkAround(const Problem& problem, std::span<con
     std::vector<PlannedWork> all;
     const auto add = [&](const Variant& variant) {
         if (std::ranges::count(all, variant.text(), &PlannedWork::variant) == 0) {
-            all.push_back(plannedWorkOf(problem, variant));
+            all.push_back(problem.stream ? plannedWorkOfStream(problem, variant, cancellation)
+                                         : plannedWorkOf(problem, variant));
         }
     };
     for (const Variant& variant : variants) {
-        if (variant.backend().implementation != Implementation::OwnKernels) {
+        const Backend& backend = variant.backend();
+        if (backend.implementation != Implementation::OwnKernels) {
             add(Variant("cpu"));
-        } else if (!variant.backend().onGpu) {
-            add(variant);
-            for (const std::string_view pass : {"hoist", "fuse-edges", "fuse-nodes", "recompute", "fuse"}) {
+        }
+        if (problem.stream || backend.isFramework() || backend.onGpu) {
+            continue;
+        }
+        add(variant);
+        for (const std::string_view name :
+             {"hoist", "fuse-edges", "fuse-nodes", "fuse-attention", "recompute", "fuse"}) {
+            if (const Optimization& pass = findOptimization(name); pass.whyNot(backend).empty()) {
                 Variant with = variant;
-                with.set(findOptimization(pass), "on");
+                with.set(pass, "on");
                 add(with);
             }
         }

@@ -1,16 +1,15 @@
 #pragma once
 
 #include "engine/plan/problem.h"
+#include "support/cancellation.h"
 
 #include <span>
 
 namespace gnnscope {
 
-/// Counts the work of the plan that a variant of our CPU kernels has for a whole graph. Nothing is run.
-PlannedWork plannedWorkOf(const Problem& problem, const Variant& variant);
-
-/// Of the plans that findings compare: those of the variants, each with one more of the planner's passes, and that of
-/// `cpu` beside a library. For sampled batches, they are those of the variants on clusters.
-std::vector<PlannedWork> plannedWorkAround(const Problem& problem, std::span<const Variant> variants);
+/// Counts the plans that findings compare, and runs none of them: `cpu` beside a library, and each variant with and
+/// without one more of the planner's passes. A stream has only the first, and sampled batches only those on clusters.
+std::vector<PlannedWork> plannedWorkAround(const Problem& problem, std::span<const Variant> variants,
+                                           const Cancellation& cancellation);
 
 } // namespace gnnscope

@@ -45,7 +45,7 @@ double itemsMs(const Subject& subject, const Roofs& roofs, const std::vector<Wor
     return total;
 }
 
-/// Batches and streams have no counted plan, nor have the comparisons of earlier releases. An operator's FLOPs and
+/// A run in batches has no counted plan of its own, nor has one of an earlier release. An operator's FLOPs and
 /// bytes then stand for its work, as that of rows of a usual width.
 std::vector<WorkItem> itemsFromTotals(const Subject& subject, const OperatorRecord& op)
 {
@@ -129,19 +129,23 @@ std::optional<Gain> gainOnPlan(const Subject& subject, const std::string& varian
 std::optional<Gain> gainOnEngine(const Subject& subject)
 {
     const std::optional<Roofs>& roofs = subject.comparison.roofs;
-    if (roofs && !subject.onWholeGraph() && subject.value(metric::flops) > 0) {
-        const auto savedMs = [&](const OperatorRecord& op) {
-            return std::max(0.0, Subject::timeOf(op) - engineMs(subject, op));
-        };
-        const double partMs = subject.totalMs - subject.sum(OperatorGroup::Loading);
-        return subject.gainFrom(partMs, partMs - subject.sum(savedMs));
-    }
-    const PlannedWork* plan = planOf(subject, "cpu");
-    if (!roofs || plan == nullptr) {
+    if (!roofs) {
         return std::nullopt;
     }
-    // Nothing of the library's pass remains. Its operators' times would not do, since following them slows them.
-    return gainOfPart(subject.value(metric::medianTime), itemsMs(subject, *roofs, plan->items));
+    // Both draw their batches alike.
+    const double partMs = subject.totalMs - subject.sum(OperatorGroup::Loading);
+    if (const PlannedWork* plan = planOf(subject, "cpu")) {
+        // The operators' own times would not do for the whole, since following a framework slows it.
+        const double share = partMs / subject.totalMs;
+        return amdahl(share,
+                      gainOfPart(share * subject.value(metric::medianTime), itemsMs(subject, *roofs, plan->items)));
+    }
+    if (subject.comparison.kind() != "minibatch" || subject.value(metric::flops) == 0) {
+        return std::nullopt;
+    }
+    const double savedMs = subject.sum(
+        [&](const OperatorRecord& op) { return std::max(0.0, Subject::timeOf(op) - engineMs(subject, op)); });
+    return subject.gainFrom(partMs, partMs - savedMs);
 }
 
 std::optional<Gain> gainOnClusters(const Subject& subject, const std::string& variant)

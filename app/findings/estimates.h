@@ -13,7 +13,7 @@ double gatheredRowBytes(const Subject& subject, const OperatorRecord& op);
 /// What the operator would take on the tuned kernels, in the run's own plan. Without roofs, it is what it took.
 double engineMs(const Subject& subject, const OperatorRecord& op, Locality locality = Locality::AsItIs);
 
-/// Of a run on our CPU kernels, if it had that variant's plan. Operators whose work stays the same keep their measured
+/// Of a run on the CPU, if it had that variant's plan. Operators whose work stays the same keep their measured
 /// time. There is no estimate unless the comparison has counted both plans.
 std::optional<Gain> gainOnPlan(const Subject& subject, const std::string& variant);
 

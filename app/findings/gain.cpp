@@ -10,9 +10,9 @@ namespace gnnscope {
 Gain amdahl(double share, const Gain& ofPart)
 {
     // Operators that are timed apart can add up to the whole, but something always remains.
-    constexpr double mostShare = 0.999;
-    const double part = std::clamp(share, 0.0, mostShare);
-    const auto whole = [part](double gain) { return 1 / (1 - part + (part / gain)); };
+    constexpr double leastLeft = 0.001;
+    const double part = std::clamp(share, 0.0, 1.0);
+    const auto whole = [&](double gain) { return 1 / std::max(leastLeft, 1 - part + (part / gain)); };
     return {whole(ofPart.likely), whole(ofPart.low), whole(ofPart.high)};
 }
 

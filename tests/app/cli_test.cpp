@@ -165,10 +165,13 @@ private Q_SLOTS:
     void aTraceShowsItsStepsModulesAndFindings()
     {
         const Terminal terminal;
-        terminal.write("t.json", R"([
-            {"ph": "X", "cat": "user_annotation", "name": "ProfilerStep#3", "ts": 0, "dur": 10000},
-            {"ph": "X", "cat": "python_function", "name": "nn.Module: <b>Drop_0", "ts": 0, "dur": 6000},
-            {"ph": "X", "cat": "cpu_op", "name": "aten::dropout", "ts": 0, "dur": 6000}])");
+        const auto span = [](const char* category, const char* name, int length) {
+            return json{{"ph", "X"}, {"cat", category}, {"name", name}, {"ts", 0}, {"dur", length}};
+        };
+        terminal.write("t.json", json::array({span("user_annotation", "ProfilerStep#3", 10'000),
+                                              span("python_function", "nn.Module: <b>Drop_0", 6000),
+                                              span("cpu_op", "aten::dropout", 6000)})
+                                     .dump());
         const json run = terminal.ask({"import", "t.json"}).at("runs").at(0);
         QCOMPARE(run.at("steps").at(0).at("phases").at("forward").at("host_ms").get<double>(), 6);
         QCOMPARE(run.at("modules").at(0).at("name").get<std::string>(), "<b>Drop_0");

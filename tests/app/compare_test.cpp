@@ -59,7 +59,7 @@ private Q_SLOTS:
 
     void thePlansOfRemediesAreCountedWithoutRunningThem()
     {
-        Request request = requestFor("karate", {"torch-scatter", "cpu,hoist=off"}, 1);
+        Request request = requestFor("karate", {"torch-scatter"}, 1);
         request.workload.model = "edgeconv";
         request.workload.settings = {{"hidden", 8}, {"layers", 1}};
         Workbench workbench(never);
@@ -73,7 +73,7 @@ private Q_SLOTS:
             counted += std::format("{}: {}; ", plan.variant, onEdges);
         }
         // Hoisting moves the first of a message's two products, which reads both ends, to the nodes.
-        QCOMPARE(counted, "cpu: 64; cpu,hoist=off: 192; ");
+        QCOMPARE(counted, "cpu: 64; torch-scatter: 192; torch-scatter,hoist: 64; ");
     }
 
     void roundsStopOnPrecisionOrBudgetButNotOnSignificance()

@@ -37,15 +37,18 @@ std::vector<Start> usersWorkloads()
     };
     const char* skewed = "rmat:scale=13";
     const char* clustered = "communities:nodes=10000";
+    // The float64 check of a training step takes most of the time.
+    const char* smallSkewed = "rmat:scale=11";
+    const char* smallClustered = "communities:nodes=2500";
     return {{of("benchmarks/cgconv", skewed, "infer"), "pyg"},
-            {of("benchmarks/film", clustered, "train"), "pyg"},
+            {of("benchmarks/film", smallClustered, "train"), "pyg"},
             {of("benchmarks/genconv", clustered, "infer"), "pyg,reuse-buffers"},
-            {of("benchmarks/mpnn", "rmat:scale=12", "train"), "torch-scatter"},
-            {of("frameworks/own", skewed, "train"), "torch-scatter"},
+            {of("benchmarks/mpnn", smallSkewed, "train"), "torch-scatter"},
+            {of("frameworks/own", smallSkewed, "train"), "torch-scatter"},
             {of("frameworks/edges", clustered, "infer"), "torch-sparse"},
-            {of("benchmarks/cgconv", clustered, "train"), "cpu,hoist=off"},
+            {of("benchmarks/cgconv", smallClustered, "train"), "cpu,hoist=off"},
             {of("benchmarks/film", skewed, "infer"), "cpu,hoist=off"},
-            {of("benchmarks/genconv", skewed, "train"), "cpu,fuse-edges=off"},
+            {of("benchmarks/genconv", smallSkewed, "train"), "cpu,fuse-edges=off"},
             {of("benchmarks/mpnn", clustered, "infer"), "cpu,fuse-edges=off"}};
 }
 
@@ -70,7 +73,10 @@ struct Tally {
 std::optional<std::pair<Gain, Speedup>> tryTopFinding(const Start& start)
 {
     const auto& [workload, variant] = start;
-    const Comparison alone = measure(workload, {variant}, 0.5);
+    // One workbench checks and prepares the first variant only once.
+    const Cancellation never;
+    Workbench workbench(never);
+    const Comparison alone = measure(workbench, workload, {variant}, 0.5);
     std::vector<std::string> cells{std::format("{}, {}, on {}",
                                                titleOfData(workload.task == "bfs" ? "bfs" : workload.model),
                                                workload.task, titleOfData(workload.graph.name)),
@@ -79,7 +85,7 @@ std::optional<std::pair<Gain, Speedup>> tryTopFinding(const Start& start)
     const auto top = std::ranges::find_if(found, [](const Finding& each) { return !each.variant.empty(); });
     std::optional<std::pair<Gain, Speedup>> result;
     if (top != found.end()) {
-        const Comparison tried = measure(workload, {variant, top->variant}, 1);
+        const Comparison tried = measure(workbench, workload, {variant, top->variant}, 1);
         result = {top->gain.value_or(Gain()), measuredGain(tried, tried.runs.front(), *top).value_or(Speedup())};
         cells[2] = std::format("`{}`", top->variant);
         cells[3] = gainText(top->gain);

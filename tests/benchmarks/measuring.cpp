@@ -35,11 +35,17 @@ std::string titleOfData(const std::string& name)
 
 Comparison measure(const Workload& workload, const std::vector<std::string>& variants, double seconds)
 {
+    const Cancellation never;
+    Workbench workbench(never);
+    return measure(workbench, workload, variants, seconds);
+}
+
+Comparison measure(Workbench& workbench, const Workload& workload, const std::vector<std::string>& variants,
+                   double seconds)
+{
     Request request{.workload = workload, .timeLimitSeconds = seconds};
     request.workload.threads = threads;
     std::ranges::for_each(variants, [&](const std::string& text) { request.addVariant(text); });
-    const Cancellation never;
-    Workbench workbench(never);
     Comparison comparison = compare(workbench, request);
     if (!std::ranges::all_of(comparison.runs, &Run::isSound)) {
         throw std::runtime_error(joined(notesOf(comparison), " "));

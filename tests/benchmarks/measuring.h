@@ -29,6 +29,8 @@ std::string titleOfData(const std::string& name);
 
 /// A whole comparison. Throws if a variant fails.
 Comparison measure(const Workload& workload, const std::vector<std::string>& variants, double seconds);
+Comparison measure(Workbench& workbench, const Workload& workload, const std::vector<std::string>& variants,
+                   double seconds);
 
 /// A loaded workload, for benchmarks that need only checked times, and none of a comparison's other passes.
 class Track {

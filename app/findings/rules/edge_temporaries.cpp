@@ -41,8 +41,15 @@ std::optional<Advice> rule::edgeTemporaries(const Subject& subject)
         return touchesEdgeRows(subject.run, op) || (scatters && op.group == OperatorGroup::Aggregate);
     };
     const double taken = subject.sum([&](const OperatorRecord& op) { return stores(op) ? Subject::timeOf(op) : 0; });
-    const std::string fused =
-        subject.onCpuLibrary() ? "cpu" : (subject.onOwnCpuKernels() ? subject.with("fuse-edges") : "");
+    std::string fused = subject.onCpuLibrary() ? "cpu" : "";
+    if (subject.onOwnCpuKernels()) {
+        fused = subject.with("fuse-edges");
+        // Only the plan tells whether the model has any attention.
+        if (const std::string other = subject.with("fuse-attention");
+            gainOnPlan(subject, other).value_or(Gain()).likely > gainOnPlan(subject, fused).value_or(Gain()).likely) {
+            fused = other;
+        }
+    }
     if (taken < subject.totalMs / 4 || fused.empty()) {
         return std::nullopt;
     }
