@@ -33,7 +33,7 @@ add_layer(report FOLDER report
 add_layer(compare FOLDER compare
     SOURCES ablation.cpp cache_pass.cpp calibrate.cpp compare.cpp contestant.cpp distribution.cpp gpu_pass.cpp
         payoff.cpp planned_work.cpp remarks.cpp results.cpp roofs.cpp rounds.cpp span_summary.cpp study.cpp train_all.cpp training.cpp
-        tuner.cpp workbench.cpp
+        tuner.cpp work_counter.cpp workbench.cpp
     USES frameworks protocol
 )
 target_compile_definitions(compare PRIVATE GNNSCOPE_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")

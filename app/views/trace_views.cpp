@@ -147,6 +147,13 @@ Chart view::stepPhases(const Comparison& comparison, const Focus& focus)
     if (std::ranges::any_of(comparison.runs, ranKernels)) {
         chart.note += " The GPU's kernels and copies count toward the phase that launched them.";
     }
+    // A selected operator lies in every step, so it fades none of them.
+    if (!focus.operatorName.empty() &&
+        std::ranges::count(chart.table.rows, focus.operatorName, &Table::Row::operatorName) == 0) {
+        for (Bars::Bar& bar : bars.bars) {
+            std::ranges::for_each(bar.segments, [](Bars::Segment& segment) { segment.operatorName.clear(); });
+        }
+    }
     constexpr std::size_t mostBars = 12;
     bars.bars.resize(std::min(bars.bars.size(), mostBars));
     double longest = 0;

@@ -91,7 +91,7 @@ std::optional<Advice> rule::denseProducts(const Subject& subject)
 {
     const TracedSteps steps(subject);
     const CallFamily family = steps.family("aten::linear aten::matmul aten::mm aten::addmm aten::bmm aten::einsum "
-                                           "aten::conv mmbackward");
+                                           "aten::conv1d aten::conv2d aten::convolution mmbackward");
     if (family.share < 0.25) {
         return std::nullopt;
     }
