@@ -36,7 +36,7 @@ struct WorkItem {
     bool operator==(const WorkItem&) const = default;
 };
 
-/// The plan of a variant of our CPU kernels, which need not have run. Findings estimate its time from this.
+/// The plan of a variant on the CPU, which need not have run. Findings estimate its time from this.
 struct PlannedWork {
     std::string variant;
     std::vector<WorkItem> items;

@@ -387,7 +387,7 @@ struct Comparison {
     std::string host;   ///< as the user's ssh knows it; empty for this machine
     std::string origin; ///< the name of the workspace that it was imported from
     std::optional<Roofs> roofs;
-    std::vector<PlannedWork> plannedWork; ///< of its variants and their remedies; not for streams or searches
+    std::vector<PlannedWork> plannedWork; ///< of its variants and their remedies
     std::vector<AblationStep> ablation;
     std::vector<TuningTrial> trials;
     int reuses = 0; ///< the passes that a tuner spread each preparation over
