@@ -162,6 +162,32 @@ private Q_SLOTS:
         VERIFY_CONTAINS(contentOf(terminal.path("r.html")), "unpaired");
     }
 
+    void aTraceShowsItsStepsModulesAndFindings()
+    {
+        const Terminal terminal;
+        const auto span = [](const char* category, const char* name, int length) {
+            return json{{"ph", "X"}, {"cat", category}, {"name", name}, {"ts", 0}, {"dur", length}};
+        };
+        terminal.write("t.json", json::array({span("user_annotation", "ProfilerStep#3", 10'000),
+                                              span("python_function", "nn.Module: <b>Drop_0", 6000),
+                                              span("cpu_op", "aten::dropout", 6000)})
+                                     .dump());
+        const json run = terminal.ask({"import", "t.json"}).at("runs").at(0);
+        QCOMPARE(run.at("steps").at(0).at("phases").at("forward").at("host_ms").get<double>(), 6);
+        QCOMPARE(run.at("modules").at(0).at("name").get<std::string>(), "<b>Drop_0");
+        const json finding = run.at("findings").at(0);
+        QCOMPARE(finding.at("rule").get<std::string>(), "dropout-masks");
+        QCOMPARE_LT(finding.at("predicted_low").get<double>(), finding.at("predicted_speedup").get<double>());
+        QCOMPARE_LT(finding.at("predicted_high").get<double>(), 2.5);
+        const std::string text = terminal.run({"import", "t.json"}).output;
+        QCOMPARE(terminal.run({"report", "-o", "r.html"}).status, 0);
+        for (const char* part : {"Steps, by phase", "step 3", "Drop_0", "Dropout takes 60"}) {
+            VERIFY_CONTAINS(text, part);
+            VERIFY_CONTAINS(contentOf(terminal.path("r.html")), part);
+        }
+        QVERIFY(contentOf(terminal.path("r.html")).find("<b>Drop_0") == std::string::npos);
+    }
+
     void aFailedCheckExitsOne()
     {
         const Terminal terminal;

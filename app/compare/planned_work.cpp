@@ -1,0 +1,66 @@
+#include "app/compare/planned_work.h"
+
+#include "app/compare/work_counter.h"
+
+#include <algorithm>
+
+namespace gnnscope {
+namespace {
+
+/// Clusters take each node through the model once in an epoch, as a step on the whole graph does.
+std::vector<PlannedWork> plannedWorkOfClusters(Problem problem, std::span<const Variant> variants)
+{
+    const Optimization& sampler = findOptimization("sampler");
+    problem.batching.reset();
+    std::vector<PlannedWork> all;
+    for (Variant variant : variants) {
+        if (variant.backend().implementation == Implementation::OwnKernels && !variant.backend().onGpu &&
+            variant.value(sampler) == switchedOff) {
+            all.push_back(plannedWorkOf(problem, variant));
+            variant.set(sampler, "cluster");
+            all.back().variant = variant.text();
+        }
+    }
+    return all;
+}
+
+} // namespace
+
+std::vector<PlannedWork> plannedWorkAround(const Problem& problem, std::span<const Variant> variants,
+                                           const Cancellation& cancellation)
+{
+    if (problem.task == Task::Search || problem.batchesGraphs()) {
+        return {};
+    }
+    if (problem.batching) {
+        return plannedWorkOfClusters(problem, variants);
+    }
+    std::vector<PlannedWork> all;
+    const auto add = [&](const Variant& variant) {
+        if (std::ranges::count(all, variant.text(), &PlannedWork::variant) == 0) {
+            all.push_back(problem.stream ? plannedWorkOfStream(problem, variant, cancellation)
+                                         : plannedWorkOf(problem, variant));
+        }
+    };
+    for (const Variant& variant : variants) {
+        const Backend& backend = variant.backend();
+        if (backend.implementation != Implementation::OwnKernels) {
+            add(Variant("cpu"));
+        }
+        if (problem.stream || backend.isFramework() || backend.onGpu) {
+            continue;
+        }
+        add(variant);
+        for (const std::string_view name :
+             {"hoist", "fuse-edges", "fuse-nodes", "fuse-attention", "recompute", "fuse"}) {
+            if (const Optimization& pass = findOptimization(name); pass.whyNot(backend).empty()) {
+                Variant with = variant;
+                with.set(pass, "on");
+                add(with);
+            }
+        }
+    }
+    return all;
+}
+
+} // namespace gnnscope
