@@ -10,11 +10,12 @@ from unittest import mock
 import torch
 import training
 from driver import Driver, Reply, serve
+from pyg_model import Edges
+from torch import Tensor
+
 from gnnscope.module_state import is_cache
 from gnnscope.named_module import Calling, NamedModule
 from gnnscope.translating import WithoutDropout, distance, worst_gradient
-from pyg_model import Edges
-from torch import Tensor
 
 Call = tuple[tuple[Any, ...], dict[str, Tensor]]
 

@@ -78,7 +78,7 @@ def score_of(output: Tensor, targets: Tensor, mask: Tensor) -> str:
 
 
 def subgraph_of(data: dict[str, Tensor], nodes: Tensor, edges: Tensor, index: Tensor) -> dict[str, Tensor]:
-    part = {name: data[name][nodes] for name in ("x", "batch", "pos") if name in data}
+    part: dict[str, Tensor] = {name: data[name][nodes] for name in ("x", "batch", "pos") if name in data}
     part |= {name: data[name][edges] for name in ("edge_weight", "edge_attr", "edge_type") if name in data}
     return part | {"edge_index": index.to(data["x"].device), "num_graphs": data["num_graphs"]}
 

@@ -3,19 +3,25 @@
 import copy
 import io
 import unittest
+from argparse import Namespace
+from contextlib import nullcontext
+from unittest import mock
 
 import peer_models
 import torch
-import torch_geometric.typing
 import torch_geometric.nn as gnn
+import torch_geometric.typing
 from convolutions import WIDTH, featured, plain
-from support import ModelTest, awkward_graph, calls_on_engine
 from torch import nn
 from torch.nn import functional
 from torch_geometric.data import Data
 from torch_geometric.loader import DataLoader, NeighborLoader
 
 import gnnscope
+from support import ModelTest, awkward_graph, calls_on_engine
+
+FLAGS = Namespace(scale=1.0)
+SHIFT = 0.0
 
 
 class Two(nn.Module):
@@ -137,6 +143,31 @@ class AccelerateTest(ModelTest):
             change()
             self.assert_same_results(fast, model, self.arguments)
         self.assertEqual(len(seen), 2)
+
+    def test_changes_to_a_configuration_are_noticed(self):
+        class Configured(Two):
+            def forward(self, x, edge_index):
+                return super().forward(x, edge_index) * FLAGS.scale * self.rates[0] + SHIFT
+
+        model = Configured()
+        model.rates = [1.0]
+        fast = gnnscope.accelerate(model)
+        for change in (nullcontext(), mock.patch.dict(globals(), SHIFT=1.0), mock.patch.object(FLAGS, "scale", 2.0)):
+            with change:
+                self.assert_same_results(fast, model, self.arguments)
+        model.rates[0] = 0.5
+        self.assert_same_results(fast, model, self.arguments)
+        self.assert_on_engine(fast, 4)
+
+    def test_a_module_that_changes_its_arguments_still_does(self):
+        class InPlace(Two):
+            def forward(self, x, edge_index):
+                return super().forward(x.relu_(), edge_index)
+
+        fast, x = gnnscope.accelerate(InPlace()), torch.randn(60, WIDTH)
+        fast(x, self.arguments[1])
+        self.assertEqual(float(x.min()), 0)
+        self.assertIn("it changes its own arguments", gnnscope.explain(fast))
 
     def test_what_cannot_be_translated_stays_and_the_rest_does_not(self):
         for between, reason in (

@@ -50,7 +50,7 @@ class Translated:
 def require_usual_call(arguments: Arguments) -> None:
     if torch.is_autocast_enabled("cpu"):
         raise UntranslatableError("it runs under autocast. The variant precision=mixed is gnnscope's own form of that")
-    if torch._C._functorch.peek_interpreter_stack() is not None or torch.jit.is_tracing():
+    if torch._C._functorch.peek_interpreter_stack() is not None or torch._C._is_tracing():
         raise UntranslatableError("it runs inside torch.func or torch.jit")
     if not arguments.sources.is_cpu or (arguments.batch is not None and not arguments.batch.is_cpu):
         raise UntranslatableError("its tensors are not on the CPU")

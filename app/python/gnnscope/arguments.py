@@ -162,5 +162,10 @@ class Arguments:
         positional = tuple(map(rebuild, self.names, self.positional))
         return Arguments(self.names, positional, {name: rebuild(name, each) for name, each in self.keywords.items()})
 
+    def versions(self) -> list[tuple[str, int, int]]:
+        """They change when a tensor is written to, or a Data gets another."""
+        values = Arguments(self.names, self.positional, self.keywords).values
+        return [(name, id(each), each._version) for name, each in values.items() if isinstance(each, Tensor)]
+
     def pass_to(self, forward: Callable[..., Any]) -> Any:
         return forward(*self.positional, **self.keywords)

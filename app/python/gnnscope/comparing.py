@@ -15,7 +15,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -99,8 +98,10 @@ def usual_workspace() -> Path:
 
 
 def saved_inputs(model: Module, data: Data, workspace: Path) -> tuple[Path, str]:
-    """They stay beside the workspace, so that the window can run the comparison again. Returns the graph and the model."""
-    arrays = {name: each.detach().cpu().numpy() for name, each in data if isinstance(each, Tensor) and name != "ptr"}
+    """They stay beside the workspace, so that the window can run the comparison again."""
+    arrays: dict[str, Any] = {
+        name: each.detach().cpu().numpy() for name, each in data if isinstance(each, Tensor) and name != "ptr"
+    }
     graph = io.BytesIO()
     np.savez(graph, **arrays)
     pickled = importlib.import_module("cloudpickle").dumps(model)
@@ -125,7 +126,7 @@ def compare(
 ) -> Comparison:
     """Checks and times the variants of this model, with its present weights, and stores the comparison.
 
-    The first variant is the baseline. Any other flag of `gnnscope run` is a keyword, such as rounds=10 or batch_size=32.
+    The first variant is the baseline. Any other flag of `gnnscope run` is a keyword, such as batch_size=32.
     """
     if not isinstance(model, Module) or not isinstance(data, Data):
         raise TypeError("compare() takes a torch.nn.Module and a PyG Data, or a Batch of graphs")

@@ -4,25 +4,19 @@ import ast
 import dis
 import inspect
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any
 
 from torch.nn import Module
 from torch_geometric.nn import MessagePassing
 
+from gnnscope.module_state import globals_read_by
+
 
 class LoadingError(Exception):
     """In words for the user."""
-
-
-def globals_read_by(code: CodeType) -> Iterator[str]:
-    for instruction in dis.get_instructions(code):
-        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-            yield instruction.argval
-        elif isinstance(instruction.argval, CodeType):
-            yield from globals_read_by(instruction.argval)
 
 
 def root_name(node: ast.AST) -> str:
@@ -55,7 +49,8 @@ class Statement:
 
 
 def statements_for(name: str, statements: list[Statement]) -> list[Statement]:
-    needed, chosen = {name}, set()
+    needed = {name}
+    chosen: set[Statement] = set()
     while fresh := {each for each in statements if each.always or each.writes & needed} - chosen:
         chosen |= fresh
         needed.update(*(each.reads for each in fresh))

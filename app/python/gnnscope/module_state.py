@@ -1,9 +1,13 @@
 """What a module holds besides its code: leaving that as it was after a trial, and noticing when it changes."""
 
+import dis
+from argparse import Namespace
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from dataclasses import is_dataclass
 from itertools import chain
 from operator import itemgetter
+from types import CodeType, FunctionType, SimpleNamespace
 from typing import Any
 
 import torch
@@ -14,6 +18,7 @@ from gnnscope.arguments import PLAIN_TYPES
 
 # These run around a module's forward, and so around whatever replaces it.
 OUTER_HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
+WATCHED_TYPES = (*PLAIN_TYPES, Tensor)
 
 
 def is_cache(name: str) -> bool:
@@ -23,6 +28,8 @@ def is_cache(name: str) -> bool:
 
 def hook_tables(root: Module) -> Iterator[tuple[str, dict[int, Any]]]:
     """Those whose hooks would be missed if the root's forward did not run."""
+    for name in OUTER_HOOKS:
+        yield "every module", getattr(torch.nn.modules.module, f"_global{name}")
     for path, module in root.named_modules():
         for name, table in vars(module).items():
             runs_in_pass = name.endswith("_hooks") and ("forward" in name or "backward" in name)
@@ -87,6 +94,31 @@ def trial_of(root: Module, keeps_caches: bool = False) -> Iterator[Trial]:
             vars(module).update(attributes)
 
 
+def globals_read_by(code: CodeType) -> Iterator[str]:
+    for instruction in dis.get_instructions(code):
+        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            yield instruction.argval
+        elif isinstance(instruction.argval, CodeType):
+            yield from globals_read_by(instruction.argval)
+
+
+def namespaces_of(module: Module) -> Iterator[tuple[dict[str, Any], list[str]]]:
+    """Its attributes, and the global variables that the user's own methods read, each with their names."""
+    yield vars(module), [name for name in vars(module) if not is_cache(name) and name != "forward"]
+    for kind in type(module).__mro__:
+        methods = [] if kind.__module__.startswith(("torch.", "torch_geometric.")) else vars(kind).values()
+        for method in methods:
+            if isinstance(method, FunctionType) and method.__name__ != "__init__":
+                yield method.__globals__, list(method.__globals__.keys() & globals_read_by(method.__code__))
+
+
+def settings_within(value: Any) -> dict[Any, Any] | list[Any] | None:
+    """Those of a configuration, such as argparse's, or of a list of rates."""
+    if isinstance(value, Namespace | SimpleNamespace) or (is_dataclass(value) and hasattr(value, "__dict__")):
+        return vars(value)
+    return value if type(value) in (dict, list) else None
+
+
 class StateWatch:
     """Reads all of a module that a translation depends on, quickly enough to do so on every call."""
 
@@ -98,17 +130,19 @@ class StateWatch:
         self.hooks = [table for _, table in hook_tables(root)]
         self.states: dict[Hashable, int] = {}
         self.latest: dict[Hashable, int] = {}
-        self.settings = [(vars(module), itemgetter(*self.settings_of(module))) for module in modules]
+        self.settings: list[tuple[dict[str, Any], itemgetter[Any]]] = []
+        self.collections: list[dict[Any, Any] | list[Any]] = []
+        for namespace, names in chain.from_iterable(map(namespaces_of, modules)):
+            values = {name: namespace[name] for name in names}
+            watched = [name for name, each in values.items() if isinstance(each, WATCHED_TYPES) or callable(each)]
+            self.settings += [(namespace, itemgetter(*watched))] if watched else []
+            for name, value in values.items():
+                if not name.startswith("_") and (collection := settings_within(value)) is not None:
+                    self.collections.append(collection)
 
-    @staticmethod
-    def settings_of(module: Module) -> list[str]:
-        return [
-            name
-            for name, value in vars(module).items()
-            if (isinstance(value, (*PLAIN_TYPES, Tensor)) or callable(value))
-            and not is_cache(name)
-            and name != "forward"
-        ]
+    def collected_settings(self) -> list[Any]:
+        values = chain.from_iterable(each.values() if isinstance(each, dict) else each for each in self.collections)
+        return [each for each in values if isinstance(each, PLAIN_TYPES)]
 
     def current_structure(self) -> list[Module | None]:
         return [child for table in self.children for child in table.values()]
@@ -122,7 +156,7 @@ class StateWatch:
             return None
         tensors = [tensor for table in self.tensors for tensor in table.values() if tensor is not None]
         try:
-            settings = (any(self.hooks), *[read(attributes) for attributes, read in self.settings])
+            settings = (any(self.hooks), *[read(each) for each, read in self.settings], *self.collected_settings())
             # A tensor that is converted or replaced moves in memory, and that is quicker to read than its form.
             glance = (settings, *map(id, tensors), *[(each.data_ptr(), each.requires_grad) for each in tensors])
             if glance not in self.latest:

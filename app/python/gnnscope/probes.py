@@ -1,7 +1,7 @@
 """Small graphs that a module is traced and checked on.
 
-Their counts of nodes, edges and graphs all differ, and they have what real graphs trip over: self loops, repeated edges,
-edges without a reverse, and a node without any.
+Their counts of nodes, edges and graphs all differ, and they have what real graphs trip over: self loops, repeated
+edges, edges without a reverse, and a node without any.
 """
 
 from dataclasses import dataclass

@@ -93,14 +93,12 @@ class Translator:
         leaves = inputs | {name: each for name, each in self.root.named_parameters() if each.requires_grad}
         try:
             output = program.matrix(arguments)
-        except native.EngineError as error:
-            raise UntranslatableError(f"the engine refuses {graph} ({error})") from error
+        except native.EngineError as refusal:
+            raise UntranslatableError(f"the engine refuses {graph} ({refusal})") from refusal
         gradients = gradients_of(output, leaves)
         with trial_of(self.root, keeps_caches=tolerance is ON_REAL_INPUT):
             with WithoutDropout():
-                # The module may write into its arguments.
-                copies = {name: arguments.values[name].clone() for name in program.argument_names}
-                expected = as_matrix(arguments.replaced(copies).pass_to(self.forward), output.size(1))
+                expected = as_matrix(arguments.pass_to(self.forward), output.size(1))
             expected_gradients = gradients_of(expected, leaves)
         errors = [
             (distance(output, expected), "output", tolerance.output),
@@ -155,6 +153,16 @@ class Translator:
     def translate(self, real: Arguments) -> tuple[Translation, float]:
         """With the largest error of its checks, on a second probe and on the real input."""
         self.require_eligible(real)
+        try:
+            return self.checked_translation(real)
+        except UntranslatableError:
+            raise
+        except Exception as error:
+            # If the fault is the module's, PyTorch then raises it where the user expects it.
+            cause = f"{type(error).__name__}: {error}".splitlines()[0]
+            raise UntranslatableError(f"translating or checking it failed ({cause})") from error
+
+    def checked_translation(self, real: Arguments) -> tuple[Translation, float]:
         translation = self.first_trace(real)
         program = self.program(translation, real, checks=True)
         on_probe = self.check(program, probe_for(real, translation.assumptions, 1), ON_PROBE, "a small test graph")

@@ -1,5 +1,8 @@
-"""The operators of the .gnn language, as a graph. PyG spells a mean, a softmax or a deviation in several ATen operators,
-so the builder recognises those as they are completed."""
+"""The operators of the .gnn language, as a graph.
+
+PyG spells a mean, a softmax or a deviation in several ATen operators, so the builder recognises those as they are
+completed.
+"""
 
 import math
 from dataclasses import dataclass, field

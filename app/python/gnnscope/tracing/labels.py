@@ -1,8 +1,8 @@
 """Which number of which expression each element of a tensor is.
 
-Every number of an expression has a label, and beside each storage lies one of labels. A view of a tensor is then the same
-view of its labels, and an operator that only moves numbers can be run on them. So reshaping, slicing, stacking and
-writing in place need no rules. Arithmetic reads the labels back as columns of expressions.
+Every number of an expression has a label, and beside each storage lies one of labels. A view of a tensor is then the
+same view of its labels, and an operator that only moves numbers can be run on them. So reshaping, slicing, stacking
+and writing in place need no rules. Arithmetic reads the labels back as columns of expressions.
 """
 
 import bisect

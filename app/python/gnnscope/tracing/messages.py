@@ -54,8 +54,8 @@ def gathered(context: Context, tensor: Tensor, axis: int, ids: Tensor) -> Tensor
     require_structural(context, ids)
     labels = context.labels_of(tensor)
     layout = context.labels.layout_of(labels)
-    if axis != layout.axis and context.kind_of(ids) is Kind.CONSTANT:
-        return labels[(*[slice(None)] * axis, ids)]
+    if axis != layout.axis and context.kind_of(ids) is Kind.CONSTANT and ids.dim() == 1:
+        return labels.movedim(axis, -1)[..., ids].movedim(-1, axis)
     index = context.structure.index_of(ids)
     if axis != layout.axis or index.into is not layout.domain or tensor.size(axis) != layout.rows:
         raise UntranslatableError("it indexes rows by ids of another kind", about_graph=True)
@@ -112,7 +112,7 @@ def scattered(
 
 def scatter(context: Context, given: Given) -> Tensor:
     start, axis, index = given["self"], given["dim"], given["index"]
-    source = given.get("src", given.get("source"))
+    source = given["src" if "src" in given else "source"]
     how = REDUCTIONS.get(given.get("reduce", "sum"))
     if how is None or given.get("alpha", 1) != 1 or (how != "sum" and given["include_self"]):
         raise UntranslatableError("it scatters with a product, a factor or include_self")

@@ -11,7 +11,7 @@ from torch.nn import Module
 
 from gnnscope.arguments import Arguments, Role
 from gnnscope.errors import UntranslatableError
-from gnnscope.module_state import Trial, trial_of
+from gnnscope.module_state import Trial, caching_layers, trial_of
 from gnnscope.probes import Assumptions, probe_for
 from gnnscope.tracing.expressions import Builder, Domain, Expression
 from gnnscope.tracing.operands import Context, Kind
@@ -106,6 +106,7 @@ def follow(root: Module, forward: Forward, probe: Arguments, context: Context, t
         if tensor.layout == torch.strided and tensor.numel() > 0:
             context.tape.add_leaf(tensor, trial.originals.get(tensor, tensor), key)
     tracer = Tracer(context, root)
+    versions = probe.versions()
     try:
         with torch.no_grad():
             result = tracer.follow(lambda: probe.pass_to(forward))
@@ -114,6 +115,8 @@ def follow(root: Module, forward: Forward, probe: Arguments, context: Context, t
     except Exception as error:
         cause = f"{type(error).__name__}: {error}".splitlines()[0]
         raise UntranslatableError(f"it fails on a small test graph ({cause})", about_graph=True) from error
+    if probe.versions() != versions:
+        raise UntranslatableError("it changes its own arguments")
     if changed := trial.changed_attributes():
         raise UntranslatableError(f"its forward sets the attribute {changed[0]}")
     return result, tracer
@@ -146,6 +149,9 @@ def trace(
     remarks = [f"The PyTorch module {type(root).__name__}, as gnnscope translates it."]
     if conditions := assumptions.describe():
         remarks.append(f"It equals the module on a graph that {conditions}.")
+
+    if caching_layers(root):
+        remarks.append("The module caches its normalization.")
 
     functions = {each.function for each in writer.expressions}
     norms = {each.details[4] for each in writer.expressions if each.function == "batch_norm"}

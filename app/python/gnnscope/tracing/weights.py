@@ -16,7 +16,7 @@ from gnnscope.errors import UntranslatableError
 
 
 def storage_of(tensor: Tensor) -> int:
-    return tensor.untyped_storage()._cdata
+    return int(tensor.untyped_storage()._cdata)
 
 
 def numbers_in_storage(tensor: Tensor) -> int:
