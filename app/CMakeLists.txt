@@ -3,9 +3,10 @@ add_compile_definitions(GNNSCOPE_VERSION="${PROJECT_VERSION}")
 # Both programs link these, which know neither Qt nor libtorch.
 add_layer(protocol FOLDER protocol SOURCES messages.cpp request.cpp USES profiling)
 add_layer(findings FOLDER findings
-    SOURCES estimates.cpp findings.cpp gain.cpp subject.cpp traced_calls.cpp work_times.cpp
+    SOURCES estimates.cpp findings.cpp gain.cpp script_lines.cpp subject.cpp traced_calls.cpp work_times.cpp
         rules/bandwidth_bound.cpp rules/cold_feature_cache.cpp rules/compute_bound.cpp rules/compiler_passes.cpp rules/edge_temporaries.cpp
         rules/gpu_idle.cpp rules/latency_bound.cpp rules/noisy_machine.cpp rules/overhead.cpp rules/page_faults.cpp
+        rules/pyg_switches.cpp
         rules/sampling_bound.cpp rules/sparse_tiles.cpp rules/temporal_redundancy.cpp rules/thread_imbalance.cpp
         rules/traced_operators.cpp rules/traced_steps.cpp
         rules/transfer_bound.cpp rules/unpaid_preparation.cpp rules/wrong_direction.cpp
@@ -74,7 +75,8 @@ if(GNNSCOPE_UI)
     add_layer(ui FOLDER ui
         SOURCES chart_canvas.cpp chart_card.cpp detail_panel.cpp dialogs.cpp explorer.cpp file_dialogs.cpp
             finding_list.cpp fitting.cpp highlighter.cpp history_dialog.cpp import_dialog.cpp lesson_panel.cpp
-            main_window.cpp menus.cpp model_editor.cpp preferences.cpp report_dialog.cpp sample_table.cpp search_bar.cpp
+            main_window.cpp menus.cpp model_editor.cpp preferences.cpp report_dialog.cpp sample_table.cpp
+            script_dialog.cpp search_bar.cpp
             sweep_page.cpp table_view.cpp variant_panel.cpp variant_strip.cpp view_tabs.cpp what_if_bars.cpp
             worker_client.cpp workload_bar.cpp
         USES codegen printing scripts

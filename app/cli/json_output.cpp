@@ -1,6 +1,7 @@
 #include "app/cli/json_output.h"
 
 #include "app/findings/findings.h"
+#include "app/findings/script_lines.h"
 #include "app/views/labels.h"
 #include "app/views/repeat_command.h"
 #include "profiling/records_json.h"
@@ -89,6 +90,12 @@ void addCacheFigures(const Comparison& comparison, const Run& run, json& result)
     }
 }
 
+json scriptJson(const Comparison& comparison, const std::string& variant)
+{
+    const std::string lines = scriptLines(comparison, variant);
+    return lines.empty() ? json() : json(lines);
+}
+
 json findingJson(const Comparison& comparison, const Finding& finding)
 {
     const std::optional<Gain>& gain = finding.gain;
@@ -101,6 +108,7 @@ json findingJson(const Comparison& comparison, const Finding& finding)
             {"predicted_speedup", gain ? json(gain->likely) : json()},
             {"predicted_low", gain ? json(gain->low) : json()},
             {"predicted_high", gain ? json(gain->high) : json()},
+            {"script", scriptJson(comparison, finding.variant)},
             {"measured_speedup", speedupJson(finding.measured)}};
 }
 
@@ -213,6 +221,7 @@ json runJson(const Comparison& comparison, const Run& run)
                 {"peak_bytes", peak ? json(static_cast<std::int64_t>(*peak)) : json()},
                 {"speedup", speedupJson(run.speedup)},
                 {"check", run.imported ? json() : checkJson(run.check)},
+                {"script", run.imported ? json() : scriptJson(comparison, run.variant)},
                 {"notes", run.notes},
                 {"metrics", metricsJson(run.metrics)},
                 {"samples_ms", run.samplesMs}};

@@ -1,6 +1,7 @@
 #include "app/cli/terminal.h"
 
 #include "app/findings/findings.h"
+#include "app/findings/script_lines.h"
 #include "app/views/labels.h"
 #include "app/views/views.h"
 #include "support/quantities.h"
@@ -24,6 +25,9 @@ std::size_t characterCount(std::string_view text)
 
 std::string findingsText(const Comparison& comparison)
 {
+    // The lines to paste would be much the same for the other runs of PyG.
+    const auto firstOfPyg =
+        std::ranges::find_if(comparison.runs, [](const Run& run) { return run.variant.starts_with("pyg"); });
     std::string text;
     for (const Finding& finding : findingsOf(comparison)) {
         text += std::format("  {}: {} {}\n     {}{} {}{}.\n", letterOf(comparison.runs[finding.run].slot),
@@ -31,6 +35,12 @@ std::string findingsText(const Comparison& comparison)
                             finding.variant.empty() ? "." : ": --variant " + shellWord(finding.variant) + ".",
                             gainSentence(finding.gain),
                             finding.measured ? "; measured " + verdictCell(*finding.measured).text : "");
+        if (firstOfPyg != comparison.runs.end() && firstOfPyg->slot == comparison.runs[finding.run].slot) {
+            const std::string lines = scriptLines(comparison, finding.variant);
+            for (const std::string_view line : split(lines, '\n')) {
+                text += line.empty() ? "" : std::format("         {}\n", line);
+            }
+        }
     }
     return text.empty() ? "" : "\nFindings\n" + text;
 }

@@ -1,6 +1,7 @@
 #include "app/ui/finding_list.h"
 
 #include "app/findings/findings.h"
+#include "app/ui/script_dialog.h"
 #include "app/ui/variant_strip.h"
 #include "app/ui/widgets.h"
 #include "app/views/labels.h"
@@ -39,6 +40,15 @@ QWidget* makeRow(Explorer& explorer, const Finding& finding, bool brief)
     row->addLayout(texts, 1);
     row->addWidget(evidence);
     row->addWidget(trial);
+    if (const Comparison& comparison = explorer.comparison();
+        !brief && comparison.runs[finding.run].variant.starts_with("pyg") && !finding.variant.empty()) {
+        QPushButton* script = makeScriptButton();
+        offerScript(script, comparison, finding.variant);
+        row->addWidget(script);
+        QObject::connect(script, &QPushButton::clicked, &explorer, [&explorer, frame, finding] {
+            showScript(frame->window(), explorer.comparison(), finding.variant);
+        });
+    }
     QObject::connect(evidence, &QPushButton::clicked, &explorer,
                      [&explorer, finding] { explorer.pointAt(finding.tab, {finding.run, finding.operatorName}); });
     QObject::connect(trial, &QPushButton::clicked, &explorer,

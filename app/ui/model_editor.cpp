@@ -20,17 +20,6 @@
 namespace gnnscope {
 namespace {
 
-QPlainTextEdit* makeCodeView(std::string_view name, std::string_view accessibleName)
-{
-    auto* view = named<QPlainTextEdit>(name, accessibleName);
-    view->setLineWrapMode(QPlainTextEdit::NoWrap);
-    QFont font(QStringList{toQt("Ubuntu Mono"), toQt("DejaVu Sans Mono")});
-    font.setPixelSize(13);
-    view->setFont(font);
-    view->setTabStopDistance(4 * QFontMetricsF(font).horizontalAdvance(u' '));
-    return view;
-}
-
 QHBoxLayout* makeHeader(std::string_view title, std::initializer_list<QWidget*> controls)
 {
     auto* row = new QHBoxLayout;
@@ -54,11 +43,11 @@ ModelEditor::ModelEditor(Explorer& explorer)
       m_framework(new QComboBox),
       m_code(makeCodeView("generatedCode", "Generated code"))
 {
-    new Highlighter(
-        m_editor->document(),
-        "layer|model|return|repeat|with|self_loops|if|else|true|false|x|classes|edge_weight|edge_norm|edge_features|"
-        "edge_age|now|events",
-        joined(namesOf(allFunctions()), "|"));
+    new Highlighter(m_editor->document(),
+                    "layer|model|return|repeat|with|self_loops|module|if|else|true|false|x|classes|edge_weight|edge_"
+                    "norm|edge_features|"
+                    "edge_age|now|events",
+                    joined(namesOf(allFunctions()), "|"));
     new Highlighter(m_code->document(), "class|def|return|self|None|True|False", "super|[A-Z]\\w+");
     m_code->setReadOnly(true);
     m_code->setPlaceholderText(toQt("Only static models are written for PyG and DGL."));

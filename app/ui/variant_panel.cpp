@@ -1,5 +1,6 @@
 #include "app/ui/variant_panel.h"
 
+#include "app/ui/script_dialog.h"
 #include "app/ui/variant_strip.h"
 #include "app/ui/widgets.h"
 #include "app/views/labels.h"
@@ -26,6 +27,7 @@ VariantPanel::VariantPanel(Explorer& explorer)
       m_clone(makeButton("clone", "Clone")),
       m_remove(makeButton("remove", "Remove")),
       m_baseline(makeButton("makeBaseline", "As baseline")),
+      m_script(makeScriptButton()),
       m_explanation(new QLabel)
 {
     auto* column = new QVBoxLayout(this);
@@ -73,6 +75,10 @@ void VariantPanel::addButtons(QBoxLayout* column)
         row->addWidget(button);
     }
     column->addLayout(row);
+    column->addWidget(m_script);
+    connect(m_script, &QPushButton::clicked, this, [this] {
+        showScript(window(), m_explorer.comparison(), m_explorer.comparison().runs[m_explorer.focus().run].variant);
+    });
     connect(m_clone, &QPushButton::clicked, this,
             [this] { m_explorer.addVariant(m_explorer.comparison().runs[m_explorer.focus().run].variant); });
     connect(m_remove, &QPushButton::clicked, &m_explorer, &Explorer::removeVariant);
@@ -181,6 +187,7 @@ void VariantPanel::refresh()
     const int slot = comparison.runs[m_explorer.focus().run].slot;
     m_heading->setText(
         toQt(std::format("<span style='color: #{:06x}'>■</span> <b>Variant {}</b>", colourOf(slot), letterOf(slot))));
+    offerScript(m_script, comparison, comparison.runs[m_explorer.focus().run].variant);
     enableUnless(m_clone, whyNoMoreVariants(m_explorer), "Add a copy, to change one thing in it");
     enableUnless(m_remove, comparison.runs.size() == 1 ? "A comparison needs one variant." : "");
     enableUnless(m_baseline, m_explorer.focus().run == 0 ? "This is the baseline." : "",

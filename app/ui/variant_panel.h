@@ -50,6 +50,7 @@ private:
     QPushButton* m_clone;
     QPushButton* m_remove;
     QPushButton* m_baseline;
+    QPushButton* m_script;
     QLabel* m_explanation;
 };
 

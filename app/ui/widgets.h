@@ -4,6 +4,7 @@
 
 #include <QBoxLayout>
 #include <QLabel>
+#include <QPlainTextEdit>
 #include <QPushButton>
 #include <QScrollArea>
 
@@ -72,6 +73,17 @@ Control* named(std::string_view name, std::string_view accessibleName)
     control->setObjectName(toQt(name));
     control->setAccessibleName(toQt(accessibleName));
     return control;
+}
+
+inline QPlainTextEdit* makeCodeView(std::string_view name, std::string_view accessibleName)
+{
+    auto* view = named<QPlainTextEdit>(name, accessibleName);
+    view->setLineWrapMode(QPlainTextEdit::NoWrap);
+    QFont font(QStringList{toQt("Ubuntu Mono"), toQt("DejaVu Sans Mono")});
+    font.setPixelSize(13);
+    view->setFont(font);
+    view->setTabStopDistance(4 * QFontMetricsF(font).horizontalAdvance(u' '));
+    return view;
 }
 
 /// A control that does not apply says why.

@@ -106,7 +106,8 @@ std::vector<int> timedByModule(const Model& model, const OperatorIndex& index, j
     const auto rankOf = [&](int op) {
         const Operator& each = model.operators[op];
         const bool reduces = each.kind == OperatorKind::Aggregate && !isEdges(each.domain);
-        return std::tuple(index.forward(op) != none, reduces, each.kind == OperatorKind::Transform);
+        return std::tuple(index.forward(op) != none, reduces, each.kind == OperatorKind::Transform,
+                          each.kind == OperatorKind::Dropout);
     };
     std::vector<int> timedAs{0};
     job["parts"] = json::array();

@@ -53,6 +53,10 @@ public:
     {
         run.operators = m_operators;
         run.metrics.setUnavailable(metric::flops, "A framework orders its arithmetic in its own way.");
+        if (runsUserModule() && !m_operators.empty() && !m_problem.batching) {
+            run.notes.emplace_back("It runs the module itself. Each submodule is timed as a whole, so most of its "
+                                   "operators show as fused.");
+        }
         if (m_problem.batchesGraphs()) {
             run.notes.emplace_back("It shuffles its own batches, and joins their graphs with tensor operations in "
                                    "place of a data loader. Its check is on the whole collection.");

@@ -191,6 +191,14 @@ std::vector<Case> cases()
              run.metrics.set(metric::kernelCount, 40);
          },
          traced(StepPhase::Forward, "aten::item", 40, 30)},
+        {"edge-list", "pyg", "pyg,csr", times(10, 80), times(65, 25)},
+        {"repeated-normalization", "pyg", "pyg,cache-norm", nothing,
+         [](Comparison& comparison, Run&) { comparison.modelSource = "sum(edge_norm * source(x))"; }},
+        {"scattered-neighbours", "pyg,csr", "pyg,reorder=rcm,csr", reading(metric::edgeSpan, 60'000),
+         [](Comparison& comparison, Run&) { comparison.graph.cohesion = 0.9; }},
+        {"eager-edge-operators", "pyg", "pyg,compile", nothing,
+         [](Comparison&, Run& run) { run.operators[0].rows = RowSet::Edges; }},
+        {"full-precision", "pyg", "pyg,autocast", nothing, times(10, 80)},
         {"noisy-machine", "cpu", "", nothing,
          [](Comparison&, Run& run) { run.samplesMs = {90, 91, 92, 130, 140, 150, 180, 200}; }}};
 }

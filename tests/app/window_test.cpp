@@ -410,6 +410,43 @@ private Q_SLOTS:
         QVERIFY(stored.cutShort && stored.rounds == 2 && !stored.runs.front().epochs.empty());
         VERIFY_CONTAINS(user.label("status"), "cut short");
     }
+
+    void aVariantGivesTheLinesForAScript()
+    {
+        User user;
+        user.explorer.selectRun(0);
+        QVERIFY(!find<QPushButton>(user.window, "useInScript").isEnabled());
+        user.explorer.selectRun(1);
+        user.explorer.changeVariant("cpu,reorder=rcm");
+        user.click("useInScript");
+        find<QDialog>(user.window, "").accept();
+        QCOMPARE(QApplication::clipboard()->text().toStdString(),
+                 "import gnnscope\n\nmodel = gnnscope.accelerate(model, \"cpu,reorder=rcm\")\n");
+    }
+
+    void pythonThatAWorkspaceNamesWaitsForTheUser()
+    {
+        User user;
+        const TemporaryFolder folder;
+        Comparison foreign = user.explorer.comparison();
+        foreign.workload.model = folder.path() / "model.py:Net";
+        Workspace(folder.path() / "foreign.gnnscope", Workspace::IfMissing::Create).store(foreign);
+        user.explorer.open(folder.path() / "foreign.gnnscope");
+        QVERIFY(!user.explorer.running());
+
+        user.explorer.changeVariant("cpu,fuse=off");
+        QVERIFY(!user.explorer.running());
+        find<QDialog>(user.window, "pythonConsent").reject();
+        QCOMPARE(user.explorer.request().variants.back().text, "cpu");
+        QVERIFY(!user.explorer.mayRun(foreign.workload.model));
+
+        user.explorer.run();
+        find<QDialog>(user.window, "pythonConsent").accept();
+        user.waitForEnd();
+        // Only now has the worker looked for the file.
+        VERIFY_CONTAINS(user.explorer.error(), "model.py");
+        QVERIFY(user.explorer.request().allowsPython);
+    }
 };
 
 } // namespace gnnscope

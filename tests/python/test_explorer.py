@@ -2,16 +2,21 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
 import numpy as np
+import peer_models
 import torch
-from support import awkward_graph
+from torch_geometric.data import Data
+from torch_geometric.utils import coalesce
 
+import gnnscope
 from gnnscope.loading import LoadingError, construct, load
+from support import awkward_graph
 
 # As a researcher leaves it: it parses flags, and trains as soon as it is run.
 SCRIPT = """import argparse
@@ -58,13 +63,15 @@ class ExplorerTest(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         (self.folder / "train.py").write_text(SCRIPT)
-        self.data = awkward_graph(0)
+        self.data = awkward_graph(0, loops=False)
+        self.data.edge_index = coalesce(self.data.edge_index)
         np.savez(self.folder / "graph.npz", x=self.data.x, edge_index=self.data.edge_index, y=np.arange(60) % 3)
 
     def gnnscope(self, command, status=0):
         words = [os.environ["GNNSCOPE_PROGRAM"], *command.split(), "--json", "--workspace", "test.gnnscope"]
         finished = subprocess.run(words, cwd=self.folder, capture_output=True, text=True, check=False)
-        self.assertEqual(finished.returncode, status, finished.stderr + finished.stdout[:3000])
+        failures = "\n".join(re.findall('.*"(?:failure|max_error)".*', finished.stdout))
+        self.assertEqual(finished.returncode, status, finished.stderr + failures)
         return finished.stderr if status == 2 else json.loads(finished.stdout)
 
     def compare(self, flags, *variants, status=0):
@@ -72,7 +79,7 @@ class ExplorerTest(unittest.TestCase):
         return self.gnnscope(f"run graph.npz --rounds 1 --time-limit 0.1 {flags}{chosen}", status)["runs"]
 
     def test_every_back_end_and_switch_gives_the_loss_of_the_module(self):
-        variants = ("pyg", "pyg,csr,cache-norm,reorder=rcm", "pyg,autocast", "torch-scatter", "cpu")
+        variants = ("pyg", "pyg,csr,cache-norm,reorder=degree", "pyg,autocast", "torch-scatter", "cpu")
         runs = self.compare("--model train.py:Net --set hidden=24 --task train", *variants)
         self.assertEqual([run["check"]["passed"] for run in runs], [True] * len(variants))
         losses = [run["metrics"]["train.first_loss"]["value"] for run in runs]
@@ -83,6 +90,15 @@ class ExplorerTest(unittest.TestCase):
             self.assertEqual((summed["source"], summed["width"]), ("train.py:22", 24))
             self.assertTrue(summed["metrics"] or summed["fused_into"])
         self.assertFalse((self.folder / "trained").exists())
+
+        # The lines to paste give the same output too.
+        model, edge_index = peer_models.GCN(12, 3, cached=False), self.data.edge_index
+        names = {"torch": torch, "model": model, "data": Data(self.data.x, edge_index)}
+        expected = model(self.data.x, edge_index)
+        exec(runs[1]["script"], names)
+        torch.testing.assert_close(model(names["data"].x, names["data"].adj_t), expected[names["order"]])
+        exec(runs[-1]["script"], names)
+        self.assertIn("has not been called", gnnscope.explain(names["model"]))
 
     def test_convert_gives_a_file_that_takes_the_modules_own_weights(self):
         module, _ = construct(load(self.folder / "train.py", "Net"), {}, {"num_features": 12, "num_classes": 3})
@@ -112,7 +128,7 @@ class ExplorerTest(unittest.TestCase):
     def test_python_runs_only_when_the_user_names_it(self):
         (self.folder / "mark.py").write_text(f"def make():\n    open({str(self.folder / 'ran')!r}, 'w')\n")
         (self.folder / "sweep.toml").write_text('graphs = "karate"\nmodels = "mark.py:make"\nvariants = "cpu"\n')
-        (self.folder / "lesson.toml").write_text('title = "A"\n[[step]]\ntitle = "B"\nmodel = "mark.py:make"\n')
+        (self.folder / "lesson.toml").write_text('title = "A"\n[[step]]\ntext = "B"\nmodel = "mark.py:make"\n')
         self.assertIn("--allow-python", self.gnnscope("sweep sweep.toml", 2))
         self.assertIn("a lesson runs no Python", self.gnnscope("lesson lesson.toml", 2))
         self.assertFalse((self.folder / "ran").exists())

@@ -8,13 +8,13 @@ import peer_models
 import torch
 import torch_geometric.nn as gnn
 from convolutions import CONVOLUTIONS, WIDTH, featured, mlp, plain
-from support import ModelTest, awkward_graph
 from torch import nn
 from torch.nn import functional
 from torch_geometric.data import Data
 from torch_geometric.utils import add_self_loops, degree, scatter, softmax
 
 import gnnscope
+from support import ModelTest, awkward_graph
 
 
 def classes_in(text):
