@@ -55,7 +55,7 @@ void touchNeighbours(const KernelContext& context, const Graph& graph, ConstMatr
     runTasks(context, splitEvenly(context, graph.edgeCount() - ahead, input.columns, 8), [&](const TaskRange& edges) {
         std::uint32_t sum = 0;
         for (EdgeIndex edge = edges.begin; edge < edges.end; ++edge) {
-            for (std::int64_t column = 0; column < Operands::width; column += floatsPerLine) {
+            for (std::int64_t column = 0; column < input.columns; column += floatsPerLine) {
                 __builtin_prefetch(input.row(graph.sources[edge + ahead]) + column);
                 sum += std::bit_cast<std::uint32_t>(input.row(graph.sources[edge])[column]);
             }
@@ -89,6 +89,34 @@ void aggregationNearBound(Report& report, const NamedGraph& graph, const KernelC
     Report::row({"The same against only reading its rows", formatShare(shareOfBareReads(graph.name, context)), ""});
 }
 
+/// The floor of inference: reading the rows of each sum, and then as many bare multiply-adds as the products have.
+void inferenceNearFloor(Report& report, const NamedGraph& named, const char* model)
+{
+    const KernelContext context{.threads = threads, .balance = true, .prefetchLines = 128};
+    const Track track(largeWorkload(named.name, model, "infer"));
+    const Graph& graph = track.problem().dataset->graph;
+    const Plan plan = makePlan(track.problem(), Variant("cpu"));
+    const Operands rows(graph.nodeCount());
+    const double flopsOfStep = multiplyAndAdd(context, 1);
+    const auto floor = [&] {
+        for (const Step& step : plan.steps) {
+            if (step.sumsNeighbours()) {
+                touchNeighbours(context, graph, {rows.input.data, rows.input.rows, step.width});
+            } else if (step.kind == OperatorKind::Transform) {
+                const double flops = transformWork(graph.nodeCount(), step.inputWidth, step.width).flops;
+                multiplyAndAdd(context, static_cast<std::int64_t>(flops / flopsOfStep));
+            }
+        }
+    };
+    const std::unique_ptr<Program> fused = track.prepare("cpu");
+    const std::unique_ptr<Program> apart = track.prepare("cpu,fuse-transform=off");
+    const auto pass = [&] { return fused->runPass({}).milliseconds; };
+    const double overFloor = duel(pass, timed(floor));
+    Report::row({std::format("`{}`, {}", model, named.title), formatRatio(overFloor),
+                 report.target("at most 1.15×", overFloor <= 1.15),
+                 formatRatio(duel([&] { return apart->runPass({}).milliseconds; }, pass))});
+}
+
 } // namespace
 
 void limits(Report& report, const std::string& /*file*/)
@@ -101,6 +129,13 @@ void limits(Report& report, const std::string& /*file*/)
         for (const NamedGraph& graph : largeGraphs) {
             aggregationNearBound(report, graph, context);
         }
+    }
+
+    report.table(
+        {"Inference", "Its time over that of bare reads and multiply-adds", "Target", "What `fuse-transform` gains"});
+    for (const NamedGraph& graph : largeGraphs) {
+        inferenceNearFloor(report, graph, "gcn");
+        inferenceNearFloor(report, graph, "sage");
     }
 
     const Cancellation never;
