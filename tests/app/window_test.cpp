@@ -1,5 +1,6 @@
 // The real window with a real worker, driven by clicks and keys.
 #include "app/views/repeat_command.h"
+#include "support/files.h"
 #include "tests/support/user.h"
 
 #include <QTabWidget>
