@@ -97,44 +97,109 @@ void transformLoops(const TransformJob& job, const TaskRange& rows, Probe probe)
     hwy::FlushStream();
 }
 
-/// Adds one panel of a block of nodes to the task's partial result. Here a tile's rows are columns of the input.
-template <bool paired, int vectors = tileVectors, class Probe>
-HWY_NOINLINE void gradientPanel(ConstMatrix block, const float* panel, std::int64_t count, float* partial,
-                                std::int64_t partialStride, Lookahead& lookahead, Probe probe)
-{
-    if constexpr (vectors > 1) {
-        if (vectorsFor(count) < vectors) {
-            gradientPanel<paired, vectors - 1>(block, panel, count, partial, partialStride, lookahead, probe);
-            return;
+/// The weights' gradient reads two tall matrices, and asking for a tile's share of both at once would stall it. With
+/// AVX-512 a step is long enough to hide a request, so each step asks for a little of the next block, into L2.
+class GradientLookahead {
+public:
+    GradientLookahead(const Lookahead& byTile, std::int64_t steps) : m_byTile(byTile)
+    {
+        for (std::size_t matrix = 0; matrix < m_next.size(); ++matrix) {
+            m_next[matrix] = reinterpret_cast<std::uintptr_t>(byTile.left[matrix].data());
+            m_bytesPerStep[matrix] = (byTile.left[matrix].size_bytes() + steps - 1) / steps;
         }
     }
-    for (std::int64_t first = 0; first < block.columns; first += tileRows) {
-        lookahead.beforeTile();
-        const std::int64_t rows = std::min<std::int64_t>(tileRows, block.columns - first);
-        TileInputs inputs;
-        HWY_UNROLL(6)
-        for (int row = 0; row < tileRows; ++row) {
-            inputs[row] = block.data + first + std::min<std::int64_t>(row, rows - 1);
+
+    HWY_INLINE void beforeTile()
+    {
+        if constexpr (HWY_TARGET != HWY_AVX3) {
+            m_byTile.beforeTile();
         }
-        for (std::int64_t node = 0; node < block.rows; ++node) {
-            probe.touch(block.row(node) + first, rows);
-        }
-        probe.touch(panel, block.rows * vectors * lanes);
-        Tile<vectors> tile;
-        multiplyTile<vectors, paired>(inputs, block.columns, panel, block.rows, lookahead, tile);
-        HWY_UNROLL(6)
-        for (int row = 0; row < tileRows; ++row) {
-            if (row < rows) {
-                float* sums = partial + ((first + row) * partialStride);
-                probe.touch(sums, count);
-                HWY_UNROLL(4)
-                for (int index = 0; index < vectors; ++index) {
-                    hn::Store(hn::Add(hn::Load(floats, sums + (index * lanes)), tile[row][index]), floats,
-                              sums + (index * lanes));
-                }
+    }
+
+    HWY_INLINE void beforeStep()
+    {
+        if constexpr (HWY_TARGET == HWY_AVX3) {
+            constexpr int intoL2 = 2;
+            HWY_UNROLL(2)
+            for (std::size_t matrix = 0; matrix < m_next.size(); ++matrix) {
+                // NOLINTNEXTLINE(performance-no-int-to-ptr): the last requests may lie beyond the matrix
+                __builtin_prefetch(reinterpret_cast<const void*>(m_next[matrix]), 0, intoL2);
+                m_next[matrix] += m_bytesPerStep[matrix];
             }
         }
     }
+
+private:
+    Lookahead m_byTile;
+    std::array<std::uintptr_t, 2> m_next{};
+    std::array<std::uintptr_t, 2> m_bytesPerStep{};
+};
+
+/// One panel of a block of nodes, and the same columns of the task's partial result.
+struct GradientPanel {
+    ConstMatrix block;
+    const float* panel;
+    std::int64_t count; ///< of its columns
+    float* partial;
+    std::int64_t partialStride;
+};
+
+/// Here a tile's rows are columns of the input, from `first` on.
+template <bool paired, int vectors, int height, class Probe>
+HWY_INLINE void addGradientTile(const GradientPanel& part, std::int64_t first, GradientLookahead& lookahead,
+                                Probe probe)
+{
+    const ConstMatrix& block = part.block;
+    const std::int64_t rows = std::min<std::int64_t>(height, block.columns - first);
+    lookahead.beforeTile();
+    TileInputs inputs;
+    HWY_UNROLL(6)
+    for (int row = 0; row < height; ++row) {
+        inputs[row] = block.data + first + std::min<std::int64_t>(row, rows - 1);
+    }
+    for (std::int64_t node = 0; node < block.rows; ++node) {
+        probe.touch(block.row(node) + first, rows);
+    }
+    probe.touch(part.panel, block.rows * vectors * lanes);
+    Tile<vectors> tile;
+    multiplyTile<vectors, paired, height>(inputs, block.columns, part.panel, block.rows, lookahead, tile);
+    HWY_UNROLL(6)
+    for (int row = 0; row < height; ++row) {
+        if (row < rows) {
+            float* sums = part.partial + ((first + row) * part.partialStride);
+            probe.touch(sums, part.count);
+            HWY_UNROLL(4)
+            for (int index = 0; index < vectors; ++index) {
+                hn::Store(hn::Add(hn::Load(floats, sums + (index * lanes)), tile[row][index]), floats,
+                          sums + (index * lanes));
+            }
+        }
+    }
+}
+
+template <bool paired, int vectors = tileVectors, class Probe>
+HWY_NOINLINE void gradientPanel(const GradientPanel part, GradientLookahead& shared, Probe probe)
+{
+    if constexpr (vectors > 1) {
+        if (vectorsFor(part.count) < vectors) {
+            gradientPanel<paired, vectors - 1>(part, shared, probe);
+            return;
+        }
+    }
+    // A power of two leaves 2 or 4 rows after whole tiles, so one or two short tiles end it without waste.
+    constexpr int shortRows = 4;
+    GradientLookahead lookahead = shared; // a copy can stay in registers
+    for (std::int64_t first = 0; first < part.block.columns;) {
+        if (const std::int64_t left = part.block.columns - first;
+            left <= shortRows || left == std::int64_t{2} * shortRows) {
+            addGradientTile<paired, vectors, shortRows>(part, first, lookahead, probe);
+            first += shortRows;
+        } else {
+            addGradientTile<paired, vectors, tileRows>(part, first, lookahead, probe);
+            first += tileRows;
+        }
+    }
+    shared = lookahead;
 }
 
 /// A row for each step of the product: the block itself, or a copy with its rows paired or widened.
@@ -160,7 +225,7 @@ template <class Probe>
 void weightGradientLoops(const WeightGradientJob& job, const TaskRange& rows, Probe probe)
 {
     // Each tile is added to memory once for each block, but a longer block's panel would no longer stay in L1.
-    constexpr std::int64_t blockSteps = 96;
+    constexpr std::int64_t blockSteps = 64;
     const std::int64_t blockNodes = job.paired ? 2 * blockSteps : blockSteps;
     thread_local Scratch scratch;
     const std::int64_t width = job.gradient.columns;
@@ -173,14 +238,16 @@ void weightGradientLoops(const WeightGradientJob& job, const TaskRange& rows, Pr
         const Factor gradient = factorOf(job.gradient.someRows(begin, nodes), job.paired);
         const float* packed = pack(gradient, scratch.reserve(packedSize(gradient)), probe);
         const std::int64_t next = begin + nodes;
-        Lookahead lookahead =
-            lookAhead(job.input, job.gradient, next, job.prefetch ? std::min(blockNodes, rows.end - next) : 0,
-                      (block.columns + tileRows - 1) / tileRows * panelsOf(width));
+        const std::int64_t tiles = (block.columns + tileRows - 1) / tileRows * panelsOf(width);
+        GradientLookahead lookahead(
+            lookAhead(job.input, job.gradient, next, job.prefetch ? std::min(blockNodes, rows.end - next) : 0, tiles),
+            tiles * block.rows);
         for (std::int64_t column = 0; column < width; column += panelColumns) {
             const auto addPanel = job.paired ? gradientPanel<hasPairedProduct, tileVectors, Probe>
                                              : gradientPanel<false, tileVectors, Probe>;
-            addPanel(block, packed + (column * block.rows), std::min(panelColumns, width - column), partial + column,
-                     stride, lookahead, probe);
+            addPanel({block, packed + (column * block.rows), std::min(panelColumns, width - column), partial + column,
+                      stride},
+                     lookahead, probe);
         }
     }
 }

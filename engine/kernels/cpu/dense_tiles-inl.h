@@ -156,13 +156,13 @@ HWY_INLINE Vector addProduct(Vector left, Vector right, Vector sum)
 // A product has time to spare for memory. An `Ahead` uses it to ask for what comes next, in beforeTile() or
 // beforeStep().
 
-/// tile[i] = the sum over the steps s of inputs[i][s * stride] times row s of the panel.
-template <int vectors, bool paired = false, class Ahead>
+/// tile[i] = the sum over the steps s of inputs[i][s * stride] times row s of the panel, for the first `height` rows.
+template <int vectors, bool paired = false, int height = tileRows, class Ahead>
 HWY_INLINE void multiplyTile(const TileInputs& inputs, std::int64_t stride, const float* panel, std::int64_t depth,
                              Ahead& ahead, Tile<vectors>& tile)
 {
     HWY_UNROLL(6)
-    for (int row = 0; row < tileRows; ++row) {
+    for (int row = 0; row < height; ++row) {
         HWY_UNROLL(4)
         for (int index = 0; index < vectors; ++index) {
             tile[row][index] = hn::Zero(floats);
@@ -177,7 +177,7 @@ HWY_INLINE void multiplyTile(const TileInputs& inputs, std::int64_t stride, cons
             right[index] = hn::Load(floats, panel + (index * lanes));
         }
         HWY_UNROLL(6)
-        for (int row = 0; row < tileRows; ++row) {
+        for (int row = 0; row < height; ++row) {
             const Vector left = hn::Set(floats, inputs[row][step * stride]);
             HWY_UNROLL(4)
             for (int index = 0; index < vectors; ++index) {
