@@ -117,7 +117,8 @@ std::vector<std::string> remarksOn(const Request& request, const Problem& proble
 {
     std::vector<std::string> notes;
     noteIdleFlags(request, problem, variants, notes);
-    if (problem.task != Task::Search && !(problem.module && !problem.module->obstacle.empty())) {
+    const bool isUntranslated = problem.module && !problem.module->obstacle.empty();
+    if (problem.task != Task::Search && !isUntranslated) {
         noteUnreadData(problem, notes);
         noteUnlikeFigures(problem, variants, notes);
     }
