@@ -44,9 +44,8 @@ ModelEditor::ModelEditor(Explorer& explorer)
       m_code(makeCodeView("generatedCode", "Generated code"))
 {
     new Highlighter(m_editor->document(),
-                    "layer|model|return|repeat|with|self_loops|module|if|else|true|false|x|classes|edge_weight|edge_"
-                    "norm|edge_features|"
-                    "edge_age|now|events",
+                    "layer|model|return|repeat|with|self_loops|module|if|else|true|false|x|classes|edge_weight|"
+                    "edge_norm|edge_features|edge_age|now|events",
                     joined(namesOf(allFunctions()), "|"));
     new Highlighter(m_code->document(), "class|def|return|self|None|True|False", "super|[A-Z]\\w+");
     m_code->setReadOnly(true);
