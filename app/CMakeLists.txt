@@ -1,7 +1,7 @@
 add_compile_definitions(GNNSCOPE_VERSION="${PROJECT_VERSION}")
 
 # Both programs link these, which know neither Qt nor libtorch.
-add_layer(protocol FOLDER protocol SOURCES messages.cpp request.cpp USES profiling)
+add_layer(protocol FOLDER protocol SOURCES messages.cpp request.cpp USES profiling HIDES language optimizations)
 add_layer(findings FOLDER findings
     SOURCES estimates.cpp findings.cpp gain.cpp script_lines.cpp subject.cpp traced_calls.cpp work_times.cpp
         rules/bandwidth_bound.cpp rules/cold_feature_cache.cpp rules/compute_bound.cpp rules/compiler_passes.cpp rules/edge_temporaries.cpp

@@ -26,6 +26,9 @@ std::span<const Metric* const> allMetrics()
                                     &leastBytes,
                                     &arithmeticRate,
                                     &imbalance,
+                                    &l1Misses,
+                                    &l2Misses,
+                                    &l3Misses,
                                     &l1HitRate,
                                     &l2HitRate,
                                     &l3HitRate,
@@ -118,6 +121,12 @@ std::span<const Metric* const> allMetrics()
     return all;
 }
 
+std::span<const Metric* const> missMetrics()
+{
+    static constexpr std::array byLevel{&metric::l1Misses, &metric::l2Misses, &metric::l3Misses};
+    return byLevel;
+}
+
 std::span<const Metric* const> hitRateMetrics()
 {
     static constexpr std::array byLevel{&metric::l1HitRate, &metric::l2HitRate, &metric::l3HitRate};
@@ -157,7 +166,7 @@ std::string formatValue(Unit unit, double value)
     case Unit::Count:
         return formatCount(std::llround(value));
     case Unit::Flops:
-        return formatLarge(value) + " FLOP";
+        return formatLarge(value) + " FLOPs";
     case Unit::GigaflopsPerSecond:
         return formatSignificant(value) + " GFLOP/s";
     case Unit::Runs:

@@ -51,8 +51,9 @@ inline constexpr Metric warmUpTime{"time.warmup_ms", "First pass", Unit::Millise
 inline constexpr Metric prepareTime{
     "prepare.ms", "Preparation", Unit::Milliseconds, Source::Measured,
     "Done once: reordering, normalizing the edges and copying the inputs. It holds none of the model's arithmetic."};
-inline constexpr Metric breakEven{"prepare.break_even_runs", "Pays off after", Unit::Runs, Source::Estimated,
-                                  "Preparation beyond the baseline's, over the time saved in each pass."};
+inline constexpr Metric breakEven{
+    "prepare.break_even_runs", "Break-even", Unit::Runs, Source::Estimated,
+    "The number of passes after which the time saved against the baseline has repaid the longer preparation."};
 inline constexpr Metric peakMemory{"memory.peak_bytes", "Peak memory", Unit::Bytes, Source::Measured,
                                    "The most that the variant held: inputs, weights and temporaries. For PyG and DGL "
                                    "it is resident memory beyond that of their imports, which is a wider measure."};
@@ -60,17 +61,18 @@ inline constexpr Metric pageFaults{"memory.page_faults", "Page faults", Unit::Co
                                    "Pages that the operating system had to supply during one pass."};
 inline constexpr Metric operatorTime{"operator.ms", "Operator time", Unit::Milliseconds, Source::Measured,
                                      "The median time of one operator, over passes of their own that record spans."};
-inline constexpr Metric flops{"work.flops", "Arithmetic", Unit::Flops, Source::Counted,
+inline constexpr Metric flops{"work.flops", "FLOPs", Unit::Flops, Source::Counted,
                               "Floating-point operations (FLOPs) that one pass needs; a multiply-add is two. Those of "
-                              "products and sums are exact, and the rest follow a convention."};
+                              "matrix multiplications and aggregations are exact, and the rest follow a convention."};
 inline constexpr Metric conventionalFlops{
     "work.conventional_flops", "FLOPs by convention", Unit::Flops, Source::Estimated,
-    "The part of the arithmetic that has no exact count: functions such as exp, norms, softmax, the loss and Adam. "
+    "The part of the FLOPs that has no exact count: functions such as exp, norms, softmax, the loss and Adam. "
     "Each gets a fixed number of FLOPs for each number that it works on."};
-inline constexpr Metric leastBytes{"work.least_bytes", "Least bytes", Unit::Bytes, Source::Counted,
-                                   "Each operator's inputs read once and its output written once."};
-inline constexpr Metric arithmeticRate{"work.gflops", "Arithmetic rate", Unit::GigaflopsPerSecond, Source::Measured,
-                                       "The counted arithmetic over the measured time."};
+inline constexpr Metric leastBytes{"work.least_bytes", "Compulsory traffic", Unit::Bytes, Source::Counted,
+                                   "The bytes that must move even with a perfect cache: each operator reads its inputs "
+                                   "once and writes its output once."};
+inline constexpr Metric arithmeticRate{"work.gflops", "Throughput", Unit::GigaflopsPerSecond, Source::Measured,
+                                       "The counted FLOPs divided by the measured time."};
 inline constexpr Metric imbalance{
     "threads.imbalance", "Thread imbalance", Unit::Ratio, Source::Measured,
     "The busiest thread's time over the mean, summed over operators. At 1 the work is evenly shared."};
@@ -80,12 +82,21 @@ inline constexpr Metric l2HitRate{"cache.l2.hit_rate", "L2 hit rate", Unit::Shar
                                   "Hits over the accesses that missed L1, without prefetches."};
 inline constexpr Metric l3HitRate{"cache.l3.hit_rate", "L3 hit rate", Unit::Share, Source::Simulated,
                                   "Hits over the accesses that missed L2, without prefetches."};
-inline constexpr Metric memoryTraffic{"cache.memory_bytes", "Bytes from memory", Unit::Bytes, Source::Simulated,
-                                      "The lines that missed every cache in one pass."};
+inline constexpr Metric l1Misses{
+    "cache.l1.misses", "L1 misses", Unit::Count, Source::Simulated,
+    "The cache lines that L1 had to fetch in one pass, or in the first batches of a long one."};
+inline constexpr Metric l2Misses{"cache.l2.misses", "L2 misses", Unit::Count, Source::Simulated,
+                                 "The L1 misses that L2 did not hold either."};
+inline constexpr Metric l3Misses{"cache.l3.misses", "L3 misses", Unit::Count, Source::Simulated,
+                                 "The L2 misses that L3 did not hold either."};
+inline constexpr Metric memoryTraffic{
+    "cache.memory_bytes", "DRAM traffic", Unit::Bytes, Source::Simulated,
+    "The bytes of the cache lines that missed every cache in one pass, and so came from main memory."};
 inline constexpr Metric sampledSets{"cache.sampled_share", "Cache sets simulated", Unit::Share, Source::Counted,
                                     "A long pass is simulated whole, but on this share of each cache's sets."};
-inline constexpr Metric edgeSpan{"graph.mean_edge_span", "Mean edge span", Unit::Count, Source::Counted,
-                                 "How many rows apart the two ends of an edge lie, in the variant's node order."};
+inline constexpr Metric edgeSpan{
+    "graph.mean_edge_span", "Mean edge span", Unit::Count, Source::Counted,
+    "How far apart the ids of an edge's two nodes lie, in the variant's node order. A small span means good locality."};
 inline constexpr Metric firstLoss{"train.first_loss", "First loss", Unit::Number, Source::Measured,
                                   "The loss on the training part before the first update, with dropout off."};
 inline constexpr Metric finalLoss{"train.final_loss", "Last loss", Unit::Number, Source::Measured,
@@ -105,15 +116,15 @@ inline constexpr Metric testError{
 inline constexpr Metric errorSpread{"train.test_error_spread", "Spread of error", Unit::Number, Source::Measured,
                                     "The standard deviation of the test error over the seeds."};
 inline constexpr Metric epochTime{
-    "train.step_ms", "Step while training", Unit::Milliseconds, Source::Measured,
+    "train.step_ms", "Training step time", Unit::Milliseconds, Source::Measured,
     "The median step over the epochs, without the first, which warms up, and without evaluation."};
 inline constexpr Metric timeToAccuracy{
     "train.time_to_accuracy_ms", "Time to accuracy", Unit::Milliseconds, Source::Measured,
     "The steps until the validation accuracy first reached its target, with the first seed."};
 inline constexpr Metric utilization{
-    "processor.utilization", "Processor use", Unit::Share, Source::Measured,
+    "processor.utilization", "CPU utilization", Unit::Share, Source::Measured,
     "The time that threads ran in one pass, over what they could have. A thread that spins counts as running."};
-inline constexpr Metric livePeak{"memory.live_peak_bytes", "Most live bytes", Unit::Bytes, Source::Measured,
+inline constexpr Metric livePeak{"memory.live_peak_bytes", "Peak live memory", Unit::Bytes, Source::Measured,
                                  "The most that was in use at once, without buffers that are only kept for reuse."};
 inline constexpr Metric kernelTime{"gpu.kernel_ms", "GPU kernel time", Unit::Milliseconds, Source::Measured,
                                    "The sum of all kernels' durations, without copies, waits and annotations."};
@@ -165,42 +176,44 @@ inline constexpr Metric tileCompression{"tiles.compression", "Tile compression",
 inline constexpr Metric tileFill{"tiles.fill", "Tile fill", Unit::Share, Source::Counted,
                                  "The share of those tiles' cells that are not zero."};
 inline constexpr Metric zeroWarps{"tiles.zero_warps", "Zero warps", Unit::Share, Source::Counted,
-                                  "The share of the tiles that warps meet which are all zeros, and can be skipped."};
+                                  "The share of the warps whose tile is all zeros, so that they can be skipped."};
 inline constexpr Metric calls{"operator.calls", "Calls", Unit::Count, Source::Counted, "How often the trace has it."};
 inline constexpr Metric unusedEvents{"trace.unused_events", "Events not used", Unit::Count, Source::Counted,
                                      "Flows, instants, counters and damaged events of the trace."};
 
 inline constexpr Metric lineUse{
-    "cache.line_use", "Line use", Unit::Share, Source::Simulated,
+    "cache.line_use", "Cache line utilization", Unit::Share, Source::Simulated,
     "How much of each line that an aggregation fetches into L1 is used before it leaves; of a run, for its features."};
-inline constexpr Metric countedL1HitRate{"counters.l1.hit_rate", "L1 hits, counter", Unit::Share, Source::Measured,
+inline constexpr Metric countedL1HitRate{"counters.l1.hit_rate", "L1 hit rate (hardware)", Unit::Share,
+                                         Source::Measured,
                                          "The processor's own count. It is over load instructions, and prefetches help "
                                          "it, so it lies above the simulation."};
 inline constexpr Metric countedLastHitRate{
-    "counters.last_level.hit_rate", "Last-level hits, counter", Unit::Share, Source::Measured,
+    "counters.last_level.hit_rate", "LLC hit rate (hardware)", Unit::Share, Source::Measured,
     "The processor's own count of cache references and misses. On AMD it counts L2."};
 inline constexpr Metric instructionsPerCycle{
-    "counters.instructions_per_cycle", "Instructions a cycle", Unit::Number, Source::Measured,
-    "Over all threads, in user space. Threads that wait for memory bring it down."};
+    "counters.instructions_per_cycle", "IPC", Unit::Number, Source::Measured,
+    "Instructions per cycle, over all threads in user space. Threads that wait for memory bring it down."};
 inline constexpr Metric energy{"energy.joules", "Energy", Unit::Joules, Source::Measured,
                                "What the processor packages took for one pass, by RAPL. Other programs count too."};
 
 inline constexpr Metric resultError{
-    "result.relative_error", "Change of output", Unit::Number, Source::Measured,
+    "result.relative_error", "Output error", Unit::Number, Source::Measured,
     "The distance from the output of the same variant without the switches that change results, in relative L2 norm."};
-inline constexpr Metric agreement{"result.agreement", "Same class", Unit::Share, Source::Measured,
+inline constexpr Metric agreement{"result.agreement", "Prediction agreement", Unit::Share, Source::Measured,
                                   "The rows whose best class is the same as without the switches that change results."};
-inline constexpr Metric resultAccuracy{"result.test_accuracy", "Accuracy as loaded", Unit::Share, Source::Measured,
-                                       "On the test part, with the weights that were loaded."};
-inline constexpr Metric featureDensity{"features.density", "Features not zero", Unit::Share, Source::Counted,
-                                       "The share of the features that a sparse product reads."};
+inline constexpr Metric resultAccuracy{"result.test_accuracy", "Accuracy of loaded weights", Unit::Share,
+                                       Source::Measured, "On the test part, with the weights that were loaded."};
+inline constexpr Metric featureDensity{
+    "features.density", "Feature density", Unit::Share, Source::Counted,
+    "The share of the features that are not zero, which are all that a sparse matrix multiplication reads."};
 inline constexpr Metric edgeTiles{"tiling.tiles", "Edge tiles", Unit::Count, Source::Counted,
                                   "The most ranges of sources that an aggregation is cut into."};
 
-inline constexpr Metric sampleTime{"minibatch.sample_ms", "Sample", Unit::Milliseconds, Source::Measured,
+inline constexpr Metric sampleTime{"minibatch.sample_ms", "Sampling", Unit::Milliseconds, Source::Measured,
                                    "Drawing the batches and arranging their edges, in the median pass."};
 inline constexpr Metric gatherTime{
-    "minibatch.gather_ms", "Gather", Unit::Milliseconds, Source::Measured,
+    "minibatch.gather_ms", "Gathering", Unit::Milliseconds, Source::Measured,
     "Collecting the batches' features from memory or the feature cache, and keeping that cache, in the median pass."};
 inline constexpr Metric transferTime{
     "minibatch.transfer_ms", "Transfer", Unit::Milliseconds, Source::Measured,
@@ -208,10 +221,10 @@ inline constexpr Metric transferTime{
 inline constexpr Metric computeTime{"minibatch.compute_ms", "Compute", Unit::Milliseconds, Source::Measured,
                                     "The batches' training steps, in the median pass."};
 inline constexpr Metric batches{"minibatch.batches", "Batches", Unit::Count, Source::Counted, "In one pass."};
-inline constexpr Metric batchNodes{"minibatch.nodes", "Nodes in a batch", Unit::Count, Source::Counted,
+inline constexpr Metric batchNodes{"minibatch.nodes", "Nodes per batch", Unit::Count, Source::Counted,
                                    "The mean, with the sampled neighbours."};
 inline constexpr Metric featureHitRate{
-    "feature_cache.hit_rate", "Feature cache hits", Unit::Share, Source::Counted,
+    "feature_cache.hit_rate", "Feature cache hit rate", Unit::Share, Source::Counted,
     "The rows that the cache held when a batch asked. It starts each pass empty, so every fill is a miss."};
 inline constexpr Metric slowBytes{"feature_cache.miss_bytes", "Bytes from the slow tier", Unit::Bytes, Source::Counted,
                                   "The rows that the feature cache missed in one pass."};
@@ -236,6 +249,7 @@ inline constexpr Metric distributedTime{"distributed.step_ms", "Time if distribu
 /// In the order in which they are shown.
 std::span<const Metric* const> allMetrics();
 std::span<const Metric* const> hitRateMetrics(); ///< by cache level
+std::span<const Metric* const> missMetrics();    ///< likewise
 const Metric* findMetric(std::string_view key);
 
 std::string_view nameOf(Source source);

@@ -301,10 +301,23 @@ struct GpuSample {
     std::int64_t usedBytes = 0;
 };
 
+/// The model that a variant ran in place of the workload's.
+struct OtherModel {
+    std::string name;
+    std::string source;
+    std::map<std::string, double> settings;
+    std::map<std::string, std::string> moduleLines; ///< as in Comparison
+};
+
 struct Run {
     std::int64_t id = 0; ///< given by the workspace
     std::string variant;
-    int slot = 0;           ///< chooses its letter and colour, which stay when the baseline changes
+    int slot = 0;        ///< chooses its letter and colour, which stay when the baseline changes
+    int clonedFrom = -1; ///< the slot of the variant that it was made from
+    std::optional<OtherModel> otherModel;
+    /// Where it was measured, if it only stands beside this comparison's own runs. Such a run is never stored with
+    /// them.
+    std::string pinnedFrom;
     std::string failure;    ///< why it could not run
     std::string divergence; ///< when its training stopped giving finite numbers, if it did
     std::optional<Check> check;
@@ -340,6 +353,7 @@ struct Run {
 
     /// Whether its times stand. They do for one that diverged later, in training.
     bool succeeded() const { return imported || (failure.empty() && check && check->passed); }
+    bool isPinned() const { return !pinnedFrom.empty(); }
     bool isSound() const { return succeeded() && divergence.empty(); }
 };
 
@@ -367,6 +381,8 @@ struct Comparison {
     Workload workload;   ///< with the thread count and every setting of the model filled in
     std::string modelName;
     std::string modelSource;
+    std::map<std::string, std::string>
+        moduleLines; ///< of a PyTorch module: the text at each FILE:LINE of its translation
     bool temporal = false;
     std::map<std::string, std::string> whyNot; ///< by name: the optimizations that this very workload cannot take
     GraphSummary graph;

@@ -311,10 +311,11 @@ GNNSCOPE_JSON_RECORD(ModuleTime, module, calls, forward, backward)
 GNNSCOPE_JSON_RECORD(TracedStep, name, milliseconds, phases, modules)
 GNNSCOPE_JSON_RECORD(TracedCall, name, phase, module, calls, time, shapes)
 GNNSCOPE_JSON_RECORD(TraceFigures, steps, modules, calls)
+GNNSCOPE_JSON_RECORD(OtherModel, name, source, settings, moduleLines)
 GNNSCOPE_JSON_RECORD(Run, id, variant, slot, failure, check, speedup, metrics, samplesMs, passesPerSample,
                      instructionSet, notes, operators, spans, missCurve, adjacency, resources, epochs, imported,
                      rowNames, arrays, reuses, accesses, bands, sampler, policies, tiles, gpuSamples, stream, search,
-                     divergence, onGpu, plans, trace)
+                     divergence, onGpu, plans, trace, clonedFrom, otherModel)
 GNNSCOPE_JSON_RECORD(CacheLevel, bytes, lineBytes, ways, shared)
 GNNSCOPE_JSON_RECORD(Machine, processor, system, cores, memoryBytes, caches, gpu)
 GNNSCOPE_JSON_RECORD(Build, version, compiler, libtorch, highway)
@@ -322,7 +323,7 @@ GNNSCOPE_JSON_RECORD(OtherFlags, timeLimitSeconds, budgetSeconds, allowsLossy, p
 GNNSCOPE_JSON_RECORD(Comparison, id, uuid, created, workload, modelName, modelSource, graph, machine, build,
                      requestedRounds, rounds, stopReason, notes, runs, whatIf, simulatedCaches, partitionings, temporal,
                      whyNot, title, host, origin, roofs, ablation, trials, reuses, point, cutShort, otherFlags,
-                     plannedWork)
+                     plannedWork, moduleLines)
 
 std::string jsonText(const nlohmann::json& json, int indent)
 {

@@ -17,15 +17,16 @@ inline constexpr Metric traversedEdges{
 inline constexpr Metric examinedEdges{
     "bfs.examined_edges", "Edges examined", Unit::Count, Source::Counted,
     "Those that the kernels looked at. A pull stops at a node's first visited source."};
-inline constexpr Metric traversalRate{"bfs.edges_per_second", "Traversed edges a second", Unit::Rate, Source::Measured,
-                                      "The edges traversed over the median time."};
-inline constexpr Metric bestPathTime{
-    "bfs.best_path_ms", "Best possible path", Unit::Milliseconds, Source::Estimated,
-    "For the first source: the sum of the measured levels and switches along the fastest way through them."};
-inline constexpr Metric timeLost{"bfs.time_lost", "Time lost", Unit::Share, Source::Estimated,
-                                 "How much longer the same sum is along the path that was taken."};
+inline constexpr Metric traversalRate{"bfs.edges_per_second", "Traversed edges per second", Unit::Rate,
+                                      Source::Measured, "The edges traversed over the median time."};
+inline constexpr Metric bestPathTime{"bfs.best_path_ms", "Time with the best kernels", Unit::Milliseconds,
+                                     Source::Estimated,
+                                     "How long the first source's search would take with the best kernel on every "
+                                     "level, by the sum of their measured times."};
+inline constexpr Metric timeLost{"bfs.time_lost", "Time lost to kernel choice", Unit::Share, Source::Estimated,
+                                 "How much longer the chosen kernels take than the best ones would."};
 inline constexpr Metric decisionShare{
-    "bfs.decision_share", "Deciding", Unit::Share, Source::Measured,
+    "bfs.decision_share", "Decision overhead", Unit::Share, Source::Measured,
     "The time to choose every level's kernel, over that of the first source's search."};
 inline constexpr Metric movedBytes{"bfs.moved_bytes", "Moved between processors", Unit::Bytes, Source::Counted,
                                    "Frontiers and newly visited nodes at each switch, and the depths at the end."};

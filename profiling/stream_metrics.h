@@ -4,22 +4,24 @@
 
 namespace gnnscope::metric {
 
-inline constexpr Metric eventRate{"temporal.events_per_second", "Events a second", Unit::Rate, Source::Measured,
+inline constexpr Metric eventRate{"temporal.events_per_second", "Events per second", Unit::Rate, Source::Measured,
                                   "The events of a pass over its median time."};
-inline constexpr Metric medianLatency{"temporal.batch_p50_ms", "Batch, median", Unit::Milliseconds, Source::Measured,
+inline constexpr Metric medianLatency{"temporal.batch_p50_ms", "Median batch latency", Unit::Milliseconds,
+                                      Source::Measured,
                                       "From a batch's sampling to its last write, over all batches of the rounds."};
-inline constexpr Metric tailLatency{"temporal.batch_p99_ms", "Batch, 99th percentile", Unit::Milliseconds,
+inline constexpr Metric tailLatency{"temporal.batch_p99_ms", "99th percentile latency", Unit::Milliseconds,
                                     Source::Measured, "99 in 100 of the rounds' batches took no longer than this."};
 inline constexpr Metric passEvents{"temporal.events", "Events in a pass", Unit::Count, Source::Counted,
                                    "All that were taken, or in training their first 70%."};
 inline constexpr Metric repeatedPairs{
-    "temporal.duplicate_share", "Repeated pairs", Unit::Share, Source::Counted,
+    "temporal.duplicate_share", "Duplicate pairs", Unit::Share, Source::Counted,
     "The (node, time) pairs that a layer was asked for again within a batch, of all that the layers were asked for."};
-inline constexpr Metric memoHitRate{"temporal.memo.hit_rate", "Memo hits", Unit::Share, Source::Counted,
+inline constexpr Metric memoHitRate{"temporal.memo.hit_rate", "Memoization hit rate", Unit::Share, Source::Counted,
                                     "The pairs that an earlier batch of the pass had worked out, of those looked up."};
-inline constexpr Metric memoEntries{"temporal.memo.entries", "Memo entries", Unit::Count, Source::Counted,
+inline constexpr Metric memoEntries{"temporal.memo.entries", "Memoized embeddings", Unit::Count, Source::Counted,
                                     "In all layers' tables, at the end of a pass."};
-inline constexpr Metric tableHitRate{"temporal.time_table.hit_rate", "Ages in the table", Unit::Share, Source::Counted,
+inline constexpr Metric tableHitRate{"temporal.time_table.hit_rate", "Time table hit rate", Unit::Share,
+                                     Source::Counted,
                                      "The edges whose age is a whole number within the time table's range."};
 inline constexpr Metric linkPrecision{
     "temporal.average_precision", "Average precision", Unit::Share, Source::Measured,

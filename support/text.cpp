@@ -86,6 +86,38 @@ Assignment parseAssignment(std::string_view text)
     return assignment;
 }
 
+std::string shortened(std::string_view text, std::size_t characters)
+{
+    std::vector<std::size_t> starts;
+    for (std::size_t index = 0; index < text.size() && starts.size() <= characters; ++index) {
+        if ((text[index] & 0xc0) != 0x80) {
+            starts.push_back(index);
+        }
+    }
+    if (starts.size() <= characters) {
+        return std::string(text);
+    }
+    const auto isDigit = [&](std::size_t index) {
+        return index < text.size() && text[index] >= '0' && text[index] <= '9';
+    };
+    // A number takes in its separators, and a multiple or a sign that follows it, as in 36.7k or 41%.
+    const auto continuesNumber = [&](std::size_t index) {
+        const std::string_view rest = text.substr(index);
+        const bool separates = (rest.front() == '.' || rest.front() == ',') && isDigit(index + 1);
+        const bool followsSeparator =
+            index > 1 && (text[index - 1] == '.' || text[index - 1] == ',') && isDigit(index - 2);
+        if (isDigit(index)) {
+            return isDigit(index - 1) || followsSeparator;
+        }
+        return isDigit(index - 1) && (separates || rest.find_first_of("kMG%") == 0 || rest.starts_with("×"));
+    };
+    std::size_t end = characters > 0 ? starts[characters - 1] : 0;
+    while (end > 0 && continuesNumber(end)) {
+        --end;
+    }
+    return std::string(text.substr(0, end)) + "…";
+}
+
 std::string inQuotes(std::string_view text)
 {
     constexpr std::size_t longest = 60;

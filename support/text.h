@@ -39,6 +39,9 @@ Assignment parseAssignment(std::string_view text);
 /// The user's text in quotes, for a message: cut if long, and without control characters.
 std::string inQuotes(std::string_view text);
 
+/// At most that many characters of UTF-8 text, the last an ellipsis if any are left out. It never cuts inside a number.
+std::string shortened(std::string_view text, std::size_t characters);
+
 /// "unknown KIND 'NAME'", with the nearest known name if one is near, or else all of them.
 std::string unknownName(std::string_view kind, std::string_view name, const std::vector<std::string>& known);
 

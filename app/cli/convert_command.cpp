@@ -33,7 +33,7 @@ int convertCommand(const Options& options)
     const Problem& problem = workbench.problem();
     requireTranslation(problem);
 
-    const std::string& text = workbench.modelFile().text;
+    const std::string& text = workbench.model().file().text;
     if (!options.outputFile.empty()) {
         writeFileWhole(options.outputFile, text);
     }
@@ -41,10 +41,10 @@ int convertCommand(const Options& options)
         writeFileWhole(options.weightsOutput, safetensorsBytes(problem.model, problem.weights));
     }
     if (options.json) {
-        printJson({{"file", options.outputFile}, {"model", text}, {"notes", workbench.notes()}});
+        printJson({{"file", options.outputFile}, {"model", text}, {"notes", workbench.model().notes()}});
         return 0;
     }
-    for (const std::string& note : workbench.notes()) {
+    for (const std::string& note : workbench.model().notes()) {
         std::cerr << printable(note) << '\n';
     }
     options.outputFile.empty() ? static_cast<void>(std::cout << text) : announce(options.outputFile);

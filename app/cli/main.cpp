@@ -61,11 +61,12 @@ int parseAndRun(int argc, char** argv)
     if (workload.epochs > 0 && app.get_subcommands().front()->count("--task") == 0) {
         workload.task = "train";
     }
-    if (const std::optional<ModuleName> module = moduleNamed(workload.model)) {
-        workload.model = absoluteModuleName(*module);
+    workload.model = absoluteModel(workload.model);
+    options.request.renameVariantModels(absoluteModel);
+    // To name a module on the command line is to allow it.
+    if (std::ranges::any_of(options.request.models(),
+                            [](const std::string& model) { return moduleNamed(model).has_value(); })) {
         options.request.allowsPython = true;
-    } else if (std::ranges::count(builtInModels(), workload.model, &ModelFile::name) == 0) {
-        workload.model = absoluteIfFile(workload.model);
     }
     interruption::watch(app.got_subcommand("worker"));
     if (app.get_subcommands().empty()) {

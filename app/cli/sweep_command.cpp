@@ -45,10 +45,11 @@ public:
             point.place.sweep += options.slurm ? "-slurm" : (options.host.name.empty() ? "" : "-" + options.host.name);
             point.request.pythons = options.request.pythons;
             point.request.allowsPython = options.request.allowsPython;
-            if (const std::string& model = point.request.workload.model;
-                runsUsersPython(model) && !point.request.allowsPython) {
-                throw InputError(std::format(
-                    "the experiment runs the Python code of {}. If you trust it, add --allow-python", model));
+            for (const std::string& model : point.request.models()) {
+                if (runsUsersPython(model) && !point.request.allowsPython) {
+                    throw InputError(std::format(
+                        "the experiment runs the Python code of {}. If you trust it, add --allow-python", model));
+                }
             }
         }
         for (const Comparison& stored : options.afresh ? std::vector<Comparison>() : results()) {
@@ -73,7 +74,8 @@ public:
                     line.show(
                         {std::format("Point {} of {}: {}", point.place.index + 1, m_points.size(), news.progress.stage),
                          (static_cast<double>(m_done.size()) + news.progress.share) /
-                             static_cast<double>(m_points.size())});
+                             static_cast<double>(m_points.size()),
+                         false, news.progress.secondsLeft, news.progress.losses});
                 }
             };
             store(point, [&] { return link.run(point.request, onNews, interruption::cancellation()); });

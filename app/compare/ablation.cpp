@@ -33,22 +33,25 @@ Duel duel(Workbench& workbench, const Request& request, const Variant& first, co
 
 std::vector<AblationStep> ablate(Workbench& workbench, const Request& request, const Listener& listener)
 {
-    const Variant whole(request.variants.back().text);
-    std::vector<const Optimization*> parts = workbench.optimizationsFor(whole.backend());
+    const Variant whole = Variant(request.variants.back().text).withLabel("");
+    std::vector<const Optimization*> parts = workbench.optimizationsFor(whole);
     std::erase_if(parts, [&](const Optimization* part) { return whole.value(*part) == switchedOff; });
     if (parts.empty()) {
         throw InputError(std::format("{} has no optimization that could be switched off", whole.text()));
     }
-    Variant sofar = whole.backend().name == "cpu" ? Variant("cpu-plain") : whole;
+    Variant sofar = whole.backend().name == "cpu" ? Variant("cpu-plain").withModelOf(whole) : whole;
     std::ranges::for_each(parts, [&](const Optimization* part) { sofar.set(*part, switchedOff); });
     const auto count = static_cast<double>(parts.size());
     const double seconds = request.timeLimitSeconds / count;
 
+    const Stopwatch clock;
+    const auto report = [&](std::string stage, double done) {
+        listener.onProgress({.stage = std::move(stage), .share = done, .secondsLeft = secondsLeft(clock, done)});
+    };
     std::vector<AblationStep> steps{{.variant = sofar.text()}};
     try {
         for (const Optimization* part : parts) {
-            listener.onProgress(
-                {std::format("Adding {}", part->name), static_cast<double>(steps.size() - 1) / count / 2});
+            report(std::format("Ablation: adding {}", part->name), static_cast<double>(steps.size() - 1) / count / 2);
             const Variant before = sofar;
             sofar.set(*part, whole.value(*part));
             const Duel result = duel(workbench, request, before, sofar, seconds);
@@ -56,8 +59,8 @@ std::vector<AblationStep> ablate(Workbench& workbench, const Request& request, c
         }
         steps.back().variant = whole.text();
         for (std::size_t index = 0; index < parts.size(); ++index) {
-            listener.onProgress(
-                {std::format("Removing {}", parts[index]->name), (1 + (static_cast<double>(index) / count)) / 2});
+            report(std::format("Ablation: removing {}", parts[index]->name),
+                   (1 + (static_cast<double>(index) / count)) / 2);
             Variant without = whole;
             without.set(*parts[index], switchedOff);
             steps[index + 1].removed = duel(workbench, request, without, whole, seconds).speedup;

@@ -31,6 +31,9 @@ void noteCounts(const CacheCounts& counts, const CacheSimulator& simulator, int 
                 Readings& readings)
 {
     noteHitRates(counts, simulator.levelCount(), readings);
+    for (std::size_t level = 0; level < simulator.levelCount(); ++level) {
+        readings.set(*missMetrics()[level], static_cast<double>(counts.reached.at(level + 1) * oneIn));
+    }
     if (wholePass) {
         readings.set(metric::memoryTraffic,
                      static_cast<double>(counts.reached[simulator.levelCount()] * simulator.lineBytes() * oneIn));

@@ -99,8 +99,7 @@ public:
             simulateCaches();
             Comparison& comparison = measured.emplace(assemble());
             judgeReordering(comparison.runs);
-            comparison.plannedWork =
-                plannedWorkAround(m_workbench.problem(), parseVariants(), m_workbench.cancellation());
+            countPlannedWork(comparison);
             if (m_request.whatIf.parts > 0) {
                 distribute(comparison);
             }
@@ -119,10 +118,11 @@ public:
     }
 
 private:
-    void report(std::string stage, double from, double to, double done) const
+    void report(std::string stage, double from, double to, double done, double left = 0) const
     {
         m_workbench.cancellation().throwIfRequested();
-        m_listener.onProgress({.stage = std::move(stage), .share = std::lerp(from, to, std::min(done, 1.0))});
+        m_listener.onProgress(
+            {.stage = std::move(stage), .share = std::lerp(from, to, std::min(done, 1.0)), .secondsLeft = left});
     }
 
     std::vector<Variant> parseVariants() const
@@ -133,6 +133,40 @@ private:
             requireDevice(variants.back());
         }
         return variants;
+    }
+
+    const Problem& problemOf(const Variant& variant) const { return m_workbench.modelOf(variant).problem(); }
+
+    void countPlannedWork(Comparison& comparison) const
+    {
+        std::vector<Variant> left;
+        std::ranges::transform(parseVariants(), std::back_inserter(left),
+                               [](const Variant& variant) { return variant.withLabel(""); });
+        while (!left.empty()) {
+            const ModelChange change = left.front().modelChange();
+            const auto ofModel = std::ranges::stable_partition(
+                left, [&](const Variant& variant) { return variant.modelChange() != change; });
+            std::ranges::move(plannedWorkAround(problemOf(ofModel.front()), ofModel, m_workbench.cancellation()),
+                              std::back_inserter(comparison.plannedWork));
+            left.erase(ofModel.begin(), ofModel.end());
+        }
+    }
+
+    void describeOtherModel(Run& run) const
+    {
+        const LoadedModel& loaded = m_workbench.modelOf(Variant(run.variant));
+        if (&loaded == &m_workbench.model()) {
+            return;
+        }
+        const Model& model = loaded.problem().model;
+        run.otherModel = {model.name, loaded.file().text, model.settings, loaded.moduleLines()};
+        std::ranges::copy_if(loaded.notes(), std::back_inserter(run.notes), [this](const std::string& note) {
+            return std::ranges::count(m_outline.notes, note) == 0;
+        });
+        if (!m_request.workload.weightsFile.empty()) {
+            run.notes.emplace_back(
+                "It has seeded weights, since the loaded ones are those of the workload's own model.");
+        }
     }
 
     void load()
@@ -164,10 +198,10 @@ private:
     /// One that does not fit beside others fails alone, and says why.
     void requireRoomForOne(const std::vector<Variant>& variants) const
     {
-        const auto bytes = [&](const Variant& variant) { return estimatedBytes(m_workbench.problem(), variant); };
+        const auto bytes = [&](const Variant& variant) { return estimatedBytes(problemOf(variant), variant); };
         const Variant& smallest = *std::ranges::min_element(variants, {}, bytes);
         requireMemory(std::format("{} on {}", smallest.text(), m_outline.graph.title), bytes(smallest),
-                      memoryRemedy(m_workbench.problem(), smallest));
+                      memoryRemedy(problemOf(smallest), smallest));
     }
 
     void describeWorkload()
@@ -176,8 +210,9 @@ private:
         m_outline = newComparison();
         m_outline.workload = m_request.workload;
         m_outline.modelName = problem.model.name;
-        m_outline.modelSource = m_workbench.modelFile().text;
-        m_outline.workload.model = m_workbench.modelFile().name;
+        m_outline.modelSource = m_workbench.model().file().text;
+        m_outline.moduleLines = m_workbench.model().moduleLines();
+        m_outline.workload.model = m_workbench.model().file().name;
         m_outline.temporal = problem.stream != nullptr;
         m_outline.whyNot = whyNotOn(problem);
         m_outline.graph = m_workbench.summaryOfProblem();
@@ -187,7 +222,7 @@ private:
         m_outline.simulatedCaches =
             m_request.whatIf.caches.empty() ? thisMachine().caches : parseCaches(m_request.whatIf.caches);
         m_outline.requestedRounds = m_request.rounds;
-        m_outline.notes = m_workbench.notes();
+        m_outline.notes = m_workbench.model().notes();
         m_outline.otherFlags.pythons = m_request.pythons;
         if (m_request.timeLimitSeconds != Request().timeLimitSeconds) {
             m_outline.otherFlags.timeLimitSeconds = m_request.timeLimitSeconds;
@@ -267,9 +302,10 @@ private:
             }
             if (sinceNews.milliseconds() >= newsEveryMs) {
                 const double rounds = m_rounds.count();
-                report(std::format("Timing, round {}", m_rounds.count() + 1), preparedShare, timedShare,
-                       m_request.rounds > 0 ? rounds / m_request.rounds
-                                            : std::min(timeShare, rounds / fewestSamplesForInterval));
+                const double done = m_request.rounds > 0 ? rounds / m_request.rounds
+                                                         : std::min(timeShare, rounds / fewestSamplesForInterval);
+                report(std::format("Timing, round {}", m_rounds.count() + 1), preparedShare, timedShare, done,
+                       secondsLeft(elapsed, done));
                 m_listener.onPartial(assemble());
                 sinceNews = {};
             }
@@ -295,7 +331,12 @@ private:
         std::ranges::for_each(m_running, &Contestant::recordResources);
         std::ranges::for_each(m_running, &Contestant::readCounters);
         if (!m_request.workload.weightsFile.empty() && isOneOf(m_outline.kind(), "infer train minibatch")) {
-            std::ranges::for_each(m_running, &Contestant::scoreLoadedWeights);
+            for (std::size_t index = 0; index < m_choices.size(); ++index) {
+                const bool hasThem = &problemOf(Variant(m_choices[index].text)) == &m_workbench.problem();
+                if (hasThem && m_contestants[index]->record().failure.empty()) {
+                    m_contestants[index]->scoreLoadedWeights();
+                }
+            }
         }
         m_listener.onPartial(assemble());
     }
@@ -322,7 +363,7 @@ private:
             *std::ranges::find(comparison.partitionings, whatIf.partition, &Partitioning::method);
         for (Run& run : comparison.runs) {
             if (run.succeeded()) {
-                noteDistribution(m_workbench.problem(), whatIf, chosen, run);
+                noteDistribution(problemOf(Variant(run.variant)), whatIf, chosen, run);
             }
         }
     }
@@ -338,6 +379,8 @@ private:
                 comparison.runs.emplace_back(index < m_contestants.size() ? m_contestants[index]->record() : Run());
             run.variant = m_choices[index].text;
             run.slot = m_choices[index].slot;
+            run.clonedFrom = m_choices[index].clonedFrom;
+            describeOtherModel(run);
             if (run.check && isOneOf(comparison.kind(), "infer train")) {
                 run.metrics.set(metric::featureDensity, m_workbench.problem().featureDensity);
             }

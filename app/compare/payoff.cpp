@@ -35,18 +35,24 @@ void judgeReordering(std::vector<Run>& runs)
 {
     const Optimization& reorder = findOptimization("reorder");
     for (Run& run : runs) {
-        Variant unordered(run.variant);
+        Variant unordered = Variant(run.variant).withLabel("");
         if (!run.succeeded() || unordered.value(reorder) == switchedOff) {
             continue;
         }
         unordered.set(reorder, switchedOff);
         const auto twin = std::ranges::find_if(runs, [&](const Run& other) {
-            return other.succeeded() && Variant(other.variant).text() == unordered.text();
+            return other.succeeded() && Variant(other.variant).withLabel("").text() == unordered.text();
         });
         if (twin == runs.end()) {
             continue;
         }
-        if (const std::optional<double> repaid = runsToRepay(*twin, run)) {
+        const std::optional<double> repaid = runsToRepay(*twin, run);
+        if (repaid && twin != runs.begin()) {
+            // A second count beside the one against the baseline would only confuse.
+            run.notes.push_back(std::format("Reordering makes it faster than {}. Make that the baseline to see when "
+                                            "the reordering alone breaks even.",
+                                            twin->variant));
+        } else if (repaid) {
             run.notes.push_back(std::format("Against the file's order, reordering pays off after an estimated {}.",
                                             formatCount(std::llround(*repaid), "run")));
         } else if (pairedSpeedup(twin->samplesMs, run.samplesMs).verdict == Verdict::Inconclusive) {

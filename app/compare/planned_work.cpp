@@ -14,8 +14,7 @@ std::vector<PlannedWork> plannedWorkOfClusters(Problem problem, std::span<const 
     problem.batching.reset();
     std::vector<PlannedWork> all;
     for (Variant variant : variants) {
-        if (variant.backend().implementation == Implementation::OwnKernels && !variant.backend().onGpu &&
-            variant.value(sampler) == switchedOff) {
+        if (variant.backend().isOwnCpu() && variant.value(sampler) == switchedOff) {
             all.push_back(plannedWorkOf(problem, variant));
             variant.set(sampler, "cluster");
             all.back().variant = variant.text();
@@ -45,15 +44,14 @@ std::vector<PlannedWork> plannedWorkAround(const Problem& problem, std::span<con
     for (const Variant& variant : variants) {
         const Backend& backend = variant.backend();
         if (backend.implementation != Implementation::OwnKernels) {
-            add(Variant("cpu"));
+            add(Variant("cpu").withModelOf(variant));
         }
         if (problem.stream || backend.isFramework() || backend.onGpu) {
             continue;
         }
         add(variant);
-        for (const std::string_view name :
-             {"hoist", "fuse-edges", "fuse-nodes", "fuse-attention", "recompute", "fuse"}) {
-            if (const Optimization& pass = findOptimization(name); pass.whyNot(backend).empty()) {
+        for (const Optimization& pass : allOptimizations()) {
+            if (pass.rewritesPlan && pass.whyNot(backend).empty()) {
                 Variant with = variant;
                 with.set(pass, "on");
                 add(with);

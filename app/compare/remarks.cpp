@@ -27,9 +27,7 @@ std::vector<FlagUse> flagUses(const Request& request, const Problem& problem, co
     const auto anyVariant = [&](const auto& test) { return std::ranges::any_of(variants, test); };
     const bool anyFramework = anyVariant([](const Variant& each) { return each.backend().isFramework(); });
     const bool anyTiles = anyVariant([](const Variant& each) { return each.tuning().tiling.leastFill.has_value(); });
-    const bool anySimulated = anyVariant([](const Variant& each) {
-        return each.backend().implementation == Implementation::OwnKernels && !each.backend().onGpu;
-    });
+    const bool anySimulated = anyVariant([](const Variant& each) { return each.backend().isOwnCpu(); });
     constexpr std::string_view ofModels = "a model, and a search runs none";
     return {
         {"--model", false, hasModel, ofModels},
@@ -102,7 +100,8 @@ void noteUnlikeFigures(const Problem& problem, const std::vector<Variant>& varia
         return;
     }
     const auto sparse = std::ranges::find_if(variants, [&](const Variant& variant) {
-        return std::ranges::any_of(makePlan(problem, variant).steps, &Step::sparseInput);
+        return variant.modelChange().empty() &&
+               std::ranges::any_of(makePlan(problem, variant).steps, &Step::sparseInput);
     });
     if (sparse != variants.end()) {
         notes.push_back(std::format("Only {} of the features are not zero. {} stores only those, which {} cannot, so "

@@ -20,11 +20,12 @@ Comparison findFastest(Workbench& workbench, Request request, const Listener& li
         outline.trials = trials;
         listener.onPartial(outline);
     };
-    const TuningResult result = tune(workbench, request, Variant(request.variants.back().text), listener, onTrials);
+    const TuningResult result =
+        tune(workbench, request, Variant(request.variants.back().text).withLabel(""), listener, onTrials);
     if (std::ranges::none_of(request.variants, [&](const VariantChoice& choice) {
-            return Variant(choice.text).text() == result.winner.text();
+            return Variant(choice.text).withLabel("").text() == result.winner.text();
         })) {
-        request.addVariant(result.winner.text());
+        request.addVariant(result.winner.text(), request.variants.back().slot);
     }
     return compare(workbench, request, listener, {.trials = result.trials});
 }

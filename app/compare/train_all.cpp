@@ -41,21 +41,20 @@ private:
     /// Each training gets a program of its own, so that its dropout does not depend on how many rounds there were.
     void trainOnce(const Run& run, std::vector<Training>& trainings)
     {
-        // If a worker has to be killed, its last news is all that is left of it.
-        constexpr double curvesEveryMs = 5000;
+        // The window draws the curves as they grow. If a worker has to be killed, they are all that is left of it.
+        constexpr double curvesEveryMs = 2000;
         const Cancellation& cancellation = m_workbench.cancellation();
         const int seed = static_cast<int>(trainings.size());
         Training& training = trainings.emplace_back();
-        const Problem problem = m_workbench.problemFor(m_workload.seed + seed);
+        const Problem problem = m_workbench.modelOf(Variant(run.variant)).problemFor(m_workload.seed + seed);
         const Prepared prepared = prepareAnywhere(problem, Variant(run.variant), m_request.pythons, cancellation);
         prepared.program->runPass({.cancellation = &cancellation});
         prepared.program->rewind();
+        const Stopwatch sinceStart;
         Stopwatch sinceNews;
         const auto onEpoch = [&](int epoch) {
             if (epoch == 0 || sinceNews.milliseconds() >= newsEveryMs) {
-                m_listener.onProgress(
-                    {std::format("Training {}, seed {} of {}", run.variant, seed + 1, m_workload.seeds),
-                     (seed + (1.0 * epoch / m_workload.epochs)) / m_workload.seeds});
+                m_listener.onProgress(progressOf(run, seed, training, sinceStart));
                 sinceNews = {};
             }
             if (epoch > 0 && m_sinceCurves.milliseconds() >= curvesEveryMs) {
@@ -66,6 +65,36 @@ private:
             }
         };
         train(*prepared.program, problem, m_workload.epochs, cancellation, onEpoch, training);
+    }
+
+    /// The seeds and variants to come are taken to be slower than their timed steps by as much as this one is.
+    Progress progressOf(const Run& run, int seed, const Training& training, const Stopwatch& sinceStart) const
+    {
+        constexpr std::size_t mostLosses = 60;
+        const auto stepMs = [](const Run& each) {
+            return each.succeeded() ? each.metrics.value(metric::medianTime).value_or(0) : 0;
+        };
+        const std::size_t epochs = training.epochs.size();
+        const double doneOfSeed = static_cast<double>(epochs) / m_workload.epochs;
+        double doneMs = stepMs(run) * (seed + doneOfSeed);
+        double allMs = 0;
+        for (const Run& each : m_comparison.runs) {
+            doneMs += &each < &run ? stepMs(each) * m_workload.seeds : 0;
+            allMs += stepMs(each) * m_workload.seeds;
+        }
+        const double recentMs = stepMs(run) * doneOfSeed;
+        Progress progress{
+            .stage = std::format("Training {}, {}epoch {} of {}", run.variant,
+                                 m_workload.seeds > 1 ? std::format("seed {} of {}, ", seed + 1, m_workload.seeds) : "",
+                                 epochs + 1, m_workload.epochs),
+            .share = allMs > 0 ? doneMs / allMs : 0,
+            .secondsLeft = recentMs > 0 ? secondsLeft(sinceStart, recentMs / (recentMs + allMs - doneMs)) : 0};
+        const std::size_t count = std::min(epochs, mostLosses);
+        for (std::size_t point = 0; point < count; ++point) {
+            progress.losses.push_back(
+                training.epochs[count > 1 ? point * (epochs - 1) / (count - 1) : 0].loss.value_or(0));
+        }
+        return progress;
     }
 
     /// A seed that was cut short counts only if it is the first, or it would pull the mean down.
@@ -103,7 +132,7 @@ private:
             return;
         }
         m_workbench.trainedWeights = trainings.front().weights;
-        summariseTrainings(trainings, m_workbench.problem(), run);
+        summariseTrainings(trainings, m_workbench.modelOf(Variant(run.variant)).problem(), run);
         if (trainings.back().diverged) {
             noteDivergence(trainings, run);
         }

@@ -94,7 +94,7 @@ private:
     std::vector<Move> movesFrom(const Variant& start) const
     {
         std::vector<std::pair<int, Move>> ranked;
-        for (const Optimization* optimization : m_workbench.optimizationsFor(start.backend())) {
+        for (const Optimization* optimization : m_workbench.optimizationsFor(start)) {
             if (!optimization->tunable ||
                 (optimization->changesResultsOn(start.backend()) && !m_request.tuning.allowsLossy)) {
                 continue;
@@ -129,7 +129,7 @@ private:
     Entrant enter(const Variant& variant) const
     {
         constexpr double shortestSampleMs = 3;
-        const Problem& problem = m_workbench.problem();
+        const Problem& problem = m_workbench.modelOf(variant).problem();
         requireMemory(variant.text(), estimatedBytes(problem, variant));
         Entrant entrant{variant, prepareAnywhere(problem, variant, m_request.pythons, m_workbench.cancellation())};
         Run described;
@@ -165,7 +165,9 @@ private:
             m_onTrials(m_trials);
             m_sinceNews = {};
         }
-        m_listener.onProgress({"Trying " + variant.text(), 1 - (leftMs() / 1e3 / m_request.tuning.seconds)});
+        m_listener.onProgress({.stage = "Trying " + variant.text(),
+                               .share = 1 - (leftMs() / 1e3 / m_request.tuning.seconds),
+                               .secondsLeft = leftMs() / 1e3});
         TuningTrial& trial = m_trials.emplace_back(TuningTrial{.variant = variant.text()});
         try {
             Entrant entrant = enter(variant);
@@ -221,12 +223,13 @@ private:
 
     double errorOf(Entrant& entrant)
     {
+        const Problem& problem = m_workbench.modelOf(entrant.variant).problem();
         const auto outputOf = [&](Program& program) {
             program.rewind();
-            return FloatTable{outputWidthOf(m_workbench.problem()), program.predict(m_workbench.cancellation())};
+            return FloatTable{outputWidthOf(problem), program.predict(m_workbench.cancellation())};
         };
         if (m_exact.values.empty()) {
-            m_exact = outputOf(*prepareProgram(m_workbench.problem(), entrant.variant.exact()));
+            m_exact = outputOf(*prepareProgram(problem, entrant.variant.exact()));
         }
         Run run;
         noteChangeOfResult(outputOf(*entrant.prepared.program), m_exact, run);

@@ -2,10 +2,8 @@
 
 #include "app/compare/distribution.h"
 #include "engine/formats/open_graph.h"
-#include "engine/frameworks/user_module.h"
 #include "engine/graph/completion.h"
 #include "engine/graph/summary.h"
-#include "engine/weights/weights_file.h"
 #include "engine/workloads/program.h"
 #include "support/errors.h"
 #include "support/files.h"
@@ -42,18 +40,39 @@ int threadsOf(const Workload& workload)
     return workload.threads > 0 ? workload.threads : thisMachine().cores;
 }
 
-void requireRunnable(const ModuleName& module, const Request& request)
+LoadedModel::Origin originOf(Workload workload, const Pythons& pythons)
 {
-    if (module.isExample()) {
+    // Training to the end builds on the prepared variants, and changes nothing of them.
+    workload.epochs = 0;
+    workload.seeds = 1;
+    workload.targetAccuracy = 0;
+    workload.threads = threadsOf(workload);
+    if (const std::optional<ModuleName> module = moduleNamed(workload.model)) {
+        return {workload,
+                {.name = workload.model},
+                {{"pyg", pythonFor("pyg", pythons)}},
+                stampOf({workload.weightsFile, module->file})};
+    }
+    return {workload, openModel(workload.model), {}, stampOf({workload.weightsFile})};
+}
+
+void requireLoadable(const std::string& model, const Request& request)
+{
+    const std::optional<ModuleName> module = moduleNamed(model);
+    if (!module) {
+        settingsOf(openModel(model));
+        return;
+    }
+    if (module->isExample()) {
         return;
     }
     if (!request.allowsPython) {
         throw InputError(std::format(
             "{} is Python code, which runs only when you name it with --model, or allow it with --allow-python",
-            module.text()));
+            model));
     }
     constexpr std::uintmax_t largestFile = 16 << 20;
-    readSmallFile(module.file, largestFile);
+    readSmallFile(module->file, largestFile);
 }
 
 } // namespace
@@ -65,12 +84,22 @@ void Workbench::read(const Workload& workload, const OnProgress& onProgress, con
         stampOf(m_dataset->files) == m_graphStamp) {
         return;
     }
-    dropProblem();
+    dropModels();
     m_dataset.reset();
     m_samples.clear();
+    std::string lastStage;
+    Stopwatch sinceStage;
     const ReadListener listener{
-        .onProgress = [&](const std::string& stage,
-                          double share) { onProgress({.stage = stage, .share = share, .readingGraph = true}); },
+        .onProgress =
+            [&](const std::string& stage, double share) {
+                if (std::exchange(lastStage, stage) != stage) {
+                    sinceStage = {};
+                }
+                onProgress({.stage = stage,
+                            .share = share,
+                            .readingGraph = true,
+                            .secondsLeft = secondsLeft(sinceStage, share)});
+            },
         .onSample = [&](const TableSample& sample) { onSample(m_samples[sample.of] = sample); }};
     listener.onProgress("Reading the graph", 0);
     Dataset dataset = openGraph(workload.graph, workload.seed, listener, threads);
@@ -85,46 +114,94 @@ void Workbench::read(const Workload& workload, const OnProgress& onProgress, con
 
 void Workbench::load(const Request& request, const OnProgress& onProgress)
 {
-    const Workload& workload = request.workload;
-    // Faults in these show before a long read.
+    Workload workload = request.workload;
     const bool searches = parseTask(workload.task) == Task::Search;
-    const std::optional<ModuleName> module = searches ? std::nullopt : moduleNamed(workload.model);
-    ModelFile modelFile{.name = workload.model};
-    if (module) {
-        requireRunnable(*module, request);
-    } else {
-        modelFile =
-            openModel(workload.model.empty() || moduleNamed(workload.model) ? usualModel(false) : workload.model);
-        settingsOf(modelFile);
+    if (searches && moduleNamed(workload.model)) {
+        workload.model = usualModel(false);
+    }
+    // Faults in these show before a long read.
+    for (const std::string& model : searches ? std::vector{workload.model} : request.models()) {
+        if (!model.empty()) {
+            requireLoadable(model, request);
+        }
     }
     read(workload, onProgress);
     if (workload.model.empty()) {
-        const bool onStream = !m_dataset->events.times.empty() && workload.task != "minibatch" &&
-                              (workload.predict.empty() || workload.predict == "links");
-        modelFile = openModel(usualModel(onStream));
+        workload.model = usualModel(!m_dataset->events.times.empty() && workload.task != "minibatch" &&
+                                    (workload.predict.empty() || workload.predict == "links"));
     }
-    if (!m_completed && workload.task != "bfs") {
+    if (!m_completed && !searches) {
         completeDataset(*m_dataset, workload.graph, workload.seed);
         m_completed = true;
     }
-    // Training to the end builds on the prepared variants, and changes nothing of them.
-    m_workload.epochs = workload.epochs;
-    m_workload.seeds = workload.seeds;
-    m_workload.targetAccuracy = workload.targetAccuracy;
-    const std::string stamp = module ? stampOf({workload.weightsFile, module->file}) + pythonFor("pyg", request.pythons)
-                                     : stampOf({workload.weightsFile});
-    if (!m_problem || workload != m_workload || (!module && modelFile != m_modelFile) || stamp != m_modelStamp) {
-        dropProblem();
-        m_workload = workload;
-        m_modelFile = modelFile;
-        m_modelStamp = stamp;
-        m_modulePythons = request.pythons;
-        if (module) {
-            onProgress({.stage = "Translating the module"});
-        }
-        m_problem = std::make_unique<Problem>(problemFor(workload.seed));
-        m_checker = std::make_unique<Checker>(*m_problem, m_cancellation);
+
+    const LoadedModel::Origin origin = originOf(workload, request.pythons);
+    if (m_models.empty() || model().origin() != origin) {
+        dropModels();
+        m_models = {loadModel(origin, onProgress)};
+        m_changes = {{}};
     }
+    std::vector models{m_models.front()};
+    std::vector<ModelChange> changes{{}};
+    for (const VariantChoice& choice : request.variants) {
+        if (const ModelChange change = Variant(choice.text).modelChange();
+            !searches && std::ranges::count(changes, change) == 0) {
+            try {
+                models.push_back(loadOther(change, request, onProgress));
+            } catch (const InputError& error) {
+                throw InputError(std::format("variant {}: {}", inQuotes(choice.text), error.what()));
+            }
+            changes.push_back(change);
+        }
+    }
+    m_models = std::move(models);
+    m_changes = std::move(changes);
+}
+
+std::shared_ptr<LoadedModel> Workbench::loadModel(LoadedModel::Origin origin, const OnProgress& onProgress) const
+{
+    for (const std::shared_ptr<LoadedModel>& loaded : m_models) {
+        if (loaded->origin() == origin) {
+            return loaded;
+        }
+    }
+    if (moduleNamed(origin.file.name)) {
+        onProgress({.stage = "Translating the module"});
+    }
+    return std::make_shared<LoadedModel>(std::move(origin), m_dataset, m_cancellation);
+}
+
+std::shared_ptr<LoadedModel> Workbench::loadOther(const ModelChange& change, const Request& request,
+                                                  const OnProgress& onProgress) const
+{
+    Workload workload = model().origin().workload;
+    workload.settings = problem().model.settings;
+    if (!change.model.empty() && change.model != workload.model) {
+        // Two models are compared at the same size, as far as they share settings. Only its code knows a module's.
+        workload.model = change.model;
+        const std::vector<ModelSetting> declared =
+            moduleNamed(change.model) ? std::vector<ModelSetting>() : settingsOf(openModel(change.model));
+        std::erase_if(workload.settings, [&](const auto& setting) {
+            return std::ranges::count(declared, setting.first, &ModelSetting::name) == 0;
+        });
+    }
+    for (const auto& [name, value] : change.settings) {
+        workload.settings[name] = value;
+    }
+    if (workload.model == model().origin().workload.model && workload.settings == problem().model.settings) {
+        return m_models.front();
+    }
+    workload.weightsFile.clear();
+    std::shared_ptr<LoadedModel> other = loadModel(originOf(workload, request.pythons), onProgress);
+    if ((other->problem().stream != nullptr) != (problem().stream != nullptr)) {
+        throw InputError("a temporal model and a static one do different work, and cannot be compared");
+    }
+    return other;
+}
+
+const std::shared_ptr<LoadedModel>& Workbench::sharedModelOf(const Variant& variant) const
+{
+    return m_models.at(std::ranges::find(m_changes, variant.modelChange()) - m_changes.begin());
 }
 
 GraphSummary Workbench::summaryOfProblem() const
@@ -132,53 +209,20 @@ GraphSummary Workbench::summaryOfProblem() const
     GraphSummary summary = m_summary;
     std::erase_if(summary.assumptions, [this](const std::string& assumption) {
         const bool ofClasses = assumption == m_completion.classNote;
-        return m_problem->task == Task::Search ? ofClasses || assumption == m_completion.featureNote
-                                               : ofClasses && m_problem->stream;
+        return problem().task == Task::Search ? ofClasses || assumption == m_completion.featureNote
+                                              : ofClasses && problem().stream;
     });
     return summary;
 }
 
-Problem Workbench::problemOfModule(const ModuleName& name, const Workload& workload)
+std::vector<const Optimization*> Workbench::optimizationsFor(const Variant& variant) const
 {
-    TranslatedModule translated = translateModule(name, m_dataset, workload, m_modulePythons, m_cancellation);
-    m_modelFile = std::move(translated.file);
-    m_notes = std::move(translated.notes);
-    std::ranges::copy(translated.problem.model.warnings, std::back_inserter(m_notes));
-    std::ranges::copy(translated.problem.objective.assumptions, std::back_inserter(m_notes));
-    return std::move(translated.problem);
-}
-
-Problem Workbench::problemFor(std::uint64_t seed)
-{
-    if (m_problem && m_problem->module && seed == m_problem->seed) {
-        return *m_problem;
-    }
-    Workload workload = m_workload;
-    workload.seed = seed;
-    workload.threads = threadsOf(workload);
-    if (const std::optional<ModuleName> module = moduleNamed(m_modelFile.name)) {
-        return problemOfModule(*module, workload);
-    }
-    Problem problem = makeProblem(m_dataset, m_modelFile, workload);
-    m_notes = problem.model.warnings;
-    std::ranges::copy(problem.objective.assumptions, std::back_inserter(m_notes));
-    if (problem.stream && problem.stream->unit() > 1) {
-        m_notes.push_back(std::format("The stream is so long that time is counted in units of {:g} of the file's.",
-                                      problem.stream->unit()));
-    }
-    if (!workload.weightsFile.empty() && problem.task != Task::Search) {
-        problem.weights = loadWeights(problem.model, workload.weightsFile, m_notes);
-    }
-    return problem;
-}
-
-std::vector<const Optimization*> Workbench::optimizationsFor(const Backend& backend) const
-{
-    const std::string kind = workKind(m_workload.task, m_problem->stream != nullptr);
-    const std::map<std::string, std::string> invalid = whyNotOn(*m_problem);
+    const std::string kind = workKind(model().origin().workload.task, problem().stream != nullptr);
+    const std::map<std::string, std::string> invalid = whyNotOn(modelOf(variant).problem());
     std::vector<const Optimization*> usable;
     for (const Optimization& each : allOptimizations()) {
-        if (each.whyNot(backend).empty() && each.whyNotFor(kind).empty() && !invalid.contains(std::string(each.name))) {
+        if (each.whyNot(variant.backend()).empty() && each.whyNotFor(kind).empty() &&
+            !invalid.contains(std::string(each.name))) {
             usable.push_back(&each);
         }
     }
@@ -188,7 +232,7 @@ std::vector<const Optimization*> Workbench::optimizationsFor(const Backend& back
 const std::vector<Partitioning>& Workbench::partitionings(int parts)
 {
     if (m_partitionings.first != parts) {
-        m_partitionings = {parts, partitionEveryWay(*m_problem, parts)};
+        m_partitionings = {parts, partitionEveryWay(problem(), parts)};
     }
     return m_partitionings.second;
 }
@@ -196,37 +240,41 @@ const std::vector<Partitioning>& Workbench::partitionings(int parts)
 void Workbench::keepOnly(const std::vector<Variant>& variants, const Pythons& pythons)
 {
     if (std::exchange(m_pythons, pythons) != pythons) {
-        m_contestants.clear();
+        m_entries.clear();
     }
-    auto before = std::exchange(m_contestants, {});
+    std::vector<Entry> before = std::exchange(m_entries, {});
     for (const Variant& variant : variants) {
-        const auto kept = std::ranges::find_if(before, [&](const auto& entry) {
-            return entry.second && entry.second->record().failure.empty() && entry.first.text() == variant.text();
+        Entry& entry = m_entries.emplace_back(variant.withLabel(""), sharedModelOf(variant));
+        const auto kept = std::ranges::find_if(before, [&](const Entry& old) {
+            return old.contestant && old.contestant->record().failure.empty() && old.model == entry.model &&
+                   old.variant.text() == entry.variant.text();
         });
-        m_contestants.emplace_back(variant, kept != before.end() ? std::move(kept->second) : nullptr);
+        if (kept != before.end()) {
+            entry.contestant = std::move(kept->contestant);
+        }
     }
 }
 
 bool Workbench::holdsContestants() const
 {
-    return std::ranges::any_of(m_contestants, [](const auto& entry) { return entry.second != nullptr; });
+    return std::ranges::any_of(m_entries, [](const Entry& entry) { return entry.contestant != nullptr; });
 }
 
 Contestant& Workbench::contestant(std::size_t index, const Contestant::OnStage& onStage)
 {
-    auto& [variant, contestant] = m_contestants.at(index);
+    auto& [variant, loaded, contestant] = m_entries.at(index);
     if (!contestant) {
-        contestant = std::make_unique<Contestant>(*m_problem, variant, m_pythons, *m_checker, m_cancellation, onStage);
+        contestant = std::make_unique<Contestant>(loaded->problem(), variant, m_pythons, loaded->checker(),
+                                                  m_cancellation, onStage);
     }
     return *contestant;
 }
 
-void Workbench::dropProblem()
+void Workbench::dropModels()
 {
-    m_contestants.clear();
-    m_checker.reset();
+    m_entries.clear();
     m_partitionings = {};
-    m_problem.reset();
+    m_models.clear();
 }
 
 } // namespace gnnscope

@@ -17,7 +17,7 @@ const OperatorRecord& forwardOf(const Run& run, const OperatorRecord& op)
 const PlannedWork* planOf(const Subject& subject, const std::string& variant)
 {
     const std::vector<PlannedWork>& plans = subject.comparison.plannedWork;
-    const auto found = std::ranges::find(plans, variant, &PlannedWork::variant);
+    const auto found = std::ranges::find(plans, subject.onSameModel(variant), &PlannedWork::variant);
     return found != plans.end() ? &*found : nullptr;
 }
 

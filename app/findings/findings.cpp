@@ -16,7 +16,7 @@ bool runsAlike(const Variant& one, const Variant& other, std::string_view kind)
     const auto placeOf = [](const Backend& backend) {
         return std::tuple(backend.implementation, backend.onGpu, backend.onBoth);
     };
-    return placeOf(one.backend()) == placeOf(other.backend()) &&
+    return placeOf(one.backend()) == placeOf(other.backend()) && one.modelChange() == other.modelChange() &&
            std::ranges::all_of(allOptimizations(), [&](const Optimization& each) {
                return !each.whyNotFor(kind).empty() || one.value(each) == other.value(each);
            });
@@ -28,7 +28,8 @@ std::optional<Speedup> measuredGain(const Comparison& comparison, const Run& run
 {
     const auto tried = std::ranges::find_if(comparison.runs, [&](const Run& other) {
         const std::optional<Variant> variant = variantOf(other);
-        return variant && other.succeeded() && runsAlike(*variant, Variant(advice.variant), comparison.kind());
+        return variant && other.succeeded() && !other.isPinned() &&
+               runsAlike(*variant, Variant(advice.variant), comparison.kind());
     });
     if (tried == comparison.runs.end() || run.samplesMs.empty() || tried->samplesMs.size() != run.samplesMs.size()) {
         return std::nullopt;
@@ -85,9 +86,11 @@ std::vector<Finding> findingsOf(const Comparison& comparison)
     for (std::size_t index = 0; index < comparison.runs.size(); ++index) {
         const Run& run = comparison.runs[index];
         const Subject subject(comparison, run);
-        for (const Rule& rule : run.succeeded() && subject.totalMs > 0 ? allRules() : std::span<const Rule>()) {
-            if (const std::optional<Advice> advice = rule.consider(subject);
+        for (const Rule& rule :
+             run.succeeded() && !run.isPinned() && subject.totalMs > 0 ? allRules() : std::span<const Rule>()) {
+            if (std::optional<Advice> advice = rule.consider(subject);
                 advice && (!advice->gain || advice->gain->likely >= leastGain)) {
+                advice->variant = subject.onSameModel(advice->variant);
                 findings.push_back({*advice, rule.name, index,
                                     advice->variant.empty() ? std::nullopt : measuredGain(comparison, run, *advice)});
             }

@@ -82,11 +82,12 @@ std::string scriptLines(const Comparison& comparison, const std::string& variant
     if (backend.implementation == Implementation::Pyg) {
         return pygLines(variant->tuning());
     }
-    if (backend.implementation != Implementation::OwnKernels || backend.onGpu) {
+    if (!backend.isOwnCpu()) {
         return "";
     }
     // The text is rebuilt from the declared names and values, so it needs no quoting.
-    return std::format("import gnnscope\n\nmodel = gnnscope.accelerate(model, \"{}\")\n", variant->text());
+    return std::format("import gnnscope\n\nmodel = gnnscope.accelerate(model, \"{}\")\n",
+                       variant->withModel({}).text());
 }
 
 } // namespace gnnscope

@@ -10,7 +10,7 @@ namespace gnnscope {
 
 std::optional<Variant> variantOf(const Run& run)
 try {
-    return run.imported ? std::nullopt : std::optional(Variant(run.variant));
+    return run.imported ? std::nullopt : std::optional(Variant(run.variant).withLabel(""));
 } catch (const InputError&) {
     return std::nullopt;
 }
@@ -66,9 +66,14 @@ std::string_view Subject::setting(std::string_view name) const
     return variant ? variant->value(findOptimization(name)) : switchedOff;
 }
 
+std::string Subject::onSameModel(const std::string& other) const
+{
+    return variant && !other.empty() ? Variant(other).withModelOf(*variant).text() : other;
+}
+
 bool Subject::onOwnCpuKernels() const
 {
-    return variant && variant->backend().implementation == Implementation::OwnKernels && !variant->backend().onGpu;
+    return variant && variant->backend().isOwnCpu();
 }
 
 bool Subject::onCpuLibrary() const

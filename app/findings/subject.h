@@ -8,7 +8,7 @@
 
 namespace gnnscope {
 
-/// Absent for a trace, and for a variant that this version does not know.
+/// Without its label. Absent for a trace, and for a variant that this version does not know.
 std::optional<Variant> variantOf(const Run& run);
 
 /// One run, as the rules look at it.
@@ -34,6 +34,10 @@ public:
     std::string with(std::string_view name, std::string_view value = "on") const;
     /// "off" for a trace.
     std::string_view setting(std::string_view name) const;
+    /// Of the model that this run ran.
+    const std::string& modelSource() const { return run.otherModel ? run.otherModel->source : comparison.modelSource; }
+    /// That variant, with this run's model.
+    std::string onSameModel(const std::string& other) const;
     bool onOwnCpuKernels() const;
     /// libtorch, PyG or DGL.
     bool onCpuLibrary() const;

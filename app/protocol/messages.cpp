@@ -1,18 +1,21 @@
 #include "app/protocol/messages.h"
 
 #include "profiling/records_json.h"
+#include "support/quantities.h"
+
+#include <format>
 
 #include <nlohmann/json.hpp>
 
 namespace gnnscope {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(VariantChoice, text, slot)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(VariantChoice, text, slot, clonedFrom)
 NLOHMANN_JSON_SERIALIZE_ENUM(
     Study, {{Study::None, "none"}, {Study::Calibrate, "calibrate"}, {Study::Ablate, "ablate"}, {Study::Tune, "tune"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TuningLimits, seconds, reuses, allowsLossy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Request, workload, variants, rounds, timeLimitSeconds, pythons,
                                                 allowsPython, whatIf, study, tuning, givenFlags)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, stage, share, readingGraph)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, stage, share, readingGraph, secondsLeft, losses)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Abilities, instructionSets, cores, formats, version)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableSample, rows, headerRows, roles, namedIds, of, roleNames)
 NLOHMANN_JSON_SERIALIZE_ENUM(Reply::Kind, {{Reply::Kind::Error, "error"},
@@ -23,6 +26,16 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Reply::Kind, {{Reply::Kind::Error, "error"},
                                            {Reply::Kind::Sample, "sample"},
                                            {Reply::Kind::Preview, "preview"},
                                            {Reply::Kind::Cancelled, "cancelled"}})
+
+std::string Progress::figuresText() const
+{
+    std::string text;
+    if (secondsLeft >= 1) {
+        const bool inMinutes = secondsLeft >= 100;
+        text = std::format(", about {:.0f} {} left", secondsLeft / (inMinutes ? 60 : 1), inMinutes ? "min" : "s");
+    }
+    return losses.empty() ? text : text + ", loss " + formatSignificant(losses.back());
+}
 
 std::string encode(const Command& command)
 {

@@ -22,6 +22,12 @@ struct Progress {
     std::string stage;
     double share = 0;
     bool readingGraph = false; ///< which cannot be interrupted
+    double secondsLeft = 0;    ///< estimated, for this stage; 0 if that is unknown
+    std::vector<double>
+        losses; ///< of the training that is running, at even distances from its first epoch to its latest
+
+    /// What follows the stage, such as ", about 14 s left, loss 0.931". It may be empty.
+    std::string figuresText() const;
 };
 
 /// What the worker's machine and build can do.

@@ -2,6 +2,7 @@
 
 #include "profiling/records.h"
 
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ inline constexpr int mostHeaderRows = 50;
 struct VariantChoice {
     std::string text;
     int slot = 0;
+    int clonedFrom = -1; ///< the slot of the variant that it was made from
 
     bool operator==(const VariantChoice&) const = default;
 };
@@ -55,7 +57,11 @@ struct Request {
     std::set<std::string> givenFlags; ///< on the command line, so that one which does nothing can be named
 
     /// In the first slot that is free.
-    void addVariant(const std::string& text);
+    void addVariant(const std::string& text, int clonedFrom = -1);
+    /// The workload's, and those that variants name.
+    std::vector<std::string> models() const;
+    /// Replaces each model that a variant names, as when its path is made absolute.
+    void renameVariantModels(const std::function<std::string(const std::string&)>& rename);
 
     bool operator==(const Request&) const = default;
 };
@@ -63,7 +69,7 @@ struct Request {
 /// What a new window runs: quick, and large enough for the order of the nodes to matter.
 Request exampleRequest();
 
-/// The request that gave this comparison.
+/// The request that gave this comparison, to which no pinned run belongs.
 Request requestOf(const Comparison& comparison);
 
 /// For one that ends before its time.
@@ -71,5 +77,7 @@ void markCutShort(Comparison& comparison);
 
 /// An absolute path if the name is a file or folder, so that it holds from any folder. Otherwise the name itself.
 std::string absoluteIfFile(const std::string& name);
+/// Likewise for a built-in model, a `.gnn` file or a PyTorch module.
+std::string absoluteModel(const std::string& name);
 
 } // namespace gnnscope

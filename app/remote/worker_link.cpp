@@ -15,6 +15,17 @@ void restoreNames(const Workload& local, Workload& remote)
     remote.model = local.model.empty() ? remote.model : local.model;
 }
 
+/// A variant may name a model's file, which has another path on the host.
+void restoreVariants(const Request& local, Comparison& comparison)
+{
+    for (Run& run : comparison.runs) {
+        if (const auto given = std::ranges::find(local.variants, run.slot, &VariantChoice::slot);
+            given != local.variants.end()) {
+            run.variant = given->text;
+        }
+    }
+}
+
 } // namespace
 
 Reply WorkerLink::next(const Cancellation* cancellation, Deadline deadline)
@@ -59,6 +70,7 @@ Comparison WorkerLink::awaitResult(int job, const Request& request, const std::f
         }
         if (reply.comparison) {
             restoreNames(request.workload, reply.comparison->workload);
+            restoreVariants(request, *reply.comparison);
             reply.comparison->host = m_host.name;
             if (!m_host.name.empty() && m_host.program != Host().program) {
                 reply.comparison->otherFlags.hostProgram = m_host.program;
@@ -111,6 +123,8 @@ try {
     Request sent = request;
     if (!m_host.name.empty()) {
         sent.workload = m_courier.deliver(request.workload, onStage, cancellation);
+        sent.renameVariantModels(
+            [&](const std::string& model) { return m_courier.deliver({.model = model}, onStage, cancellation).model; });
     }
     m_worker->write(encode(Command{.job = ++m_job, .request = sent}));
     return awaitResult(m_job, request, onNews, &cancellation);

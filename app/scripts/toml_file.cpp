@@ -98,9 +98,8 @@ std::string TomlFile::nameOrPath(const std::string& text) const
     return exists(path, ignored) || text.find('/') != std::string::npos ? path.lexically_normal().string() : text;
 }
 
-std::string TomlFile::model(const toml::node& node) const
+std::string TomlFile::model(const toml::node& node, const std::string& given) const
 {
-    const std::string given = text(node);
     if (std::optional<ModuleName> module = moduleNamed(given)) {
         module->file = module->isExample() ? module->file
                                            : (std::filesystem::absolute(m_name).parent_path() / module->file).string();
@@ -148,7 +147,10 @@ void TomlFile::readRequest(const toml::table& table, Request& request) const
     request.variants.resize(table.contains("variants") ? 0 : request.variants.size());
     for (const toml::node* item : items(table.get("variants"))) {
         std::string given = text(*item);
-        at(*item, [&] { given = Variant(given).text(); });
+        ModelChange change;
+        at(*item, [&] { change = Variant(given).modelChange(); });
+        change.model = change.model.empty() ? "" : model(*item, change.model);
+        at(*item, [&] { given = Variant(given).withModel(change).text(); });
         request.variants.push_back({given, static_cast<int>(request.variants.size())});
     }
 }

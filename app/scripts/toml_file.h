@@ -33,7 +33,9 @@ public:
     /// Absolute if it is a file.
     std::string nameOrPath(const std::string& text) const;
     /// Likewise, of a model that can be read.
-    std::string model(const toml::node& node) const;
+    std::string model(const toml::node& node) const { return model(node, text(node)); }
+    /// Likewise for one that is a part of the node's text.
+    std::string model(const toml::node& node, const std::string& given) const;
 
     static constexpr std::string_view requestKeys = "task settings variants rounds time-limit threads seed features "
                                                     "classes undirected events batch-size fanouts source epochs caches";

@@ -52,7 +52,9 @@ TranslatedModule translateModule(const ModuleName& name, std::shared_ptr<const D
     saveNpz(folder.path() / "graph.npz", *dataset, {}, NpzContent::Everything);
     const nlohmann::json reply = askForTranslation(folder, pythonFor("pyg", pythons), workload.threads, cancellation);
 
-    TranslatedModule result{.file = {.name = name.text(), .text = reply.at("text")}, .notes = reply.at("notes")};
+    TranslatedModule result{.file = {.name = name.text(), .text = reply.at("text")},
+                            .notes = reply.at("notes"),
+                            .lines = reply.at("lines")};
     Workload translated = workload;
     translated.settings.clear();
     result.problem = makeProblem(dataset, result.file, translated);

@@ -18,6 +18,7 @@ struct TranslatedModule {
     ModelFile file;
     Problem problem;
     std::vector<std::string> notes;
+    std::map<std::string, std::string> lines; ///< the module's own text at each FILE:LINE that the translation names
 };
 
 /// Runs the user's code in the Python of the back end `pyg`, translates the module, and checks that against the module.

@@ -15,7 +15,7 @@ constexpr std::size_t mostGraphsKept = 4;
 
 Problem problemOfHosted(Model model, const Variant& variant)
 {
-    if (variant.backend().implementation != Implementation::OwnKernels || variant.backend().onGpu) {
+    if (!variant.backend().isOwnCpu()) {
         throw InputError(
             std::format("the back end {} cannot run inside a script. Choose cpu or cpu-plain", variant.backend().name));
     }

@@ -21,6 +21,8 @@ struct Backend {
     /// Empty if it can run that.
     std::string_view whyNotFor(std::string_view task) const;
 
+    bool isOwnCpu() const { return implementation == Implementation::OwnKernels && !onGpu; }
+
     /// Whether it runs generated code in a Python process of its own.
     bool isFramework() const { return implementation == Implementation::Pyg || implementation == Implementation::Dgl; }
 };

@@ -13,6 +13,7 @@ Optimization optimization::balanceBlocks()
         .whyNotInTorch = loopsAreFixed,
         .tasks = "infer train",
         .whyNotInOtherTasks = tilesTakeLong,
+        .needs = "tiles",
         .apply = [](Tuning& tuning, std::string_view) { tuning.tiling.balancesBlocks = true; },
     };
 }

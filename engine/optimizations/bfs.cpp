@@ -9,7 +9,7 @@ Optimization optimization::bfs()
         .label = "Choose kernels",
         .section = "Search",
         .explanation =
-            "How each level's kernel is chosen. Learned asks a decision tree. Heuristic is the direction rule "
+            "How each level's kernel is chosen. Learned asks the kernel decision tree. Heuristic is the direction rule "
             "of the GAP suite. Pull and Bucket take every level, and so does push when this is off. All but "
             "Pull leave a tiny frontier to one thread.",
         .choices = {{"learned", "Learned"}, {"heuristic", "Heuristic"}, {"pull", "Pull"}, {"bucket", "Bucket"}},

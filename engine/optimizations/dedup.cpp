@@ -6,7 +6,7 @@ Optimization optimization::dedup()
 {
     return {
         .name = "dedup",
-        .label = "Remove repeats",
+        .label = "Deduplicate",
         .section = "Streams",
         .explanation = "Works out each distinct (node, time) pair of a batch once, before its neighbours are sampled, "
                        "and hands the result to all that asked. What does not depend on the time is worked out once "

@@ -16,6 +16,7 @@ Optimization optimization::featureBlocking()
         .onWhenTuned = false,
         .whyNotInCuda = cpuOnly,
         .whyNotInTorch = loopsAreFixed,
+        .advanced = true,
         .apply = [](Tuning& tuning, std::string_view value) { tuning.walk.blockColumns = numberIn(value); },
     };
 }

@@ -10,9 +10,10 @@ Optimization optimization::featureCache()
         .name = "feature-cache",
         .label = "Feature cache",
         .section = "Mini-batches",
-        .explanation = "Keeps the features in a mapped file, as when they outgrow memory, with some rows cached. "
-                       "Presample pins the rows that a trial epoch read most, and Degree the hubs. Best static and "
-                       "Belady look at the epoch's own batches beforehand. Results are the same under each.",
+        .explanation =
+            "Keeps the features in a mapped file, as when they outgrow memory, with some feature vectors cached. "
+            "Presample pins those that a trial epoch read most, and Degree the hubs. Best static and "
+            "Belady look at the epoch's own batches beforehand. Results are the same under each.",
         .choices = {{"presample", "Presample"},
                     {"degree", "Degree"},
                     {"lru", "LRU"},
@@ -35,16 +36,17 @@ Optimization optimization::cachePercent()
 {
     return {
         .name = "cache-percent",
-        .label = "Other cache size",
+        .label = "Cache size",
         .section = "Mini-batches",
-        .explanation = "The share of the rows that a feature cache holds, which is otherwise 10%. With none, every "
-                       "row comes from the file.",
+        .explanation = "The share of the feature vectors that a feature cache holds, which is otherwise 10%. With "
+                       "none, every one comes from the file.",
         .choices = {{"25", "25%"}, {"0", "None"}, {"1", "1%"}, {"5", "5%"}, {"50", "50%"}},
         .numbers = {0, 100},
         .offValue = "10",
         .onWhenTuned = false,
         .tasks = "minibatch",
         .whyNotInOtherTasks = needsBatches,
+        .needs = "feature-cache",
         .tunable = false,
         .apply = [](Tuning& tuning, std::string_view value) { tuning.cachePercent = numberIn(value); },
     };

@@ -10,9 +10,10 @@ Optimization optimization::fuseEdges()
         .section = "Kernels",
         .explanation =
             "Takes a few dozen edges at a time through the gather, all operators on edges and the aggregation, so that "
-            "their rows stay in cache. Otherwise each operator stores a row for every edge.",
+            "their messages stay in cache. Otherwise each operator stores a tensor with a row for every edge.",
         .whyNotInTorch = "libtorch runs one operator at a time.",
         .tasks = "infer train minibatch stream",
+        .rewritesPlan = true,
         .apply = [](Tuning& tuning, std::string_view) { tuning.fuseEdges = true; },
     };
 }

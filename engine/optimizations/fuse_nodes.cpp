@@ -13,6 +13,8 @@ Optimization optimization::fuseNodes()
         .whyNotInCuda = "A GPU runs a chain one kernel at a time, so its rows would not stay in a cache.",
         .whyNotInTorch = "libtorch runs one operator at a time.",
         .tasks = "infer train minibatch stream",
+        .advanced = true,
+        .rewritesPlan = true,
         .apply = [](Tuning& tuning, std::string_view) { tuning.fuseNodes = true; },
     };
 }

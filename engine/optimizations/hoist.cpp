@@ -8,8 +8,10 @@ Optimization optimization::hoist()
         .name = "hoist",
         .label = "Move work off the edges",
         .section = "Kernels",
-        .explanation = "Does a product or a function once for each node instead of once for each edge, before the "
-                       "gather or after the sum, wherever that lowers the counted FLOPs.",
+        .explanation =
+            "Does a matrix multiplication or a function once for each node instead of once for each edge, before the "
+            "gather or after the aggregation, wherever that lowers the counted FLOPs.",
+        .rewritesPlan = true,
         .apply = [](Tuning& tuning, std::string_view) { tuning.hoist = true; },
     };
 }

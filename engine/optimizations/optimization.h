@@ -35,6 +35,10 @@ struct Optimization {
     std::string_view whyNotInDgl = whyNotInPyg;
     std::string_view tasks = "infer train minibatch"; ///< as workKind() gives them
     std::string_view whyNotInOtherTasks = "This is for models on a static graph.";
+    std::string_view needs;    ///< another optimization, without which this one does nothing
+    bool advanced = false;     ///< the window shows it only on request
+    bool rewritesPlan = false; ///< so that findings can estimate its gain from the two plans
+
     bool changesResults = false; ///< beyond rounding
     bool exactOnCpu = false;     ///< all the same
     bool tunable = true;         ///< false if it poses another question, and is no way to answer this one sooner

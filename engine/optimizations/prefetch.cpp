@@ -9,7 +9,8 @@ Optimization optimization::prefetch()
         .label = "Prefetch",
         .section = "Memory and cache",
         .explanation =
-            "Asks for rows before they are needed, so that many waits for memory overlap. An aggregation looks this "
+            "Asks for feature vectors before they are needed, so that many waits for memory overlap. An aggregation "
+            "looks this "
             "many cache lines ahead. It helps when the features outgrow the caches. Simulated hit rates leave it out.",
         .choices =
             {{"128", "128 lines"}, {"16", "16 lines"}, {"32", "32 lines"}, {"64", "64 lines"}, {"256", "256 lines"}},

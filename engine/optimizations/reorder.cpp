@@ -10,9 +10,10 @@ Optimization optimization::reorder()
         .name = "reorder",
         .label = "Reorder nodes",
         .section = "Memory and cache",
-        .explanation = "Renumbers the nodes once, so that a row is still in cache when it is next needed. Community, "
-                       "METIS, Gorder and RCM give neighbours nearby ids. Degree and Hub groups put the hubs together. "
-                       "Shuffle destroys the order of the file, to show what it was worth.",
+        .explanation =
+            "Renumbers the nodes once, so that a feature vector is still in cache when it is next needed. Community, "
+            "METIS, Gorder and RCM give neighbours nearby ids. Degree and Hub groups put the hubs together. "
+            "Shuffle destroys the order of the file, to show what it was worth.",
         .choices = {{"community", "Community"},
                     {"degree", "Degree"},
                     {"hub-groups", "Hub groups"},

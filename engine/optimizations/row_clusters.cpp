@@ -12,6 +12,7 @@ Optimization optimization::rowClusters()
         .whyNotInTorch = loopsAreFixed,
         .tasks = "infer train",
         .whyNotInOtherTasks = tilesTakeLong,
+        .needs = "tiles",
         .apply = [](Tuning& tuning, std::string_view) { tuning.tiling.clustersRows = true; },
     };
 }

@@ -8,7 +8,7 @@ Optimization optimization::sampler()
 {
     return {
         .name = "sampler",
-        .label = "Other sampler",
+        .label = "Sampler",
         .section = "Mini-batches",
         .explanation = "Batches otherwise hold sampled neighbours of their seeds. Cluster takes a few METIS parts, and "
                        "GraphSAINT the nodes of random walks, with the edges among them. SIGN propagates the features "

@@ -4,6 +4,7 @@
 #include "support/text.h"
 
 #include <algorithm>
+#include <cmath>
 #include <format>
 #include <set>
 
@@ -52,6 +53,44 @@ std::string declaredValue(const Optimization& optimization, std::string value)
                                  least <= most ? std::format(", or any number from {} to {}", least, most) : ""));
 }
 
+/// At the commas that are not within double quotes.
+std::vector<std::string_view> partsOf(std::string_view text)
+{
+    std::vector<std::string_view> parts;
+    std::size_t start = 0;
+    bool quoted = false;
+    for (std::size_t index = 0; index < text.size(); ++index) {
+        quoted = quoted != (text[index] == '"');
+        if (text[index] == ',' && !quoted) {
+            parts.push_back(text.substr(start, index - start));
+            start = index + 1;
+        }
+    }
+    if (quoted) {
+        throw InputError("a double quote is not closed");
+    }
+    parts.push_back(text.substr(start));
+    return parts;
+}
+
+std::string withoutQuotes(const std::string& value)
+{
+    return value.size() > 1 && value.starts_with('"') && value.ends_with('"') ? value.substr(1, value.size() - 2)
+                                                                              : value;
+}
+
+std::string quotedIfNeeded(const std::string& value)
+{
+    return value.find(',') == std::string::npos ? value : '"' + value + '"';
+}
+
+void requirePlainText(std::string_view what, std::string_view text)
+{
+    if (std::ranges::any_of(text, [](unsigned char letter) { return letter < ' ' || letter == '"'; })) {
+        throw InputError(std::format("{} cannot hold a double quote or a control character", what));
+    }
+}
+
 } // namespace
 
 const Optimization& findOptimization(std::string_view name)
@@ -61,19 +100,67 @@ const Optimization& findOptimization(std::string_view name)
 
 Variant::Variant(std::string_view text)
 try {
-    const std::vector<std::string_view> parts = split(text, ',');
+    const std::vector<std::string_view> parts = partsOf(text);
     m_backend = findNamed(allBackends(), "back end", lowercase(trimmed(parts.front())));
-    std::set<const Optimization*> named;
+    std::set<std::string> named;
     for (const std::string_view part : std::span(parts).subspan(1)) {
-        const Assignment assignment = parseAssignment(part);
-        const Optimization& optimization = findOptimization(assignment.name);
-        if (!named.insert(&optimization).second) {
-            throw InputError(std::format("{} is given twice", optimization.name));
+        if (const std::string name = read(part); !named.insert(name).second) {
+            throw InputError(std::format("{} is given twice", name));
         }
-        set(optimization, lowercase(assignment.value.value_or("on")));
     }
 } catch (const InputError& error) {
     throw InputError(std::format("variant {}: {}", inQuotes(text), error.what()));
+}
+
+std::string Variant::read(std::string_view part)
+{
+    constexpr std::string_view settingPrefix = "set.";
+    const Assignment assignment = parseAssignment(part);
+    const std::string value = withoutQuotes(assignment.value.value_or(""));
+    if (isOneOf(assignment.name, "label model") && trimmed(value).empty()) {
+        throw InputError(std::format("{0} needs a value, as in {0}=gat", assignment.name));
+    }
+    if (assignment.name == "label") {
+        *this = withLabel(value);
+        return assignment.name;
+    }
+    if (assignment.name == "model") {
+        *this = withModel({value, m_model.settings});
+        return assignment.name;
+    }
+    if (assignment.name.starts_with(settingPrefix)) {
+        // Unlike our own names, a model's settings keep their letter case.
+        const std::string name(trimmed(split(part, '=').front()).substr(settingPrefix.size()));
+        const std::optional<double> number = parseNumber<double>(value);
+        if (name.empty() || !number || !std::isfinite(*number)) {
+            throw InputError("expected set.NAME=NUMBER, such as set.hidden=128");
+        }
+        m_model.settings[name] = *number;
+        return std::string(settingPrefix) + name;
+    }
+    const Optimization& optimization = findOptimization(assignment.name);
+    set(optimization, lowercase(assignment.value.value_or("on")));
+    return std::string(optimization.name);
+}
+
+Variant Variant::withLabel(std::string_view label) const
+{
+    constexpr std::size_t longestLabel = 60;
+    requirePlainText("a label", label);
+    if (shortened(label, longestLabel) != label) {
+        throw InputError(std::format("a label has at most {} characters", longestLabel));
+    }
+    Variant labelled = *this;
+    labelled.m_label = trimmed(label);
+    return labelled;
+}
+
+Variant Variant::withModel(ModelChange change) const
+{
+    requirePlainText("a model's name", change.model);
+    Variant changed = *this;
+    changed.m_model = std::move(change);
+    return changed;
 }
 
 std::string_view Variant::value(const Optimization& optimization) const
@@ -97,7 +184,7 @@ void Variant::set(const Optimization& optimization, std::string_view value)
 
 Variant Variant::withBackend(const Backend& backend) const
 {
-    Variant moved(backend.name);
+    Variant moved = Variant(backend.name).withModelOf(*this).withLabel(m_label);
     for (const auto& [optimization, value] : m_changes) {
         if (optimization->whyNot(backend).empty()) {
             moved.set(*optimization, value);
@@ -109,13 +196,20 @@ Variant Variant::withBackend(const Backend& backend) const
 Variant Variant::forTask(std::string_view task) const
 {
     const std::string_view baseline = task == "bfs" ? "cpu-plain" : "torch-scatter";
-    Variant fitting = m_backend->whyNotFor(task).empty() ? *this : Variant(m_backend->tuned ? "cpu" : baseline);
+    Variant fitting =
+        m_backend->whyNotFor(task).empty() ? *this : Variant(m_backend->tuned ? "cpu" : baseline).withModelOf(*this);
+    if (task == "bfs") {
+        fitting.m_model = {};
+    }
     std::erase_if(fitting.m_changes, [&](const auto& change) { return !change.first->whyNotFor(task).empty(); });
     return fitting;
 }
 
 void Variant::requireFits(std::string_view task) const
 {
+    if (task == "bfs" && !m_model.empty()) {
+        throw InputError(std::format("variant {}: a search runs no model", inQuotes(text())));
+    }
     if (const std::string_view reason = m_backend->whyNotFor(task); !reason.empty()) {
         throw InputError(std::format("variant {}: {} cannot run this. {}", inQuotes(text()), m_backend->name, reason));
     }
@@ -141,7 +235,13 @@ std::string Variant::text() const
     for (const auto& [optimization, value] : m_changes) {
         text += std::format(",{}{}", optimization->name, value == "on" ? "" : std::format("={}", value));
     }
-    return text;
+    if (!m_model.model.empty()) {
+        text += ",model=" + quotedIfNeeded(m_model.model);
+    }
+    for (const auto& [name, value] : m_model.settings) {
+        text += std::format(",set.{}={}", name, value);
+    }
+    return m_label.empty() ? text : text + ",label=" + quotedIfNeeded(m_label);
 }
 
 Tuning Variant::tuning() const

@@ -8,7 +8,17 @@
 
 namespace gnnscope {
 
-/// A back end with a choice of optimizations: `BACKEND[,NAME[=VALUE]]...`.
+/// What a variant runs in place of the workload's model. All is empty for that model itself.
+struct ModelChange {
+    std::string model;
+    std::map<std::string, double> settings;
+
+    bool empty() const { return model.empty() && settings.empty(); }
+    bool operator==(const ModelChange&) const = default;
+};
+
+/// A back end with a choice of optimizations, `BACKEND[,NAME[=VALUE]]...`, among which may stand `label=TEXT`,
+/// `model=M` and `set.NAME=NUMBER`. A value with a comma stands in double quotes.
 class Variant {
 public:
     /// Throws InputError for an unknown name or value, and for an optimization that the back end cannot take.
@@ -17,6 +27,13 @@ public:
     const Backend& backend() const { return *m_backend; }
     std::string_view value(const Optimization& optimization) const;
     void set(const Optimization& optimization, std::string_view value);
+    const std::string& label() const { return m_label; }
+    /// Throws InputError for one that is too long, or has a double quote or a control character.
+    Variant withLabel(std::string_view label) const;
+    const ModelChange& modelChange() const { return m_model; }
+    Variant withModel(ModelChange change) const;
+    Variant withModelOf(const Variant& other) const { return withModel(other.m_model); }
+
     /// Keeps the choices that were made and that still apply.
     Variant withBackend(const Backend& backend) const;
     /// Likewise. A back end that cannot run it gives way to one of its kind that can.
@@ -32,8 +49,13 @@ public:
     Tuning tuning() const;
 
 private:
+    /// One `NAME[=VALUE]`. Returns the name in the one spelling that tells a repeat.
+    std::string read(std::string_view part);
+
     const Backend* m_backend = nullptr;
     std::map<const Optimization*, std::string> m_changes;
+    std::string m_label;
+    ModelChange m_model;
 };
 
 } // namespace gnnscope

@@ -103,7 +103,7 @@ std::vector<Variant> neighboursOf(const Variant& start, const Workbench& workben
         variant.set(each, variant.value(each) == switchedOff ? each.choices.front().value : switchedOff);
         return variant;
     };
-    for (const Optimization* each : workbench.optimizationsFor(start.backend())) {
+    for (const Optimization* each : workbench.optimizationsFor(start)) {
         if (each->tunable && !each->changesResultsOn(start.backend()) && each->name != "reorder") {
             all.push_back(flipped(start, *each));
             if (each->name != "fuse-transform") {

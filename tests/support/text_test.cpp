@@ -3,12 +3,30 @@
 #include "support/text.h"
 #include "tests/support/testing.h"
 
+#include <set>
+
 namespace gnnscope {
 
 class TextTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void textIsNeverShortenedInsideANumber()
+    {
+        const std::string text = "é 36.7k nodes, 1,024 at 4.1× and 12%";
+        std::set<std::string> all;
+        for (std::size_t length = 1; length < 36; ++length) {
+            all.insert(shortened(text, length));
+        }
+        for (const std::string& each : all) {
+            for (const char* number : {"36.7k", "1,024", "4.1×", "12%"}) {
+                QVERIFY2(each.size() - 3 <= text.find(number) || each.find(number) != std::string::npos, each.c_str());
+            }
+        }
+        QVERIFY(all.contains("é 36.7k…") && all.contains("é 36.7k no…"));
+        QCOMPARE(shortened(text, 36), text);
+    }
+
     void quantitiesHaveThreeDigits()
     {
         QCOMPARE(formatMilliseconds(0.04123), "41.2 µs");

@@ -12,10 +12,10 @@ Advice fewerMisses(const Subject& subject)
         });
     };
     const bool grouped = leftMs(Locality::Grouped) <= leftMs(Locality::HubsFirst);
-    return {.sentence = std::format("Aggregation waits for rows from memory, and takes {} of the time.",
+    return {.sentence = std::format("Aggregation waits for feature vectors from memory, and takes {} of the time.",
                                     formatShare(taken / subject.totalMs)),
             .evidence =
-                std::format("The simulated L2 hit rate is {}, and an edge spans {} rows on average.",
+                std::format("The simulated L2 hit rate is {}, and the ids of an edge's nodes lie {} apart on average.",
                             subject.run.metrics.text(metric::l2HitRate), subject.run.metrics.text(metric::edgeSpan)),
             .tab = "Cache",
             .operatorName = subject.slowest(OperatorGroup::Aggregate),

@@ -36,13 +36,14 @@ std::optional<Advice> rule::coldFeatureCache(const Subject& subject)
     if (variant.empty() || better <= *hits) {
         return std::nullopt;
     }
-    return Advice{.sentence = std::format("The feature cache holds only {} of the rows that batches ask for.",
+    return Advice{.sentence = std::format("The feature cache holds only {} of the feature vectors that batches need.",
                                           formatShare(*hits)),
                   .evidence = std::format("Its misses take {}. Replayed on the same batches, the remedy hits {}.",
                                           formatMilliseconds(transfer), formatShare(better)),
                   .tab = "Batches",
                   .operatorName = "transfer",
-                  .remedy = changesPolicy ? "Pin the rows that a trial epoch reads most" : "Cache half of the rows",
+                  .remedy = changesPolicy ? "Pin the feature vectors that a trial epoch reads most"
+                                          : "Cache half of the feature vectors",
                   .variant = variant,
                   .gain = amdahl(transfer / whole, gainOfPart(1 - *hits, 1 - better))};
 }

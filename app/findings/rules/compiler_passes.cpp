@@ -29,7 +29,7 @@ std::optional<Advice> rule::workOnEdges(const Subject& subject)
     if (!saved || saved->flops <= 0) {
         return std::nullopt;
     }
-    return Advice{.sentence = "A product is worked out for each edge, where once for each node would do.",
+    return Advice{.sentence = "A matrix multiplication is done for each edge, where once for each node would do.",
                   .evidence =
                       std::format("That is {} of the counted FLOPs.",
                                   formatShare(saved->flops / std::max(saved->flops, subject.value(metric::flops)))),
@@ -46,7 +46,7 @@ std::optional<Advice> rule::nodeTemporaries(const Subject& subject)
     if (!saved || saved->leastBytes <= 0) {
         return std::nullopt;
     }
-    return Advice{.sentence = "Each operator of a chain writes its rows to memory, only for the next to read them.",
+    return Advice{.sentence = "Each operator of a chain writes its result to memory, only for the next to read it.",
                   .evidence = std::format("A pass moves {} that could stay in cache.", formatBytes(saved->leastBytes)),
                   .tab = "Model",
                   .operatorName = subject.slowest(OperatorGroup::Other),
@@ -61,7 +61,7 @@ std::optional<Advice> rule::storedActivations(const Subject& subject)
     if (!saved || saved->edgeBytes <= 0) {
         return std::nullopt;
     }
-    return Advice{.sentence = "Rows of edges are stored for later, though they could be worked out again.",
+    return Advice{.sentence = "Per-edge tensors are stored for the backward pass, though they could be recomputed.",
                   .evidence = std::format("They take {}, and memory peaks at {}.", formatBytes(saved->edgeBytes),
                                           subject.run.metrics.text(metric::peakMemory)),
                   .tab = "Memory",

@@ -21,9 +21,9 @@ std::optional<Advice> rule::computeBound(const Subject& subject)
         return op.group == OperatorGroup::Other ? 0 : std::max(0.0, Subject::timeOf(op) - needed);
     });
     const double ofKernels = subject.totalMs - subject.sum(OperatorGroup::Other);
-    return Advice{.sentence =
-                      std::format("Dense products take {} of the time, far below the processor's arithmetic rate.",
-                                  formatShare(taken / subject.totalMs)),
+    return Advice{.sentence = std::format(
+                      "Matrix multiplications take {} of the time, and run far below the processor's peak FLOP rate.",
+                      formatShare(taken / subject.totalMs)),
                   .evidence = std::format("They reach {} GFLOP/s, under a roof of {}.",
                                           formatSignificant(flops / taken / 1e6), formatSignificant(roofs->gigaflops)),
                   .tab = "Roofline",

@@ -53,7 +53,7 @@ std::optional<Advice> rule::edgeTemporaries(const Subject& subject)
     if (taken < subject.totalMs / 4 || fused.empty()) {
         return std::nullopt;
     }
-    return Advice{.sentence = "A row is stored for each edge, only to be read once.",
+    return Advice{.sentence = "A message is stored for each edge, only to be read once.",
                   .evidence =
                       std::format("Those operators take {} of the time, and memory peaks at {}.",
                                   formatShare(taken / subject.totalMs), subject.run.metrics.text(metric::peakMemory)),

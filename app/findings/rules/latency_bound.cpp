@@ -12,12 +12,13 @@ std::optional<Advice> rule::latencyBound(const Subject& subject)
     const double taken = subject.sum(OperatorGroup::Aggregate);
     const double needed =
         subject.sum(OperatorGroup::Aggregate, [&](const OperatorRecord& op) { return engineMs(subject, op); });
-    return Advice{.sentence = "Aggregation waits for one row at a time, so it does not use the memory's bandwidth.",
+    return Advice{.sentence =
+                      "Aggregation waits for one feature vector at a time, so it does not use the memory's bandwidth.",
                   .evidence = std::format("It takes {}, where the bandwidth allows an estimated {}.",
                                           formatMilliseconds(taken), formatMilliseconds(needed)),
                   .tab = "Roofline",
                   .operatorName = subject.slowest(OperatorGroup::Aggregate),
-                  .remedy = "Ask for rows before they are needed",
+                  .remedy = "Prefetch feature vectors before they are needed",
                   .variant = subject.with("prefetch"),
                   .gain = subject.gainFrom(taken, needed)};
 }

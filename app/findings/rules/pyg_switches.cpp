@@ -19,7 +19,7 @@ bool hasEdgeRows(const Subject& subject)
 /// Generated code does it once, but a module's layers do it in every pass.
 bool normalizesInEachPass(const Subject& subject)
 {
-    const std::string& translation = subject.comparison.modelSource;
+    const std::string& translation = subject.modelSource();
     return !pygWith(subject, "cache-norm").empty() && subject.onWholeGraph() &&
            translation.find("edge_norm") != std::string::npos &&
            translation.find("# The module caches") == std::string::npos;
@@ -44,7 +44,7 @@ std::optional<Advice> rule::edgeList(const Subject& subject)
     const GraphSummary& graph = subject.comparison.graph;
     const bool ofModule = !subject.comparison.whyNot.contains("cache-norm");
     if (ofModule && (graph.selfLoops > 0 || graph.distinctEdges < graph.edges) &&
-        subject.comparison.modelSource.find("self_loops") != std::string::npos) {
+        subject.modelSource().find("self_loops") != std::string::npos) {
         return std::nullopt;
     }
     // Normalizing a sparse matrix anew would take longer than the matrix saves.
@@ -84,9 +84,10 @@ std::optional<Advice> rule::scatteredNeighbours(const Subject& subject)
     }
     // With an edge list, most of the traffic is of messages, which no order changes.
     const Gain ofAggregation = subject.setting("csr") == switchedOff ? Gain{1.15, 1, 1.5} : Gain{1.4, 1, 2.2};
-    return Advice{.sentence = "The graph has communities, but neighbours' rows lie far apart in memory.",
-                  .evidence = std::format("An edge spans {} rows on average, or {} of features.",
-                                          subject.run.metrics.text(metric::edgeSpan), formatBytes(spannedBytes)),
+    return Advice{.sentence = "The graph has communities, but neighbours' feature vectors lie far apart in memory.",
+                  .evidence =
+                      std::format("The ids of an edge's nodes lie {} apart on average, which is {} of features.",
+                                  subject.run.metrics.text(metric::edgeSpan), formatBytes(spannedBytes)),
                   .tab = "Graph",
                   .remedy = "Renumber the nodes once",
                   .variant = ordered,

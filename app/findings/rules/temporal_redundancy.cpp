@@ -49,7 +49,7 @@ std::optional<Advice> rule::temporalRedundancy(const Subject& subject)
                   .evidence = std::format("{} of the pairs that layers are asked for repeat within their batch.",
                                           subject.run.metrics.text(metric::repeatedPairs)),
                   .tab = "Temporal",
-                  .remedy = "Work out each distinct pair once",
+                  .remedy = "Compute each distinct pair once",
                   .variant = subject.with("dedup"),
                   .gain = subject.gainFrom(ofLayers, ofLayers - saved)};
 }

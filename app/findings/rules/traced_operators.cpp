@@ -95,7 +95,7 @@ std::optional<Advice> rule::denseProducts(const Subject& subject)
     if (family.share < 0.25) {
         return std::nullopt;
     }
-    return adviceOn(family, std::format("Dense products take {} of a step.", formatShare(family.share)),
+    return adviceOn(family, std::format("Matrix multiplications take {} of a step.", formatShare(family.share)),
                     std::format("Unless they are in half precision already, run the model under torch.autocast(\"{}\", "
                                 "torch.bfloat16), which needs hardware for that format and rounds differently",
                                 steps.onGpu() ? "cuda" : "cpu"),

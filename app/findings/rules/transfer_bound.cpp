@@ -19,7 +19,7 @@ std::optional<Advice> rule::transferBound(const Subject& subject)
                                           formatMilliseconds(subject.totalMs)),
                   .tab = "Timeline",
                   .remedy = caching.empty() ? "Copy from pinned memory, ahead of the kernels"
-                                            : "Keep the most read rows on the GPU",
+                                            : "Keep the most read feature vectors on the GPU",
                   .variant = caching.empty() ? preloading : caching,
                   .gain = subject.gainFrom(copying, copying * (1 - spared))};
 }

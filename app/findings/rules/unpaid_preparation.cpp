@@ -22,9 +22,9 @@ std::optional<Advice> rule::unpaidPreparation(const Subject& subject)
     if (!fits && !scattered) {
         return std::nullopt;
     }
-    return Advice{.sentence =
-                      std::format("Reordering cannot pay here, since {}.",
-                                  fits ? "the rows fit in cache in any order" : "it leaves the edges scattered"),
+    return Advice{.sentence = std::format("Reordering cannot pay here, since {}.",
+                                          fits ? "the feature vectors fit in cache in any order"
+                                               : "it leaves the edges scattered"),
                   .evidence = std::format("Preparing takes {}, and {} take {}.", formatMilliseconds(preparing),
                                           formatCount(usualReuses, "run"), formatMilliseconds(passes)),
                   .tab = "Graph",

@@ -87,11 +87,13 @@ json descriptionOf(const Model& model)
 
 json descriptionOf(const Variant& variant)
 {
-    json description{
-        {"text", variant.text()},
-        {"onCpu", variant.backend().implementation == Implementation::OwnKernels && !variant.backend().onGpu},
-        {"changesResults", variant.changesResults()},
-        {"idle", json::array()}};
+    if (!variant.modelChange().empty()) {
+        throw InputError("model= and set.NAME= are for comparisons. Here the variant runs your own module");
+    }
+    json description{{"text", variant.text()},
+                     {"onCpu", variant.backend().isOwnCpu()},
+                     {"changesResults", variant.changesResults()},
+                     {"idle", json::array()}};
     findInstructionSet(variant.tuning().instructionSet);
     for (const Optimization& each : allOptimizations()) {
         const bool chosen =

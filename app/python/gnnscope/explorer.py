@@ -20,6 +20,7 @@ from gnnscope.errors import UntranslatableError
 from gnnscope.loading import LoadingError
 from gnnscope.named_module import NamedModule, Tensors
 from gnnscope.probes import probe_for
+from gnnscope.tracing.tracer import lines_named_in
 from gnnscope.tracing.translation import Translation
 from gnnscope.translating import ON_PROBE, ON_REAL_INPUT, Translator
 
@@ -132,6 +133,7 @@ def translate(job: dict[str, Any]) -> Reply:
     except UntranslatableError as obstacle:
         reply, weights = untranslated(obstacle, output, data)
     torch.cat([torch.zeros(0), *(each.flatten() for each in weights)]).numpy().tofile("weights.bin")
+    reply["lines"] = lines_named_in(reply["text"])
     return reply | {"parameters": len(weights), "settings": named.settings, "inputs": asdict(calling)}
 
 

@@ -1,5 +1,7 @@
 """Follows one real pass, operator by operator, and notes where in the module each was called."""
 
+import linecache
+import re
 import sys
 import sysconfig
 from pathlib import Path
@@ -42,8 +44,20 @@ def is_users(frame: FrameType) -> bool:
     return not (file.startswith(LIBRARY_FOLDERS) or generated or standard or "torch_geometric" in Path(file).name)
 
 
+# The file behind each name that a place has had.
+PLACE_FILES: dict[str, str] = {}
+
+
 def place_of(frame: FrameType) -> str:
-    return f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}"
+    file = Path(frame.f_code.co_filename)
+    PLACE_FILES[file.name] = str(file)
+    return f"{file.name}:{frame.f_lineno}"
+
+
+def lines_named_in(translation: str) -> dict[str, str]:
+    """The user's own text at each FILE:LINE that the translation has as a comment."""
+    places = re.findall(r"  # (.+):(\d+)$", translation, re.MULTILINE)
+    return {f"{name}:{line}": linecache.getline(PLACE_FILES.get(name, ""), int(line)).strip() for name, line in places}
 
 
 def by_name(function: Any, positional: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
