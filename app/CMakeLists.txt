@@ -13,28 +13,28 @@ add_layer(findings FOLDER findings
     USES optimizations
 )
 add_layer(views FOLDER views
-    SOURCES band_views.cpp batch_views.cpp cache_views.cpp chart.cpp distribution_views.cpp gpu_views.cpp
-        graph_views.cpp labels.cpp machine_views.cpp model_views.cpp plan_views.cpp repeat_command.cpp resource_views.cpp
-        roofline_views.cpp search_views.cpp stream_views.cpp study_views.cpp sweep_views.cpp tile_views.cpp
-        time_views.cpp trace_views.cpp views.cpp
+    SOURCES answers.cpp band_views.cpp batch_views.cpp cache_views.cpp chart.cpp distribution_views.cpp gpu_views.cpp
+        graph_views.cpp hot_spot_views.cpp hot_spots.cpp labels.cpp machine_views.cpp model_views.cpp pinning.cpp
+        plan_views.cpp repeat_command.cpp resource_views.cpp roofline_views.cpp search_views.cpp stream_views.cpp
+        study_views.cpp sweep_views.cpp tile_views.cpp time_views.cpp timeline_view.cpp trace_views.cpp views.cpp
     USES findings
 )
 add_layer(scripts FOLDER scripts
     SOURCES experiment.cpp lesson.cpp toml_file.cpp
-    USES protocol
+    USES protocol storage
     HIDES language resources tomlplusplus::tomlplusplus views
 )
 add_layer(report FOLDER report
-    SOURCES choice.cpp compose.cpp conclusions.cpp csv.cpp latex.cpp markdown.cpp method.cpp privacy.cpp
-        text_formats.cpp
+    SOURCES choice.cpp compose.cpp conclusions.cpp csv.cpp figure_style.cpp lab_report.cpp latex.cpp markdown.cpp
+        method.cpp privacy.cpp text_formats.cpp
     USES storage views
 )
 
 # gnnscope: libtorch and no Qt.
 add_layer(compare FOLDER compare
     SOURCES ablation.cpp cache_pass.cpp calibrate.cpp compare.cpp contestant.cpp distribution.cpp gpu_pass.cpp
-        payoff.cpp planned_work.cpp remarks.cpp results.cpp roofs.cpp rounds.cpp span_summary.cpp study.cpp train_all.cpp training.cpp
-        tuner.cpp work_counter.cpp workbench.cpp
+        loaded_model.cpp payoff.cpp planned_work.cpp remarks.cpp results.cpp roofs.cpp rounds.cpp span_summary.cpp
+        study.cpp train_all.cpp training.cpp tuner.cpp work_counter.cpp workbench.cpp
     USES frameworks protocol
 )
 target_compile_definitions(compare PRIVATE GNNSCOPE_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
@@ -62,8 +62,8 @@ add_custom_target(programs DEPENDS gnnscope)
 # gnnscope-ui: Qt and no libtorch.
 if(GNNSCOPE_UI)
     add_layer(charts FOLDER charts
-        SOURCES look.cpp marking.cpp paint.cpp paint_diagram.cpp paint_pictures.cpp paint_sketch.cpp paint_tiles.cpp
-            paint_timeline.cpp qt_charts.cpp
+        SOURCES coinciding.cpp look.cpp marking.cpp paint.cpp paint_diagram.cpp paint_pictures.cpp paint_sketch.cpp
+            paint_tiles.cpp paint_timeline.cpp qt_charts.cpp
         USES views Qt6::Widgets
         HIDES Qt6::Charts
     )
@@ -73,12 +73,13 @@ if(GNNSCOPE_UI)
         HIDES resources Qt6::Svg
     )
     add_layer(ui FOLDER ui
-        SOURCES chart_canvas.cpp chart_card.cpp detail_panel.cpp dialogs.cpp explorer.cpp file_dialogs.cpp
-            finding_list.cpp fitting.cpp highlighter.cpp history_dialog.cpp import_dialog.cpp lesson_panel.cpp
-            main_window.cpp menus.cpp model_editor.cpp preferences.cpp report_dialog.cpp sample_table.cpp
-            script_dialog.cpp search_bar.cpp
-            sweep_page.cpp table_view.cpp variant_panel.cpp variant_strip.cpp view_tabs.cpp what_if_bars.cpp
-            worker_client.cpp workload_bar.cpp
+        SOURCES chart_canvas.cpp chart_card.cpp code_editor.cpp command_search.cpp detail_panel.cpp dialogs.cpp
+            explorer.cpp explorer_variants.cpp explorer_workspace.cpp figure_dialog.cpp file_dialogs.cpp
+            finding_list.cpp fitting.cpp highlighter.cpp history_dialog.cpp hot_spot_panel.cpp hot_spot_tree.cpp
+            import_dialog.cpp lasting_settings.cpp lesson_panel.cpp main_window.cpp menus.cpp model_editor.cpp
+            page_preview.cpp preferences.cpp report_dialog.cpp sample_table.cpp script_dialog.cpp search_bar.cpp
+            status_widgets.cpp sweep_page.cpp switch_list.cpp table_view.cpp variant_panel.cpp variant_strip.cpp
+            view_page.cpp view_tabs.cpp what_if_bars.cpp worker_client.cpp workload_bar.cpp
         USES codegen printing scripts
         HIDES resources
     )

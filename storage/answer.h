@@ -4,6 +4,9 @@
 
 namespace gnnscope {
 
+/// The outcome of a step in which a variant failed, or a figure was missing.
+inline constexpr std::string_view undecided = "It could not be decided here";
+
 /// One step of a lesson, as a student took it. It holds its own words, so that it reads the same without the lesson.
 struct Answer {
     std::string comparison; ///< the uuid of the one that decided it
@@ -16,6 +19,7 @@ struct Answer {
     std::string explanation;
     std::string tab; ///< that shows the evidence
     std::string note;
+    std::string student; ///< their name, if they gave it
 
     bool operator==(const Answer&) const = default;
 };

@@ -18,7 +18,7 @@
 namespace gnnscope {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Answer, comparison, origin, lesson, step, question, prediction, outcome,
-                                                explanation, tab, note)
+                                                explanation, tab, note, student)
 
 namespace {
 
@@ -274,6 +274,22 @@ void Workspace::store(const Answer& answer)
     change("INSERT INTO answers (uuid, record) VALUES (?, ?) ON CONFLICT (uuid) DO UPDATE SET record = "
            "json_set(record, '$.note', ?)",
            {answer.comparison, jsonText(answer), answer.note});
+}
+
+void Workspace::nameStudent(const std::string& name)
+{
+    change("UPDATE answers SET record = json_set(record, '$.student', ?) WHERE json_extract(record, '$.origin') = ''",
+           {name});
+}
+
+std::pair<Comparison, std::size_t> Workspace::loadWithRun(std::int64_t run) const
+{
+    for (const Comparison& summary : list()) {
+        if (const auto found = std::ranges::find(summary.runs, run, &Run::id); found != summary.runs.end()) {
+            return {load(summary.id), found - summary.runs.begin()};
+        }
+    }
+    throw InputError(std::format("{}: there is no run {}. 'gnnscope list runs' shows them", m_path.string(), run));
 }
 
 std::vector<Answer> Workspace::answers() const

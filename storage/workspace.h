@@ -61,6 +61,10 @@ public:
     /// One that is there already, by its comparison, only has its note replaced.
     void store(const Answer& answer);
     std::vector<Answer> answers() const;
+    /// In the answers that were given in this workspace.
+    void nameStudent(const std::string& name);
+    /// The comparison that has the run of that id, and the run's place in it. Throws InputError if there is none.
+    std::pair<Comparison, std::size_t> loadWithRun(std::int64_t run) const;
 
 private:
     void migrate(Migrations migrations);

@@ -1,5 +1,7 @@
 #include "app/charts/look.h"
 
+#include "support/text.h"
+
 #include <utility>
 
 namespace gnnscope::look {
@@ -30,6 +32,18 @@ constexpr Theme dark{.ground = 0x20252e,
                      .bad = 0xff9c66,
                      .warning = 0x43291c};
 
+QString& chosenFamily()
+{
+    static QString family;
+    return family;
+}
+
+double& chosenScale()
+{
+    static double scale = 1;
+    return scale;
+}
+
 const Theme*& current()
 {
     static const Theme* chosen = &light;
@@ -48,11 +62,42 @@ void setDark(bool isDark)
     current() = isDark ? &dark : &light;
 }
 
-OnPaper::OnPaper() : m_before(std::exchange(current(), &light)) {}
+double textScale()
+{
+    return chosenScale();
+}
+
+void setTextScale(double scale)
+{
+    chosenScale() = scale;
+}
+
+QFont font(int pixels, bool bold)
+{
+    QStringList families{chosenFamily(), QStringLiteral("Ubuntu"), QStringLiteral("DejaVu Sans")};
+    families.removeAll(QString());
+    QFont result(families);
+    result.setPixelSize(pixels);
+    result.setBold(bold);
+    return result;
+}
+
+QString elided(std::string_view text, const QFontMetricsF& metrics, double width)
+{
+    const QString whole = toQt(text);
+    const QString fitting = metrics.elidedText(whole, Qt::ElideRight, width);
+    return fitting == whole || fitting.isEmpty() ? fitting : toQt(shortened(text, fitting.toUcs4().size()));
+}
+
+OnPaper::OnPaper(const QString& family) : m_before(std::exchange(current(), &light)), m_familyBefore(chosenFamily())
+{
+    chosenFamily() = family.isEmpty() ? m_familyBefore : family;
+}
 
 OnPaper::~OnPaper()
 {
     current() = m_before;
+    chosenFamily() = m_familyBefore;
 }
 
 QColor inkOn(const QColor& ground)

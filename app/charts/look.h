@@ -4,6 +4,7 @@
 
 #include <QColor>
 #include <QFont>
+#include <QFontMetricsF>
 #include <QString>
 
 #include <array>
@@ -42,16 +43,21 @@ struct Theme {
 const Theme& theme();
 void setDark(bool isDark);
 
-/// While it lives, the theme is the light one.
+/// How much larger than usual the window's text and charts are. Paper is not affected.
+double textScale();
+void setTextScale(double scale);
+
+/// While it lives, the theme is the light one, and the font that one if it is named.
 class OnPaper {
 public:
-    OnPaper();
+    explicit OnPaper(const QString& family = {});
     ~OnPaper();
     OnPaper(const OnPaper&) = delete;
     OnPaper& operator=(const OnPaper&) = delete;
 
 private:
     const Theme* m_before;
+    QString m_familyBefore;
 };
 
 inline QColor of(Tone tone)
@@ -68,13 +74,15 @@ inline QColor ground()
 QColor inkOn(const QColor& ground);
 
 /// The environment brings both families, so the window and reports look the same on every machine.
-inline QFont font(int pixels = 13, bool bold = false)
+QFont font(int pixels = 13, bool bold = false);
+/// For widgets. Charts are painted at the usual size, and scaled as a whole.
+inline int scaled(int pixels)
 {
-    QFont result(QStringList{QStringLiteral("Ubuntu"), QStringLiteral("DejaVu Sans")});
-    result.setPixelSize(pixels);
-    result.setBold(bold);
-    return result;
+    return qRound(pixels * textScale());
 }
+
+/// Shortened to that width, and never inside a number.
+QString elided(std::string_view text, const QFontMetricsF& metrics, double width);
 
 } // namespace look
 } // namespace gnnscope

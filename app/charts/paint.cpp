@@ -48,9 +48,8 @@ void paintLegend(QPainter& painter, const QRectF& area, const Chart& chart, cons
             paintHatching(painter, box, colour, options);
         }
         painter.setPen(QColor(look::theme().ink));
-        painter.drawText(
-            box.topRight() + QPointF(5, 9),
-            painter.fontMetrics().elidedText(toQt(label), Qt::ElideRight, static_cast<int>(area.width() - swatch)));
+        painter.drawText(box.topRight() + QPointF(5, 9),
+                         look::elided(label, painter.fontMetrics(), area.width() - swatch));
     }
     painter.setBrush(Qt::NoBrush);
 }
@@ -89,10 +88,15 @@ int leastHeight(const Chart& chart)
     constexpr int axisHeight = 50;
     constexpr int usual = 170;
     if (const auto* bars = std::get_if<Bars>(&chart.drawing)) {
-        return std::max(usual, legendHeight + axisHeight + (20 * static_cast<int>(bars->bars.size())));
+        // A long label may have to stand above its bar.
+        const bool longLabels =
+            std::ranges::any_of(bars->bars, [](const Bars::Bar& bar) { return bar.label.size() > 16; });
+        const int legend = legendHeight * (1 + (static_cast<int>(chart.legend.size()) / 2));
+        return std::max(usual, legend + axisHeight + ((longLabels ? 32 : 20) * static_cast<int>(bars->bars.size())));
     }
     if (const auto* timeline = std::get_if<Timeline>(&chart.drawing)) {
-        return legendHeight + axisHeight + (32 * static_cast<int>(timeline->tracks.size()));
+        const auto nested = static_cast<int>(std::ranges::count(timeline->tracks, true, &Timeline::Track::nested));
+        return legendHeight + axisHeight + (32 * static_cast<int>(timeline->tracks.size())) - (12 * nested);
     }
     if (const auto* diagram = std::get_if<Diagram>(&chart.drawing)) {
         return std::max(usual, 8 + (diagramRowHeight * static_cast<int>(diagram->boxes.size())));

@@ -18,8 +18,7 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Diagram& diagr
     };
     const auto write = [&](const QRectF& place, const std::string& text, const QColor& colour) {
         painter.setPen(colour);
-        painter.drawText(place, Qt::AlignVCenter,
-                         painter.fontMetrics().elidedText(toQt(text), Qt::ElideRight, static_cast<int>(place.width())));
+        painter.drawText(place, Qt::AlignVCenter, look::elided(text, painter.fontMetrics(), place.width()));
     };
     Painted painted{.plot = area};
     for (std::ptrdiff_t index = 0; index < std::ssize(diagram.boxes); ++index) {

@@ -40,8 +40,7 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Pictures& pict
         painter.drawImage(frame, imageOf(picture));
         painter.setPen(QColor(look::theme().grid));
         painter.drawRect(frame);
-        const QString caption =
-            painter.fontMetrics().elidedText(toQt(picture.caption), Qt::ElideRight, static_cast<int>(slotWidth));
+        const QString caption = look::elided(picture.caption, painter.fontMetrics(), slotWidth);
         painter.setPen(QColor(look::theme().ink));
         painter.drawText(
             QPointF(centre - (painter.fontMetrics().horizontalAdvance(caption) / 2.0), frame.bottom() + 16), caption);

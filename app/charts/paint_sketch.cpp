@@ -28,9 +28,7 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Sketch& sketch
         shape.radius > 0 ? painter.drawEllipse(place) : painter.drawRoundedRect(place, 3, 3);
         painter.setPen(look::inkOn(ground));
         painter.setFont(look::font(11));
-        painter.drawText(
-            place, Qt::AlignCenter,
-            painter.fontMetrics().elidedText(toQt(shape.text), Qt::ElideRight, static_cast<int>(place.width())));
+        painter.drawText(place, Qt::AlignCenter, look::elided(shape.text, painter.fontMetrics(), place.width()));
         painted.hotspots.push_back({.area = place, .tip = shape.tip, .operatorName = shape.pick});
     }
     painter.setPen(look::of(Tone::Quiet));

@@ -9,10 +9,11 @@
 namespace gnnscope {
 namespace {
 
-constexpr double labelWidth = 170;
+constexpr double labelWidth = 190;
 constexpr double axisHeight = 40;
 constexpr double tallestTrack = 44;
 constexpr double groupGap = 14;
+constexpr double stackedShare = 0.6;
 constexpr std::size_t blocksPerRun = 32;
 
 std::span<const Timeline::Block> blocksOfRun(const Timeline::Track& track, std::size_t run)
@@ -39,7 +40,8 @@ public:
         centredText(m_painted.plot.center().x(), bottom + 33, axis.title);
     }
 
-    void paintTrack(const Timeline::Track& track, std::span<const Interval> runs, double top, double height)
+    void paintTrack(const Timeline::Track& track, std::span<const Interval> runs, double top, double height,
+                    bool stacked)
     {
         const double left = m_painted.plot.left() - labelWidth;
         const double baseline = top + (height / 2) + 4;
@@ -48,7 +50,7 @@ public:
         }
         m_painter.setPen(QColor(track.heading ? look::theme().ink : look::theme().quiet));
         m_painter.drawText(QPointF(left + 20, baseline), elided(track.label, labelWidth - 26));
-        if (track.blocks.empty()) {
+        if (track.blocks.empty() && !track.nested) {
             m_painter.setPen(QColor(look::theme().quiet));
             m_painter.drawText(QPointF(m_painted.plot.left() + 6, baseline),
                                elided(track.whyEmpty, m_painted.plot.width() - 6));
@@ -67,7 +69,9 @@ public:
                 const Interval time = clipped({block.startMs, block.startMs + block.lengthMs});
                 if (shows(time)) {
                     const double width = std::max(1.0, at(time.high) - at(time.low) - 0.7);
-                    paintBlock(block, QRectF(at(time.low), top + 2, width, height - 4), track.heading.has_value());
+                    const double gap = stacked ? 0.5 : 2;
+                    paintBlock(block, QRectF(at(time.low), top + gap, width, height - (2 * gap)),
+                               track.heading || stacked);
                     covered = {time.low, time.low + pixelMs};
                 }
             }
@@ -89,7 +93,7 @@ private:
 
     QString elided(const std::string& text, double width) const
     {
-        return m_painter.fontMetrics().elidedText(toQt(text), Qt::ElideRight, static_cast<int>(width));
+        return look::elided(text, m_painter.fontMetrics(), width);
     }
 
     void centredText(double x, double baseline, const std::string& text)
@@ -149,7 +153,15 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Timeline& time
     const QRectF plot = area.adjusted(labelWidth, 0, -16, -axisHeight);
     const auto gaps = groupGap * static_cast<double>(std::ranges::count_if(
                                      timeline.tracks, [](const auto& track) { return track.heading.has_value(); }));
-    const auto tracks = static_cast<double>(timeline.tracks.size());
+    // The calls of one thread form a stack of flat rows without gaps, as in a flame chart.
+    const auto isStacked = [&](std::size_t row) {
+        return timeline.tracks[row].nested || (row + 1 < timeline.tracks.size() && timeline.tracks[row + 1].nested);
+    };
+    const auto weightOf = [&](std::size_t row) { return isStacked(row) ? stackedShare : 1; };
+    double tracks = 0;
+    for (std::size_t row = 0; row < timeline.tracks.size(); ++row) {
+        tracks += weightOf(row);
+    }
     const double height = std::min(tallestTrack, (plot.height() - gaps) / tracks);
 
     const TimelineIndex index = options.timelineIndex != nullptr ? *options.timelineIndex : TimelineIndex(timeline);
@@ -159,8 +171,8 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Timeline& time
     for (std::size_t row = 0; row < timeline.tracks.size(); ++row) {
         const Timeline::Track& track = timeline.tracks[row];
         top += track.heading ? groupGap : 0;
-        drawing.paintTrack(track, index.runsByTrack[row], top, height);
-        top += height;
+        drawing.paintTrack(track, index.runsByTrack[row], top, height * weightOf(row), isStacked(row));
+        top += height * weightOf(row);
     }
     return drawing.painted();
 }

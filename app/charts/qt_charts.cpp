@@ -1,4 +1,5 @@
 // Bars and lines through Qt Charts. What it lacks (error bars, end labels, markers) is painted on top.
+#include "app/charts/coinciding.h"
 #include "app/charts/look.h"
 #include "app/charts/marking.h"
 #include "app/charts/paint.h"
@@ -14,12 +15,9 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 
 namespace gnnscope {
 namespace {
-
-constexpr double barThickness = 0.62;
 
 /// Qt Charts reads labels as HTML.
 QString label(const std::string& text)
@@ -91,7 +89,7 @@ double across(const QRectF& plot, const Axis& axis, double value)
     return plot.left() + (plot.width() * (value - axis.low) / (axis.high - axis.low));
 }
 
-QHorizontalStackedBarSeries* seriesOf(const Bars& bars, const std::string& selected)
+QHorizontalStackedBarSeries* seriesOf(const Bars& bars, double thickness, const std::string& selected)
 {
     // A set has one colour and one place in the stack, so segments that share both share a set.
     const auto count = std::ssize(bars.bars);
@@ -107,7 +105,7 @@ QHorizontalStackedBarSeries* seriesOf(const Bars& bars, const std::string& selec
         }
     }
     auto* series = new QHorizontalStackedBarSeries;
-    series->setBarWidth(barThickness);
+    series->setBarWidth(thickness);
     for (const auto& [placeAndColour, values] : lengths) {
         auto* set = new QBarSet(QString());
         set->append(values);
@@ -116,6 +114,82 @@ QHorizontalStackedBarSeries* seriesOf(const Bars& bars, const std::string& selec
         series->append(set);
     }
     return series;
+}
+
+struct BarLayout {
+    bool labelsAbove = false; ///< where they would take too much of the width
+    QMargins margins;
+    double thickness = 0; ///< as a share of a row
+};
+
+BarLayout layoutOf(const Bars& bars, const QRectF& area, const QFontMetricsF& metrics)
+{
+    constexpr double belowPlot = 48;
+    constexpr double thickest = 30;
+    double widest = 0;
+    for (const Bars::Bar& bar : bars.bars) {
+        widest = std::max(widest, metrics.horizontalAdvance(toQt(bar.label)));
+    }
+    const double rowHeight =
+        std::max(1.0, (area.height() - belowPlot) / std::max(1.0, static_cast<double>(bars.bars.size())));
+    const bool above = widest > area.width() * 0.3 && rowHeight >= 26;
+    const double left = above ? 0 : std::clamp(widest - 4, 0.0, area.width() * 0.45);
+    // The plot shrinks until every bar has room for the text at its end.
+    const double width = area.width() - left - 26;
+    double right = 8;
+    for (const Bars::Bar& bar : bars.bars) {
+        double end = 0;
+        std::ranges::for_each(bar.segments, [&](const Bars::Segment& segment) { end += segment.length; });
+        const double share = (bar.interval ? bar.interval->high : end) / bars.axis.high;
+        const double room = width - metrics.horizontalAdvance(toQt(bar.endLabel)) - 6;
+        right = share > 0 ? std::max(right, width - (room / share)) : right;
+    }
+    return {above,
+            {qRound(left), above ? 10 : 4, qRound(std::min(right, width / 2)), 0},
+            std::min(thickest, above ? rowHeight - 17 : rowHeight * 0.62) / rowHeight};
+}
+
+/// A line that lies on others is dashed, the more sparsely the later it comes, so that all show as stripes.
+QPen penOf(const Lines::Line& line, int hidden, int mostHidden, const PaintOptions& options)
+{
+    constexpr double stripe = 4;
+    if (line.dashed) {
+        return {QColor(line.colour), 1.2, Qt::DashLine};
+    }
+    QPen pen(QColor(line.colour), 2.2, line.joined ? dashOf(line.colour, options) : Qt::NoPen, Qt::FlatCap);
+    if (hidden > 0) {
+        pen.setDashPattern({stripe * (mostHidden + 1 - hidden), stripe * hidden});
+    }
+    return pen;
+}
+
+/// Each takes the first free place around its mark, and is left out if there is none.
+void paintMarkLabels(QPainter& painter, const Lines& lines, const QRectF& plot,
+                     const std::function<QPointF(double, double)>& at)
+{
+    std::vector<QRectF> taken;
+    std::ranges::transform(lines.marks, std::back_inserter(taken), [&](const Lines::Mark& mark) {
+        return QRectF(std::apply(at, mark.at) - QPointF(5, 5), QSizeF(10, 10));
+    });
+    for (const Lines::Mark& mark : lines.marks) {
+        const QPointF centre = std::apply(at, mark.at);
+        const QSizeF size(painter.fontMetrics().horizontalAdvance(toQt(mark.label)) + 2, 14);
+        for (const QPointF corner : {QPointF(9, -7), QPointF(-9 - size.width(), -7), QPointF(6, 7),
+                                     QPointF(-6 - size.width(), -21), QPointF(6, -21), QPointF(-6 - size.width(), 7),
+                                     QPointF(10, 22), QPointF(-10 - size.width(), -36), QPointF(10, 37)}) {
+            const QRectF box(centre + corner, size);
+            if (mark.label.empty() || !plot.contains(box) ||
+                std::ranges::any_of(taken, [&](const QRectF& other) { return other.intersects(box); })) {
+                continue;
+            }
+            painter.setPen(QPen(QColor(look::theme().disabled), 0.6));
+            painter.drawLine(centre, QPointF(corner.x() > 0 ? box.left() : box.right(), box.center().y()));
+            painter.setPen(QColor(look::theme().ink));
+            painter.drawText(box, Qt::AlignCenter | Qt::TextDontClip, toQt(mark.label));
+            taken.push_back(box);
+            break;
+        }
+    }
 }
 
 void paintErrorBar(QPainter& painter, double low, double high, double middle)
@@ -174,8 +248,8 @@ void paintOverLines(QPainter& painter, const Lines& lines, const PaintOptions& o
             if (index < line.intervals.size()) {
                 painter.drawLine(at(x, line.intervals[index].low), at(x, line.intervals[index].high));
             }
-            if (line.dotted && line.points.size() <= mostDots) {
-                paintMark(painter, at(x, y), 2.2, line.colour, options);
+            if (!line.joined || (line.dotted && line.points.size() <= mostDots)) {
+                paintMark(painter, at(x, y), line.joined ? 2.2 : 4, line.colour, options);
             }
         }
     }
@@ -191,6 +265,7 @@ void paintOverLines(QPainter& painter, const Lines& lines, const PaintOptions& o
         paintMark(painter, centre, radius + (mark.hollow ? 2 : 0), mark.colour, options);
         painted.hotspots.push_back({QRectF(centre - QPointF(6, 6), QSizeF(12, 12)), mark.tip, mark.pick});
     }
+    paintMarkLabels(painter, lines, plot, at);
     for (const Lines::Stretch& stretch : lines.stretches) {
         const QRectF place(at(stretch.across.low, lines.up.high), at(stretch.across.high, lines.up.low));
         if (stretch.pick == selected) {
@@ -205,13 +280,18 @@ void paintOverLines(QPainter& painter, const Lines& lines, const PaintOptions& o
 Painted paintDrawing(QPainter& painter, const QRectF& area, const Bars& bars, const PaintOptions& options)
 {
     OffscreenChart chart;
-    chart.chart().addSeries(seriesOf(bars, options.selectedOperator));
+    const BarLayout layout = layoutOf(bars, area, painter.fontMetrics());
+    chart.chart().setMargins(layout.margins);
+    chart.chart().addSeries(seriesOf(bars, layout.thickness, options.selectedOperator));
     auto* rows = new QBarCategoryAxis;
-    for (const Bars::Bar& bar : bars.bars | std::views::reverse) {
-        rows->append(label(bar.label));
+    // We write the labels ourselves, since Qt Charts drops equal ones and cannot set them above the bars.
+    for (std::size_t row = 0; row < bars.bars.size(); ++row) {
+        rows->append(QString::number(row));
     }
     rows->setGridLineVisible(false);
     chart.add(rows, Qt::AlignLeft);
+    // Without any, the first tick of the other axis would lose its label.
+    rows->setLabelsColor(Qt::transparent);
     chart.add(bars.axis, Qt::AlignBottom);
 
     Painted painted{.plot = chart.paint(painter, area)};
@@ -226,8 +306,8 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Bars& bars, co
     for (const Bars::Bar& bar : bars.bars) {
         double end = 0;
         for (const Bars::Segment& segment : bar.segments) {
-            const QRectF place(at(end), middle - (rowHeight * barThickness / 2), at(segment.length) - at(0),
-                               rowHeight * barThickness);
+            const QRectF place(at(end), middle - (rowHeight * layout.thickness / 2), at(segment.length) - at(0),
+                               rowHeight * layout.thickness);
             paintHatching(painter, place, segment.colour, options);
             painted.hotspots.push_back({.area = place, .tip = segment.tip, .operatorName = segment.operatorName});
             end += segment.length;
@@ -238,6 +318,13 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Bars& bars, co
         }
         painter.setPen(QColor(look::theme().ink));
         painter.drawText(QPointF(at(end) + 6, middle + 4), toQt(bar.endLabel));
+        const QString name =
+            look::elided(bar.label, painter.fontMetrics(),
+                         layout.labelsAbove ? area.right() - plot.left() : plot.left() - area.left() - 6);
+        painter.drawText(layout.labelsAbove
+                             ? QPointF(plot.left() + 1, middle - (rowHeight * layout.thickness / 2) - 4)
+                             : QPointF(plot.left() - 6 - painter.fontMetrics().horizontalAdvance(name), middle + 4),
+                         name);
         middle += rowHeight;
     }
     return painted;
@@ -247,8 +334,7 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Lines& lines, 
 {
     OffscreenChart chart;
     chart.chart().setMargins({2, lines.markers.empty() ? 6 : 16, 14, 0});
-    // Later lines are thinner, so that one which lies on another leaves it visible.
-    double width = lines.lines.size() > 1 ? 3.2 : 2.2;
+    const std::vector<int> hidden = linesHiddenBy(lines);
     for (const Lines::Line& line : lines.lines) {
         auto* series = new QLineSeries;
         QList<QPointF> points;
@@ -256,10 +342,8 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Lines& lines, 
             points.emplace_back(x, y);
         }
         series->replace(points);
-        series->setPen(QPen(QColor(line.colour), line.dashed ? 1.2 : width,
-                            line.dashed ? Qt::DashLine : dashOf(line.colour, options)));
+        series->setPen(penOf(line, hidden[&line - lines.lines.data()], std::ranges::max(hidden), options));
         chart.chart().addSeries(series);
-        width = std::max(1.4, width - 1);
     }
     chart.add(lines.across, Qt::AlignBottom);
     chart.add(lines.up, Qt::AlignLeft);

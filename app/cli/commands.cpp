@@ -52,8 +52,8 @@ Comparison compareWithProgress(Workbench& workbench, const Options& options)
 /// Those of the last variant.
 void saveResults(const Options& options, Workbench& workbench, const Comparison& comparison)
 {
-    const Problem& problem = workbench.problem();
     const Run& run = comparison.runs.back();
+    const Problem& problem = workbench.modelOf(Variant(run.variant)).problem();
     if (!options.weightsOutput.empty() && run.succeeded()) {
         requireTranslation(problem);
         const bool trained = comparison.workload.epochs > 0;
@@ -115,6 +115,9 @@ int writeReport(const Options& options, const ReportChoice& choice)
     } else {
         status = runUiProgram({"--workspace", options.workspacePath().string(), "--choice", encode(choice), "--report",
                                fs::absolute(options.reportFile).string()});
+    }
+    if (status == 0 && !options.dataOutput.empty()) {
+        writeFileWhole(options.dataOutput, dataCsvOf(document.loneChart()->table));
     }
     if (status == 0 && !options.json) {
         announce(options.reportFile);
@@ -274,6 +277,9 @@ int reportCommand(const Options& options)
 {
     formatOf(options.reportFile, options.report);
     requireWritable(options.reportFile);
+    if (!options.dataOutput.empty()) {
+        requireOutput(options.dataOutput, ".csv");
+    }
     ReportChoice choice = options.report;
     if (choice.comparisons.empty() && choice.sweeps.empty() && !choice.lessons && !choice.machines) {
         choice.comparisons = {Workspace(options.workspacePath(), Workspace::IfMissing::Fail).load().id};

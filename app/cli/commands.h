@@ -23,7 +23,8 @@ struct Options {
     std::string reportFile;
     std::string weightsOutput;
     std::string gradientsOutput;
-    std::string subject; ///< what to list, the file to open, or the framework to write for
+    std::string dataOutput; ///< for a chart's numbers
+    std::string subject;    ///< what to list, the file to open, or the framework to write for
     std::vector<std::string> files;
     std::optional<double> seconds;
     std::int64_t run = 0;

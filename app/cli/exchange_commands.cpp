@@ -125,21 +125,14 @@ int importCommand(const Options& options)
 int exportCommand(const Options& options)
 {
     requireOutput(options.outputFile, ".json");
-    const Workspace workspace(options.workspacePath(), Workspace::IfMissing::Fail);
-    for (const Comparison& summary : workspace.list()) {
-        if (const auto run = std::ranges::find(summary.runs, options.run, &Run::id); run != summary.runs.end()) {
-            const Run whole = workspace.load(summary.id).runs.at(run - summary.runs.begin());
-            if (whole.spans.empty()) {
-                throw InputError(std::format("run {} has no recorded pass", options.run));
-            }
-            writeFileWhole(options.outputFile, exportTrace(whole));
-            options.json ? printJson({{"run", options.run}, {"file", options.outputFile}})
-                         : announce(options.outputFile);
-            return 0;
-        }
+    const auto [comparison, index] =
+        Workspace(options.workspacePath(), Workspace::IfMissing::Fail).loadWithRun(options.run);
+    if (comparison.runs[index].spans.empty()) {
+        throw InputError(std::format("run {} has no recorded pass", options.run));
     }
-    throw InputError(
-        std::format("{}: there is no run {}. 'gnnscope list runs' shows them", workspace.path().string(), options.run));
+    writeFileWhole(options.outputFile, exportTrace(comparison.runs[index]));
+    options.json ? printJson({{"run", options.run}, {"file", options.outputFile}}) : announce(options.outputFile);
+    return 0;
 }
 
 int codegenCommand(const Options& options)

@@ -170,7 +170,8 @@ void addRunFlags(CLI::App& command, Options& options)
                     request.variants.push_back({.text = text, .slot = static_cast<int>(request.variants.size())});
                 }
             },
-            "BACKEND[,NAME[=VALUE]]..., once for each; the first is the baseline (torch-scatter and cpu)")
+            "BACKEND[,NAME[=VALUE]]..., once for each; the first is the baseline (torch-scatter and cpu). It may also "
+            "have label=TEXT, model=M and set.NAME=NUMBER")
         ->allow_extra_args(false);
     command.add_option("--rounds", request.rounds, "Exactly this many timed rounds")->check(CLI::Range(1, mostRounds));
     command
@@ -236,7 +237,25 @@ void addReportFlags(CLI::App& command, Options& options)
     command.add_option("--sections", choice.sections, "The window's tabs to include, with commas between (all)")
         ->delimiter(',')
         ->allow_extra_args(false);
-    command.add_option("--chart", choice.chart, "Only the chart with this title");
+    command
+        .add_option("--pin", choice.pins, "A stored run to set beside the comparison's own, unpaired, by its number")
+        ->allow_extra_args(false);
+    command.add_option("--group-by", choice.grouping, "layer, kind or operator, for the hot spots")
+        ->transform(CLI::IsMember({"layer", "kind", "operator"}, CLI::ignore_case));
+    CLI::Option* chart = command.add_option("--chart", choice.chart, "Only the chart with this title");
+    FigureStyle& figure = choice.figure;
+    command
+        .add_option_function<std::string>(
+            "--size", [&](const std::string& text) { figure.setSize(text); },
+            "That chart's WIDTH[xHEIGHT], in inches or followed by cm or mm (3.5)")
+        ->needs(chart);
+    command.add_option("--font", figure.font, "Its font family (Ubuntu)")->needs(chart);
+    command.add_option("--font-size", figure.fontPoints, "The size of its labels in points (8)")
+        ->check(CLI::Range(FigureStyle::leastPoints, FigureStyle::mostPoints))
+        ->needs(chart);
+    command.add_flag("--no-title{false}", figure.showsTitle, "Leave out its title")->needs(chart);
+    command.add_flag("--no-note{false}", figure.showsNote, "Leave out its note")->needs(chart);
+    command.add_option("--data", options.dataOutput, "Also write its numbers to this .csv file")->needs(chart);
     command.add_option("--title", choice.title, "The report's title");
     command.add_option("--notes", choice.notes, "Your own text, to follow the conclusion");
     command.add_flag("--show-paths", choice.showsPaths, "Keep your home folder and user name in it");
@@ -274,7 +293,7 @@ Commands declareCommands(CLI::App& app, Options& options)
     addRunFlags(*run, options);
     run->add_flag_callback(
         "--ablate", [&] { options.request.study = Study::Ablate; },
-        "First take the last variant apart, one optimization at a time");
+        "First run an ablation of the last variant: add and remove its optimizations one at a time");
     CLI::App* tuning =
         add("tune", runCommand, "Search for the fastest variant, starting from the last one given (cpu)");
     addGraphFlags(*tuning, workload);

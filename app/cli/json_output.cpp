@@ -225,6 +225,10 @@ json runJson(const Comparison& comparison, const Run& run)
                 {"notes", run.notes},
                 {"metrics", metricsJson(run.metrics)},
                 {"samples_ms", run.samplesMs}};
+    result["name"] = variantNameOf(run);
+    if (const std::optional<OtherModel>& other = run.otherModel) {
+        result["other_model"] = {{"name", other->name}, {"settings", other->settings}};
+    }
     if (!run.failure.empty()) {
         result["failure"] = run.failure;
     }
@@ -266,7 +270,7 @@ json runJson(const Comparison& comparison, const Run& run)
     }
     for (const OperatorRecord& op : run.operators) {
         const OperatorRecord& forward = op.forward >= 0 ? run.operators[op.forward] : op;
-        const std::string source = moduleLineOf(comparison, forward);
+        const std::string source = sourceLineOf(comparison, run, op).modulePlace;
         result["operators"].push_back(
             {{"name", op.name},
              {"phase", std::array{json(), json("forward"), json("backward")}.at(static_cast<std::size_t>(op.phase))},

@@ -7,15 +7,18 @@
 #include "support/quantities.h"
 #include "support/text.h"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <format>
 #include <iostream>
 
 namespace gnnscope {
 namespace {
 
+constexpr std::size_t mostRowsInTerminal = 30;
 constexpr std::string_view eraseLine = "\r\x1b[K";
 
 std::size_t characterCount(std::string_view text)
@@ -30,7 +33,7 @@ std::string findingsText(const Comparison& comparison)
         std::ranges::find_if(comparison.runs, [](const Run& run) { return run.variant.starts_with("pyg"); });
     std::string text;
     for (const Finding& finding : findingsOf(comparison)) {
-        text += std::format("  {}: {} {}\n     {}{} {}{}.\n", letterOf(comparison.runs[finding.run].slot),
+        text += std::format("  {}: {} {}\n     {}{} {}{}.\n", shortNameOf(comparison.runs[finding.run]),
                             finding.sentence, finding.evidence, finding.remedy,
                             finding.variant.empty() ? "." : ": --variant " + shellWord(finding.variant) + ".",
                             gainSentence(finding.gain),
@@ -45,12 +48,36 @@ std::string findingsText(const Comparison& comparison)
     return text.empty() ? "" : "\nFindings\n" + text;
 }
 
+/// A tree that would be cut short gives way to a list of the slowest operators.
+Focus hotSpotFocus(const Comparison& comparison)
+{
+    Focus focus{.run = comparison.runs.size() - 1};
+    if (view::hotSpots(comparison, focus).table.rows.size() > mostRowsInTerminal) {
+        focus.grouping = Grouping::Operator;
+    }
+    return focus;
+}
+
+/// The losses as blocks of eight heights.
+std::string lossCurveText(const std::vector<double>& losses)
+{
+    constexpr std::array blocks{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    constexpr std::size_t longest = 16;
+    const std::size_t count = std::min(losses.size(), longest);
+    const double highest = losses.empty() ? 0 : std::ranges::max(losses);
+    std::string curve;
+    for (std::size_t point = 0; count > 1 && highest > 0 && point < count; ++point) {
+        const double share = std::max(0.0, losses[point * (losses.size() - 1) / (count - 1)] / highest);
+        curve += blocks.at(std::lround(share * (blocks.size() - 1)));
+    }
+    return curve.empty() ? "" : " " + curve;
+}
+
 /// A trace's tables can have thousands of rows.
 std::string shortenedText(Chart chart)
 {
-    constexpr std::size_t mostRows = 20;
-    if (chart.table.rows.size() > mostRows) {
-        chart.table.rows.resize(mostRows);
+    if (chart.table.rows.size() > mostRowsInTerminal) {
+        chart.table.rows.resize(mostRowsInTerminal);
         chart.note += "\nThese are the first. The window, a report and --json have all.";
     }
     return chartText(chart);
@@ -120,8 +147,7 @@ std::string comparisonText(const Comparison& comparison)
         }
     }
     if (comparison.rounds > 0 || comparison.imported()) {
-        const Chart operators = view::operatorTable(comparison, last);
-        text += comparison.imported() ? shortenedText(operators) : chartText(operators);
+        text += shortenedText(view::hotSpots(comparison, hotSpotFocus(comparison)));
         for (const Describe describe :
              {view::repeats, view::policies, view::partitionings, view::exchanges, view::metrics}) {
             text += chartText(describe(comparison, last));
@@ -136,6 +162,14 @@ std::string comparisonText(const Comparison& comparison)
     return printable(text);
 }
 
+std::string progressLineText(const Progress& progress, std::size_t columns)
+{
+    const std::string figures = progress.figuresText() + lossCurveText(progress.losses);
+    const std::string start = std::format("{:3.0f}% ", progress.share * 100);
+    const std::size_t room = columns - std::min(columns, start.size() + characterCount(figures));
+    return shortened(start + shortened(printable(progress.stage), std::max<std::size_t>(room, 12)) + figures, columns);
+}
+
 ProgressLine::ProgressLine() : m_visible(isatty(STDERR_FILENO) != 0) {}
 
 ProgressLine::~ProgressLine()
@@ -146,7 +180,10 @@ ProgressLine::~ProgressLine()
 void ProgressLine::show(const Progress& progress) const
 {
     if (m_visible) {
-        std::cerr << std::format("{}{:3.0f}% {:.70}", eraseLine, progress.share * 100, printable(progress.stage));
+        winsize size{};
+        const std::size_t columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+        // A line that wraps could not be erased.
+        std::cerr << eraseLine << progressLineText(progress, columns - 1);
     }
 }
 

@@ -16,6 +16,9 @@ std::string tableText(const Table& table);
 std::string chartText(const Chart& chart);
 std::string comparisonText(const Comparison& comparison);
 
+/// The stage, the time left and the loss curve, in at most that many columns.
+std::string progressLineText(const Progress& progress, std::size_t columns);
+
 /// One line on standard error that is rewritten, and erased at the end. Silent unless that is a terminal.
 class ProgressLine {
 public:

@@ -2,10 +2,13 @@
 
 #include "app/charts/look.h"
 #include "app/charts/paint.h"
+#include "support/errors.h"
 #include "support/quantities.h"
 #include "support/text.h"
 
 #include <QFontMetricsF>
+
+#include <QFontDatabase>
 
 #include <algorithm>
 #include <format>
@@ -49,7 +52,7 @@ struct Text {
 class Typesetter {
 public:
     Typesetter(QSize size, double margin)
-        : m_pages{size, {{}}}, m_margin(margin), m_width(size.width() - (2 * margin)), m_top(margin)
+        : m_pages{.size = size, .strokes = {{}}}, m_margin(margin), m_width(size.width() - (2 * margin)), m_top(margin)
     {
     }
 
@@ -96,18 +99,35 @@ public:
         makeRoom(24 + height + (drawn ? note.fit(m_width) + 8 : 0));
         write({captionOf(chart), printFont(12, true)}, 0, 4);
         if (drawn) {
-            m_pages.strokes.back().emplace_back(
-                [chart, scale,
-                 area = QRectF(m_margin / scale, m_top / scale, m_width / scale, wanted)](QPainter& painter) {
-                    painter.scale(scale, scale);
-                    paintChart(painter, area, chart, {.onPaper = true});
-                });
-            m_top += height;
+            putDrawing(chart, wanted, scale);
         } else {
             setTable(chart.table);
         }
         m_top += 3;
         write(note, 0, 12);
+    }
+
+    /// The only block of its sheet. A height of 0 is what it needs.
+    void setFigure(const Chart& chart, const FigureStyle& style, double height)
+    {
+        if (style.showsTitle) {
+            write({captionOf(chart), printFont(12, true)}, 0, 4);
+        }
+        Text note(style.showsNote ? chart.note : "", printFont(10), Tone::Quiet);
+        if (std::holds_alternative<std::monostate>(chart.drawing)) {
+            setTable(chart.table);
+        } else {
+            constexpr double leastRoom = 70;
+            const double room =
+                height > 0 ? height - m_top - note.fit(m_width) - 3 - m_margin : printedHeight(chart, m_width);
+            if (room < leastRoom || m_width < 2 * leastRoom) {
+                throw InputError("the figure is too small for its text. Choose a larger size or a smaller font, or "
+                                 "leave out its title and note");
+            }
+            putDrawing(chart, room, 1);
+        }
+        m_top += 3;
+        write(note, 0, m_margin);
     }
 
     Pages numbered()
@@ -124,7 +144,7 @@ public:
 
     Pages cropped()
     {
-        m_pages.size.setHeight(static_cast<int>(m_top));
+        m_pages.size.setHeight(qRound(m_top));
         return m_pages;
     }
 
@@ -136,6 +156,16 @@ private:
             painter.setPen(look::of(text.tone));
             painter.drawText(place, text.flags | Qt::TextDontClip, text.text);
         };
+    }
+
+    void putDrawing(const Chart& chart, double height, double scale)
+    {
+        m_pages.strokes.back().emplace_back(
+            [chart, scale, area = QRectF(m_margin / scale, m_top / scale, m_width / scale, height)](QPainter& painter) {
+                painter.scale(scale, scale);
+                paintChart(painter, area, chart, {.onPaper = true});
+            });
+        m_top += height * scale;
     }
 
     void put(const Text& text, const QRectF& place) { m_pages.strokes.back().push_back(strokeOf(text, place)); }
@@ -246,11 +276,33 @@ private:
     std::vector<Text> m_headings;
 };
 
+Pages layOutFigure(const Chart& chart, const FigureStyle& style)
+{
+    const QString family = toQt(style.font);
+    if (!family.isEmpty() && !QFontDatabase::hasFamily(family)) {
+        std::vector<std::string> known;
+        std::ranges::transform(QFontDatabase::families(), std::back_inserter(known), &QString::toStdString);
+        throw InputError(unknownName("font", style.font, known));
+    }
+    const look::OnPaper light(family);
+    // Charts write their labels 12 pixels high, which is 9 points. The whole sheet is scaled to give them their size.
+    const bool plain = std::holds_alternative<Bars>(chart.drawing) || std::holds_alternative<Lines>(chart.drawing);
+    const double usualPoints = plain ? 8 : 6;
+    const double scale = (style.fontPoints > 0 ? style.fontPoints : usualPoints) / 9;
+    const int width = qRound(style.widthInches * pixelsPerInch / scale);
+    Typesetter sheet({width, 1 << 20}, 6);
+    sheet.setFigure(chart, style, style.heightInches * pixelsPerInch / scale);
+    Pages pages = sheet.cropped();
+    pages.scale = style.widthInches * pixelsPerInch / width;
+    pages.font = family;
+    return pages;
+}
+
 } // namespace
 
 void Pages::paint(QPainter& painter, std::size_t page) const
 {
-    const look::OnPaper light;
+    const look::OnPaper light(font);
     painter.fillRect(QRect({}, size), look::ground());
     for (const Stroke& stroke : strokes.at(page)) {
         painter.save();
@@ -262,12 +314,7 @@ void Pages::paint(QPainter& painter, std::size_t page) const
 Pages layOut(const Document& document)
 {
     if (const Chart* chart = document.loneChart()) {
-        // At 3.5 inches, labels come out at 8 points, or for the wider kinds at 6.
-        const bool plain =
-            std::holds_alternative<Bars>(chart->drawing) || std::holds_alternative<Lines>(chart->drawing);
-        Typesetter sheet({plain ? 380 : 500, 1 << 20}, 6);
-        sheet(*chart);
-        return sheet.cropped();
+        return layOutFigure(*chart, document.figure);
     }
     Typesetter typesetter({794, 1123}, 60);
     typesetter(Document::Heading{document.title, 1});

@@ -13,17 +13,17 @@
 namespace gnnscope {
 namespace {
 
-constexpr int pixelsPerInch = 96;
-
 void writePdf(const Pages& pages, const std::string& title, QIODevice& device)
 {
     QPdfWriter writer(&device);
     writer.setTitle(toQt(title));
     writer.setCreator(toQt("gnnscope " GNNSCOPE_VERSION));
     writer.setResolution(pixelsPerInch);
-    writer.setPageSize(QPageSize(QSizeF(pages.size) / pixelsPerInch, QPageSize::Inch, {}, QPageSize::ExactMatch));
+    writer.setPageSize(
+        QPageSize(QSizeF(pages.size) * pages.scale / pixelsPerInch, QPageSize::Inch, {}, QPageSize::ExactMatch));
     writer.setPageMargins({});
     QPainter painter(&writer);
+    painter.scale(pages.scale, pages.scale);
     for (std::size_t page = 0; page < pages.strokes.size(); ++page) {
         if (page > 0) {
             writer.newPage();
@@ -37,7 +37,7 @@ void writeSvg(const Pages& pages, const std::string& title, QIODevice& device)
     QSvgGenerator generator;
     generator.setOutputDevice(&device);
     generator.setResolution(pixelsPerInch);
-    generator.setSize(pages.size);
+    generator.setSize(pages.size * pages.scale);
     generator.setViewBox(QRect({}, pages.size));
     generator.setTitle(toQt(title));
     QPainter painter(&generator);
@@ -47,11 +47,15 @@ void writeSvg(const Pages& pages, const std::string& title, QIODevice& device)
 void writePng(const Pages& pages, QIODevice& device)
 {
     constexpr int sharpness = 4;
-    QImage image(pages.size * sharpness, QImage::Format_RGB32);
-    image.setDevicePixelRatio(sharpness);
+    QImage image(pages.size * sharpness * pages.scale, QImage::Format_RGB32);
+    image.fill(Qt::white);
     QPainter painter(&image);
+    painter.scale(sharpness * pages.scale, sharpness * pages.scale);
     pages.paint(painter, 0);
     painter.end();
+    const int dotsPerMetre = qRound(sharpness * pixelsPerInch / 0.0254);
+    image.setDotsPerMeterX(dotsPerMetre);
+    image.setDotsPerMeterY(dotsPerMetre);
     if (!image.save(&device, "png")) {
         throw std::runtime_error("the picture could not be made");
     }

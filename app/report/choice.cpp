@@ -9,8 +9,10 @@
 
 namespace gnnscope {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FigureStyle, widthInches, heightInches, font, fontPoints, showsTitle,
+                                                showsNote)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ReportChoice, comparisons, sweeps, lessons, machines, sections, chart,
-                                                title, notes, showsPaths)
+                                                title, notes, showsPaths, pins, grouping, figure)
 
 std::vector<std::string> sectionNames()
 {

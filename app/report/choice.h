@@ -1,5 +1,7 @@
 #pragma once
 
+#include "app/report/figure_style.h"
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -17,6 +19,9 @@ struct ReportChoice {
     std::string title;
     std::string notes;
     bool showsPaths = false;
+    std::vector<std::int64_t> pins; ///< stored runs to set beside each comparison
+    std::string grouping;           ///< of groupingNames; empty for layers in the table, and kinds in the chart
+    FigureStyle figure;
 };
 
 /// The window's tabs, and "Method".

@@ -1,10 +1,13 @@
 #include "app/report/compose.h"
 
 #include "app/report/conclusions.h"
+#include "app/report/lab_report.h"
 #include "app/report/method.h"
 #include "app/report/privacy.h"
+#include "app/views/answers.h"
 #include "app/views/labels.h"
 #include "app/views/machine_views.h"
+#include "app/views/pinning.h"
 #include "app/views/repeat_command.h"
 #include "app/views/sweep_views.h"
 #include "app/views/views.h"
@@ -93,13 +96,21 @@ private:
         add(summary);
     }
 
+    Focus focusFor(Describe describe, const Comparison& comparison) const
+    {
+        const std::string_view usual = describe == view::timeByOperator ? "kind" : "layer";
+        const auto* grouping = std::ranges::find(groupingNames, m_choice.grouping.empty() ? usual : m_choice.grouping);
+        return {.run = ownRunCount(comparison) - 1,
+                .grouping = static_cast<Grouping>(grouping - groupingNames.begin())};
+    }
+
     /// Views with nothing to show are left out.
-    static std::vector<Chart> chartsOf(std::string_view tab, const Comparison& comparison)
+    std::vector<Chart> chartsOf(std::string_view tab, const Comparison& comparison) const
     {
         std::vector<Chart> charts;
         for (const Placement& placement : allPlacements()) {
             if (placement.tab == tab && tabApplies(tab, comparison)) {
-                charts.push_back(placement.describe(comparison, {.run = comparison.runs.size() - 1}));
+                charts.push_back(placement.describe(comparison, focusFor(placement.describe, comparison)));
             }
         }
         std::erase_if(charts, [](const Chart& chart) { return !chart.whyEmpty.empty(); });
@@ -117,6 +128,10 @@ private:
             if (const std::vector<Chart> charts = wants(tab) ? chartsOf(tab, comparison) : std::vector<Chart>();
                 !charts.empty()) {
                 addHeading(tab);
+                if (const TabAnswer answer = answerOf(tab, comparison, focusFor(nullptr, comparison));
+                    !answer.text.empty()) {
+                    add(Paragraph{std::format("{} (This is {}.)", answer.text, nameOf(answer.source))});
+                }
                 m_document.blocks.insert(m_document.blocks.end(), charts.begin(), charts.end());
             }
         }
@@ -128,6 +143,13 @@ private:
             if (comparison.workload.task != "bfs") {
                 add(Paragraph{"The model:"});
                 add(Document::Code{comparison.modelSource});
+                for (const Run& run : comparison.runs) {
+                    if (const std::optional<OtherModel>& other = run.otherModel;
+                        other && other->source != comparison.modelSource) {
+                        add(Paragraph{std::format("The model of {}:", titleOf(run))});
+                        add(Document::Code{other->source});
+                    }
+                }
             }
         }
     }
@@ -147,31 +169,61 @@ private:
         }
     }
 
-    void addLessons()
+    const std::optional<Comparison>& comparisonOf(const Answer& answer) const
     {
-        const auto& answers = m_contents.answers;
-        const auto right = std::ranges::count_if(
-            answers, [](const auto& each) { return each.first.prediction == each.first.outcome; });
-        begin("Lab report", std::format("Of {}, the measurements bore out {}.",
-                                        formatCount(std::ssize(answers), "prediction"), right));
-        for (const auto& [answer, comparison] : answers) {
-            addHeading(std::format("{}{}, step {}", answer.origin.empty() ? "" : answer.origin + ": ", answer.lesson,
-                                   answer.step + 1));
-            add(Paragraph{answer.question});
-            add(Document::Items{{"Predicted: " + answer.prediction, "Found: " + answer.outcome}});
-            add(Paragraph{answer.explanation});
-            if (!answer.note.empty()) {
-                add(Paragraph{"Note: " + answer.note});
+        return std::ranges::find(m_contents.answers, &answer, [](const auto& each) { return &each.first; })->second;
+    }
+
+    void addStep(const StudentWork::Step& attempts, const std::string& prefix)
+    {
+        const Answer& first = *attempts.front();
+        addHeading(std::format("{}{}, step {}", prefix, first.lesson, first.step + 1));
+        add(Paragraph{first.question});
+        add(Document::Items{{"Predicted: " + first.prediction, "Found: " + first.outcome}});
+        add(Paragraph{first.explanation});
+        for (const Answer* attempt : attempts) {
+            if (attempt != &first) {
+                add(Paragraph{
+                    std::format("Run again. Predicted: {}. Found: {}.", attempt->prediction, attempt->outcome)});
             }
-            if (comparison) {
-                addSummary(*comparison);
-                if (const std::vector<Chart> charts = chartsOf(answer.tab, *comparison); !charts.empty()) {
-                    add(charts.front());
-                }
-                add(Document::Code{repeatCommand(*comparison)});
+            if (!attempt->note.empty()) {
+                add(Paragraph{"Note: " + attempt->note});
             }
         }
-        if (const std::optional<Comparison>& last = answers.back().second; last && wants("Method")) {
+        if (const std::optional<Comparison>& comparison = comparisonOf(first)) {
+            addSummary(*comparison);
+            if (const std::vector<Chart> charts = chartsOf(first.tab, *comparison); !charts.empty()) {
+                add(charts.front());
+            }
+            add(Document::Code{repeatCommand(*comparison)});
+        }
+    }
+
+    void addLessons()
+    {
+        std::vector<const Answer*> answers;
+        std::ranges::transform(m_contents.answers, std::back_inserter(answers),
+                               [](const auto& each) { return &each.first; });
+        const std::vector<StudentWork> students = workByStudent(answers);
+        const auto nameOfStudent = [](const StudentWork& work) {
+            return work.name.empty() ? "This workspace" : work.name;
+        };
+        if (const StudentWork& only = students.front(); students.size() == 1) {
+            begin(only.name.empty() ? "Lab report" : "Lab report of " + only.name, only.scoreText());
+        } else {
+            begin("Lab report", std::format("It holds the work of {}.", formatCount(std::ssize(students), "student")));
+            Document::Items scores;
+            std::ranges::transform(students, std::back_inserter(scores.texts), [&](const StudentWork& work) {
+                return nameOfStudent(work) + ": " + work.scoreText();
+            });
+            add(scores);
+        }
+        for (const StudentWork& work : students) {
+            for (const StudentWork::Step& step : work.steps) {
+                addStep(step, students.size() > 1 ? nameOfStudent(work) + ": " : "");
+            }
+        }
+        if (const std::optional<Comparison>& last = m_contents.answers.back().second; last && wants("Method")) {
             addHeading("Method of the last step");
             add(Document::Items{methodOf(*last)});
         }
@@ -188,7 +240,7 @@ void keepOnlyChart(Document& document, const std::string& title)
     std::vector<std::string> titles;
     for (const Document::Block& block : document.blocks) {
         if (const auto* chart = std::get_if<Chart>(&block)) {
-            if (lowercase(chart->title) == lowercase(title)) {
+            if (lowercase(chart->title) == lowercase(title) || lowercase(chart->alias) == lowercase(title)) {
                 document = {chart->title, {*chart}};
                 return;
             }
@@ -205,6 +257,12 @@ ReportContents contentsOf(const Workspace& workspace, const ReportChoice& choice
     ReportContents contents;
     std::ranges::transform(choice.comparisons, std::back_inserter(contents.comparisons),
                            [&](std::int64_t id) { return workspace.load(id); });
+    for (const std::int64_t run : choice.pins) {
+        const auto [origin, index] = workspace.loadWithRun(run);
+        for (Comparison& comparison : contents.comparisons) {
+            addPinned(comparison, Pin(origin, index));
+        }
+    }
     for (const std::string& name : choice.sweeps) {
         const std::vector<SweepPoint> known = workspace.sweeps();
         const auto found = std::ranges::find_if(known, [&](const SweepPoint& each) {
@@ -237,6 +295,7 @@ Document compose(const ReportContents& contents, const ReportChoice& choice)
     Document document = Composer(contents, choice).document();
     if (!choice.chart.empty()) {
         keepOnlyChart(document, choice.chart);
+        document.figure = choice.figure;
     }
     if (!choice.showsPaths) {
         hideHomeFolders(document);

@@ -1,6 +1,7 @@
 #include "app/report/conclusions.h"
 
 #include "app/views/labels.h"
+#include "app/views/pinning.h"
 #include "app/views/sweep_views.h"
 #include "support/quantities.h"
 
@@ -23,6 +24,15 @@ std::vector<double> lastSpeedups(std::span<const Comparison> comparisons)
     return speedups;
 }
 
+const char* caveatOf(const Run& best, const Run& baseline)
+{
+    if (best.otherModel || baseline.otherModel) {
+        return "though they run different models, each checked against its own reference";
+    }
+    return best.metrics.find(metric::resultError) != nullptr ? "though it changes the result"
+                                                             : "and both passed the check of their output";
+}
+
 std::string rangeText(const std::vector<double>& speedups)
 {
     return std::format("from {} to {}", formatRatio(std::ranges::min(speedups)),
@@ -42,7 +52,7 @@ std::string conclusionOf(const Comparison& comparison)
         return "This comparison was cut short before its variants were timed side by side.";
     }
     if (!baseline.succeeded()) {
-        return std::format("The baseline, {}, failed, so nothing could be compared with it.", baseline.variant);
+        return std::format("The baseline, {}, failed, so nothing could be compared with it.", variantNameOf(baseline));
     }
     const auto rank = [&](const Run& run) {
         return &run == &baseline || !run.speedup
@@ -51,18 +61,16 @@ std::string conclusionOf(const Comparison& comparison)
     };
     const Run& best = *std::ranges::max_element(comparison.runs, {}, rank);
     if (&best == &baseline || !best.speedup) {
-        return std::format("{} takes {}, and no other variant {}.", baseline.variant, time,
-                           comparison.runs.size() > 1 ? "passed its check" : "was run");
+        return std::format("{} takes {}, and no other variant {}.", variantNameOf(baseline), time,
+                           ownRunCount(comparison) > 1 ? "passed its check" : "was run");
     }
     if (best.speedup->verdict != Verdict::Faster) {
         return std::format("No variant is shown to be faster than {}, which takes {}; the nearest is {} ({}).",
-                           baseline.variant, time, best.variant, verdictCell(*best.speedup).text);
+                           variantNameOf(baseline), time, variantNameOf(best), verdictCell(*best.speedup).text);
     }
-    return std::format("{} is {} as fast as {} (95% interval {}): {} against {}, {}.", best.variant,
-                       formatRatio(best.speedup->median), baseline.variant, intervalText(best),
-                       best.metrics.text(metric::medianTime), time,
-                       best.metrics.find(metric::resultError) != nullptr ? "though it changes the result"
-                                                                         : "and both passed the check of their output");
+    return std::format("{} is {} as fast as {} (95% interval {}): {} against {}, {}.", variantNameOf(best),
+                       formatRatio(best.speedup->median), variantNameOf(baseline), intervalText(best),
+                       best.metrics.text(metric::medianTime), time, caveatOf(best, baseline));
 }
 
 std::string conclusionOfSweep(std::span<const Comparison> points)
@@ -87,7 +95,7 @@ std::string conclusionOfMachines(std::span<const Comparison> group)
     return speedups.empty()
                ? std::format("It ran on {}.", formatCount(std::ssize(group), "machine"))
                : std::format("On {}, {} is {} as fast as {}.", formatCount(std::ssize(speedups), "machine"),
-                             runs.back().variant, rangeText(speedups), runs.front().variant);
+                             variantNameOf(runs.back()), rangeText(speedups), variantNameOf(runs.front()));
 }
 
 } // namespace gnnscope

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <format>
+#include <set>
 
 namespace gnnscope {
 namespace {
@@ -39,8 +40,12 @@ std::pair<std::string, std::string> numberIn(const std::string& cell)
                                                                                        {"× faster", {1, "ratio"}},
                                                                                        {"× slower", {1, "ratio"}},
                                                                                        {"× inconclusive", {1, "ratio"}},
-                                                                                       {"GFLOP/s", {1, "GFLOP/s"}}};
-    const std::string text = replaced(replaced(cell, ",", ""), "−", "-");
+                                                                                       {"GFLOP/s", {1, "GFLOP/s"}},
+                                                                                       {"FLOPs", {1, "FLOPs"}},
+                                                                                       {"k FLOPs", {1e3, "FLOPs"}},
+                                                                                       {"M FLOPs", {1e6, "FLOPs"}},
+                                                                                       {"G FLOPs", {1e9, "FLOPs"}}};
+    const std::string text = replaced(replaced(replaced(cell, ",", ""), "−", "-"), "≈ ", "");
     const std::size_t end = std::min(text.find_first_not_of("+-.0123456789"), text.size());
     const std::optional<double> number = parseNumber<double>(text.substr(0, end));
     const auto unit = units.find(trimmed(std::string_view(text).substr(end)));
@@ -69,6 +74,33 @@ std::string spreadsheetText(const std::string& text)
 {
     const bool runs = trimmed(text).find_first_of("=+-@") == 0 && !parseNumber<double>(text);
     return runs ? "'" + text : text;
+}
+
+std::string dataCsvOf(const Table& table)
+{
+    Table plain;
+    plain.rows.resize(table.rows.size());
+    for (std::size_t column = 0; column < table.columns.size(); ++column) {
+        const auto textAt = [&](std::size_t row) {
+            return column < table.rows[row].cells.size() ? table.rows[row].cells[column].text : "";
+        };
+        std::vector<std::pair<std::string, std::string>> numbers;
+        std::set<std::string> units;
+        for (std::size_t row = 0; row < table.rows.size(); ++row) {
+            if (const auto& [number, unit] = numbers.emplace_back(numberIn(textAt(row)));
+                !number.empty() && table.columns[column].numeric) {
+                units.insert(unit);
+            }
+        }
+        // A column of several kinds of numbers keeps its text, and one of intervals is no one number.
+        const bool converts = units.size() == 1;
+        plain.columns.push_back(
+            {table.columns[column].title + (converts && !units.begin()->empty() ? " (" + *units.begin() + ")" : "")});
+        for (std::size_t row = 0; row < table.rows.size(); ++row) {
+            plain.rows[row].cells.push_back({converts ? numbers[row].first : textAt(row)});
+        }
+    }
+    return wide(plain);
 }
 
 std::string csvOf(const Document& document)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/report/figure_style.h"
 #include "app/views/chart.h"
 
 namespace gnnscope {
@@ -27,6 +28,7 @@ struct Document {
 
     std::string title;
     std::vector<Block> blocks;
+    FigureStyle figure; ///< of a lone chart
 };
 
 /// For std::visit.

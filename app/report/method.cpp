@@ -32,7 +32,8 @@ std::vector<std::string> methodOf(const Comparison& comparison)
 {
     const Build& build = comparison.build;
     std::vector<std::string> paragraphs{
-        std::format("All variants had the same data, weights and {}, and each its own memory. After a warm-up, they "
+        std::format("All variants had the same data and {}, and each its own memory. Those of one model had the same "
+                    "weights. After a warm-up, they "
                     "ran in {} in shuffled order.{}",
                     formatCount(comparison.workload.threads, "thread"),
                     formatCount(comparison.rounds, "interleaved round"),

@@ -12,6 +12,8 @@ std::string plainText(const Document& document, ReportFormat format);
 std::string markdownOf(const Document& document);
 /// A lone table as it stands. Several become one, with a row for each cell and the number in it.
 std::string csvOf(const Document& document);
+/// A chart's table for another program to plot: plain numbers, with each column's unit in its title.
+std::string dataCsvOf(const Table& table);
 /// A whole document for pdflatex, whose tables need only booktabs and longtable.
 std::string latexOf(const Document& document);
 

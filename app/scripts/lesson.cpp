@@ -10,6 +10,7 @@
 #include "support/quantities.h"
 #include "support/text.h"
 
+#include <cmath>
 #include <format>
 
 namespace gnnscope {
@@ -22,8 +23,17 @@ struct Figure {
     std::string text;
 };
 
-/// "B.time.median_ms", "B.speedup", its interval's "B.low" and "B.high", or "graph.nodes". Throws InputError for any
-/// other.
+/// It completes "B is …", and claims no more than B's card does.
+std::string verdictInWords(const Speedup& speedup)
+{
+    if (speedup.verdict == Verdict::Faster || speedup.verdict == Verdict::Slower) {
+        return verdictCell(speedup).text;
+    }
+    return speedup.verdict == Verdict::Same ? "just as fast" : "not measurably faster or slower";
+}
+
+/// "B.time.median_ms", "B.verdict", "B.speedup", its interval's "B.low" and "B.high", or "graph.nodes". Throws
+/// InputError for any other.
 Figure figureOf(std::string_view name, const Comparison& comparison)
 {
     if (isOneOf(name, "graph.nodes graph.edges")) {
@@ -37,6 +47,10 @@ Figure figureOf(std::string_view name, const Comparison& comparison)
             std::format("{} does not begin with the letter of one of this step's variants, and a dot", inQuotes(name)));
     }
     const std::string_view key = name.substr(2);
+    if (key == "verdict") {
+        return run->speedup ? Figure{run->speedup->median, verdictInWords(*run->speedup)}
+                            : Figure{.text = "unavailable"};
+    }
     if (isOneOf(key, "speedup low high")) {
         const Speedup speedup = run->speedup.value_or(Speedup());
         const Interval interval = speedup.interval.value_or(Interval{speedup.median, speedup.median});
@@ -45,7 +59,7 @@ Figure figureOf(std::string_view name, const Comparison& comparison)
     }
     const Metric* metric = findMetric(key);
     if (metric == nullptr) {
-        std::vector<std::string> known{"speedup", "low", "high"};
+        std::vector<std::string> known{"speedup", "low", "high", "verdict"};
         std::ranges::transform(allMetrics(), std::back_inserter(known),
                                [](const Metric* each) { return std::string(each->key); });
         throw InputError(unknownName("metric", key, known));
@@ -54,9 +68,18 @@ Figure figureOf(std::string_view name, const Comparison& comparison)
     return {value, value ? run->metrics.text(*metric) : "unavailable"};
 }
 
-/// A figure, or one over another.
+/// A figure, one over another, or a count less a number.
 Figure valueOf(std::string_view text, const Comparison& comparison)
 {
+    if (const std::size_t minus = text.find(" - "); minus != std::string::npos) {
+        const std::optional<double> count = figureOf(trimmed(text.substr(0, minus)), comparison).value;
+        const std::optional<int> less = parseNumber<int>(trimmed(text.substr(minus + 3)));
+        if (!less) {
+            throw InputError("only a whole number can be taken from a figure, as in A.bfs.levels - 1");
+        }
+        return count ? Figure{*count - *less, formatCount(std::llround(*count) - *less)}
+                     : Figure{.text = "unavailable"};
+    }
     const std::size_t slash = text.find('/');
     Figure above = figureOf(trimmed(text.substr(0, slash)), comparison);
     if (slash == std::string::npos) {
@@ -144,12 +167,13 @@ Lesson::Step readStep(const TomlFile& file, const toml::table& table, const Requ
     }
     if (const toml::node* model = table.get("model")) {
         workload.model = file.model(*model);
-        if (runsUsersPython(workload.model)) {
-            file.fail(*model, "a lesson runs no Python but the modules of gnnscope/examples.py");
-        }
         workload.settings.clear();
     }
     file.readRequest(table, step.request);
+    if (std::ranges::any_of(step.request.models(), runsUsersPython)) {
+        file.fail(*table.get(runsUsersPython(workload.model) ? "model" : "variants"),
+                  "a lesson runs no Python but the modules of gnnscope/examples.py");
+    }
     const std::vector<std::string> tabs = tabNames();
     const auto tab = std::ranges::find(tabs, lowercase(step.tab), lowercase);
     if (tab == tabs.end()) {

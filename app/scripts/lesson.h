@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/protocol/request.h"
+#include "storage/answer.h"
 
 namespace gnnscope {
 
@@ -34,8 +35,6 @@ struct Lesson {
     std::string about;
     std::vector<Step> steps;
 };
-
-inline constexpr std::string_view undecided = "It could not be decided here";
 
 /// In the order of a course.
 std::vector<std::string> builtInLessons();

@@ -11,6 +11,16 @@
 
 namespace gnnscope {
 
+namespace {
+
+/// A chart is laid out at the usual text size, and then scaled as a whole.
+QPointF inChart(QPointF position)
+{
+    return position / look::textScale();
+}
+
+} // namespace
+
 ChartCanvas::ChartCanvas()
 {
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
@@ -23,7 +33,7 @@ void ChartCanvas::setChart(const Chart& chart, const std::string& selectedOperat
     m_timeline = timeline != nullptr ? std::optional(TimelineIndex(*timeline)) : std::nullopt;
     m_options.selectedOperator = selectedOperator;
     setAccessibleName(toQt(chart.title));
-    setMinimumHeight(leastHeight(chart));
+    setMinimumHeight(look::scaled(leastHeight(chart)));
     const std::optional<Interval> window = timeWindow();
     setFocusPolicy(zooms() ? Qt::StrongFocus : Qt::NoFocus);
     if (window && m_options.timeWindow) {
@@ -118,7 +128,8 @@ void ChartCanvas::render()
         QPainter painter(&m_rendered);
         PaintOptions options = m_options;
         options.timelineIndex = m_timeline ? &*m_timeline : nullptr;
-        m_painted = paintChart(painter, rect(), m_chart, options);
+        painter.scale(look::textScale(), look::textScale());
+        m_painted = paintChart(painter, QRectF({}, QSizeF(size()) / look::textScale()), m_chart, options);
     }
 }
 
@@ -132,7 +143,7 @@ const Hotspot* ChartCanvas::hotspotAt(QPointF position)
 bool ChartCanvas::event(QEvent* event)
 {
     if (const auto* help = event->type() == QEvent::ToolTip ? dynamic_cast<QHelpEvent*>(event) : nullptr) {
-        const Hotspot* spot = hotspotAt(help->pos());
+        const Hotspot* spot = hotspotAt(inChart(help->pos()));
         QToolTip::showText(help->globalPos(), spot != nullptr ? plainTip(spot->tip) : QString(), this);
         return true;
     }
@@ -147,16 +158,16 @@ void ChartCanvas::paintEvent(QPaintEvent* /*event*/)
 
 void ChartCanvas::mousePressEvent(QMouseEvent* event)
 {
-    m_pointer = event->position();
+    m_pointer = inChart(event->position());
     m_dragged = false;
 }
 
 void ChartCanvas::mouseMoveEvent(QMouseEvent* event)
 {
-    const QPointF moved = m_pointer - event->position();
+    const QPointF moved = m_pointer - inChart(event->position());
     if (m_dragged || moved.manhattanLength() >= QApplication::startDragDistance()) {
         m_dragged = true;
-        m_pointer = event->position();
+        m_pointer = inChart(event->position());
         pan({moved.x() / m_painted.plot.width(), moved.y() / m_painted.plot.height()});
     }
 }
@@ -164,7 +175,7 @@ void ChartCanvas::mouseMoveEvent(QMouseEvent* event)
 void ChartCanvas::mouseReleaseEvent(QMouseEvent* event)
 {
     if (!m_dragged && event->button() == Qt::LeftButton) {
-        const Hotspot* spot = hotspotAt(event->position());
+        const Hotspot* spot = hotspotAt(inChart(event->position()));
         const std::string name = spot != nullptr ? spot->operatorName : "";
         Q_EMIT operatorPicked(name == m_options.selectedOperator ? "" : name);
     }
@@ -173,22 +184,22 @@ void ChartCanvas::mouseReleaseEvent(QMouseEvent* event)
 void ChartCanvas::mouseDoubleClickEvent(QMouseEvent* event)
 {
     m_dragged = true;
-    const Hotspot* spot = hotspotAt(event->position());
+    const Hotspot* spot = hotspotAt(inChart(event->position()));
     if (const std::optional<Interval> time = spot != nullptr ? spot->time : std::nullopt) {
         const double length = time->high - time->low;
         showTime(time->low - (length / 4), length * 1.5);
     } else {
-        zoomMaps(8, event->position());
+        zoomMaps(8, inChart(event->position()));
     }
 }
 
 void ChartCanvas::wheelEvent(QWheelEvent* event)
 {
-    event->setAccepted(zooms() && m_painted.plot.contains(event->position()));
+    event->setAccepted(zooms() && m_painted.plot.contains(inChart(event->position())));
     const double factor = std::pow(1.3, event->angleDelta().y() / 120.0);
     if (event->isAccepted()) {
-        showsMaps() ? zoomMaps(factor, event->position())
-                    : zoom(factor, (event->position().x() - m_painted.plot.left()) / m_painted.plot.width());
+        showsMaps() ? zoomMaps(factor, inChart(event->position()))
+                    : zoom(factor, (inChart(event->position()).x() - m_painted.plot.left()) / m_painted.plot.width());
     }
 }
 

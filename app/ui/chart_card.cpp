@@ -1,11 +1,9 @@
 #include "app/ui/chart_card.h"
 
-#include "app/printing/report_file.h"
 #include "app/ui/chart_canvas.h"
-#include "app/ui/file_dialogs.h"
+#include "app/ui/figure_dialog.h"
 #include "app/ui/table_view.h"
 #include "app/ui/widgets.h"
-#include "support/files.h"
 
 #include <QBoxLayout>
 #include <QClipboard>
@@ -88,7 +86,6 @@ ChartCard::ChartCard(Explorer& explorer, std::function<Chart()> source)
     m_saveButton->setFlat(true);
     // Rows of cards share the height equally, whatever a table would like.
     m_table->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-    m_table->setMinimumHeight(120);
     m_stack->addWidget(m_canvas);
     m_stack->addWidget(m_table);
 
@@ -108,21 +105,11 @@ ChartCard::ChartCard(Explorer& explorer, std::function<Chart()> source)
     column->addWidget(m_stack, 1);
     column->addWidget(m_note);
 
-    connect(&explorer, &Explorer::changed, this, [this] {
-        if (isVisible()) {
-            refresh();
-        }
-    });
     connect(m_tableButton, &QPushButton::toggled, this, &ChartCard::refresh);
     connect(m_copyButton, &QPushButton::clicked, this, &ChartCard::copy);
     connect(m_saveButton, &QPushButton::clicked, this, &ChartCard::save);
     connect(m_canvas, &ChartCanvas::operatorPicked, &explorer, &Explorer::selectOperator);
     connect(m_table, &TableView::operatorPicked, &explorer, &Explorer::selectOperator);
-}
-
-void ChartCard::showEvent(QShowEvent* /*event*/)
-{
-    refresh();
 }
 
 bool ChartCard::showsTable() const
@@ -146,12 +133,18 @@ void ChartCard::refresh()
     m_tableButton->setVisible(!std::holds_alternative<std::monostate>(m_chart.drawing));
     enableUnless(m_tableButton, m_chart.whyEmpty, "The numbers behind the chart");
     enableUnless(m_copyButton, m_chart.whyEmpty, showsTable() ? "Copy the table" : "Copy as an image");
-    enableUnless(m_saveButton, m_chart.whyEmpty, "As SVG, PDF or PNG for one column of a paper, or as a table");
+    enableUnless(m_saveButton, m_chart.whyEmpty, "As a figure for a paper, with its data");
     if (showsTable()) {
         m_table->setTable(m_chart.table, m_explorer.focus().operatorName);
+        // A short table shows whole, and a long one scrolls by itself.
+        constexpr std::size_t mostRows = 9;
+        m_table->setMinimumHeight(
+            look::scaled(45 + (25 * static_cast<int>(std::min(m_chart.table.rows.size(), mostRows)))));
+        m_canvas->setMinimumHeight(0);
         m_stack->setCurrentWidget(m_table);
     } else {
         m_canvas->setChart(m_chart, m_explorer.focus().operatorName);
+        m_table->setMinimumHeight(0);
         m_stack->setCurrentWidget(m_canvas);
     }
     m_zoomButtons->setVisible(m_canvas->zooms() && !showsTable());
@@ -162,18 +155,14 @@ void ChartCard::copy() const
     if (showsTable()) {
         QGuiApplication::clipboard()->setText(m_table->text());
     } else {
-        QGuiApplication::clipboard()->setImage(imageOf(m_chart, m_canvas->size(), m_canvas->options()));
+        QGuiApplication::clipboard()->setImage(
+            imageOf(m_chart, m_canvas->size() / look::textScale(), m_canvas->options()));
     }
 }
 
 void ChartCard::save()
 {
-    askWhereToSave(
-        window(), "Save the chart", "pdf svg png csv tex md", [this, chart = m_chart](const std::string& file) {
-            m_explorer.attempt([&] {
-                writeFileWhole(file, reportBytes({chart.title, {chart}}, formatOf(file, {.chart = chart.title})));
-            });
-        });
+    showFigureDialog(window(), m_explorer, m_chart);
 }
 
 } // namespace gnnscope

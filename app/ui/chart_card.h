@@ -13,7 +13,7 @@ namespace gnnscope {
 class ChartCanvas;
 class TableView;
 
-/// One view: its title and source, the drawing or the table behind it, and its note.
+/// One view: its title and source, the drawing or the table behind it, and its note. Its page tells it when to refresh.
 class ChartCard : public QFrame {
     Q_OBJECT
 
@@ -26,9 +26,6 @@ public:
 
     const Chart& chart() const { return m_chart; }
     Describe view() const { return m_describe; }
-
-protected:
-    void showEvent(QShowEvent* event) override;
 
 private:
     void copy() const;

@@ -2,10 +2,15 @@
 
 #include "app/charts/look.h"
 #include "app/views/labels.h"
+#include "profiling/search_metrics.h"
+#include "profiling/stream_metrics.h"
+#include "support/quantities.h"
+#include "support/text.h"
 
 #include <QScrollBar>
 
 #include <format>
+#include <set>
 
 namespace gnnscope {
 namespace {
@@ -25,21 +30,33 @@ std::string quietly(const std::string& text)
     return std::format("<p style='color: #{:06x}'>{}</p>", look::theme().quiet, escaped(text));
 }
 
-std::string readingsHtml(const Readings& readings)
+bool isMain(const Metric* metric)
+{
+    static const std::set<const Metric*> main{
+        &metric::medianTime,  &metric::prepareTime,    &metric::breakEven,     &metric::peakMemory,
+        &metric::flops,       &metric::arithmeticRate, &metric::memoryTraffic, &metric::instructionsPerCycle,
+        &metric::resultError, &metric::testAccuracy,   &metric::testError,     &metric::featureHitRate,
+        &metric::eventRate,   &metric::repeatedPairs,  &metric::traversalRate, &metric::levels,
+        &metric::tileFill,    &metric::kernelTime,     &metric::busyTime};
+    return main.contains(metric);
+}
+
+std::string readingsHtml(const Comparison& comparison, const Readings& readings, bool all)
 {
     std::string html = "<table width='100%' cellspacing='0' cellpadding='2'>";
     for (const Source source : {Source::Measured, Source::Counted, Source::Simulated, Source::Estimated}) {
         std::string rows;
         for (const Metric* shown : allMetrics()) {
-            if (const Cell cell = metricCell(readings, *shown); shown->source == source && !cell.text.empty()) {
+            if (const Cell cell = metricCell(readings, *shown);
+                shown->source == source && readings.value(*shown) && (all || isMain(shown))) {
                 rows += std::format("<tr><td><span title=\"{}\">{}</span></td><td align='right' style='color: "
                                     "{}'><span title=\"{}\">{}</span></td></tr>",
-                                    escaped(shown->explanation), shown->label, look::of(cell.tone).name().toStdString(),
-                                    escaped(cell.tip), cell.text);
+                                    escaped(shown->explanation), escaped(labelIn(comparison, *shown)),
+                                    look::of(cell.tone).name().toStdString(), escaped(cell.tip), cell.text);
             }
         }
         if (!rows.empty()) {
-            html += std::format("<tr><td colspan='2' style='padding-top: 6px; font-size: 11px; text-transform: "
+            html += std::format("<tr><td colspan='2' style='padding-top: 6px; font-size: small; text-transform: "
                                 "uppercase; color: #{:06x}'>{}</td></tr>{}",
                                 look::theme().quiet, nameOf(source), rows);
         }
@@ -47,18 +64,52 @@ std::string readingsHtml(const Readings& readings)
     return html + "</table>";
 }
 
-std::string detailHtml(const Comparison& comparison, const Focus& focus)
+/// Folded, it gives the reason that most of them share, which names the remedy.
+std::string unavailableHtml(const Run& run, bool all)
+{
+    std::map<std::string, int> counts;
+    for (const Metric* each : allMetrics()) {
+        if (const Reading* reading = run.metrics.find(*each); reading != nullptr && !reading->value) {
+            ++counts[reading->reason];
+        }
+    }
+    if (all || counts.empty()) {
+        return counts.empty() ? "" : quietly("Unavailable. " + joined(whyUnavailable({&run, 1}, allMetrics()), " "));
+    }
+    const auto [reason, count] = *std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
+    return quietly(
+        std::format("{} unavailable. {}", count == 1 ? "One metric is" : std::format("{} metrics are", count), reason));
+}
+
+std::string instructionsText(const Run& run)
+{
+    if (run.instructionSet.empty() || run.imported || run.onGpu) {
+        return "";
+    }
+    return run.instructionSet == "scalar" ? "Its kernels use no SIMD instructions."
+                                          : std::format("Its kernels use the SIMD instruction set {}.",
+                                                        toQt(run.instructionSet).toUpper().toStdString());
+}
+
+std::string detailHtml(const Comparison& comparison, const Focus& focus, bool all)
 {
     const Run& run = comparison.runs[focus.run];
     std::string html;
     if (const OperatorRecord* op = findOperator(run, focus.operatorName)) {
-        html += heading(std::format("{} in {}", op->name, letterOf(run.slot)));
-        html += op->fusedInto.empty() ? readingsHtml(op->metrics) : quietly("Fused into " + op->fusedInto + ".");
+        html += heading(std::format("{} in {}", op->name, shortNameOf(run)));
+        html += op->fusedInto.empty() ? readingsHtml(comparison, op->metrics, true)
+                                      : quietly("It is fused into " + op->fusedInto + ".");
     }
-    html += heading("All of " + letterOf(run.slot) + (run.instructionSet.empty() ? "" : ", on " + run.instructionSet)) +
-            readingsHtml(run.metrics);
-    if (run.succeeded()) {
-        html += heading("Check") + quietly(checkCell(run).tip);
+    html += heading("Metrics of " + shortNameOf(run));
+    html += readingsHtml(comparison, run.metrics, all);
+    html += std::format("<p><a href='more' style='color: #{:06x}; text-decoration: none'>{}</a></p>",
+                        look::theme().link, all ? "Show the main metrics only" : "Show all metrics");
+    html += unavailableHtml(run, all);
+    if (all && !instructionsText(run).empty()) {
+        html += quietly(instructionsText(run));
+    }
+    if (run.succeeded() && !run.imported) {
+        html += heading("Correctness check") + quietly(checkCell(run).tip);
     }
     const std::vector<std::string> notes = notesOf(comparison);
     html += notes.empty() ? "" : heading("Notes");
@@ -70,16 +121,24 @@ std::string detailHtml(const Comparison& comparison, const Focus& focus)
 
 } // namespace
 
-DetailPanel::DetailPanel(Explorer& explorer)
+DetailPanel::DetailPanel(Explorer& explorer) : m_explorer(explorer)
 {
     setObjectName(toQt("details"));
     setAccessibleName(toQt("Details of the selected variant"));
+    setOpenLinks(false);
     document()->setDocumentMargin(14);
-    connect(&explorer, &Explorer::changed, this, [this, &explorer] {
-        const int scrolled = verticalScrollBar()->value();
-        setHtml(toQt(detailHtml(explorer.comparison(), explorer.focus())));
-        verticalScrollBar()->setValue(scrolled);
+    connect(this, &QTextBrowser::anchorClicked, this, [this] {
+        m_showsAll = !m_showsAll;
+        refresh();
     });
+    connect(&explorer, &Explorer::changed, this, &DetailPanel::refresh);
+}
+
+void DetailPanel::refresh()
+{
+    const int scrolled = verticalScrollBar()->value();
+    setHtml(toQt(detailHtml(m_explorer.comparison(), m_explorer.focus(), m_showsAll)));
+    verticalScrollBar()->setValue(scrolled);
 }
 
 } // namespace gnnscope

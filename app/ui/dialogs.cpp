@@ -1,10 +1,11 @@
 #include "app/ui/dialogs.h"
 
+#include "app/ui/file_dialogs.h"
 #include "app/ui/import_dialog.h"
 #include "app/ui/widgets.h"
 #include "app/views/labels.h"
 #include "engine/language/model_file.h"
-#include "engine/optimizations/optimization.h"
+#include "engine/optimizations/variant.h"
 #include "support/text.h"
 
 #include <QComboBox>
@@ -14,7 +15,6 @@
 #include <QRegularExpressionValidator>
 
 #include <QDialog>
-#include <QTextBrowser>
 #include <format>
 
 namespace gnnscope {
@@ -30,29 +30,41 @@ QLineEdit* addField(QFormLayout* form, const std::string& label, const std::stri
     return field;
 }
 
+QLineEdit* addAssignments(QFormLayout* form, const std::string& label, const std::map<std::string, double>& settings)
+{
+    std::vector<std::string> assignments;
+    assignments.reserve(settings.size());
+    for (const auto& [name, value] : settings) {
+        assignments.push_back(std::format("{}={}", name, value));
+    }
+    QLineEdit* field = addField(form, label, joined(assignments, " "), R"((\w+=-?[\d.]+(e[-+]?\d+)?[, ]*)*)");
+    field->setPlaceholderText(toQt("hidden=64 layers=2"));
+    field->setMinimumWidth(320);
+    return field;
+}
+
+std::map<std::string, double> assignmentsIn(const QLineEdit* field)
+{
+    std::map<std::string, double> settings;
+    for (const QString& assignment : field->text().replace(u',', u' ').split(u' ', Qt::SkipEmptyParts)) {
+        if (const std::optional<double> value = parseNumber<double>(assignment.section(u'=', 1).toStdString())) {
+            settings[assignment.section(u'=', 0, 0).toStdString()] = *value;
+        }
+    }
+    return settings;
+}
+
 /// Only running a module's code would tell its parameters, so the user writes them out.
 void askForModuleSettings(QWidget* parent, Explorer& explorer, const ModuleName& module)
 {
     const Workload workload = explorer.request().workload;
-    std::vector<std::string> assignments;
-    assignments.reserve(workload.settings.size());
-    for (const auto& [name, value] : workload.settings) {
-        assignments.push_back(std::format("{}={}", name, value));
-    }
     auto* form = new QFormLayout;
     const QLineEdit* name = addField(form, "Class or function", module.name, R"(\w*)");
-    QLineEdit* numbers = addField(form, "Parameters", joined(assignments, " "), R"((\w+=-?[\d.]+(e[-+]?\d+)?[, ]*)*)");
-    numbers->setPlaceholderText(toQt("hidden=64 layers=2"));
-    numbers->setMinimumWidth(320);
+    const QLineEdit* numbers = addAssignments(form, "Parameters", workload.settings);
     openDialog(parent, "Model settings", form, [=, &explorer] {
         Workload chosen = workload;
         chosen.model = ModuleName{module.file, name->text().toStdString()}.text();
-        chosen.settings.clear();
-        for (const QString& assignment : numbers->text().replace(u',', u' ').split(u' ', Qt::SkipEmptyParts)) {
-            if (const std::optional<double> value = parseNumber<double>(assignment.section(u'=', 1).toStdString())) {
-                chosen.settings[assignment.section(u'=', 0, 0).toStdString()] = *value;
-            }
-        }
+        chosen.settings = assignmentsIn(numbers);
         explorer.setWorkload(chosen);
     });
 }
@@ -226,25 +238,43 @@ QDialog* askToRunPython(QWidget* parent, Explorer& explorer, const std::vector<s
     return dialog;
 }
 
-void showGlossary(QWidget* parent, Explorer& /*explorer*/)
+void askForVariantModel(QWidget* parent, Explorer& explorer)
 {
-    QString html = toQt("<h3>Switches</h3>");
-    const auto add = [&](std::string_view label, std::string_view name, std::string_view explanation) {
-        html += toQt("<p><b>%1</b> (%2)<br>%3</p>")
-                    .arg(toQt(label).toHtmlEscaped(), toQt(name), toQt(explanation).toHtmlEscaped());
+    const Variant variant(explorer.selectedRun().variant);
+    auto* model = named<QComboBox>("otherModel", "Model");
+    model->addItem(toQt("Same as the others"), QString());
+    for (const ModelFile& builtIn : builtInModels()) {
+        if (looksTemporal(builtIn) == (explorer.kind() == "stream")) {
+            model->addItem(toQt(builtIn.name), toQt(builtIn.name));
+        }
+    }
+    const auto choose = [model](const std::string& name) {
+        if (model->findData(toQt(name)) < 0) {
+            model->addItem(toQt(std::filesystem::path(name).filename().string()), toQt(name));
+        }
+        model->setCurrentIndex(model->findData(toQt(name)));
     };
-    std::ranges::for_each(allOptimizations(),
-                          [&](const Optimization& each) { add(each.label, each.name, each.explanation); });
-    html += toQt("<h3>Metrics</h3>");
-    std::ranges::for_each(allMetrics(), [&](const Metric* each) {
-        add(each->label, std::format("{}, {}", each->key, nameOf(each->source)), each->explanation);
+    choose(variant.modelChange().model);
+    QPushButton* open = makeButton("openOtherModel", "Open a model…");
+    open->setAutoDefault(false);
+    QObject::connect(open, &QPushButton::clicked, model, [=, &explorer] {
+        askToOpen(model->window(), "Open a model", "Models (*.gnn *.py)", [=, &explorer](const std::string& file) {
+            explorer.allowPython(file);
+            choose(file);
+        });
     });
-    auto* text = named<QTextBrowser>("glossary", "Metrics and switches");
-    text->setHtml(html);
-    text->setMinimumSize(640, 480);
-    auto* content = new QVBoxLayout;
-    content->addWidget(text);
-    openDialog(parent, "Metrics and switches", content, [] {});
+    auto* form = new QFormLayout;
+    form->addRow(toQt("Model"), barOf({model, open}));
+    const QLineEdit* numbers = addAssignments(form, "Settings", variant.modelChange().settings);
+    form->addRow(makeParagraph(
+        "note",
+        "A setting that you leave out is that of the other variants. The variant is checked against its own model."));
+    openDialog(parent, "This variant's model", form, [=, &explorer] {
+        explorer.attempt([&] {
+            explorer.changeVariant(
+                variant.withModel({model->currentData().toString().toStdString(), assignmentsIn(numbers)}).text());
+        });
+    });
 }
 
 } // namespace gnnscope

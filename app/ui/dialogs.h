@@ -20,9 +20,10 @@ void askForBatchSettings(QWidget* parent, Explorer& explorer);
 void askForStreamSettings(QWidget* parent, Explorer& explorer);
 void askForGraphSettings(QWidget* parent, Explorer& explorer);
 void askForModelSettings(QWidget* parent, Explorer& explorer);
+/// Of the selected variant alone.
+void askForVariantModel(QWidget* parent, Explorer& explorer);
 /// Before the Python code of those models runs, which a workspace or an experiment names.
 QDialog* askToRunPython(QWidget* parent, Explorer& explorer, const std::vector<std::string>& models,
                         const std::function<void()>& onAllowed);
-void showGlossary(QWidget* parent, Explorer& explorer);
 
 } // namespace gnnscope

@@ -3,7 +3,6 @@
 #include "app/scripts/lesson.h"
 #include "app/ui/fitting.h"
 #include "app/ui/preferences.h"
-#include "app/views/labels.h"
 #include "engine/language/model_file.h"
 #include "engine/optimizations/variant.h"
 #include "support/files.h"
@@ -91,17 +90,20 @@ void Explorer::declinePython()
 
 void Explorer::start()
 {
-    m_request.allowsPython = mayRun(m_request.workload.model);
+    std::vector<std::string> unknownCode = m_request.models();
+    std::erase_if(unknownCode, [this](const std::string& model) { return mayRun(model); });
+    m_request.allowsPython = unknownCode.empty();
     if (!m_request.allowsPython && m_request.workload.task != "bfs") {
         stop();
-        Q_EMIT pythonNeedsConsent(m_request.workload.model);
+        Q_EMIT pythonNeedsConsent(unknownCode);
         return;
     }
+    m_notice.clear();
     m_request.timeLimitSeconds = timeLimitSeconds;
     m_kind = kindOf(m_request.workload);
     // What still holds stays on screen until the worker has better.
     const bool sameWorkload = m_request.workload == m_shownWorkload;
-    const Comparison before = sameWorkload ? m_comparison : Comparison();
+    const Comparison before = sameWorkload ? withoutPinned(m_comparison) : Comparison();
     m_comparison = before;
     m_comparison.id = 0;
     m_comparison.cutShort = false;
@@ -113,9 +115,11 @@ void Explorer::start()
             before.runs, [&](const Run& run) { return run.slot == variant.slot && run.variant == variant.text; });
         Run& run = m_comparison.runs.emplace_back(
             kept != before.runs.end() ? *kept : Run{.variant = variant.text, .slot = variant.slot});
+        run.clonedFrom = variant.clonedFrom;
         run.speedup.reset();
         run.samplesMs.clear();
     }
+    showPins();
     m_shownWorkload = m_request.workload;
     m_focus.run = std::min(m_focus.run, m_request.variants.size() - 1);
     m_focus.operatorName = sameWorkload ? m_focus.operatorName : "";
@@ -131,7 +135,10 @@ void Explorer::start()
 
 void Explorer::setWorkload(const Workload& workload)
 {
+    const Request before = m_request;
     setRequest(withWorkload(m_request, workload));
+    m_notice = whatWasDropped(before, m_request);
+    Q_EMIT statusChanged();
 }
 
 void Explorer::open(const std::string& name)
@@ -197,6 +204,7 @@ void Explorer::study(Study kind, const TuningLimits& limits)
 {
     if (kind != Study::Calibrate) {
         // A study takes the last variant.
+        m_focus.run = std::min(m_focus.run, m_request.variants.size() - 1);
         const auto selected = m_request.variants.begin() +
                               static_cast<std::ptrdiff_t>(std::exchange(m_focus.run, m_request.variants.size() - 1));
         std::rotate(selected, selected + 1, m_request.variants.end());
@@ -233,154 +241,10 @@ void Explorer::keepCutShort(Comparison finished)
     }
 }
 
-void Explorer::changeVariant(const std::string& text)
+void Explorer::dismissNotice()
 {
-    Request request = m_request;
-    request.variants[m_focus.run].text = text;
-    setRequest(request);
-}
-
-void Explorer::removeVariant()
-{
-    if (Request request = m_request; request.variants.size() > 1) {
-        request.variants.erase(request.variants.begin() + static_cast<std::ptrdiff_t>(m_focus.run));
-        setRequest(request);
-    }
-}
-
-void Explorer::makeBaseline()
-{
-    Request request = m_request;
-    const auto selected = request.variants.begin() + static_cast<std::ptrdiff_t>(std::exchange(m_focus.run, 0));
-    std::rotate(request.variants.begin(), selected, selected + 1);
-    setRequest(request);
-}
-
-bool Explorer::canAddVariant() const
-{
-    return m_request.variants.size() < distinctColours && !m_comparison.imported();
-}
-
-void Explorer::addVariant(const std::string& text)
-{
-    if (!canAddVariant()) {
-        return;
-    }
-    Request request = m_request;
-    m_focus.run = request.variants.size();
-    request.addVariant(text);
-    setRequest(request);
-}
-
-void Explorer::selectRun(std::size_t index)
-{
-    m_focus.run = std::min(index, m_comparison.runs.size() - 1);
-    Q_EMIT changed();
-}
-
-void Explorer::selectOperator(const std::string& name)
-{
-    m_focus.operatorName = name;
-    Q_EMIT changed();
-}
-
-void Explorer::pointAt(const std::string& tab, const Focus& focus)
-{
-    m_focus.operatorName = focus.operatorName;
-    selectRun(focus.run);
-    Q_EMIT tabWanted(tab);
-}
-
-void Explorer::openWorkspace(const std::filesystem::path& path, Workspace::IfMissing ifMissing)
-{
-    bool empty = false;
-    const bool opened = attempt([&] {
-        auto workspace = std::make_unique<Workspace>(path, ifMissing);
-        empty = workspace->empty();
-        m_workspace = std::move(workspace);
-        remember("recent", m_workspace->path());
-        Q_EMIT workspaceChanged();
-    });
-    if (opened && empty) {
-        m_lastComplete.reset();
-        run();
-    } else if (opened) {
-        reopen(std::nullopt);
-    }
-}
-
-void Explorer::reopen(std::optional<std::int64_t> id)
-{
-    attempt([&] {
-        Comparison stored = m_workspace->load(id);
-        stop();
-        m_focus = {.run = stored.runs.size() - 1};
-        // Traces cannot be run again, so the request before them stays.
-        m_request = stored.imported() ? m_request : requestOf(stored);
-        m_shownWorkload = stored.imported() ? Workload() : m_request.workload;
-        show(std::move(stored));
-        setError("");
-    });
-}
-
-void Explorer::importFiles(const QStringList& files)
-{
-    if (!m_workspace) {
-        setError("Imports are stored in a workspace, and none is open.");
-        return;
-    }
-    cancel();
-    auto* process = new QProcess(this);
-    connect(process, &QProcess::finished, this, [this, process](int status, QProcess::ExitStatus how) {
-        process->deleteLater();
-        status == 0 && how == QProcess::NormalExit ? reopen(std::nullopt)
-                                                   : setError(process->readAllStandardError().trimmed().toStdString());
-    });
-    endWithThisProcess(*process);
-    process->setStandardOutputFile(QProcess::nullDevice());
-    process->start(m_program, QStringList{QStringLiteral("import"), QStringLiteral("--workspace"),
-                                          QString::fromStdString(m_workspace->path()), QStringLiteral("--")} +
-                                  files);
-}
-
-std::filesystem::path Explorer::draftFolder() const
-{
-    return (m_workspace ? m_workspace->path().parent_path() : dataFolder()) / "edited-models";
-}
-
-void Explorer::saveIn(const std::filesystem::path& path)
-{
-    attempt([&] {
-        auto workspace = std::make_unique<Workspace>(path, Workspace::IfMissing::Create);
-        if (!workspace->idOf(m_comparison.uuid)) {
-            workspace->store(m_comparison);
-        }
-        m_workspace = std::move(workspace);
-        Q_EMIT workspaceChanged();
-        reopen(m_workspace->idOf(m_comparison.uuid));
-    });
-}
-
-void Explorer::rename(std::int64_t id, const std::string& title)
-{
-    if (attempt([&] { m_workspace->rename(id, title); }) && m_comparison.id == id) {
-        m_comparison.title = title;
-    }
-}
-
-void Explorer::remove(std::int64_t id)
-{
-    if (attempt([&] { m_workspace->remove(id); }) && m_comparison.id == id) {
-        m_comparison.id = 0;
-        Q_EMIT statusChanged();
-    }
-}
-
-void Explorer::store(const Answer& answer)
-{
-    if (m_workspace) {
-        attempt([&] { m_workspace->store(answer); });
-    }
+    m_notice.clear();
+    Q_EMIT statusChanged();
 }
 
 void Explorer::announce(std::string news)
@@ -411,6 +275,7 @@ void Explorer::show(Comparison comparison)
     m_comparison = std::move(comparison);
     m_kind = m_comparison.kind();
     m_lastComplete = m_comparison;
+    showPins();
     m_complete = true;
     m_progress = {};
     m_focus.run = std::min(m_focus.run, m_comparison.runs.size() - 1);
@@ -437,7 +302,7 @@ void Explorer::take(const Reply& reply)
     } else if (reply.kind == Reply::Kind::Progress) {
         m_progress = reply.progress;
     } else if (reply.kind == Reply::Kind::Partial && reply.comparison) {
-        const Comparison before = std::exchange(m_comparison, *reply.comparison);
+        const Comparison before = withoutPinned(std::exchange(m_comparison, *reply.comparison));
         for (Run& run : m_comparison.runs) {
             if (const auto kept = std::ranges::find(before.runs, run.slot, &Run::slot);
                 kept != before.runs.end() && !run.check && run.failure.empty()) {
@@ -446,6 +311,7 @@ void Explorer::take(const Reply& reply)
         }
         // A study may have added a variant.
         m_request.variants = requestOf(m_comparison).variants;
+        showPins();
         m_loaded = true;
         Q_EMIT changed();
     } else if (reply.kind == Reply::Kind::Result && reply.comparison) {

@@ -2,6 +2,7 @@
 
 #include "app/report/choice.h"
 #include "app/ui/worker_client.h"
+#include "app/views/pinning.h"
 #include "app/views/views.h"
 #include "storage/workspace.h"
 
@@ -20,14 +21,17 @@ public:
     Explorer(QString workerProgram, const std::filesystem::path& workspace);
 
     const Request& request() const { return m_request; }
-    /// Has a run for each variant of the request, though perhaps an empty one.
+    /// Has a run for each variant of the request, though perhaps an empty one, and after those the pinned runs.
     const Comparison& comparison() const { return m_comparison; }
     /// Of the request, as workKind() gives it.
     const std::string& kind() const { return m_kind; }
     const Focus& focus() const { return m_focus; }
+    const Run& selectedRun() const { return m_comparison.runs[m_focus.run]; }
     bool running() const { return m_running; }
     bool complete() const { return m_complete; }
     const Progress& progress() const { return m_progress; }
+    /// What the last change did besides what was asked for. Undo takes both back.
+    const std::string& notice() const { return m_notice; }
     const std::string& error() const { return m_error; }
     const Abilities& machine() const { return m_machine; }
     /// Null if none could be opened.
@@ -67,10 +71,14 @@ public:
     void removeVariant();
     void makeBaseline();
     bool canAddVariant() const;
-    void addVariant(const std::string& text);
+    /// `clonedFrom` is the slot of the variant that it is made from.
+    void addVariant(const std::string& text, int clonedFrom = -1);
+    /// It stays beside every comparison until it is removed.
+    void pin(Pin stored);
 
     void selectRun(std::size_t index);
     void selectOperator(const std::string& name);
+    void setFocus(Focus focus);
     void pointAt(const std::string& tab, const Focus& focus);
 
     void openWorkspace(const std::filesystem::path& path, Workspace::IfMissing ifMissing);
@@ -83,12 +91,14 @@ public:
     void rename(std::int64_t id, const std::string& title);
     void remove(std::int64_t id);
     void store(const Answer& answer);
+    void nameStudent(const std::string& name);
     /// Where edited models are kept: beside the workspace.
     std::filesystem::path draftFolder() const;
 
     /// Shows what `action` throws as the error. Returns whether it succeeded.
     bool attempt(const std::function<void()>& action);
     void setError(std::string message);
+    void dismissNotice();
     /// In the status bar.
     void announce(std::string news);
 
@@ -101,10 +111,12 @@ Q_SIGNALS:
     void finished();
     void workspaceChanged();
     void tabWanted(const std::string& tab);
+    void switchWanted(const std::string& name);
+    void metricWanted(const std::string& label);
     void lessonOpened(const std::string& file);
     void experimentOpened(const std::string& file);
     /// The request names Python code that the user has not chosen, and waits.
-    void pythonNeedsConsent(const std::string& model);
+    void pythonNeedsConsent(const std::vector<std::string>& models);
     void previewed(const gnnscope::Reply& reply);
 
 private:
@@ -115,6 +127,8 @@ private:
     void keepCutShort(Comparison finished);
     void show(Comparison comparison);
     void stop();
+    /// Puts the pinned runs after the comparison's own, in place of those that it had.
+    void showPins();
 
     QString m_program;
     WorkerClient m_worker;
@@ -128,6 +142,7 @@ private:
     Workload m_shownWorkload; ///< as it was asked for, where the comparison's own is filled in
     Comparison m_comparison;
     std::optional<Comparison> m_lastComplete;
+    std::vector<Pin> m_pins;
     Focus m_focus;
     bool m_running = false;
     bool m_complete = false;
@@ -135,6 +150,7 @@ private:
     bool m_loaded = false;   ///< whether the running job got past its graph and model
     Progress m_progress;
     std::string m_error;
+    std::string m_notice;
     Abilities m_machine;
     bool m_previewing = false;
     bool m_previewInterrupted = false; ///< a comparison

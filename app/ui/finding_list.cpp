@@ -20,15 +20,15 @@ QWidget* makeRow(Explorer& explorer, const Finding& finding, bool brief)
     frame->setObjectName(toQt("finding"));
     auto* texts = new QVBoxLayout;
     texts->setSpacing(2);
-    texts->addWidget(
-        makeParagraph("title", letterOf(explorer.comparison().runs[finding.run].slot) + ": " + finding.sentence));
+    texts->addWidget(makeParagraph(
+        "title", std::format("In {}: {}", shortNameOf(explorer.comparison().runs[finding.run]), finding.sentence)));
     if (!brief) {
         texts->addWidget(makeParagraph("", finding.evidence));
     }
     texts->addWidget(makeParagraph(
-        "gain", std::format("{}. {}.{}", finding.remedy, gainSentence(finding.gain),
+        "gain", std::format("Remedy: {}. {}.{}", finding.remedy, gainSentence(finding.gain),
                             finding.measured ? " Measured: " + verdictCell(*finding.measured).text + "." : "")));
-    QPushButton* evidence = makeButton("evidence", "Evidence");
+    QPushButton* evidence = makeButton("evidence", "Show evidence");
     evidence->setFlat(true);
     evidence->setToolTip(plainTip(finding.evidence));
     QPushButton* trial = makeButton("tryIt", finding.measured ? "Tried" : "Try it");
@@ -51,8 +51,9 @@ QWidget* makeRow(Explorer& explorer, const Finding& finding, bool brief)
     }
     QObject::connect(evidence, &QPushButton::clicked, &explorer,
                      [&explorer, finding] { explorer.pointAt(finding.tab, {finding.run, finding.operatorName}); });
-    QObject::connect(trial, &QPushButton::clicked, &explorer,
-                     [&explorer, finding] { explorer.addVariant(finding.variant); });
+    QObject::connect(trial, &QPushButton::clicked, &explorer, [&explorer, finding] {
+        explorer.addVariant(finding.variant, explorer.comparison().runs[finding.run].slot);
+    });
     return frame;
 }
 
@@ -81,9 +82,6 @@ QWidget* makeList(Explorer& explorer, bool brief)
         for (const Finding& finding : brief ? topOf(findings, explorer) : findings) {
             column->addWidget(makeRow(explorer, finding, brief));
         }
-        if (!brief && findings.empty()) {
-            column->addWidget(makeLabel("", "No rule sees anything to gain here."));
-        }
         list->setHidden(column->count() == 0);
     });
     return list;
@@ -91,14 +89,14 @@ QWidget* makeList(Explorer& explorer, bool brief)
 
 QWidget* makeStudyBar(Explorer& explorer)
 {
-    QPushButton* ablate = makeButton("ablate", "Take it apart");
+    QPushButton* ablate = makeButton("ablate", "Run an ablation");
     QPushButton* tune = makeButton("tune", "Find the fastest");
     auto* budget = named<QSpinBox>("budget", "Seconds for the search");
     budget->setRange(1, 3600);
     budget->setValue(static_cast<int>(TuningLimits().seconds));
     budget->setPrefix(toQt("in "));
     budget->setSuffix(toQt(" s"));
-    auto* lossy = new QCheckBox(toQt("It may change results"));
+    auto* lossy = new QCheckBox(toQt("Allow optimizations that change results"));
     QWidget* bar = barOf({ablate, tune, budget, lossy});
     QObject::connect(ablate, &QPushButton::clicked, bar, [&explorer] { explorer.study(Study::Ablate); });
     QObject::connect(tune, &QPushButton::clicked, bar, [=, &explorer] {
@@ -106,7 +104,8 @@ QWidget* makeStudyBar(Explorer& explorer)
                        {.seconds = static_cast<double>(budget->value()), .allowsLossy = lossy->isChecked()});
     });
     QObject::connect(&explorer, &Explorer::changed, bar, [=, &explorer] {
-        enableUnless(ablate, explorer.comparison().imported() ? "Traces cannot be run." : "",
+        bar->setHidden(explorer.comparison().imported());
+        enableUnless(ablate, explorer.selectedRun().isPinned() ? "A pinned run cannot be run again." : "",
                      "What each optimization of the selected variant adds, and what is lost without it");
         enableUnless(tune, whyNoMoreVariants(explorer), "Search from the selected variant, and add the winner");
     });

@@ -1,11 +1,13 @@
 #include "app/ui/fitting.h"
 
+#include "app/views/labels.h"
 #include "engine/language/model_file.h"
 #include "engine/optimizations/variant.h"
 #include "support/errors.h"
 #include "support/text.h"
 
 #include <algorithm>
+#include <format>
 
 namespace gnnscope {
 namespace {
@@ -18,6 +20,16 @@ try {
     return looksTemporal(openModel(workload.model));
 } catch (const InputError&) {
     return false;
+}
+
+std::string_view whyUnfit(const Variant& variant, const std::string& kind)
+{
+    for (const Optimization& each : allOptimizations()) {
+        if (variant.value(each) != each.usualValue(variant.backend()) && !each.whyNotFor(kind).empty()) {
+            return each.whyNotFor(kind);
+        }
+    }
+    return variant.backend().whyNotFor(kind);
 }
 
 } // namespace
@@ -62,16 +74,32 @@ Request withWorkload(Request request, const Workload& workload)
     for (const VariantChoice& choice : request.variants) {
         std::string text = choice.text;
         try {
-            text = Variant(text).forTask(kind).text();
+            // A label would no longer be true of a variant that has changed.
+            const Variant fitted = Variant(text).forTask(kind);
+            text = fitted.text() == Variant(text).text() ? text : fitted.withLabel("").text();
         } catch (const InputError&) { // NOLINT(bugprone-empty-catch): the worker will say what is wrong with it
         }
         // Variants that differed only in what was dropped are now one.
         if (text == choice.text || std::ranges::count(fitting, text, &VariantChoice::text) == 0) {
-            fitting.push_back({text, choice.slot});
+            fitting.push_back({text, choice.slot, choice.clonedFrom});
         }
     }
     request.variants = fitting;
     return request;
+}
+
+std::string whatWasDropped(const Request& before, const Request& after)
+{
+    std::vector<std::string> sentences;
+    for (const VariantChoice& old : before.variants) {
+        const auto kept = std::ranges::find(after.variants, old.slot, &VariantChoice::slot);
+        if (kept == after.variants.end() || kept->text != old.text) {
+            sentences.push_back(std::format("{} {}. {}", titleOf(Run{.variant = old.text, .slot = old.slot}),
+                                            kept == after.variants.end() ? "was removed" : "became " + kept->text,
+                                            whyUnfit(Variant(old.text), kindOf(after.workload))));
+        }
+    }
+    return joined(sentences, " ");
 }
 
 } // namespace gnnscope

@@ -14,5 +14,7 @@ void fitModel(Workload& workload, bool onStream);
 
 /// The request with that workload, and without what the workload cannot take.
 Request withWorkload(Request request, const Workload& workload);
+/// A sentence for each variant that withWorkload() changed or removed.
+std::string whatWasDropped(const Request& before, const Request& after);
 
 } // namespace gnnscope

@@ -9,6 +9,7 @@
 #include <QDateTime>
 #include <QDialog>
 #include <QLineEdit>
+#include <QMenu>
 
 #include <format>
 
@@ -29,8 +30,8 @@ Table historyTable(const std::vector<Comparison>& comparisons)
         runs.reserve(comparison.runs.size());
         for (const Run& run : comparison.runs) {
             const char* otherwise = run.check || !run.failure.empty() ? "failed" : "not run";
-            runs.push_back(
-                std::format("{} {}", run.variant, run.succeeded() ? run.metrics.text(metric::medianTime) : otherwise));
+            runs.push_back(std::format("{} {}", variantNameOf(run),
+                                       run.succeeded() ? run.metrics.text(metric::medianTime) : otherwise));
         }
         const QDateTime when = QDateTime::fromString(toQt(comparison.created), Qt::ISODate).toLocalTime();
         table.rows.push_back({{{std::to_string(comparison.id)},
@@ -53,7 +54,7 @@ public:
         m_table->setMinimumSize(940, 380);
         auto* row = new QHBoxLayout;
         row->addWidget(m_search, 1);
-        for (QPushButton* button : {m_rename, m_delete}) {
+        for (QPushButton* button : {m_pin, m_rename, m_delete}) {
             button->setAutoDefault(false);
             row->addWidget(button);
         }
@@ -63,6 +64,7 @@ public:
         column->addWidget(m_table);
         column->addWidget(m_note);
         connect(m_search, &QLineEdit::textChanged, this, &History::refresh);
+        connect(m_pin, &QPushButton::clicked, this, &History::offerPins);
         connect(m_rename, &QPushButton::clicked, this, &History::askToRename);
         connect(m_delete, &QPushButton::clicked, this, &History::askToDelete);
         refresh();
@@ -83,12 +85,36 @@ private:
         m_table->selectRow(0);
         const std::string_view none =
             m_search->text().isEmpty() ? "No comparison has finished yet." : "Nothing holds all of those words.";
+        const std::string_view full = std::ssize(m_explorer.comparison().runs) >= distinctColours
+                                          ? "The window has no room for another run."
+                                          : "";
+        enableUnless(m_pin, m_shown.empty() ? none : full,
+                     "Set one of its runs beside the comparison on screen, unpaired");
         enableUnless(m_rename, m_shown.empty() ? none : "");
         enableUnless(m_delete, m_shown.empty() ? none : "");
         m_note->setText(m_shown.empty()
                             ? toQt(none)
                             : toQt(std::format("Open a comparison as it was measured. Nothing runs again.{}",
                                                m_shown.size() < mostShown ? "" : " Search to find older ones.")));
+    }
+
+    void offerPins()
+    {
+        const Comparison* comparison = selected();
+        if (comparison == nullptr) {
+            return;
+        }
+        auto* menu = new QMenu(this);
+        menu->setAttribute(Qt::WA_DeleteOnClose);
+        for (std::size_t index = 0; index < comparison->runs.size(); ++index) {
+            menu->addAction(toQt(titleOf(comparison->runs[index])).replace(u'&', toQt("&&")), this,
+                            [this, index, id = comparison->id] {
+                                m_explorer.attempt(
+                                    [&] { m_explorer.pin(Pin(m_explorer.workspace()->load(id), index)); });
+                                window()->close();
+                            });
+        }
+        menu->popup(m_pin->mapToGlobal(m_pin->rect().bottomLeft()));
     }
 
     void askToRename()
@@ -118,6 +144,7 @@ private:
     Explorer& m_explorer;
     std::vector<Comparison> m_shown;
     QLineEdit* m_search = named<QLineEdit>("search", "Search");
+    QPushButton* m_pin = makeButton("pin", "&Pin a run  ▾");
     QPushButton* m_rename = makeButton("rename", "&Rename…");
     QPushButton* m_delete = makeButton("delete", "&Delete…");
     TableView* m_table = new TableView;

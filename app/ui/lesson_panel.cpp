@@ -6,8 +6,10 @@
 
 #include <QButtonGroup>
 #include <QComboBox>
+#include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QRadioButton>
+#include <QScrollBar>
 
 #include <format>
 
@@ -38,6 +40,7 @@ QRadioButton* makeOption(const std::string& label)
 LessonPanel::LessonPanel(Explorer& explorer)
     : m_explorer(explorer),
       m_chooser(named<QComboBox>("lesson", "Lesson")),
+      m_student(named<QLineEdit>("student", "Your name")),
       m_heading(makeParagraph("section")),
       m_text(makeParagraph("lessonText")),
       m_question(makeParagraph("title")),
@@ -79,7 +82,15 @@ LessonPanel::LessonPanel(Explorer& explorer)
     column->addStretch();
     auto* whole = new QVBoxLayout(this);
     whole->addWidget(m_chooser);
-    whole->addWidget(scrolling(page), 1);
+    QScrollArea* area = scrolling(page);
+    whole->addWidget(area, 1);
+    whole->addWidget(m_student);
+    m_student->setPlaceholderText(toQt("Your name, for the lab report"));
+    m_student->setMaxLength(100);
+    connect(m_student, &QLineEdit::textEdited, this, [this] { m_typing.start(); });
+    // The result comes below the question, where a short panel would hide it.
+    connect(area->verticalScrollBar(), &QScrollBar::rangeChanged, this,
+            [this, area] { area->verticalScrollBar()->setValue(m_outcome->isVisible() ? m_question->y() : 0); });
     whole->addWidget(barOf({m_back, m_next, m_report}));
 
     connect(m_chooser, &QComboBox::activated, this, [this] {
@@ -138,18 +149,24 @@ void LessonPanel::open(const std::string& name)
     goTo(first);
 }
 
+std::vector<Answer> LessonPanel::ownAnswers()
+{
+    std::vector<Answer> answers;
+    if (const Workspace* workspace = m_explorer.workspace()) {
+        m_explorer.attempt([&] { answers = workspace->answers(); });
+    }
+    std::erase_if(answers, [](const Answer& answer) { return !answer.origin.empty(); });
+    return answers;
+}
+
 std::optional<Answer> LessonPanel::storedAnswer(std::size_t index)
 {
     std::optional<Answer> latest;
-    m_explorer.attempt([&] {
-        for (const Answer& answer :
-             m_explorer.workspace() != nullptr ? m_explorer.workspace()->answers() : std::vector<Answer>()) {
-            if (answer.origin.empty() && answer.lesson == m_lesson.title &&
-                answer.question == m_lesson.steps[index].question) {
-                latest = answer;
-            }
+    for (const Answer& answer : ownAnswers()) {
+        if (answer.lesson == m_lesson.title && answer.question == m_lesson.steps[index].question) {
+            latest = answer;
         }
-    });
+    }
     return latest;
 }
 
@@ -159,6 +176,9 @@ void LessonPanel::goTo(std::size_t index)
     m_step = index;
     m_awaited.reset();
     m_answer = storedAnswer(index);
+    if (const std::vector<Answer> answers = ownAnswers(); !answers.empty() && m_student->text().isEmpty()) {
+        m_student->setText(toQt(answers.back().student));
+    }
     m_heading->setText(toQt(std::format("Step {} of {}", index + 1, m_lesson.steps.size())));
     m_text->setText(toQt(index == 0 ? m_lesson.about + "\n\n" + step().text : step().text).trimmed());
     m_question->setText(toQt(step().question));
@@ -200,7 +220,8 @@ void LessonPanel::conclude()
                       .prediction = m_prediction,
                       .outcome = outcome.label,
                       .explanation = outcome.explanation,
-                      .tab = step().tab};
+                      .tab = step().tab,
+                      .student = m_student->text().trimmed().toStdString()};
     m_note->clear();
     m_explorer.store(*m_answer);
     m_explorer.pointAt(step().tab, {step().request.variants.size() - 1, step().selection});
@@ -209,6 +230,10 @@ void LessonPanel::conclude()
 
 void LessonPanel::storeNote()
 {
+    if (m_student->isModified()) {
+        m_student->setModified(false);
+        m_explorer.nameStudent(m_student->text().trimmed().toStdString());
+    }
     if (const std::string note = m_note->toPlainText().toStdString(); m_answer && m_answer->note != note) {
         m_answer->note = note;
         m_explorer.store(*m_answer);

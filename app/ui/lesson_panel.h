@@ -9,6 +9,7 @@
 class QButtonGroup;
 class QComboBox;
 class QLabel;
+class QLineEdit;
 class QPlainTextEdit;
 class QPushButton;
 class QVBoxLayout;
@@ -28,6 +29,7 @@ public:
 
 private:
     const Lesson::Step& step() const { return m_lesson.steps[m_step]; }
+    std::vector<Answer> ownAnswers();
     std::optional<Answer> storedAnswer(std::size_t index);
     void goTo(std::size_t index);
     void start();
@@ -43,6 +45,7 @@ private:
     std::string m_prediction;
     QTimer m_typing;
     QComboBox* m_chooser;
+    QLineEdit* m_student;
     QLabel* m_heading;
     QLabel* m_text;
     QLabel* m_question;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/ui/explorer.h"
+#include "app/ui/menus.h"
 
 #include <QMainWindow>
 
@@ -23,12 +24,11 @@ protected:
     void dropEvent(QDropEvent* event) override;
 
 private:
-    void addStatusBar();
-    QWidget* makeErrorBanner();
-    QWidget* makeSidePanel();
+    QWidget* makeLeftPanel();
+    QWidget* makeRightPanel();
 
     Explorer& m_explorer;
-    QAction* m_lessons;
+    PanelActions m_panels;
     QSplitter* m_columns;
 };
 

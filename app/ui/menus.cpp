@@ -1,6 +1,6 @@
 #include "app/ui/menus.h"
 
-#include "app/ui/dialogs.h"
+#include "app/ui/command_search.h"
 #include "app/ui/file_dialogs.h"
 #include "app/ui/history_dialog.h"
 #include "app/ui/preferences.h"
@@ -42,7 +42,7 @@ public:
         add(menu, "&New workspace…", Qt::CTRL | Qt::Key_N, askForNewWorkspace);
         add(menu, "Open &workspace…", Qt::CTRL | Qt::SHIFT | Qt::Key_O, askForWorkspace);
         add(menu, "&Save in another workspace…", Qt::CTRL | Qt::SHIFT | Qt::Key_S, askToSaveElsewhere, unfinished);
-        add(menu, "&History…", Qt::CTRL | Qt::Key_H, showHistory);
+        add(menu, "&History and pinning…", Qt::CTRL | Qt::Key_H, showHistory);
         menu->addSeparator();
         add(menu, "&Import traces or workspaces…", Qt::CTRL | Qt::Key_I, askForImports);
         add(menu, "Export &trace…", {}, askForTraceFile, unfinished);
@@ -67,10 +67,19 @@ public:
             });
     }
 
-    void addViewMenu(QAction* lessons) const
+    void addViewMenu(const PanelActions& panels) const
     {
         QMenu* menu = begin("&View");
-        menu->addAction(lessons);
+        menu->addActions({panels.switches, panels.details, panels.lessons});
+        menu->addSeparator();
+        QAction* large =
+            add(menu, "Large &text, for a projector", Qt::CTRL | Qt::Key_T, [](QWidget*, Explorer& explorer) {
+                preferences().setValue("largeText", look::textScale() == 1);
+                applyLook(preferences().value("theme").toString());
+                explorer.selectRun(explorer.focus().run);
+            });
+        large->setCheckable(true);
+        large->setChecked(look::textScale() > 1);
         menu->addSeparator();
         auto* themes = new QActionGroup(menu);
         for (const auto& [name, text] :
@@ -94,6 +103,22 @@ public:
             [](const Explorer& explorer) -> std::string_view {
                 return explorer.running() ? "" : "Nothing is running.";
             });
+        const auto whyNoStudy = [](const Explorer& explorer) -> std::string_view {
+            if (explorer.selectedRun().imported || explorer.selectedRun().isPinned()) {
+                return "A trace or a pinned run cannot be run.";
+            }
+            return explorer.canAddVariant() ? "" : "The window has no room for another variant.";
+        };
+        for (const auto& [text, kind] : {std::pair("Run an &ablation of this variant", Study::Ablate),
+                                         {"&Find the fastest variant", Study::Tune}}) {
+            add(
+                menu, text, {},
+                [kind](QWidget*, Explorer& explorer) {
+                    explorer.study(kind);
+                    explorer.pointAt("Findings", explorer.focus());
+                },
+                whyNoStudy);
+        }
         add(
             menu, "Copy as co&mmand", {},
             [](QWidget*, Explorer& explorer) {
@@ -107,7 +132,8 @@ public:
     void addHelpMenu() const
     {
         QMenu* menu = begin("&Help");
-        add(menu, "&Metrics and switches", QKeySequence::HelpContents, showGlossary);
+        add(menu, "&Search switches, metrics and commands…", {}, showCommandSearch)
+            ->setShortcuts({Qt::CTRL | Qt::Key_K, QKeySequence::HelpContents});
         add(menu, "&About", {}, [](QWidget* parent, Explorer&) {
             QMessageBox::about(
                 parent, toQt("About gnnscope"),
@@ -137,6 +163,7 @@ private:
         if (whyNot != nullptr) {
             const auto refresh = [explorer = m_explorer, action, whyNot] { enableUnless(action, whyNot(*explorer)); };
             QObject::connect(m_explorer, &Explorer::statusChanged, action, refresh);
+            QObject::connect(m_explorer, &Explorer::changed, action, refresh);
             refresh();
         }
         return action;
@@ -148,12 +175,12 @@ private:
 
 } // namespace
 
-void addMenus(QMainWindow& window, Explorer& explorer, QAction* lessons)
+void addMenus(QMainWindow& window, Explorer& explorer, const PanelActions& panels)
 {
     const Menus menus(window, explorer);
     menus.addFileMenu();
     menus.addEditMenu();
-    menus.addViewMenu(lessons);
+    menus.addViewMenu(panels);
     menus.addRunMenu();
     menus.addHelpMenu();
 }

@@ -7,7 +7,13 @@ class QMainWindow;
 
 namespace gnnscope {
 
-/// `lessons` shows and hides their panel.
-void addMenus(QMainWindow& window, Explorer& explorer, QAction* lessons);
+/// Each shows and hides a panel.
+struct PanelActions {
+    QAction* switches;
+    QAction* details;
+    QAction* lessons;
+};
+
+void addMenus(QMainWindow& window, Explorer& explorer, const PanelActions& panels);
 
 } // namespace gnnscope

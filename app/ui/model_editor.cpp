@@ -1,8 +1,10 @@
 #include "app/ui/model_editor.h"
 
+#include "app/ui/code_editor.h"
 #include "app/ui/file_dialogs.h"
 #include "app/ui/highlighter.h"
 #include "app/ui/widgets.h"
+#include "app/views/labels.h"
 #include "engine/codegen/script.h"
 #include "engine/language/functions.h"
 #include "support/files.h"
@@ -37,7 +39,7 @@ QHBoxLayout* makeHeader(std::string_view title, std::initializer_list<QWidget*> 
 
 ModelEditor::ModelEditor(Explorer& explorer)
     : m_explorer(explorer),
-      m_editor(makeCodeView("modelText", "The model's text")),
+      m_editor(makeCodeView<CodeEditor>("modelText", "The model's text")),
       m_verdict(makeLabel("verdict")),
       m_run(makeButton("runModel", "Run this")),
       m_framework(new QComboBox),
@@ -59,6 +61,7 @@ ModelEditor::ModelEditor(Explorer& explorer)
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(12, 8, 10, 8);
     column->addLayout(makeHeader("Model", {m_run, saveModel}));
+    m_editor->setMinimumHeight(220);
     column->addWidget(m_editor, 5);
     column->addWidget(m_verdict);
     column->addLayout(makeHeader("Generated code", {m_framework, saveScript}));
@@ -142,12 +145,32 @@ void ModelEditor::check()
     }
     if (!fault.empty()) {
         m_verdict->setText(toQt(fault));
+    } else if (text() == m_source) {
+        markSelectedOperator();
     }
     QPalette colours = m_verdict->palette();
     colours.setColor(QPalette::WindowText, look::of(fault.empty() ? Tone::Quiet : Tone::Bad));
     m_verdict->setPalette(colours);
     enableUnless(m_run, fault.empty() && text() == m_source ? "This is the model on screen." : fault,
                  "Compare the variants on this text");
+}
+
+void ModelEditor::markSelectedOperator()
+{
+    const Run& run = m_explorer.selectedRun();
+    const OperatorRecord* op = run.otherModel ? nullptr : findOperator(run, m_explorer.focus().operatorName);
+    const int line = op != nullptr ? sourceLineOf(m_explorer.comparison(), run, *op).line : 0;
+    if (line == 0) {
+        return;
+    }
+    QTextEdit::ExtraSelection mark;
+    mark.cursor = QTextCursor(m_editor->document()->findBlockByNumber(line - 1));
+    mark.format.setBackground(QColor(look::theme().selection));
+    mark.format.setProperty(QTextFormat::FullWidthSelection, true);
+    m_editor->setExtraSelections({mark});
+    if (!m_editor->hasFocus()) {
+        m_editor->setTextCursor(mark.cursor);
+    }
 }
 
 void ModelEditor::markFault(int line, int column)

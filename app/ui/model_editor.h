@@ -22,6 +22,7 @@ public:
 private:
     void followComparison();
     void check();
+    void markSelectedOperator();
     void markFault(int line, int column);
     void runText();
 

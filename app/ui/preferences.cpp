@@ -8,6 +8,8 @@
 #include <QPalette>
 #include <QStyleHints>
 
+#include <format>
+
 namespace gnnscope {
 
 QSettings preferences()
@@ -47,7 +49,9 @@ void applyLook(const QString& theme)
         palette.setColor(QPalette::Disabled, role, colours.disabled);
     }
     QApplication::setPalette(palette);
-    QApplication::setFont(look::font());
+    constexpr double projectorScale = 1.35;
+    look::setTextScale(preferences().value("largeText").toBool() ? projectorScale : 1);
+    QApplication::setFont(look::font(look::scaled(13)));
 
     QString sheet = toQt(embeddedResources().at("window.qss"));
     for (const auto& [name, colour] : {std::pair("@ground", colours.ground),
@@ -62,6 +66,9 @@ void applyLook(const QString& theme)
                                        {"@bad", colours.bad},
                                        {"@warning", colours.warning}}) {
         sheet.replace(toQt(name), QColor(colour).name());
+    }
+    for (const int pixels : {11, 12, 13, 14}) {
+        sheet.replace(toQt(std::format("@font{}", pixels)), toQt(std::format("{}px", look::scaled(pixels))));
     }
     qApp->setStyleSheet(sheet);
     QPixmap icon;

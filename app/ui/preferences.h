@@ -11,7 +11,8 @@ QSettings preferences();
 void remember(std::string_view list, const std::string& item);
 QStringList remembered(std::string_view list);
 
-/// The style, font, colours and icon, for the whole application. The theme is "light", "dark" or "system".
+/// The style, font, colours and icon, for the whole application, with the text size that is remembered. The theme is
+/// "light", "dark" or "system".
 void applyLook(const QString& theme);
 
 } // namespace gnnscope

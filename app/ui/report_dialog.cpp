@@ -4,6 +4,7 @@
 #include "app/printing/report_file.h"
 #include "app/report/compose.h"
 #include "app/ui/file_dialogs.h"
+#include "app/ui/page_preview.h"
 #include "app/ui/widgets.h"
 #include "app/views/labels.h"
 #include "support/errors.h"
@@ -14,7 +15,6 @@
 #include <QDialog>
 #include <QLineEdit>
 #include <QListWidget>
-#include <QPaintEvent>
 #include <QPlainTextEdit>
 #include <QScreen>
 #include <QTimer>
@@ -23,33 +23,6 @@
 
 namespace gnnscope {
 namespace {
-
-class Preview : public QWidget {
-public:
-    void setPages(Pages pages)
-    {
-        m_pages = std::move(pages);
-        setFixedSize(qRound(m_pages.size.width() * scale), step() * static_cast<int>(m_pages.strokes.size()));
-        update();
-    }
-
-protected:
-    void paintEvent(QPaintEvent* event) override
-    {
-        QPainter painter(this);
-        for (int page = event->rect().top() / step();
-             page < std::ssize(m_pages.strokes) && page * step() <= event->rect().bottom(); ++page) {
-            painter.setTransform(QTransform(scale, 0, 0, scale, 0, page * step()));
-            m_pages.paint(painter, page);
-        }
-    }
-
-private:
-    static constexpr double scale = 0.8;
-    int step() const { return qRound(m_pages.size.height() * scale) + 10; }
-
-    Pages m_pages;
-};
 
 class ReportDialog : public QDialog {
 public:
@@ -208,7 +181,7 @@ private:
     QCheckBox* m_paths = new QCheckBox(toQt("Show home folders and user names"));
     QLabel* m_status = makeLabel("note");
     QPushButton* m_save = makeButton("saveReport", "&Save…");
-    Preview* m_preview = new Preview;
+    PagePreview* m_preview = new PagePreview(0.8);
 };
 
 } // namespace

@@ -20,8 +20,9 @@ void force(Explorer& explorer, int level, const std::string& kernel)
     forced[level] = kernel;
     std::erase_if(forced, [](const auto& entry) { return entry.second.empty(); });
     variant.set(forcing, optimization::forcedText(forced));
-    wasFree && !forced.empty() && explorer.canAddVariant() ? explorer.addVariant(variant.text())
-                                                           : explorer.changeVariant(variant.text());
+    wasFree && !forced.empty() && explorer.canAddVariant()
+        ? explorer.addVariant(variant.withLabel("").text(), explorer.selectedRun().slot)
+        : explorer.changeVariant(variant.text());
 }
 
 } // namespace
@@ -35,9 +36,10 @@ QWidget* makeSearchBar(Explorer& explorer)
     auto* kernel = named<QComboBox>("forcedKernel", "Kernel of this level");
     kernel->setMinimumContentsLength(10);
     QPushButton* calibrate = makeButton("calibrate", "Calibrate");
-    calibrate->setToolTip(plainTip("Train the tree for this machine and thread count. It takes about a minute."));
-    QWidget* bar = barOf(
-        {makeLabel("", "Source"), source, makeLabel("", "Level"), level, makeLabel("", "Force"), kernel, calibrate});
+    calibrate->setToolTip(
+        plainTip("Train the kernel decision tree for this machine and thread count. It takes about a minute."));
+    QWidget* bar = barOf({makeLabel("", "Source node"), source, makeLabel("", "Level"), level,
+                          makeLabel("", "Force its kernel"), kernel, calibrate});
 
     QObject::connect(source, &QLineEdit::returnPressed, bar, [source, &explorer] {
         Workload workload = explorer.request().workload;
@@ -56,7 +58,8 @@ QWidget* makeSearchBar(Explorer& explorer)
         }
         const Run& run = explorer.comparison().runs[explorer.focus().run];
         enableUnless(level, run.search ? "" : "This variant has not run.", "Step through the search");
-        enableUnless(kernel, run.search ? "" : "This variant has not run.", "Run this level with another kernel");
+        enableUnless(kernel, run.search && !run.isPinned() ? "" : "This variant has not run in this comparison.",
+                     "Run this level with another kernel");
         if (!run.search) {
             return;
         }

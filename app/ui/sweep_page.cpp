@@ -56,6 +56,7 @@ SweepPage::SweepPage(Explorer& explorer)
         connect(box, &QComboBox::activated, this, &SweepPage::showSweep);
     }
     addCharts(column);
+    column->addStretch();
 
     endWithThisProcess(m_process);
     m_process.setStandardOutputFile(QProcess::nullDevice());
@@ -194,6 +195,9 @@ void SweepPage::startOrStop()
     }
     const std::optional<Experiment> experiment = check();
     std::vector<std::string> unknownCode = experiment ? experiment->models : std::vector<std::string>();
+    if (experiment) {
+        std::ranges::copy(experiment->common.models(), std::back_inserter(unknownCode));
+    }
     std::erase_if(unknownCode, [this](const std::string& model) { return m_explorer.mayRun(model); });
     if (!unknownCode.empty()) {
         askToRunPython(this, m_explorer, unknownCode, [this] { startOrStop(); });
@@ -254,7 +258,10 @@ void SweepPage::showSweep()
     refill(m_across, axes, 1);
     refill(m_down, axes, 2);
     refill(m_variant, m_points.empty() ? axes : variantsOf(m_points), 1);
-    std::ranges::for_each(findChildren<ChartCard*>(), &ChartCard::refresh);
+    for (ChartCard* card : findChildren<ChartCard*>()) {
+        card->refresh();
+        card->setVisible(card->chart().whyEmpty.empty());
+    }
 }
 
 } // namespace gnnscope

@@ -20,7 +20,7 @@ TableView::TableView()
     setTabKeyNavigation(false);
     setHorizontalScrollMode(ScrollPerPixel);
     verticalHeader()->hide();
-    verticalHeader()->setDefaultSectionSize(25);
+    setTextElideMode(Qt::ElideNone);
     horizontalHeader()->setSectionsClickable(false);
     horizontalHeader()->setHighlightSections(false);
     // Queued, since the answer refills this table.
@@ -40,6 +40,7 @@ void TableView::setTable(const Table& table, const std::string& selectedOperator
                                 !selectedOperator.empty() &&
                                 table.rows[currentRow()].operatorName == selectedOperator && !selectedItems().empty();
     m_table = table;
+    verticalHeader()->setDefaultSectionSize(look::scaled(25));
     setColumnCount(static_cast<int>(table.columns.size()));
     setRowCount(static_cast<int>(table.rows.size()));
     const auto makeItem = [&](const Cell& cell, int column) {
@@ -67,18 +68,29 @@ void TableView::setTable(const Table& table, const std::string& selectedOperator
     spreadColumns();
 }
 
-QString TableView::text() const
+void TableView::showRow(const std::string& firstCell)
 {
-    QStringList lines;
-    for (int row = -1; row < rowCount(); ++row) {
-        QStringList cells;
-        for (int column = 0; column < columnCount(); ++column) {
-            const QString cell = (row < 0 ? horizontalHeaderItem(column) : item(row, column))->text().simplified();
-            cells << toQt(spreadsheetText(cell.toStdString()));
-        }
-        lines << cells.join(u'\t');
+    const auto found =
+        std::ranges::find_if(m_table.rows, [&](const Table::Row& row) { return row.cells.front().text == firstCell; });
+    if (found != m_table.rows.end()) {
+        selectRow(static_cast<int>(found - m_table.rows.begin()));
     }
-    return lines.join(u'\n') + u'\n';
+}
+
+QString tabbedText(const Table& table)
+{
+    const auto lineOf = [](const auto& items, auto member) {
+        QStringList cells;
+        for (const auto& item : items) {
+            cells << toQt(spreadsheetText(toQt(item.*member).simplified().toStdString()));
+        }
+        return cells.join(u'\t') + u'\n';
+    };
+    QString text = lineOf(table.columns, &Table::Column::title);
+    for (const Table::Row& row : table.rows) {
+        text += lineOf(row.cells, &Cell::text);
+    }
+    return text;
 }
 
 void TableView::keyPressEvent(QKeyEvent* event)

@@ -6,6 +6,9 @@
 
 namespace gnnscope {
 
+/// For a spreadsheet, through the clipboard.
+QString tabbedText(const Table& table);
+
 /// Shows a Table. Ctrl+C copies it with tabs between the cells.
 class TableView : public QTableWidget {
     Q_OBJECT
@@ -14,7 +17,8 @@ public:
     TableView();
 
     void setTable(const Table& table, const std::string& selectedOperator = "");
-    QString text() const;
+    QString text() const { return tabbedText(m_table); }
+    void showRow(const std::string& firstCell);
 
 Q_SIGNALS:
     /// Empty to clear the selection.

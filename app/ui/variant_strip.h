@@ -2,9 +2,9 @@
 
 #include "app/ui/explorer.h"
 
-#include <QScrollArea>
+#include <QWidget>
 
-class QHBoxLayout;
+class QGridLayout;
 class QPushButton;
 
 namespace gnnscope {
@@ -12,15 +12,20 @@ namespace gnnscope {
 class VariantCard;
 
 /// A card for each variant, with its time and verdict, and a button to add one.
-class VariantStrip : public QScrollArea {
+class VariantStrip : public QWidget {
 public:
     explicit VariantStrip(Explorer& explorer);
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
     void refresh();
+    /// In as many rows as keep every card in sight.
+    void arrange();
 
     Explorer& m_explorer;
-    QHBoxLayout* m_row;
+    QGridLayout* m_grid;
     QPushButton* m_add;
     std::vector<VariantCard*> m_cards;
 };

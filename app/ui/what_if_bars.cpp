@@ -35,7 +35,7 @@ QWidget* makeCacheBar(Explorer& explorer)
     auto* geometry = named<QLineEdit>("cacheGeometry", "Sizes, ways and line length");
     geometry->setMinimumWidth(260);
     geometry->setToolTip(plainTip("SIZE/WAYS for each level, and the line's bytes. Edit it and press Enter."));
-    QWidget* bar = barOf({makeLabel("", "Simulate"), presets, geometry});
+    QWidget* bar = barOf({makeLabel("", "Simulate the caches of"), presets, geometry});
 
     QObject::connect(presets, &QComboBox::activated, bar, [presets, &explorer] {
         ask(explorer, [&](WhatIf& whatIf) { whatIf.caches = presets->currentData().toString().toStdString(); });
@@ -105,7 +105,7 @@ QWidget* makeGpuBar(Explorer& explorer)
         models->addItem(toQt(std::format("{}, {} multiprocessors", model.label, model.multiprocessors)),
                         toQt(model.name));
     }
-    QWidget* bar = barOf({makeLabel("", "Deal the tiles to"), models});
+    QWidget* bar = barOf({makeLabel("", "Distribute the tiles over"), models});
     QObject::connect(models, &QComboBox::activated, bar, [models, &explorer] {
         ask(explorer, [&](WhatIf& whatIf) { whatIf.gpu = models->currentData().toString().toStdString(); });
     });

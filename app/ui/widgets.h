@@ -47,6 +47,14 @@ inline void clear(QLayout* layout)
     }
 }
 
+inline QPushButton* makeFlatButton(std::string_view name, std::string_view text)
+{
+    auto* button = new QPushButton(toQt(text));
+    button->setObjectName(toQt(name));
+    button->setFlat(true);
+    return button;
+}
+
 inline QPushButton* makeButton(std::string_view name, std::string_view text)
 {
     auto* button = new QPushButton(toQt(text));
@@ -75,14 +83,14 @@ Control* named(std::string_view name, std::string_view accessibleName)
     return control;
 }
 
-inline QPlainTextEdit* makeCodeView(std::string_view name, std::string_view accessibleName)
+template <class View = QPlainTextEdit>
+View* makeCodeView(std::string_view name, std::string_view accessibleName)
 {
-    auto* view = named<QPlainTextEdit>(name, accessibleName);
+    auto* view = named<View>(name, accessibleName);
     view->setLineWrapMode(QPlainTextEdit::NoWrap);
-    QFont font(QStringList{toQt("Ubuntu Mono"), toQt("DejaVu Sans Mono")});
-    font.setPixelSize(13);
-    view->setFont(font);
-    view->setTabStopDistance(4 * QFontMetricsF(font).horizontalAdvance(u' '));
+    // The style sheet gives it its font, whose size follows the window's.
+    view->setProperty("code", true);
+    view->setTabStopDistance(look::scaled(26));
     return view;
 }
 

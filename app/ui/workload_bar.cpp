@@ -1,9 +1,11 @@
 #include "app/ui/workload_bar.h"
 
+#include "app/ui/command_search.h"
 #include "app/ui/dialogs.h"
 #include "app/ui/file_dialogs.h"
 #include "app/ui/fitting.h"
 #include "app/ui/history_dialog.h"
+#include "app/ui/lasting_settings.h"
 #include "app/ui/preferences.h"
 #include "app/ui/report_dialog.h"
 #include "app/ui/widgets.h"
@@ -12,9 +14,12 @@
 #include "engine/graph/generators.h"
 #include "engine/language/model_file.h"
 #include "support/quantities.h"
+#include "support/text.h"
 
 #include <QBoxLayout>
 #include <QMenu>
+#include <QStyleOptionButton>
+#include <QStylePainter>
 
 #include <format>
 #include <set>
@@ -22,13 +27,42 @@
 namespace gnnscope {
 namespace {
 
+/// Where the bar is narrow, it shortens its text and keeps the sign at its end.
+class ShrinkingButton : public QPushButton {
+public:
+    ShrinkingButton(std::string_view name, std::string_view sign) : m_sign(toQt("  ") + toQt(sign))
+    {
+        setObjectName(toQt(name));
+        setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Fixed);
+    }
+
+    QSize sizeHint() const override
+    {
+        const QSize whole = QPushButton::sizeHint() + QSize(fontMetrics().horizontalAdvance(m_sign) + 2, 0);
+        return whole.boundedTo({look::scaled(380), whole.height()});
+    }
+    QSize minimumSizeHint() const override { return sizeHint().boundedTo({look::scaled(64), sizeHint().height()}); }
+
+protected:
+    void paintEvent(QPaintEvent* /*event*/) override
+    {
+        QStyleOptionButton option;
+        initStyleOption(&option);
+        const int room = style()->subElementRect(QStyle::SE_PushButtonContents, &option, this).width() -
+                         fontMetrics().horizontalAdvance(m_sign);
+        option.text = look::elided(option.text.toStdString(), fontMetrics(), room + 4) + m_sign;
+        QStylePainter(this).drawControl(QStyle::CE_PushButton, option);
+    }
+
+private:
+    QString m_sign;
+};
+
 void setChoiceText(QPushButton* button, const std::string& text, const std::string& tip)
 {
-    constexpr int widest = 290;
     // An ampersand would otherwise mark a shortcut.
-    button->setText(button->fontMetrics().elidedText(toQt(text), Qt::ElideMiddle, widest).replace(u'&', toQt("&&")) +
-                    toQt("  ▾"));
-    button->setToolTip(plainTip(tip));
+    button->setText(toQt(text).replace(u'&', toQt("&&")));
+    button->setToolTip(plainTip(tip.empty() ? text : tip));
 }
 
 std::string shortName(const std::string& name)
@@ -42,26 +76,32 @@ std::string shortName(const std::string& name)
 WorkloadBar::WorkloadBar(Explorer& explorer, QAction* lessons)
     : m_explorer(explorer), m_history(makeButton("history", "History")), m_export(makeButton("export", "Report…"))
 {
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins(14, 6, 14, 10);
-    m_graph = addChooser("graph", &WorkloadBar::fillGraphMenu);
-    m_model = addChooser("model", &WorkloadBar::fillModelMenu);
-    m_task = addChooser("task", &WorkloadBar::fillTaskMenu);
-    m_threads = addChooser("threads", &WorkloadBar::fillThreadMenu);
-    m_host = addChooser("host", &WorkloadBar::fillHostMenu);
+    auto* rows = new QVBoxLayout(this);
+    rows->setContentsMargins(14, 4, 14, 8);
+    rows->addLayout(m_row = new QHBoxLayout);
+    m_row->addWidget(m_trace = makeLabel("traceContext"));
+    m_trace->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    m_row->setStretchFactor(m_trace, 10);
+    rows->addWidget(m_lasting = barOf({makeLabel("note", "Also set:")}));
+    m_graph = addChooser("Graph", &WorkloadBar::fillGraphMenu);
+    m_model = addChooser("Model", &WorkloadBar::fillModelMenu);
+    m_task = addChooser("Task", &WorkloadBar::fillTaskMenu);
+    m_threads = addChooser("Threads", &WorkloadBar::fillThreadMenu);
+    m_host = addChooser("Host", &WorkloadBar::fillHostMenu);
     QPushButton* learn = makeButton("lessons", "Lessons");
     learn->setCheckable(true);
     connect(learn, &QPushButton::toggled, lessons, &QAction::setChecked);
     connect(lessons, &QAction::toggled, learn, &QPushButton::setChecked);
-    QPushButton* run = makeButton("run", "Run");
-    run->setToolTip(plainTip("Measure again (F5)"));
-    row->addWidget(run);
-    row->addStretch();
-    row->addWidget(learn);
-    row->addWidget(m_history);
-    row->addWidget(m_export);
+    QPushButton* search = makeButton("searchAll", "Search");
+    search->setToolTip(plainTip("Find a switch, a metric, a view or a command (Ctrl+K)"));
+    m_row->addWidget(m_run = makeButton("run", "Run"));
+    m_row->addStretch(1);
+    for (QPushButton* button : {search, learn, m_history, m_export}) {
+        m_row->addWidget(button);
+    }
 
-    connect(run, &QPushButton::clicked, &explorer, &Explorer::run);
+    connect(m_run, &QPushButton::clicked, &explorer, &Explorer::run);
+    connect(search, &QPushButton::clicked, this, [this] { showCommandSearch(window(), m_explorer); });
     connect(m_history, &QPushButton::clicked, this, [this] { showHistory(window(), m_explorer); });
     connect(m_export, &QPushButton::clicked, this, [this] { showReportDialog(window(), m_explorer, {}); });
     connect(&explorer, &Explorer::changed, this, &WorkloadBar::refresh);
@@ -70,8 +110,8 @@ WorkloadBar::WorkloadBar(Explorer& explorer, QAction* lessons)
 
 QPushButton* WorkloadBar::addChooser(std::string_view name, void (WorkloadBar::*fill)(QMenu&))
 {
-    QPushButton* button = makeButton(name, "");
-    auto* menu = new QMenu(button);
+    QPushButton* button = new ShrinkingButton(lowercase(name), "▾");
+    auto* menu = new QMenu(toQt(name), button);
     menu->setToolTipsVisible(true);
     connect(menu, &QMenu::aboutToShow, this, [this, menu, fill] {
         menu->clear();
@@ -79,8 +119,7 @@ QPushButton* WorkloadBar::addChooser(std::string_view name, void (WorkloadBar::*
     });
     connect(button, &QPushButton::clicked, menu,
             [button, menu] { menu->popup(button->mapToGlobal(button->rect().bottomLeft())); });
-    button->setMinimumWidth(70);
-    layout()->addWidget(button);
+    m_row->addWidget(button);
     return button;
 }
 
@@ -208,21 +247,57 @@ void WorkloadBar::refresh()
                   workload.graph.name);
     const auto& settings = comparison.workload.settings;
     const std::string size = settings.contains("layers") && settings.contains("hidden")
-                                 ? std::format(" {} × {}", settings.at("layers"), settings.at("hidden"))
+                                 ? std::format(", {} layers of {}", settings.at("layers"), settings.at("hidden"))
                                  : "";
     setChoiceText(m_model, "Model: " + shortName(workload.model) + size, known ? workloadText(comparison) : "");
-    m_model->setVisible(workload.task != "bfs");
-    setChoiceText(m_task,
-                  std::format("Task: {}{}", taskLabel(workload.task, m_explorer.kind() == "stream"),
-                              workload.events > 0 ? ", " + formatCount(workload.events, "event") : ""),
-                  "");
+    setChoiceText(m_task, std::format("Task: {}", taskLabel(workload.task, m_explorer.kind() == "stream")), "");
     const int threads = workload.threads > 0 ? workload.threads : m_explorer.machine().cores;
     setChoiceText(m_threads, threads > 0 ? formatCount(threads, "thread") : "Threads",
                   known ? machineText(comparison) : "");
-    setChoiceText(m_host, "On: " + (m_explorer.host().empty() ? "here" : m_explorer.host()),
+    setChoiceText(m_host, "On: " + (m_explorer.host().empty() ? "this machine" : m_explorer.host()),
                   "The machine that runs comparisons");
     enableUnless(m_history, m_explorer.workspace() == nullptr ? "No workspace is open." : "");
     enableUnless(m_export, whyNoReport(m_explorer));
+
+    // A trace has a workload of its own, which the buttons would misstate.
+    const bool traced = comparison.imported();
+    for (QPushButton* chooser : {m_graph, m_task, m_threads, m_host}) {
+        chooser->setHidden(traced);
+    }
+    m_model->setHidden(traced || workload.task == "bfs");
+    m_trace->setText(toQt(traced ? std::format("{}: {}", comparison.graph.title, traceText(comparison)) : ""));
+    m_trace->setVisible(traced);
+    m_run->setText(toQt(traced ? "Back to my comparison" : "Run"));
+    m_run->setToolTip(plainTip(traced ? "Run the graph and model that were open before" : "Measure again (F5)"));
+    showLastingSettings();
+}
+
+void WorkloadBar::showLastingSettings()
+{
+    const std::vector<LastingSetting> settings =
+        m_explorer.comparison().imported() ? std::vector<LastingSetting>() : lastingSettingsOf(m_explorer.request());
+    m_lasting->setHidden(settings.empty());
+    std::vector<std::string> texts;
+    std::ranges::transform(settings, std::back_inserter(texts), &LastingSetting::text);
+    if (std::exchange(m_lastingTexts, texts) == texts) {
+        return;
+    }
+    // One of them may have asked for this.
+    for (QPushButton* old : m_lasting->findChildren<QPushButton*>()) {
+        old->hide();
+        old->deleteLater();
+    }
+    auto* row = qobject_cast<QHBoxLayout*>(m_lasting->layout());
+    for (const LastingSetting& setting : settings) {
+        QPushButton* chip = new ShrinkingButton("chip", "×");
+        setChoiceText(chip, setting.text, "Every run has this setting. Click to take it back.");
+        row->insertWidget(row->count() - 1, chip);
+        connect(chip, &QPushButton::clicked, this, [this, reset = setting.reset] {
+            Request request = m_explorer.request();
+            reset(request);
+            m_explorer.setRequest(request);
+        });
+    }
 }
 
 } // namespace gnnscope

@@ -4,12 +4,15 @@
 
 #include <QFrame>
 
+class QHBoxLayout;
+class QLabel;
 class QMenu;
 class QPushButton;
 
 namespace gnnscope {
 
-/// Graph, model, task, threads and host, each a button with a menu; then Run, History and Export.
+/// Graph, model, task, threads and host, each a button with a menu; then Run, History and Export. Other settings that
+/// last stand below.
 class WorkloadBar : public QFrame {
     Q_OBJECT
 
@@ -27,8 +30,14 @@ private:
     void fillThreadMenu(QMenu& menu);
     void fillHostMenu(QMenu& menu);
     void refresh();
+    void showLastingSettings();
 
     Explorer& m_explorer;
+    QHBoxLayout* m_row;
+    QLabel* m_trace;
+    QWidget* m_lasting;
+    std::vector<std::string> m_lastingTexts;
+    QPushButton* m_run;
     QPushButton* m_graph;
     QPushButton* m_model;
     QPushButton* m_task;

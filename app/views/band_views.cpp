@@ -32,7 +32,7 @@ Chart bandChart(const Comparison& comparison, Chart chart, std::string axisTitle
         }
         if (!line.points.empty()) {
             lines.lines.push_back(line);
-            chart.legend.push_back({letterOf(run.slot), line.colour});
+            chart.legend.push_back({titleOf(run), line.colour});
             chart.table.columns.push_back({titleOf(run)});
             for (std::size_t band = 0; band < bands.size(); ++band) {
                 chart.table.rows[band].cells.push_back(cells[band]);
@@ -52,32 +52,33 @@ Chart view::hitsByBand(const Comparison& comparison, const Focus& /*focus*/)
         return bandChart(comparison,
                          {.title = "Feature cache hits by degree",
                           .sources = {Source::Counted},
-                          .note = "How often a node's own row was in the cache when a batch asked for it.",
+                          .note = "This is how often a node's feature vector was in the cache when a batch needed it.",
                           .whyEmpty = "Switch on a feature cache."},
                          "Hit rate", [](const Run&, const BandFigures& band) { return band.featureHitRate; });
     }
-    return bandChart(
-        comparison,
-        {.title = "Cache hits by degree",
-         .sources = {Source::Simulated},
-         .note = "Of the neighbours' rows that are read for these nodes, those found before the last cache level.",
-         .whyEmpty = "This needs an aggregation on the engine, and follows the timed rounds."},
-        "Hit rate", [](const Run&, const BandFigures& band) { return band.hitRate; });
+    return bandChart(comparison,
+                     {.title = "Cache hits by degree",
+                      .sources = {Source::Simulated},
+                      .note = "For the nodes of each degree, this is the share of their neighbours' feature vectors "
+                              "that were found before the last cache level.",
+                      .whyEmpty = "This needs an aggregation on the engine, and follows the timed rounds."},
+                     "Hit rate", [](const Run&, const BandFigures& band) { return band.hitRate; });
 }
 
 Chart view::workByBand(const Comparison& comparison, const Focus& /*focus*/)
 {
-    return bandChart(comparison,
-                     {.title = "Work by degree",
-                      .sources = {Source::Counted},
-                      .note = "The share of all messages that go to these nodes. Only a sampler changes it.",
-                      .whyEmpty = "No messages have been counted."},
-                     "Share of messages", [](const Run& run, const BandFigures& band) {
-                         const double all = std::transform_reduce(
-                             run.bands.begin(), run.bands.end(), 0.0, std::plus(),
-                             [](const BandFigures& each) { return static_cast<double>(each.messages); });
-                         return all > 0 ? std::optional(static_cast<double>(band.messages) / all) : std::nullopt;
-                     });
+    return bandChart(
+        comparison,
+        {.title = "Work by degree",
+         .sources = {Source::Counted},
+         .note = "This is the share of all messages that go to the nodes of each degree. Only a sampler changes it.",
+         .whyEmpty = "No messages have been counted."},
+        "Share of messages", [](const Run& run, const BandFigures& band) {
+            const double all =
+                std::transform_reduce(run.bands.begin(), run.bands.end(), 0.0, std::plus(),
+                                      [](const BandFigures& each) { return static_cast<double>(each.messages); });
+            return all > 0 ? std::optional(static_cast<double>(band.messages) / all) : std::nullopt;
+        });
 }
 
 Chart view::accuracyByBand(const Comparison& comparison, const Focus& /*focus*/)
@@ -86,7 +87,8 @@ Chart view::accuracyByBand(const Comparison& comparison, const Focus& /*focus*/)
         comparison,
         {.title = "Accuracy by degree",
          .sources = {Source::Measured},
-         .note = "On the test part, with the first seed. A band of few nodes says little; the table has the counts.",
+         .note = "This is the test accuracy with the first seed. A degree with few nodes says little, so see the "
+                 "counts in the table.",
          .whyEmpty = "This needs nodes with classes of their own, and training to the end or loaded weights."},
         "Accuracy", [](const Run&, const BandFigures& band) { return band.accuracy; });
 }

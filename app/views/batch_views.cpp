@@ -23,8 +23,8 @@ Chart view::stages(const Comparison& comparison, const Focus& /*focus*/)
     Bars bars;
     double longest = 0;
     for (const Run& run : comparison.runs) {
-        Bars::Bar& bar = bars.bars.emplace_back(
-            Bars::Bar{.label = letterOf(run.slot), .endLabel = run.metrics.text(metric::medianTime)});
+        Bars::Bar& bar =
+            bars.bars.emplace_back(Bars::Bar{.label = titleOf(run), .endLabel = run.metrics.text(metric::medianTime)});
         chart.table.rows.push_back({{{titleOf(run)}, metricCell(run.metrics, metric::medianTime)}});
         double total = 0;
         for (std::size_t stage = 0; stage < stages.size(); ++stage) {
@@ -53,10 +53,10 @@ Chart view::policies(const Comparison& comparison, const Focus& focus)
         chart.whyEmpty = "The policies are replayed after the rounds, on the batches of our own samplers.";
         return chart;
     }
-    chart.note =
-        std::format("On one epoch of the {} sampler. Each policy starts empty, so a row's first use always misses.",
-                    holder->sampler);
-    Lines lines{.across = shareAxis("Capacity, of all rows"), .up = shareAxis("Hit rate")};
+    chart.note = std::format("Each curve is a caching policy, replayed on one epoch of the {} sampler. Every cache "
+                             "starts empty, so the first use of a feature vector always misses.",
+                             holder->sampler);
+    Lines lines{.across = shareAxis("Cache size, as a share of all feature vectors"), .up = shareAxis("Hit rate")};
     chart.table.columns = {{"Capacity"}};
     for (const PolicyCurve& curve : holder->policies) {
         lines.lines.push_back({partColour(lines.lines.size()), curve.points});

@@ -32,18 +32,19 @@ Chart cacheChart(const Comparison& comparison, std::string title, const std::str
     for (const Run& run : comparison.runs) {
         sampled = std::min(sampled, run.metrics.value(metric::sampledSets).value_or(1));
         if (const Reading* reading = run.metrics.find(metric::l1HitRate); reading != nullptr && !reading->value) {
-            leftOut.push_back(letterOf(run.slot));
+            leftOut.push_back(titleOf(run));
             reason = reading->reason;
         }
     }
     if (!comparison.whatIf.caches.empty()) {
-        chart.note += std::format(" In caches of {}.", comparison.whatIf.caches);
+        chart.note += std::format(" The simulated caches are {}.", comparison.whatIf.caches);
     }
     if (sampled < 1) {
-        chart.note += std::format(" Sampled: one cache set in {:.0f}.", 1 / sampled);
+        chart.note += std::format(" One cache set in {:.0f} is simulated.", 1 / sampled);
     }
     if (!leftOut.empty()) {
-        chart.note += std::format(" Without {}. {}", joined(leftOut, ", "), reason);
+        chart.note +=
+            std::format(" {} left out. {}", joined(leftOut, " and ") + (leftOut.size() > 1 ? " are" : " is"), reason);
     }
     if (simulatedRuns(comparison).empty()) {
         chart.whyEmpty =
@@ -75,10 +76,44 @@ std::vector<Tick> markersOf(const Comparison& comparison)
 
 } // namespace
 
+Chart view::misses(const Comparison& comparison, const Focus& focus)
+{
+    Chart chart =
+        cacheChart(comparison, "Cache misses" + (focus.operatorName.empty() ? "" : " of " + focus.operatorName),
+                   "Each miss fetches one cache line from the next level, and at the last level from main memory. "
+                   "Shorter bars are better.");
+    chart.table.columns = {{"Level", false}, {"Variant", false}, {"Misses"}, {"Bytes fetched"}};
+    Bars bars;
+    double most = 0;
+    for (std::size_t level = 0; level < std::min(comparison.simulatedCaches.size(), missMetrics().size()); ++level) {
+        for (const Run* run : simulatedRuns(comparison)) {
+            const std::optional<double> count = readingsOf(*run, focus.operatorName).value(*missMetrics()[level]);
+            if (!count) {
+                continue;
+            }
+            const double bytes = *count * comparison.simulatedCaches[level].lineBytes;
+            const std::string name = std::format("L{}", level + 1);
+            bars.bars.push_back({name + ": " + titleOf(*run),
+                                 {{bytes, colourOf(run->slot), titleOf(*run)}},
+                                 std::format("{} ({} misses)", formatBytes(bytes), formatLarge(*count))});
+            chart.table.rows.push_back(
+                {{{name}, {titleOf(*run)}, {formatCount(std::llround(*count))}, {formatBytes(bytes)}}});
+            most = std::max(most, bytes);
+        }
+    }
+    const bool small = most < 0x1p21;
+    bars.axis =
+        linearAxis(small ? "Bytes fetched (KiB)" : "Bytes fetched (MiB)", 0, most, "", small ? 0x1p-10 : 0x1p-20);
+    chart.drawing = bars;
+    chart.whyEmpty = chart.whyEmpty.empty() && bars.bars.empty() ? "No misses were counted." : chart.whyEmpty;
+    return chart;
+}
+
 Chart view::hitRates(const Comparison& comparison, const Focus& focus)
 {
     Chart chart = cacheChart(comparison, "Hit rates" + (focus.operatorName.empty() ? "" : " of " + focus.operatorName),
-                             "Of the accesses that reach each level.");
+                             "A level sees only the accesses that missed the level before it. So a faster variant can "
+                             "have a lower hit rate, and the misses say more.");
     Bars bars{.axis = shareAxis("Hit rate")};
     bars.axis.high = labelRoom;
     chart.table.columns = {{"Variant", false}};
@@ -92,7 +127,7 @@ Chart view::hitRates(const Comparison& comparison, const Focus& focus)
         for (const Run* run : simulatedRuns(comparison)) {
             const Readings& readings = readingsOf(*run, focus.operatorName);
             const std::optional<double> value = readings.value(hitRate);
-            bars.bars.push_back({.label = std::format("L{} · {}", level + 1, letterOf(run->slot)),
+            bars.bars.push_back({.label = std::format("L{}: {}", level + 1, titleOf(*run)),
                                  .endLabel = value ? formatShare(*value) : "not reached"});
             if (value) {
                 bars.bars.back().segments = {{*value, colourOf(run->slot), titleOf(*run)}};
@@ -106,15 +141,16 @@ Chart view::hitRates(const Comparison& comparison, const Focus& focus)
 
 Chart view::missCurve(const Comparison& comparison, const Focus& /*focus*/)
 {
-    Chart chart =
-        cacheChart(comparison, "Misses against cache size", "Aggregation alone, through one cache that starts empty.");
+    Chart chart = cacheChart(comparison, "Misses against cache size",
+                             "This is the miss rate that the aggregations would have in a single cache of each size. A "
+                             "lower curve means better locality.");
     Lines lines{.across = {.title = "Cache size"}, .up = shareAxis("Miss rate")};
     chart.table.columns = {{"Cache size"}};
     for (const Run* run : simulatedRuns(comparison)) {
         if (run->missCurve.empty()) {
             continue;
         }
-        chart.legend.push_back({letterOf(run->slot), colourOf(run->slot)});
+        chart.legend.push_back({titleOf(*run), colourOf(run->slot)});
         chart.table.columns.push_back({titleOf(*run)});
         Lines::Line& line = lines.lines.emplace_back(Lines::Line{.colour = colourOf(run->slot)});
         for (std::size_t index = 0; index < run->missCurve.size(); ++index) {
@@ -142,14 +178,14 @@ Chart view::missCurve(const Comparison& comparison, const Focus& /*focus*/)
 Chart view::reuses(const Comparison& comparison, const Focus& /*focus*/)
 {
     Chart chart = cacheChart(comparison, "Reuse distances",
-                             "Of the features that aggregations read. A reuse hits in a cache larger than its "
-                             "distance. First reads have none.");
+                             "The reuse distance is the number of bytes read between two reads of one feature vector. "
+                             "The second read hits in any cache that is larger than that.");
     std::map<std::int64_t, std::vector<Cell>> rows;
-    Lines lines{.across = {.title = "Bytes touched in between", .low = HUGE_VAL, .high = 0}};
+    Lines lines{.across = {.title = "Reuse distance", .low = HUGE_VAL, .high = 0}};
     double highest = 0;
     chart.table.columns = {{"Up to"}};
     for (const Run* run : simulatedRuns(comparison)) {
-        chart.legend.push_back({letterOf(run->slot), colourOf(run->slot)});
+        chart.legend.push_back({titleOf(*run), colourOf(run->slot)});
         chart.table.columns.push_back({titleOf(*run)});
         Lines::Line& line = lines.lines.emplace_back(Lines::Line{.colour = colourOf(run->slot)});
         for (const ReuseBin& bin : run->reuses) {
@@ -172,14 +208,17 @@ Chart view::reuses(const Comparison& comparison, const Focus& /*focus*/)
     lines.markers = markersOf(comparison);
     std::erase_if(lines.markers, [&](const Tick& level) { return level.value > lines.across.high; });
     lines.up = linearAxis("Share of reads", 0, highest * 1.1, "%", 100);
-    chart.whyEmpty = rows.empty() && chart.whyEmpty.empty() ? "No aggregation reads a row twice." : chart.whyEmpty;
+    chart.whyEmpty =
+        rows.empty() && chart.whyEmpty.empty() ? "No aggregation reads a feature vector twice." : chart.whyEmpty;
     chart.drawing = lines;
     return chart;
 }
 
 Chart view::arrays(const Comparison& comparison, const Focus& /*focus*/)
 {
-    Chart chart = cacheChart(comparison, "Caches by array", "In aggregations. Indices include the edges' weights.");
+    Chart chart = cacheChart(
+        comparison, "Caches by array",
+        "These are the hit rates of each array that the aggregations use. The indices include the edge weights.");
     const std::array shown{&metric::l1HitRate, &metric::l2HitRate, &metric::l3HitRate, &metric::lineUse};
     chart.table.columns = {{"Array", false},
                            metricColumn(*shown[0], "L1"),
@@ -189,7 +228,7 @@ Chart view::arrays(const Comparison& comparison, const Focus& /*focus*/)
     for (std::size_t array = 0; array < arrayNames.size(); ++array) {
         for (const Run* run : simulatedRuns(comparison)) {
             Table::Row& row = chart.table.rows.emplace_back(
-                Table::Row{.cells = {{std::format("{} · {}", arrayNames.at(array), letterOf(run->slot))}}});
+                Table::Row{.cells = {{std::format("{}: {}", arrayNames.at(array), titleOf(*run))}}});
             for (const Metric* column : shown) {
                 row.cells.push_back(array < run->arrays.size() ? metricCell(run->arrays[array], *column) : Cell());
             }
@@ -200,9 +239,9 @@ Chart view::arrays(const Comparison& comparison, const Focus& /*focus*/)
 
 Chart view::accesses(const Comparison& comparison, const Focus& /*focus*/)
 {
-    Chart chart = cacheChart(
-        comparison, "Accesses over time",
-        "The rows that the first aggregation reads: time runs across, and rows down. A narrow band stays in cache.");
+    Chart chart = cacheChart(comparison, "Accesses over time",
+                             "Each dot is a feature vector that the first aggregation reads. Time runs to the right, "
+                             "and node ids downward. A narrow band of ids stays in cache.");
     Pictures pictures;
     for (const Run* run : simulatedRuns(comparison)) {
         if (run->accesses.side > 0) {
@@ -239,10 +278,11 @@ Chart view::cacheTable(const Comparison& comparison, const Focus& /*focus*/)
 {
     std::vector<std::string> letters;
     for (const Run* run : simulatedRuns(comparison)) {
-        letters.push_back(letterOf(run->slot));
+        letters.push_back(titleOf(*run));
     }
-    Chart chart =
-        cacheChart(comparison, "Caches by operator", std::format("Each cell lists {}.", joined(letters, " → ")));
+    Chart chart = cacheChart(
+        comparison, "Caches by operator",
+        std::format("Each cell has one figure for each variant, in this order: {}.", joined(letters, " → ")));
     std::vector<const Metric*> shown(hitRateMetrics().begin(), hitRateMetrics().end());
     shown.push_back(&metric::memoryTraffic);
     chart.table.columns = {{"Operator", false}};

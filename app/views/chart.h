@@ -86,6 +86,7 @@ struct Lines {
         std::vector<Interval> intervals; ///< for each point, or none
         bool dashed = false;
         bool dotted = true; ///< at its points, if they are few
+        bool joined = true; ///< false over categories, between which nothing lies
         std::string label;  ///< at its start
     };
     struct Mark {
@@ -95,6 +96,7 @@ struct Lines {
         std::string tip;
         std::string pick; ///< the operator that a click selects
         std::optional<std::pair<double, double>> arrowFrom;
+        std::string label; ///< beside it, where there is room; earlier marks have the first choice
     };
     /// A stretch of the horizontal axis that answers to the pointer.
     struct Stretch {
@@ -121,6 +123,7 @@ struct Timeline {
     struct Track {
         std::string label;
         std::optional<Colour> heading; ///< set on the first track of a group
+        bool nested = false;           ///< its blocks lie within those of the track above, on the same thread
         std::vector<Block> blocks;
         std::string whyEmpty;
     };
@@ -204,6 +207,8 @@ struct LegendEntry {
 
 struct Chart {
     std::string title;
+    std::string
+        alias; ///< another title that `report --chart` takes: a released one, or one with a variant's bare letter
     std::vector<Source> sources;
     std::string note;
     std::vector<LegendEntry> legend;

@@ -38,18 +38,20 @@ Chart view::partitionings(const Comparison& comparison, const Focus& /*focus*/)
                                {formatRatio(static_cast<double>(each.mostEdges) * parts / edges)},
                                {formatRatio(static_cast<double>(each.mostNodes) * parts / nodes)}}});
     }
-    return {.title = parts > 0 ? std::format("The graph in {} parts", parts) : "The graph in parts",
-            .sources = {Source::Counted},
-            .note = "A machine computes its own nodes. Its halo is the other machines' nodes whose rows it reads.",
-            .table = table,
-            .whyEmpty = whyEmptyIn(comparison)};
+    return {
+        .title = parts > 0 ? std::format("The graph in {} parts", parts) : "The graph in parts",
+        .sources = {Source::Counted},
+        .note =
+            "A machine computes its own nodes. Its halo is the other machines' nodes whose feature vectors it needs.",
+        .table = table,
+        .whyEmpty = whyEmptyIn(comparison)};
 }
 
 Chart view::exchanges(const Comparison& comparison, const Focus& /*focus*/)
 {
     Table table{.columns = {{"Operator", false}}};
     for (const Run& run : comparison.runs) {
-        table.columns.push_back(metricColumn(metric::exchangedBytes, letterOf(run.slot)));
+        table.columns.push_back(metricColumn(metric::exchangedBytes, titleOf(run)));
     }
     for (const std::string& name : operatorNames(comparison)) {
         Table::Row row{.cells = {{name}}, .operatorName = name};
@@ -63,7 +65,8 @@ Chart view::exchanges(const Comparison& comparison, const Focus& /*focus*/)
     }
     return {.title = "Bytes exchanged",
             .sources = {Source::Counted},
-            .note = std::format("By all machines together, with {} parts.", comparison.whatIf.partition),
+            .note = std::format("These are the bytes that all machines together would send, with the partition by {}.",
+                                comparison.whatIf.partition),
             .table = table,
             .whyEmpty = whyEmptyIn(comparison)};
 }
@@ -76,7 +79,7 @@ Chart view::distributedTime(const Comparison& comparison, const Focus& /*focus*/
         for (const auto& [time, machines] :
              {std::pair(&metric::medianTime, 1), std::pair(&metric::distributedTime, comparison.whatIf.parts)}) {
             const double milliseconds = run.metrics.value(*time).value_or(0);
-            bars.bars.push_back({.label = std::format("{} on {}", letterOf(run.slot), machines),
+            bars.bars.push_back({.label = std::format("{} on {}", titleOf(run), formatCount(machines, "machine")),
                                  .segments = {{milliseconds, colourOf(run.slot),
                                                std::format("{} ({})", titleOf(run), nameOf(time->source))}},
                                  .endLabel = (time->source == Source::Estimated && milliseconds > 0 ? "about " : "") +
@@ -87,8 +90,9 @@ Chart view::distributedTime(const Comparison& comparison, const Focus& /*focus*/
     bars.axis = timeAxis(0, longest * labelRoom * labelRoom);
     return {.title = "One pass",
             .sources = {Source::Measured, Source::Estimated},
-            .note = std::format("Estimated for several machines, at {} Gbit/s, with no latency and no overlap.",
-                                comparison.whatIf.linkGigabits),
+            .note = std::format(
+                "The time on several machines is estimated for links of {} Gbit/s, with no latency and no overlap.",
+                comparison.whatIf.linkGigabits),
             .drawing = bars,
             .table = tableByRun(comparison, {&metric::medianTime, &metric::distributedTime, &metric::exchangedBytes}),
             .whyEmpty = whyEmptyIn(comparison)};

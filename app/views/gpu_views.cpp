@@ -29,7 +29,8 @@ Chart view::gpuTimes(const Comparison& comparison, const Focus& /*focus*/)
 {
     return {.title = "The GPU's time in one pass",
             .sources = {Source::Measured, Source::Counted},
-            .note = "From a traced pass, which the Timeline shows. The upload is made once, in the preparation.",
+            .note = "These figures come from a traced pass, which the Timeline shows. The upload is made once, in the "
+                    "preparation.",
             .table = withShortTitles(
                 tableByRun(comparison, {&metric::kernelTime, &metric::busyTime, &metric::copyTime, &metric::idleTime,
                                         &metric::longestGap, &metric::uploadTime, &metric::droppedRecords}))};
@@ -42,10 +43,12 @@ Chart view::gpuCounters(const Comparison& comparison, const Focus& focus)
                                &metric::gpuImbalance};
     const Run& run = comparison.runs[focus.run];
     const Reading* counted = run.metrics.find(metric::gpuOccupancy);
-    Chart chart{.title = std::format("The GPU's counters for {}", letterOf(run.slot)),
+    Chart chart{.title = "The GPU's counters for " + titleOf(run),
+                .alias = "The GPU's counters for " + letterOf(run.slot),
                 .sources = {Source::Measured},
-                .note = counted != nullptr && !counted->value ? counted->reason
-                                                              : "From passes of their own, which are not timed.",
+                .note = counted != nullptr && !counted->value
+                            ? counted->reason
+                            : "The counters are read in separate passes, which are not timed.",
                 .table = {.columns = {{"Operator", false}}},
                 .whyEmpty =
                     counted == nullptr ? "Select a variant that ran on the GPU. Counters follow the rounds." : ""};
@@ -70,7 +73,7 @@ Chart view::gpuUse(const Comparison& comparison, const Focus& /*focus*/)
 {
     Chart chart{.title = "GPU utilization while passes repeat",
                 .sources = {Source::Measured},
-                .note = "From NVML, whose figure covers up to a second before it, and includes other programs.",
+                .note = "NVML averages each sample over up to a second, and includes other programs.",
                 .table = tableByRun(comparison, {&metric::gpuUtilization, &metric::gpuMemory, &metric::gpuEnergy})};
     Lines lines{.up = shareAxis("Utilization")};
     double longest = 0;

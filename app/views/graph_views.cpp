@@ -19,7 +19,8 @@ Chart view::adjacency(const Comparison& comparison, const Focus& /*focus*/)
     }
     return {.title = "Adjacency, as each variant sees it",
             .sources = {Source::Counted},
-            .note = "Targets run down and sources across. Edges near the diagonal read rows that lie close together.",
+            .note = "Each dot is an edge, from the node of its column to the node of its row. Edges near the diagonal "
+                    "read feature vectors that lie close together in memory, which caches reward.",
             .drawing = pictures,
             .table = table,
             .whyEmpty = pictures.pictures.empty() ? "No variant has run on the whole graph." : ""};
@@ -52,8 +53,9 @@ Chart view::degrees(const Comparison& comparison, const Focus& /*focus*/)
     lines.up = linearAxis("Share", 0, highest * 1.1, "%", 100);
     return {.title = "Degree distribution",
             .sources = {Source::Counted},
-            .note = "Where the edges lie far to the right of the nodes, a few hubs hold most of the work.",
-            .legend = {{"Nodes", nodeColour}, {"Their edges", edgeColour}},
+            .note = "If the curve of the edges lies far to the right of that of the nodes, a few hubs receive most of "
+                    "the messages.",
+            .legend = {{"Nodes of that degree", nodeColour}, {"Edges into those nodes", edgeColour}},
             .drawing = lines,
             .table = table};
 }
@@ -85,7 +87,7 @@ Table graphFactsTable(const GraphSummary& graph)
         }
     };
     addIf(graph.edgeFeatures > 0, "Edge features", graph.edgeFeatures);
-    addIf(graph.inputWidth != graph.nodeFeatures, "Inputs to a model", graph.inputWidth);
+    addIf(graph.inputWidth != graph.nodeFeatures, "Length of a feature vector", graph.inputWidth);
     addIf(graph.targets > 0, "Numeric targets", graph.targets);
     addIf(graph.graphs > 1, "Graphs", graph.graphs);
     addIf(graph.events > 0, "Events", graph.events);

@@ -1,13 +1,37 @@
 #include "app/views/labels.h"
 
+#include "engine/optimizations/variant.h"
+#include "support/errors.h"
 #include "support/quantities.h"
 #include "support/text.h"
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <filesystem>
 #include <format>
 
 namespace gnnscope {
+
+namespace {
+
+/// Absent unless it has a label or a model of its own. Titles are asked for often, and most need no parsing.
+std::optional<Variant> namingVariantOf(const Run& run)
+try {
+    const std::string text = lowercase(run.variant);
+    const bool mayName = text.find("label") != std::string::npos || text.find("model") != std::string::npos;
+    return mayName && !run.imported ? std::optional(Variant(run.variant)) : std::nullopt;
+} catch (const InputError&) {
+    return std::nullopt;
+}
+
+bool hasLabel(const Run& run)
+{
+    const std::optional<Variant> variant = namingVariantOf(run);
+    return variant && !variant->label().empty();
+}
+
+} // namespace
 
 std::string letterOf(int slot)
 {
@@ -39,11 +63,11 @@ std::vector<LegendEntry> operatorLegend(const Comparison& comparison)
     if (comparison.workload.task == "bfs") {
         return {{"Levels", colourOf(OperatorGroup::Aggregate)}, {"Start and finish", colourOf(OperatorGroup::Other)}};
     }
-    std::vector<LegendEntry> legend{{"Aggregate", colourOf(OperatorGroup::Aggregate)},
-                                    {"Transform", colourOf(OperatorGroup::Transform)},
-                                    {"Other", colourOf(OperatorGroup::Other)}};
+    std::vector<LegendEntry> legend{{"Aggregation", colourOf(OperatorGroup::Aggregate)},
+                                    {"Matrix multiplication", colourOf(OperatorGroup::Transform)},
+                                    {"Other operators", colourOf(OperatorGroup::Other)}};
     if (comparison.workload.task == "minibatch" || comparison.temporal) {
-        legend.push_back({"Sample and gather", colourOf(OperatorGroup::Loading)});
+        legend.push_back({"Sampling and loading", colourOf(OperatorGroup::Loading)});
     }
     return legend;
 }
@@ -71,7 +95,7 @@ Table tableByRun(const Comparison& comparison, std::initializer_list<const Metri
 
 Axis degreeAxis(const GraphSummary& graph)
 {
-    Axis axis{.title = "In-degree (edges), in bands that double",
+    Axis axis{.title = "In-degree of the node (logarithmic bins)",
               .low = -0.5,
               .high = static_cast<double>(graph.degrees.size()) - 0.5};
     for (std::size_t band = 0; band < graph.degrees.size(); ++band) {
@@ -87,9 +111,38 @@ std::string bandText(const DegreeBand& band)
     return formatCount(band.lowest) + (band.highest > band.lowest ? " to " + formatCount(band.highest) : "");
 }
 
+std::string variantNameOf(const Run& run)
+{
+    const std::optional<Variant> variant = namingVariantOf(run);
+    if (!variant) {
+        return run.variant;
+    }
+    const ModelChange& change = variant->modelChange();
+    return variant->label().empty()
+               ? variant->withModel({std::filesystem::path(change.model).filename().string(), change.settings}).text()
+               : variant->label();
+}
+
 std::string titleOf(const Run& run)
 {
-    return letterOf(run.slot) + " · " + run.variant;
+    return (hasLabel(run) ? "" : letterOf(run.slot) + " · ") + variantNameOf(run) +
+           (run.isPinned() ? " (" + run.pinnedFrom + ")" : "");
+}
+
+std::string shortNameOf(const Run& run)
+{
+    return hasLabel(run) ? variantNameOf(run) : letterOf(run.slot);
+}
+
+std::string modelText(const std::string& name, const std::map<std::string, double>& settings)
+{
+    std::vector<std::string> parts;
+    for (const auto& [setting, value] : settings) {
+        if (value != 0) {
+            parts.push_back(std::format("{} {}", setting, value));
+        }
+    }
+    return name + (parts.empty() ? "" : " (" + joined(parts, ", ") + ")");
 }
 
 Cell speedupCell(const Comparison& comparison, const Run& run)
@@ -100,6 +153,9 @@ Cell speedupCell(const Comparison& comparison, const Run& run)
     }
     if (run.imported) {
         return {"unpaired", Tone::Quiet, "A trace was recorded apart from the others."};
+    }
+    if (run.isPinned()) {
+        return {"unpaired", Tone::Quiet, "It was measured in another comparison, so no speed-up can be given."};
     }
     if (&run == &baseline) {
         return {"baseline", Tone::Quiet};
@@ -124,7 +180,55 @@ Cell verdictCell(const Speedup& speedup)
     case Verdict::Inconclusive:
         break;
     }
-    return {formatRatio(ratio) + ", inconclusive", Tone::Quiet, "More rounds would be needed to tell."};
+    return {formatRatio(ratio) + ", inconclusive", Tone::Quiet,
+            "The 95% interval is too wide to say which is faster. More rounds would narrow it."};
+}
+
+Cell differenceCell(double timeMs, double noiseMs, double beforeMs, double noiseBeforeMs)
+{
+    // Operators are timed in few passes and have no interval, so a difference must stand well clear of their noise.
+    constexpr double leastShare = 0.1;
+    if (timeMs == 0 && beforeMs == 0) {
+        return {};
+    }
+    const double gap = std::abs(timeMs - beforeMs);
+    const std::string times = std::format("{} against {}", formatMilliseconds(timeMs), formatMilliseconds(beforeMs));
+    if (gap <= leastShare * beforeMs) {
+        return {"similar", Tone::Quiet, times + ", which is within 10%."};
+    }
+    if (gap <= 2 * (noiseMs + noiseBeforeMs)) {
+        return {"too noisy", Tone::Quiet, times + ", which is within twice the noise of the two times."};
+    }
+    return {(timeMs < beforeMs ? "−" : "+") + formatMilliseconds(gap), timeMs < beforeMs ? Tone::Good : Tone::Bad,
+            times};
+}
+
+std::string labelIn(const Comparison& comparison, const Metric& metric)
+{
+    return std::string(metric.label) +
+           (&metric == &metric::breakEven ? " against " + shortNameOf(comparison.runs.front()) : "");
+}
+
+std::vector<std::string> whyUnavailable(std::span<const Run> runs, std::span<const Metric* const> metrics)
+{
+    std::map<std::string, std::vector<std::string>> byReason;
+    for (const Metric* metric : metrics) {
+        std::string reason;
+        for (const Run& run : runs) {
+            const Reading* reading = run.metrics.find(*metric);
+            reason = reading != nullptr ? reading->reason : reason;
+        }
+        if (!reason.empty() &&
+            std::ranges::none_of(runs, [&](const Run& run) { return run.metrics.value(*metric).has_value(); })) {
+            byReason[reason].emplace_back(metric->label);
+        }
+    }
+    std::vector<std::string> sentences;
+    sentences.reserve(byReason.size());
+    for (const auto& [reason, labels] : byReason) {
+        sentences.push_back(std::format("{}: {}", joined(labels, ", "), reason));
+    }
+    return sentences;
 }
 
 std::string intervalText(const Run& run)
@@ -170,23 +274,28 @@ Table::Column metricColumn(const Metric& metric, std::string title)
             .tip = std::format("{} ({})", metric.explanation, nameOf(metric.source))};
 }
 
+std::string traceText(const Comparison& comparison)
+{
+    const Run& first = comparison.runs.front();
+    if (std::ranges::count(comparison.runs, true, &Run::imported) > 1) {
+        return "imported traces";
+    }
+    const std::int64_t steps = first.trace ? std::ssize(first.trace->steps) : 0;
+    const std::string device = first.instructionSet.empty() ? "the CPU" : first.instructionSet;
+    return std::format("an imported trace{} on {}", steps > 0 ? " of " + formatCount(steps, "step") : "", device);
+}
+
 std::string workloadText(const Comparison& comparison)
 {
     if (comparison.imported()) {
-        return "imported traces";
+        return traceText(comparison);
     }
     if (const Workload& workload = comparison.workload; workload.task == "bfs") {
         return std::format("{} from {}", taskLabel(workload.task),
                            workload.source.empty() ? "seeded sources" : "node " + workload.source);
     }
-    std::vector<std::string> settings;
-    for (const auto& [name, value] : comparison.workload.settings) {
-        if (value != 0) {
-            settings.push_back(std::format("{} {}", name, value));
-        }
-    }
     return std::format(
-        "{}{}, {}", comparison.modelName, settings.empty() ? "" : " (" + joined(settings, ", ") + ")",
+        "{}, {}", modelText(comparison.modelName, comparison.workload.settings),
         std::string(taskLabel(comparison.workload.task, comparison.temporal)) +
             (comparison.workload.events > 0
                  ? " on the first " +
@@ -242,6 +351,11 @@ std::vector<std::string> notesOf(const Comparison& comparison)
             "This comparison was cut short. It holds only the rounds, epochs and trials that had finished.");
     }
     for (const Run& run : comparison.runs) {
+        if (const std::optional<OtherModel>& other = run.otherModel; other && !run.isPinned()) {
+            notes.push_back(std::format("{} runs another model, {}, and is checked against that model's own reference. "
+                                        "Its speed-up compares two different computations.",
+                                        titleOf(run), modelText(other->name, other->settings)));
+        }
         if (!run.divergence.empty()) {
             notes.push_back(titleOf(run) + ". " + run.divergence);
         }
@@ -262,15 +376,23 @@ std::vector<std::string> notesOf(const Comparison& comparison)
     return notes;
 }
 
-std::string moduleLineOf(const Comparison& comparison, const OperatorRecord& op)
+SourceLine sourceLineOf(const Comparison& comparison, const Run& run, const OperatorRecord& op)
 {
-    if (!comparison.modelSource.starts_with("# The PyTorch module ") || op.line <= 0) {
-        return "";
+    const std::string& source = run.otherModel ? run.otherModel->source : comparison.modelSource;
+    const auto& moduleLines = run.otherModel ? run.otherModel->moduleLines : comparison.moduleLines;
+    const int line = (op.forward >= 0 ? run.operators[op.forward] : op).line;
+    const std::vector<std::string_view> lines = split(source, '\n');
+    if (line <= 0 || line > std::ssize(lines)) {
+        return {};
     }
-    const std::vector<std::string_view> lines = split(comparison.modelSource, '\n');
-    const std::string_view line = op.line <= std::ssize(lines) ? lines[op.line - 1] : "";
-    const std::size_t comment = line.find("# ");
-    return comment == std::string_view::npos ? "" : std::string(line.substr(comment + 2));
+    SourceLine found{line, std::string(trimmed(lines[line - 1]))};
+    // A translation has each line's place in the module as a comment.
+    if (const std::size_t comment = found.text.find("# ");
+        source.starts_with("# The PyTorch module ") && comment != std::string::npos) {
+        found.modulePlace = found.text.substr(comment + 2);
+        found.moduleText = moduleLines.contains(found.modulePlace) ? moduleLines.at(found.modulePlace) : "";
+    }
+    return found;
 }
 
 } // namespace gnnscope

@@ -76,7 +76,7 @@ Chart view::acrossMachines(std::span<const Comparison> group)
                                          speedupCell(comparison, run),
                                          {isBaseline ? "" : intervalText(run)}}});
             if (const std::optional<Speedup>& speedup = run.speedup; speedup && !isBaseline) {
-                bars.bars.push_back({ownerOf(comparison) + " · " + letterOf(run.slot),
+                bars.bars.push_back({ownerOf(comparison) + ": " + variantNameOf(run),
                                      {{speedup->median, colourOf(run.slot), machineText(comparison)}},
                                      formatRatio(speedup->median),
                                      speedup->interval});
@@ -84,7 +84,7 @@ Chart view::acrossMachines(std::span<const Comparison> group)
             }
         }
     }
-    bars.axis = linearAxis("Times as fast as " + group.front().runs.front().variant, 0, longest * labelRoom, "×");
+    bars.axis = linearAxis("Speed-up over " + variantNameOf(group.front().runs.front()), 0, longest * labelRoom, "×");
     if (!bars.bars.empty()) {
         chart.drawing = bars;
     }

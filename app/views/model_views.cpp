@@ -16,13 +16,13 @@ bool measuresErrors(const Comparison& comparison)
                                [](const Run& run) { return run.metrics.find(metric::testError) != nullptr; });
 }
 
-std::string lineText(const Comparison& comparison, const OperatorRecord& op)
+std::string lineText(const SourceLine& source)
 {
-    const std::string inModule = moduleLineOf(comparison, op);
-    if (op.line == 0) {
+    if (source.line == 0) {
         return "";
     }
-    return inModule.empty() ? std::to_string(op.line) : std::format("{}, from {}", op.line, inModule);
+    return source.modulePlace.empty() ? std::to_string(source.line)
+                                      : std::format("{}, from {}", source.line, source.modulePlace);
 }
 
 enum class Across : std::uint8_t { Epochs, Time };
@@ -34,7 +34,7 @@ Chart curves(const Comparison& comparison, std::optional<double> Epoch::* figure
     Lines lines;
     Chart chart{.title = title + (across == Across::Time ? " by time" : " by epoch"),
                 .sources = {Source::Measured},
-                .table = {.columns = {{"Variant", false}, {"Epoch"}, {"Time in steps"}, {title}}}};
+                .table = {.columns = {{"Variant", false}, {"Epoch"}, {"Training time"}, {title}}}};
     double longest = 0;
     double highest = 0;
     for (const Run& run : comparison.runs) {
@@ -53,7 +53,7 @@ Chart curves(const Comparison& comparison, std::optional<double> Epoch::* figure
                                              {isShare ? formatShare(*value) : formatSignificant(*value)}}});
             }
         }
-        chart.legend.push_back({letterOf(run.slot), line.colour});
+        chart.legend.push_back({titleOf(run), line.colour});
     }
     lines.across = across == Across::Time ? timeAxis(0, longest) : linearAxis("Epoch", 0, longest);
     lines.up = isShare ? shareAxis(title) : linearAxis(title, 0, highest * 1.05);
@@ -102,13 +102,14 @@ Chart view::operatorGraph(const Comparison& comparison, const Focus& focus)
                                {op.shape()},
                                metricCell(op.metrics, metric::flops),
                                {op.fusedInto},
-                               {lineText(comparison, op)}},
+                               {lineText(sourceLineOf(comparison, run, op))}},
                               op.name});
     }
-    return {.title = "Operators in " + letterOf(run.slot),
+    return {.title = "Operators in " + titleOf(run),
+            .alias = "Operators in " + letterOf(run.slot),
             .sources = {Source::Counted},
-            .note = "A hollow box is fused into the solid one of its colour that the bar joins it to, whose arithmetic "
-                    "includes it.",
+            .note = "Data flows downward. A hollow box is fused: it runs inside the solid box that it is joined to, "
+                    "whose FLOPs include it.",
             .drawing = diagram,
             .table = table,
             .whyEmpty = table.rows.empty() ? notRun : ""};
@@ -132,7 +133,7 @@ Chart view::scoreByEpoch(const Comparison& comparison, const Focus& /*focus*/)
 Chart view::scoreByTime(const Comparison& comparison, const Focus& /*focus*/)
 {
     Chart chart = scoreCurves(comparison, Across::Time);
-    chart.note = "Time in training steps alone, with the first seed.";
+    chart.note = "The time is that of the training steps alone, with the first seed.";
     return chart;
 }
 

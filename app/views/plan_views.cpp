@@ -15,7 +15,7 @@ constexpr const char* noPlan =
 
 std::string titleOfStage(const PlanStage& stage)
 {
-    return stage.pass.empty() ? "Before the passes" : "After " + stage.pass;
+    return stage.pass.empty() ? "As written" : "After " + stage.pass;
 }
 
 } // namespace
@@ -27,7 +27,8 @@ Chart view::passSavings(const Comparison& comparison, const Focus& focus)
                             {"Kernel calls", true, "Steps that run together count as one."},
                             metricColumn(metric::flops),
                             metricColumn(metric::leastBytes),
-                            {"Stored for edges", true, "The rows for edges that a forward pass writes to memory."}}};
+                            {"Edge tensors stored", true,
+                             "The bytes of the per-edge tensors that a forward pass writes to memory."}}};
     for (const PlanStage& stage : run.plans) {
         if (!stage.taken) {
             continue;
@@ -43,9 +44,10 @@ Chart view::passSavings(const Comparison& comparison, const Focus& focus)
                                metricCell(counts, metric::leastBytes),
                                {stage.leastBytes > 0 ? formatBytes(stage.edgeBytes) : ""}}});
     }
-    return {.title = "What each pass saves in " + letterOf(run.slot),
+    return {.title = "What each compiler pass saves in " + titleOf(run),
+            .alias = "What each pass saves in " + letterOf(run.slot),
             .sources = {Source::Counted},
-            .note = "FLOPs are those that the result needs, without what is recomputed.",
+            .note = "Each row applies one more compiler pass. The FLOPs leave out what the backward pass recomputes.",
             .table = table,
             .whyEmpty = table.rows.empty() ? noPlan : ""};
 }
@@ -73,7 +75,8 @@ Chart view::planSteps(const Comparison& comparison, const Focus& focus)
             }
         }
     }
-    return {.title = "The plan of " + letterOf(run.slot),
+    return {.title = "The plan of " + titleOf(run),
+            .alias = "The plan of " + letterOf(run.slot),
             .sources = {Source::Counted},
             .note = "The last column is what ran. A step with + runs together with the one above it, and a grey one's "
                     "result stays in cache. A pass that changed no step has no column.",

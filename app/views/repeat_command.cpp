@@ -1,6 +1,7 @@
 #include "app/views/repeat_command.h"
 
 #include "app/views/labels.h"
+#include "app/views/pinning.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -112,10 +113,11 @@ void addFlagsOfWhatIf(const WhatIf& whatIf, CommandWords& words)
 /// Without the one that the tuner found and added.
 std::span<const Run> givenRuns(const Comparison& comparison)
 {
+    const std::size_t own = ownRunCount(comparison);
     const bool lastWasFound = std::ranges::any_of(comparison.trials, [&](const TuningTrial& trial) {
-        return trial.outcome == "best so far" && trial.variant == comparison.runs.back().variant;
+        return trial.outcome == "best so far" && trial.variant == comparison.runs[own - 1].variant;
     });
-    return std::span(comparison.runs).first(comparison.runs.size() - (lastWasFound ? 1 : 0));
+    return std::span(comparison.runs).first(own - (lastWasFound ? 1 : 0));
 }
 
 } // namespace

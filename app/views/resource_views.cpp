@@ -54,9 +54,11 @@ Table peaksByOperator(const Comparison& comparison)
 Chart view::liveBytes(const Comparison& comparison, const Focus& focus)
 {
     Lines lines{.across = timeAxis(0, longestPass(comparison))};
-    Chart chart{.title = "Live bytes during one pass",
+    Chart chart{.title = "Memory in use during one pass",
+                .alias = "Live bytes during one pass",
                 .sources = {Source::Measured},
-                .note = "PyG and DGL show their process's resident memory, which can stay after a tensor is freed.",
+                .note = "A curve rises when a tensor is allocated, and falls when it is freed. PyG and DGL show their "
+                        "process's resident memory instead.",
                 .table = peaksByOperator(comparison),
                 .whyEmpty = longestPass(comparison) > 0 ? "" : "Memory is followed after the rounds."};
     double highest = 0;
@@ -76,14 +78,15 @@ Chart view::liveBytes(const Comparison& comparison, const Focus& focus)
             }
         }
     }
-    lines.up = linearAxis("Live memory (MiB)", 0, highest * 1.05);
+    lines.up = linearAxis("Memory in use (MiB)", 0, highest * 1.05);
     chart.drawing = lines;
     return chart;
 }
 
 Chart view::memoryByOperator(const Comparison& comparison, const Focus& /*focus*/)
 {
-    return {.title = "Most live bytes by operator",
+    return {.title = "Peak memory by operator",
+            .alias = "Most live bytes by operator",
             .sources = {Source::Measured},
             .table = peaksByOperator(comparison),
             .whyEmpty = longestPass(comparison) > 0 ? "" : "Memory is followed after the rounds."};
@@ -91,18 +94,19 @@ Chart view::memoryByOperator(const Comparison& comparison, const Focus& /*focus*
 
 Chart view::processorUse(const Comparison& comparison, const Focus& /*focus*/)
 {
-    Lines lines{.across = timeAxis(0, longestPass(comparison)), .up = shareAxis("Of all threads")};
+    Lines lines{.across = timeAxis(0, longestPass(comparison)), .up = shareAxis("Share of all threads")};
     Chart chart{
-        .title = "Processor use",
+        .title = "CPU utilization",
+        .alias = "Processor use",
         .sources = {Source::Measured},
         .note = "A thread that spins counts as running. Passes that are too short for the system's clock are left out.",
-        .table = {.columns = {{"Variant", false}, {"Until"}, {"Processor use"}}}};
+        .table = {.columns = {{"Variant", false}, {"Until"}, {"CPU utilization"}}}};
     for (const Run& run : comparison.runs) {
         if (!run.metrics.value(metric::utilization) || run.resources.empty()) {
             continue;
         }
         Lines::Line& line = lines.lines.emplace_back(Lines::Line{.colour = colourOf(run.slot)});
-        chart.legend.push_back({letterOf(run.slot), line.colour});
+        chart.legend.push_back({titleOf(run), line.colour});
         const double shortestMs = std::max(shortestProcessorMs / 2, run.resources.back().milliseconds / 30);
         ResourcePoint from = run.resources.front();
         for (const ResourcePoint& point : run.resources) {

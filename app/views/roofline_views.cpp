@@ -69,20 +69,41 @@ const char* whyNothingIsPlaced(const Comparison& comparison, bool least)
                                       [](const Run& run) { return run.metrics.value(metric::memoryTraffic) == 0.0; })) {
         return "All of a pass stays in the simulated caches. Try a larger graph, or smaller caches in the Cache tab.";
     }
-    return least ? "No operator has counted arithmetic." : "No operator has simulated or measured bytes from memory.";
+    return least ? "No operator has counted FLOPs." : "No operator has simulated or measured bytes from memory.";
 }
 
-Chart rooflineOf(const Comparison& comparison, bool least)
+/// The selected run's slowest operators get their names, and so does the selected operator. They move to the front,
+/// where they have the first choice of a place.
+void nameMarks(std::vector<Lines::Mark>& marks, const Run& run, const std::string& selected)
+{
+    constexpr std::size_t mostNamed = 8;
+    const OperatorsByName operators(run);
+    const auto rankOf = [&](const Lines::Mark& mark) {
+        const OperatorRecord* op = mark.colour == colourOf(run.slot) ? operators.find(mark.pick) : nullptr;
+        return std::pair(op != nullptr && mark.pick == selected,
+                         op != nullptr ? op->metrics.value(metric::operatorTime).value_or(0) : 0);
+    };
+    std::ranges::stable_sort(marks, std::greater(), rankOf);
+    std::set<std::string> named;
+    for (Lines::Mark& mark : marks) {
+        if (named.size() < mostNamed && named.insert(mark.pick).second) {
+            mark.label = mark.pick;
+        }
+    }
+}
+
+Chart rooflineOf(const Comparison& comparison, const Focus& focus, bool least)
 {
     const Roofs roofs = comparison.roofs.value_or(Roofs());
-    Chart chart{.title = least ? "Roofline by least bytes" : "Roofline by bytes from memory",
+    Chart chart{.title = least ? "Roofline by compulsory traffic" : "Roofline by DRAM traffic",
+                .alias = least ? "Roofline by least bytes" : "Roofline by bytes from memory",
                 .sources = {Source::Measured, least ? Source::Counted : Source::Simulated},
                 .table = {.columns = {{"Variant", false},
                                       {"Operator", false},
-                                      {"FLOP a byte"},
-                                      {"Bytes are", false},
+                                      {"Arithmetic intensity"},
+                                      {"Traffic", false},
                                       {"GFLOP/s"},
-                                      {"Of the roof"},
+                                      {"Share of the roof"},
                                       {"Tightest roof", false}}}};
     Lines lines;
     Interval intensities{
@@ -95,23 +116,22 @@ Chart rooflineOf(const Comparison& comparison, bool least)
             if (!placed) {
                 continue;
             }
-            const std::optional<Placed> before = &run != comparison.runs.data()
+            const std::optional<Placed> before = &run != comparison.runs.data() && &run == &comparison.runs[focus.run]
                                                      ? placeOf(findOperator(comparison.runs.front(), op.name), least)
                                                      : std::nullopt;
             const RoofBound bound = boundOf(op, *placed, roofs, onGpu);
             const std::string share = formatShare(bound.milliseconds / placed->milliseconds);
-            lines.marks.push_back(
-                {.at = placed->at(),
-                 .colour = colourOf(run.slot),
-                 .hollow = op.group != OperatorGroup::Aggregate,
-                 .tip = std::format("{} in {}: {} GFLOP/s, {} of the {} roof", op.name, letterOf(run.slot),
-                                    formatSignificant(placed->gigaflops), share, bound.roof),
-                 .pick = op.name,
-                 .arrowFrom = before ? std::optional(before->at()) : std::nullopt});
-            chart.table.rows.push_back({{{letterOf(run.slot)},
+            lines.marks.push_back({.at = placed->at(),
+                                   .colour = colourOf(run.slot),
+                                   .hollow = op.group != OperatorGroup::Aggregate,
+                                   .tip = std::format("{} in {}: {} GFLOP/s, {} of the {} roof", op.name, titleOf(run),
+                                                      formatSignificant(placed->gigaflops), share, bound.roof),
+                                   .pick = op.name,
+                                   .arrowFrom = before ? std::optional(before->at()) : std::nullopt});
+            chart.table.rows.push_back({{{titleOf(run)},
                                          {op.name},
                                          {formatSignificant(placed->intensity)},
-                                         {least ? "least" : std::string(nameOf(placed->bytes->source))},
+                                         {least ? "compulsory" : std::string(nameOf(placed->bytes->source))},
                                          {formatSignificant(placed->gigaflops)},
                                          {share},
                                          {bound.roof}},
@@ -119,40 +139,41 @@ Chart rooflineOf(const Comparison& comparison, bool least)
             intensities = {std::min(intensities.low, placed->intensity), std::max(intensities.high, placed->intensity)};
             rates = {std::min(rates.low, placed->gigaflops), std::max(rates.high, placed->gigaflops)};
         }
-        chart.legend.push_back({letterOf(run.slot), colourOf(run.slot)});
+        chart.legend.push_back({titleOf(run), colourOf(run.slot)});
     }
     if (!comparison.roofs || lines.marks.empty()) {
         chart.whyEmpty = whyNothingIsPlaced(comparison, least);
         return chart;
     }
-    lines.across = logAxis("Arithmetic for each byte (FLOP/B)", intensities.low / 1.5, intensities.high * 2);
-    lines.up = logAxis("Arithmetic rate (GFLOP/s)", rates.low / 2, rates.high * 1.6);
-    addRoof(lines, "Memory", roofs.memoryGigabytes, roofs.gigaflops, false);
+    lines.across = logAxis("Arithmetic intensity (FLOPs per byte)", intensities.low / 1.5, intensities.high * 2);
+    lines.up = logAxis("Throughput (GFLOP/s)", rates.low / 2, rates.high * 1.6);
+    nameMarks(lines.marks, comparison.runs[focus.run], focus.operatorName);
+    addRoof(lines, "DRAM", roofs.memoryGigabytes, roofs.gigaflops, false);
     for (std::size_t level = 0; level < roofs.cacheGigabytes.size(); ++level) {
         addRoof(lines, std::format("L{}", level + 1), roofs.cacheGigabytes[level], roofs.gigaflops, true);
     }
     addRoof(lines, "GPU", roofs.gpuGigabytes, roofs.gpuGigaflops, false);
     chart.drawing = lines;
-    chart.note =
-        std::format("{} Filled dots aggregate, and arrows come from {}. Roofs: {} GFLOP/s, and {} GB/s from memory.",
-                    least ? "Bytes are each input read once and the output written once."
-                          : "Bytes are simulated for our CPU kernels and measured on a GPU. The table has each one's "
-                            "tightest roof, which may be a cache's.",
-                    letterOf(comparison.runs.front().slot), formatSignificant(roofs.gigaflops),
-                    formatSignificant(roofs.memoryGigabytes));
+    chart.note = std::format("Each dot is an operator, and the filled ones are aggregations. Under a sloping roof it "
+                             "is memory-bound ({} GB/s from DRAM), and under the flat one compute-bound ({} GFLOP/s). "
+                             "{} An arrow starts at the same operator in {}.",
+                             formatSignificant(roofs.memoryGigabytes), formatSignificant(roofs.gigaflops),
+                             least ? "Compulsory traffic reads each input once, and writes the output once."
+                                   : "DRAM traffic is simulated for our CPU kernels, and measured on a GPU.",
+                             titleOf(comparison.runs.front()));
     return chart;
 }
 
 } // namespace
 
-Chart view::rooflineOfLeastBytes(const Comparison& comparison, const Focus& /*focus*/)
+Chart view::rooflineOfLeastBytes(const Comparison& comparison, const Focus& focus)
 {
-    return rooflineOf(comparison, true);
+    return rooflineOf(comparison, focus, true);
 }
 
-Chart view::rooflineOfTraffic(const Comparison& comparison, const Focus& /*focus*/)
+Chart view::rooflineOfTraffic(const Comparison& comparison, const Focus& focus)
 {
-    return rooflineOf(comparison, false);
+    return rooflineOf(comparison, focus, false);
 }
 
 } // namespace gnnscope

@@ -79,9 +79,12 @@ Chart view::frontiers(const Comparison& comparison, const Focus& focus)
 {
     const Run& run = comparison.runs[focus.run];
     Chart chart{
-        .title = "Frontier by level in " + letterOf(run.slot),
+        .title = "Frontier by level in " + titleOf(run),
+        .alias = "Frontier by level in " + letterOf(run.slot),
         .sources = {Source::Counted},
-        .legend = {{"Nodes", partColour(5)}, {"Their edges", partColour(2)}, {"Edges examined", colourOf(run.slot)}},
+        .legend = {{"Nodes in the frontier", partColour(3)},
+                   {"Edges out of them", partColour(1)},
+                   {"Edges examined", partColour(6)}},
         .table = {
             .columns = {{"Level"}, {"Nodes"}, {"Their edges"}, {"Examined"}, {"Kernel", false}, {"Moved before it"}}}};
     if (!run.search || run.search->levels.empty()) {
@@ -107,8 +110,10 @@ Chart view::frontiers(const Comparison& comparison, const Focus& focus)
         }
     }
     lines.up = logAxis("Count", 1, highest * 2);
-    chart.note = std::format("From node {}.{}", run.search->source,
-                             lines.markers.empty() ? "" : " A dashed line is a transfer.");
+    chart.note = std::format("The frontier is the set of nodes at each distance from node {}. A pull kernel examines "
+                             "fewer edges than a large frontier has.{}",
+                             run.search->source,
+                             lines.markers.empty() ? "" : " A dashed line is a transfer between the CPU and the GPU.");
     chart.drawing = lines;
     return chart;
 }
@@ -156,8 +161,9 @@ Chart view::kernelsByLevel(const Comparison& comparison, const Focus& focus)
         row.cells.insert(row.cells.end(), {{figures.candidates[own.chosen]}, {figures.candidates[own.best]}});
     }
     lines.up = logAxis("Time (µs)", range.low / 1.5, range.high * 1.5);
-    chart.note = std::format("A dot is {}'s choice, and a ring the best. It loses {} against the best path.",
-                             letterOf(run.slot), run.metrics.text(metric::timeLost));
+    chart.note = std::format("A dot marks the kernel that {} chose, and a ring the fastest one. Its choices take {} "
+                             "longer than the fastest would.",
+                             titleOf(run), run.metrics.text(metric::timeLost));
     chart.drawing = lines;
     return chart;
 }
@@ -178,10 +184,11 @@ Chart view::searchFacts(const Comparison& comparison, const Focus& /*focus*/)
 Chart view::decisionTree(const Comparison& comparison, const Focus& focus)
 {
     const Run& run = comparison.runs[focus.run];
-    Chart chart{.title = "The tree of " + letterOf(run.slot),
+    Chart chart{.title = "Kernel decision tree of " + titleOf(run),
+                .alias = "The tree of " + letterOf(run.slot),
                 .table = {.columns = {{"No."}, {"Question, or kernel", false}, {"If yes"}, {"If no"}}}};
     if (!run.search || run.search->tree.empty()) {
-        chart.whyEmpty = run.search ? "Only the strategy Learned has a tree." : notRun;
+        chart.whyEmpty = run.search ? "Only the strategy Learned has a kernel decision tree." : notRun;
         return chart;
     }
     const std::vector<TreeNodeRecord>& tree = run.search->tree;
@@ -232,7 +239,7 @@ Chart view::decisionTree(const Comparison& comparison, const Focus& focus)
             {{{std::to_string(node)}, {tree[node].text}, number(tree[node].yes), number(tree[node].no)}});
     }
     chart.note =
-        std::format("Yes leads up, and no down. {} {}",
+        std::format("The tree picks each level's kernel. From a question, yes leads up and no leads down. {} {}",
                     level ? std::format("The path of level {} is marked.", *level) : "Click a level to see its path.",
                     run.search->treeOrigin);
     chart.drawing = sketch;
@@ -244,7 +251,9 @@ Chart view::searchDrawing(const Comparison& comparison, const Focus& focus)
     const Run& run = comparison.runs[focus.run];
     Chart chart{.title = "The search, step by step",
                 .sources = {Source::Counted},
-                .legend = {{"Visited", partColour(5)}, {"Frontier", colourOf(run.slot)}, {"Found now", partColour(1)}},
+                .legend = {{"Visited earlier", partColour(5)},
+                           {"Frontier", partColour(6)},
+                           {"Reached in this level", partColour(1)}},
                 .table = {.columns = {{"Node", false}, {"Depth"}, {"Parent", false}}}};
     if (!run.search || run.search->nodes.empty()) {
         chart.whyEmpty = run.search ? "Only a graph of up to 150 nodes is drawn, such as karate." : notRun;
@@ -275,7 +284,9 @@ Chart view::searchDrawing(const Comparison& comparison, const Focus& focus)
                                      {node.depth < 0 ? "not reached" : std::to_string(node.depth)},
                                      {node.parent < 0 ? "" : nodes[node.parent].label}}});
     }
-    chart.note = std::format("Level {}. Each column is a depth, and a thick edge leads from a parent.", level);
+    chart.note = std::format("This is level {}. Each column holds the nodes at one distance from the source, and a "
+                             "thick edge is the one that reached a node. Hollow nodes are not reached yet.",
+                             level);
     chart.drawing = sketch;
     return chart;
 }

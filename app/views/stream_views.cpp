@@ -20,7 +20,9 @@ std::string stageLabel(const StreamFigures& figures, std::size_t stage)
     if (figures.stages.size() == 1) {
         return "Nodes";
     }
-    return stage == 0 ? "Inputs" : std::format("Hop {}", stage);
+    // The model computes from the farthest neighbours inward, but hops are counted from the seeds.
+    const std::size_t hops = figures.stages.size() - 1 - stage;
+    return hops == 0 ? "Seeds" : std::format("Hop {}", hops);
 }
 
 } // namespace
@@ -28,11 +30,11 @@ std::string stageLabel(const StreamFigures& figures, std::size_t stage)
 Chart view::streamStages(const Comparison& comparison, const Focus& /*focus*/)
 {
     constexpr std::array<std::string_view, 6> stages{"sample", "look up", "encode", "attend", "update memory", "score"};
-    Chart chart{
-        .title = "A pass, by stage",
-        .sources = {Source::Measured},
-        .note = "A fused kernel looks up and encodes within attend. In training, score has the loss and the update.",
-        .table = {.columns = {{"Variant", false}}}};
+    Chart chart{.title = "A pass, by stage",
+                .sources = {Source::Measured},
+                .note = "Where a variant fuses them, the look-ups and the time encoding count as part of attend. In "
+                        "training, score includes the loss and the optimizer.",
+                .table = {.columns = {{"Variant", false}}}};
     for (std::size_t stage = 0; stage < stages.size(); ++stage) {
         chart.legend.push_back({std::string(stages.at(stage)), partColour(stage)});
         chart.table.columns.push_back({std::string(stages.at(stage))});
@@ -40,7 +42,7 @@ Chart view::streamStages(const Comparison& comparison, const Focus& /*focus*/)
     Bars bars;
     double longest = 0;
     for (const Run& run : comparison.runs) {
-        Bars::Bar& bar = bars.bars.emplace_back(Bars::Bar{.label = letterOf(run.slot)});
+        Bars::Bar& bar = bars.bars.emplace_back(Bars::Bar{.label = titleOf(run)});
         chart.table.rows.push_back({{{titleOf(run)}}});
         double total = 0;
         for (std::size_t stage = 0; stage < stages.size(); ++stage) {
@@ -74,17 +76,20 @@ Chart view::repeats(const Comparison& comparison, const Focus& focus)
 {
     const Run& run = comparison.runs[focus.run];
     Chart chart{
-        .title = "Repeats by layer in " + letterOf(run.slot),
+        .title = "Duplicate work by hop in " + titleOf(run),
+        .alias = "Repeats by layer in " + letterOf(run.slot),
         .sources = {Source::Counted},
-        .note = "Of the (node, time) pairs that each was asked for. A repeat is worked out again unless dedup is on.",
-        .legend = {{"new", computedColour}, {"repeat", repeatColour}, {"memo hit", recalledColour}},
-        .table = {
-            .columns = {{"Layer", false}, {"Asked for"}, {"Distinct"}, {"Memo hits"}, {"Worked out"}, {"Edges"}}}};
+        .note = "The seeds are the nodes of a batch's events, and each hop samples their neighbours. A duplicate is a "
+                "(node, time) pair that the batch needs again, which is computed twice unless dedup is on.",
+        .legend = {{"new", computedColour},
+                   {"duplicate", repeatColour},
+                   {"memoized in an earlier batch", recalledColour}},
+        .table = {.columns = {{"Hop", false}, {"Requested"}, {"Distinct"}, {"Memoized"}, {"Computed"}, {"Edges"}}}};
     if (!run.stream) {
         chart.whyEmpty = notRun;
         return chart;
     }
-    Bars bars{.axis = shareAxis("Pairs asked for")};
+    Bars bars{.axis = shareAxis("Share of the requested (node, time) pairs")};
     bars.axis.high = labelRoom;
     for (std::size_t stage = run.stream->stages.size(); stage-- > 0;) {
         const StageCounts& counts = run.stream->stages[stage];
@@ -100,7 +105,7 @@ Chart view::repeats(const Comparison& comparison, const Focus& focus)
             {.label = stageLabel(*run.stream, stage),
              .segments = {segment(counts.distinct - recalled, computedColour),
                           segment(counts.requested - counts.distinct, repeatColour), segment(recalled, recalledColour)},
-             .endLabel = formatLarge(static_cast<double>(counts.requested))});
+             .endLabel = formatLarge(static_cast<double>(counts.requested)) + " pairs"});
         chart.table.rows.push_back({{{bars.bars.back().label}}});
         for (const std::int64_t count :
              {counts.requested, counts.distinct, counts.recalled, counts.computed, counts.edges}) {
@@ -115,7 +120,8 @@ namespace {
 
 Chart memoCurves(const Comparison& comparison, bool ofHits)
 {
-    Chart chart{.title = ofHits ? "Memo hits along the stream" : "Memo size along the stream",
+    Chart chart{.title = ofHits ? "Memoization hit rate along the stream" : "Memoized embeddings along the stream",
+                .alias = ofHits ? "Memo hits along the stream" : "Memo size along the stream",
                 .sources = {Source::Counted},
                 .table = {.columns = {{"Variant", false}, {"Events"}, {"Hit rate"}, {"Entries"}}}};
     Lines lines;
@@ -126,7 +132,7 @@ Chart memoCurves(const Comparison& comparison, bool ofHits)
             continue;
         }
         Lines::Line& line = lines.lines.emplace_back(Lines::Line{.colour = colourOf(run.slot)});
-        chart.legend.push_back({letterOf(run.slot), line.colour});
+        chart.legend.push_back({titleOf(run), line.colour});
         for (const MemoPoint& point : run.stream->memo) {
             line.points.emplace_back(point.events, ofHits ? point.hitRate : static_cast<double>(point.entries));
             events = std::max(events, line.points.back().first);
@@ -137,7 +143,7 @@ Chart memoCurves(const Comparison& comparison, bool ofHits)
                                          {formatCount(point.entries)}}});
         }
     }
-    lines.across = linearAxis("Events", 0, events);
+    lines.across = linearAxis("Events processed", 0, events);
     lines.up = ofHits ? shareAxis("Hit rate") : linearAxis("Entries", 0, highest * 1.05);
     chart.drawing = lines;
     if (lines.lines.empty()) {
@@ -162,7 +168,8 @@ Chart view::memoSize(const Comparison& comparison, const Focus& /*focus*/)
 Chart view::ages(const Comparison& comparison, const Focus& focus)
 {
     const Run& run = comparison.runs[focus.run];
-    Chart chart{.title = "Ages of the edges in " + letterOf(run.slot),
+    Chart chart{.title = "Ages of the edges in " + titleOf(run),
+                .alias = "Ages of the edges in " + letterOf(run.slot),
                 .sources = {Source::Counted},
                 .table = {.columns = {{"Age below"}, {"Edges"}, {"Share"}}}};
     if (!run.stream || run.stream->ages.empty()) {
@@ -184,8 +191,10 @@ Chart view::ages(const Comparison& comparison, const Focus& focus)
     lines.across = logAxis("Age (the stream's unit of time)", 1,
                            std::max(3 * range, std::pow(10, static_cast<double>(bins.size()) / 2)));
     lines.up = linearAxis("Edges", 0, 1.1 * static_cast<double>(std::ranges::max(bins)) / all, "%", 100);
-    lines.markers = {{std::log10(range), "end of the table"}};
-    chart.note = std::format("{} are whole numbers within the time table.", run.metrics.text(metric::tableHitRate));
+    lines.markers = {{std::log10(range), "end of the time table"}};
+    chart.note = std::format("An edge's age is the time since its event. Of all ages, {} are whole numbers whose time "
+                             "encoding can be read from a precomputed table.",
+                             run.metrics.text(metric::tableHitRate));
     chart.drawing = lines;
     return chart;
 }
@@ -193,12 +202,15 @@ Chart view::ages(const Comparison& comparison, const Focus& focus)
 Chart view::blocks(const Comparison& comparison, const Focus& focus)
 {
     const Run& run = comparison.runs[focus.run];
-    Chart chart{.title = "Blocks of the middle batch in " + letterOf(run.slot),
+    Chart chart{.title = "Sampled neighbours of one batch in " + titleOf(run),
+                .alias = "Blocks of the middle batch in " + letterOf(run.slot),
                 .sources = {Source::Counted},
-                .note = "The ends of its last three events, each with its three latest edges. A repeat was asked for "
-                        "earlier in the whole batch.",
-                .legend = {{"new", computedColour}, {"repeat", repeatColour}, {"memo hit", recalledColour}},
-                .table = {.columns = {{"Layer", false}, {"Node and time", false}, {"Is", false}}}};
+                .note = "The top row has the nodes of the batch's last three events. Below each node hang its three "
+                        "most recent neighbours. A duplicate was already requested earlier in the batch.",
+                .legend = {{"new", computedColour},
+                           {"duplicate", repeatColour},
+                           {"memoized in an earlier batch", recalledColour}},
+                .table = {.columns = {{"Hop", false}, {"Node and time", false}, {"Status", false}}}};
     if (!run.stream || run.stream->drawn.empty()) {
         chart.whyEmpty = notRun;
         return chart;

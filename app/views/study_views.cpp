@@ -14,7 +14,7 @@ Chart view::findings(const Comparison& comparison, const Focus& /*focus*/)
 {
     Table table{.columns = {{"In", false}, {"Finding", false}, {"Try", false}, {"Estimated"}, {"Measured"}}};
     for (const Finding& finding : findingsOf(comparison)) {
-        table.rows.push_back({{{letterOf(comparison.runs[finding.run].slot)},
+        table.rows.push_back({{{titleOf(comparison.runs[finding.run])},
                                {finding.sentence + " " + finding.evidence},
                                {finding.remedy + (finding.variant.empty() ? "" : ": " + finding.variant)},
                                {gainText(finding.gain)},
@@ -26,17 +26,17 @@ Chart view::findings(const Comparison& comparison, const Focus& /*focus*/)
             .note = "Gains are for the whole run, over the variant that the finding is in. Each estimate has its range "
                     "in brackets.",
             .table = table,
-            .whyEmpty = table.rows.empty() ? "No rule sees anything to gain." : ""};
+            .whyEmpty = table.rows.empty() ? "No bottleneck with a known remedy was found." : ""};
 }
 
 Chart view::waterfall(const Comparison& comparison, const Focus& /*focus*/)
 {
     Bars bars;
-    Table table{.columns = {{"Step", false}, {"Time"}, {"Adding it"}, {"With it, against all but it"}}};
+    Table table{.columns = {{"Step", false}, {"Time"}, {"Effect of adding it"}, {"Effect with all others on"}}};
     double before = 0;
     double longest = 0;
     for (const AblationStep& step : comparison.ablation) {
-        const std::string label = step.optimization.empty() ? "nothing" : "+ " + step.optimization;
+        const std::string label = step.optimization.empty() ? "all off" : "+ " + step.optimization;
         const Cell added =
             step.added ? verdictCell(*step.added) : Cell{step.optimization.empty() ? "" : "failed", Tone::Bad};
         Bars::Bar& bar = bars.bars.emplace_back(
@@ -53,19 +53,23 @@ Chart view::waterfall(const Comparison& comparison, const Focus& /*focus*/)
         longest = std::max(longest, before = step.milliseconds);
     }
     bars.axis = timeAxis(0, longest * labelRoom * labelRoom);
-    return {.title = "What each optimization adds",
+    return {.title = "Ablation: adding one optimization at a time",
+            .alias = "What each optimization adds",
             .sources = {Source::Measured},
-            .note = "Each step is paired with the one before. What an optimization adds depends on those above it.",
-            .legend = {{"Left", colourOf(OperatorGroup::Other)}, {"Saved", colourOf(2)}, {"Lost", colourOf(3)}},
+            .note = "Each row switches on one more optimization, and is timed against the row above. So its gain "
+                    "depends on what is on already.",
+            .legend = {{"Remaining time", colourOf(OperatorGroup::Other)},
+                       {"Time saved", colourOf(2)},
+                       {"Time added", colourOf(3)}},
             .drawing = bars,
             .table = table,
-            .whyEmpty = comparison.ablation.empty() ? "Take a variant apart to see this." : ""};
+            .whyEmpty = comparison.ablation.empty() ? "Run an ablation to see this." : ""};
 }
 
 Chart view::removals(const Comparison& comparison, const Focus& /*focus*/)
 {
     Bars bars{.reference = 1};
-    Table table{.columns = {{"Without", false}, {"Times as long"}}};
+    Table table{.columns = {{"Without", false}, {"Slow-down"}}};
     double longest = 1;
     for (const AblationStep& step : comparison.ablation) {
         if (const std::optional<Speedup>& removed = step.removed) {
@@ -77,13 +81,15 @@ Chart view::removals(const Comparison& comparison, const Focus& /*focus*/)
             longest = std::max(longest, removed->interval ? removed->interval->high : removed->median);
         }
     }
-    bars.axis = linearAxis("Times as long as with all", 0, longest * labelRoom, "×");
-    return {.title = "What is lost without each",
+    bars.axis = linearAxis("Slow-down without it", 0, longest * labelRoom, "×");
+    return {.title = "Ablation: leaving one optimization out",
+            .alias = "What is lost without each",
             .sources = {Source::Measured},
-            .note = "One at a time, with its 95% interval.",
+            .note = "Each bar switches off one optimization and keeps all the others. Its whiskers are the 95% "
+                    "confidence interval.",
             .drawing = bars,
             .table = table,
-            .whyEmpty = bars.bars.empty() ? "Take a variant apart to see this." : ""};
+            .whyEmpty = bars.bars.empty() ? "Run an ablation to see this." : ""};
 }
 
 Chart view::trials(const Comparison& comparison, const Focus& /*focus*/)
@@ -117,7 +123,7 @@ Chart view::trials(const Comparison& comparison, const Focus& /*focus*/)
 Chart view::speedAgainstError(const Comparison& comparison, const Focus& /*focus*/)
 {
     constexpr double exact = 1e-7;
-    Lines lines{.across = logAxis("Change of output (relative); exact variants at the left", exact / 2, 2)};
+    Lines lines{.across = logAxis("Relative output error, with exact variants at the left", exact / 2, 2)};
     Table table{.columns = {{"Variant", false}, metricColumn(metric::resultError), {"Speed-up"}}};
     double highest = 1;
     for (const TuningTrial& trial : comparison.trials) {
@@ -133,7 +139,7 @@ Chart view::speedAgainstError(const Comparison& comparison, const Focus& /*focus
             }
         }
     }
-    lines.up = linearAxis("Times as fast as the start", 0, highest * 1.1, "×");
+    lines.up = linearAxis("Speed-up over the starting variant", 0, highest * 1.1, "×");
     return {.title = "Speed against error",
             .sources = {Source::Measured},
             .legend = {{"Exact", colourOf(1)}, {"Changes results", colourOf(3)}},

@@ -79,7 +79,7 @@ Mean meanOf(Sweep sweep, std::size_t variant, bool ofTimes, const std::map<std::
 
 std::string labelOf(Sweep sweep, std::size_t variant)
 {
-    return letterOf(static_cast<int>(variant)) + " · " + variantsOf(sweep).at(variant);
+    return titleOf(Run{.variant = variantsOf(sweep).at(variant), .slot = static_cast<int>(variant)});
 }
 
 std::string overOthers(Sweep sweep, std::size_t shownAxes)
@@ -87,16 +87,20 @@ std::string overOthers(Sweep sweep, std::size_t shownAxes)
     return axesOf(sweep).size() > shownAxes ? " Each is the geometric mean over the other axes." : "";
 }
 
+bool areNumbers(const std::vector<std::string>& values)
+{
+    return std::ranges::all_of(values, [](const std::string& value) { return parseNumber<double>(value) > 0; });
+}
+
 /// Where each value lies: at its logarithm if all are positive numbers, and otherwise at its place in the list.
 Axis axisOver(const std::string& name, const std::vector<std::string>& values)
 {
-    const bool numeric =
-        std::ranges::all_of(values, [](const std::string& value) { return parseNumber<double>(value) > 0; });
+    const bool numeric = areNumbers(values);
     Axis axis{.title = name};
     for (const std::string& value : values) {
         axis.ticks.push_back(
             {numeric ? std::log10(parseNumber<double>(value).value_or(1)) : static_cast<double>(axis.ticks.size()),
-             value.substr(0, numeric || values.size() < 3 ? 24 : 12)});
+             shortened(value, numeric || values.size() < 3 ? 24 : 12)});
     }
     const auto [least, most] = std::ranges::minmax(axis.ticks, {}, &Tick::value);
     const double margin = std::max(0.01, (most.value - least.value) * (numeric ? 0.05 : 0.2));
@@ -109,10 +113,11 @@ Chart linesOf(Sweep sweep, const SweepFocus& focus, bool ofTimes)
 {
     const std::string across = axisFor(sweep, focus.across);
     const std::vector<std::string> values = valuesOf(sweep, across);
-    Chart chart{.title = std::format("{} against {}", ofTimes ? "Time" : "Speed-up over A",
-                                     across.empty() ? "an axis" : across),
+    const std::string against = " against " + (across.empty() ? "an axis" : across);
+    Chart chart{.title = (ofTimes ? "Time" : "Speed-up") + against,
+                .alias = ofTimes ? "" : "Speed-up over A" + against,
                 .sources = {Source::Measured},
-                .note = "Medians with their 95% intervals." + overOthers(sweep, 1),
+                .note = "Each point is a median with its 95% confidence interval." + overOthers(sweep, 1),
                 .table = {.columns = {{"Variant", false}, {across}, {ofTimes ? "Time" : "Speed-up"}}}};
     Lines lines{.across = axisOver(across, values)};
     Interval range{HUGE_VAL, 0};
@@ -127,15 +132,22 @@ Chart linesOf(Sweep sweep, const SweepFocus& focus, bool ofTimes)
                       {ofTimes ? formatMilliseconds(mean.value()) : formatRatio(mean.value())}}});
             }
         }
-        Lines::Line& line = lines.lines.emplace_back(Lines::Line{.colour = colourOf(static_cast<int>(variant))});
+        Lines::Line& line = lines.lines.emplace_back(
+            Lines::Line{.colour = colourOf(static_cast<int>(variant)), .joined = areNumbers(values)});
+        // Within a category the variants stand side by side, so that none hides another.
+        const double shift =
+            line.joined
+                ? 0
+                : 0.3 * (((static_cast<double>(variant) + 0.5) / static_cast<double>(sweep.front().runs.size())) - 0.5);
         for (const auto& [place, mean] : byPlace) {
-            line.points.emplace_back(place, std::log10(mean.value()));
+            line.points.emplace_back(place + shift, std::log10(mean.value()));
             line.intervals.push_back({std::log10(mean.interval().low), std::log10(mean.interval().high)});
             range = {std::min(range.low, mean.interval().low), std::max(range.high, mean.interval().high)};
         }
         chart.legend.push_back({labelOf(sweep, variant), line.colour});
     }
-    lines.up = logAxis(ofTimes ? "Time (ms)" : "Times as fast as A", range.low / 1.15, range.high * 1.15);
+    lines.up =
+        logAxis(ofTimes ? "Time (ms)" : "Speed-up over " + labelOf(sweep, 0), range.low / 1.15, range.high * 1.15);
     chart.drawing = lines;
     chart.whyEmpty = across.empty() || chart.table.rows.empty() ? "This needs two finished points." : "";
     return chart;
@@ -240,9 +252,11 @@ Chart view::heatMap(Sweep sweep, const SweepFocus& focus)
     for (std::size_t index = 0; index < speedups.size(); ++index) {
         sketch.shapes[index].colour = shadeOf(speedups[index], widest);
     }
-    return {.title = std::format("Speed-up of {} over A", letterOf(static_cast<int>(variant))),
+    return {.title = std::format("Speed-up of {} over {}", labelOf(sweep, variant), labelOf(sweep, 0)),
+            .alias = std::format("Speed-up of {} over A", letterOf(static_cast<int>(variant))),
             .sources = {Source::Measured},
-            .note = std::format("Across: {}. Down: {}. Blue is faster.{}", across, down, overOthers(sweep, 2)),
+            .note = std::format("The columns vary {}, and the rows {}. Blue is faster, and orange is slower.{}", across,
+                                down, overOthers(sweep, 2)),
             .drawing = sketch,
             .table = table,
             .whyEmpty = down.empty() ? "A heat map needs two axes." : ""};
@@ -251,7 +265,7 @@ Chart view::heatMap(Sweep sweep, const SweepFocus& focus)
 Chart view::sweepMeans(Sweep sweep, const SweepFocus& /*focus*/)
 {
     Bars bars{.reference = 1};
-    Table table{.columns = {{"Variant", false}, {"Speed-up over A"}, {"Points"}}};
+    Table table{.columns = {{"Variant", false}, {"Speed-up"}, {"Points"}}};
     double longest = 1;
     for (std::size_t variant = 0; variant < sweep.front().runs.size(); ++variant) {
         const Mean mean = meanOf(sweep, variant, false, {});
@@ -263,10 +277,10 @@ Chart view::sweepMeans(Sweep sweep, const SweepFocus& /*focus*/)
         table.rows.push_back({{{labelOf(sweep, variant)}, {text}, {std::to_string(mean.count)}}});
         longest = std::max(longest, length);
     }
-    bars.axis = linearAxis("Times as fast as A", 0, longest * labelRoom, "×");
+    bars.axis = linearAxis("Speed-up over " + labelOf(sweep, 0), 0, longest * labelRoom, "×");
     return {.title = "Geometric means",
             .sources = {Source::Measured},
-            .note = "Over the points at which both ran.",
+            .note = "Each mean is taken over the points at which both variants ran.",
             .drawing = bars,
             .table = table};
 }
@@ -307,7 +321,9 @@ Chart view::crossovers(Sweep sweep, const SweepFocus& focus)
     }
     return {.title = "Crossovers",
             .sources = {Source::Estimated},
-            .note = "Interpolated between measured points at which the two intervals lie apart." + overOthers(sweep, 1),
+            .note = "A crossover is where one variant overtakes another. It is interpolated between measured points at "
+                    "which their intervals do not overlap." +
+                    overOthers(sweep, 1),
             .table = table,
             .whyEmpty = table.rows.empty() ? "No variant overtakes another along a numeric axis." : ""};
 }

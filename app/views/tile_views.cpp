@@ -54,19 +54,21 @@ Chart view::tileMaps(const Comparison& comparison, const Focus& focus)
         maps.maps.push_back({std::format("{}: {}, {} full", label, formatCount(count, "tile"), formatShare(fill)),
                              colour, cells->cells});
     }
-    return {.title = std::format("The matrix of {} in tiles", letterOf(run->slot)),
+    return {.title = "The adjacency matrix in tiles, in " + titleOf(*run),
+            .alias = std::format("The matrix of {} in tiles", letterOf(run->slot)),
             .sources = {Source::Counted},
-            .note = std::format(
-                "Targets run down and sources across. Reshaped, each strip of 16 rows keeps only the columns "
-                "that it reads. Double-click to see single tiles.{}",
-                figures->before.whole && figures->after.whole ? "" : " Only the first rows are drawn."),
+            .note = std::format("Tensor cores multiply whole tiles, zeros included, so fewer and fuller tiles are "
+                                "faster. In the reshaped matrix, each strip of 16 rows keeps only the columns "
+                                "that it reads. Double-click to see single tiles.{}",
+                                figures->before.whole && figures->after.whole ? "" : " Only the first rows are drawn."),
             .drawing = maps,
             .table = table};
 }
 
 Chart view::tileFacts(const Comparison& comparison, const Focus& focus)
 {
-    return {.title = "Tiles of the first sum",
+    return {.title = "Tiles of the first aggregation",
+            .alias = "Tiles of the first sum",
             .sources = {Source::Counted},
             .note = "Zero warps are those whose tile is empty, which Skip zero warps leaves out.",
             .table = tableByRun(comparison,
@@ -81,13 +83,13 @@ Chart view::multiprocessorLoads(const Comparison& comparison, const Focus& focus
         return {.title = "Load on each multiprocessor", .whyEmpty = withoutTiles};
     }
     const auto* model = std::ranges::find(gpuModels, comparison.whatIf.gpu, &GpuModel::name);
-    Chart chart{.title =
-                    std::format("Load on each multiprocessor of {}", model != gpuModels.end() ? model->label : "a GPU"),
-                .sources = {Source::Counted},
-                .note = std::format("Steps of the tiles' kernel at width {}, which are no time. The legend gives the "
-                                    "busiest multiprocessor's over the mean.",
-                                    figures->width),
-                .table = {.columns = {{"Multiprocessor"}, {"Steps, unbalanced"}, {"Steps, balanced"}}}};
+    Chart chart{
+        .title = std::format("Load on each multiprocessor of {}", model != gpuModels.end() ? model->label : "a GPU"),
+        .sources = {Source::Counted},
+        .note = std::format("This counts the loop iterations that each multiprocessor would run for feature vectors of "
+                            "length {}. The kernel ends when the busiest one does, so a flat line is best.",
+                            figures->width),
+        .table = {.columns = {{"Multiprocessor"}, {"Iterations, unbalanced"}, {"Iterations, balanced"}}}};
     Lines lines{.across = linearAxis("Multiprocessor", 0, static_cast<double>(figures->plainLoads.size()))};
     double highest = 1;
     for (const auto& [label, loads, colour] : {std::tuple("Unbalanced", &figures->plainLoads, plainColour),
@@ -98,7 +100,8 @@ Chart view::multiprocessorLoads(const Comparison& comparison, const Focus& focus
             line.points.insert(line.points.end(), {{index, load}, {index + 1, load}});
         }
         const auto busiest = static_cast<double>(std::ranges::max(*loads));
-        chart.legend.push_back({std::format("{}, {}", label, formatRatio(busiest / meanLoad(*loads))), colour});
+        chart.legend.push_back(
+            {std::format("{}: the busiest has {} the mean", label, formatRatio(busiest / meanLoad(*loads))), colour});
         highest = std::max(highest, busiest);
     }
     for (std::size_t index = 0; index < figures->plainLoads.size(); ++index) {
@@ -106,7 +109,7 @@ Chart view::multiprocessorLoads(const Comparison& comparison, const Focus& focus
                                      {formatCount(figures->plainLoads[index])},
                                      {formatCount(figures->balancedLoads[index])}}});
     }
-    lines.up = linearAxis("Steps", 0, highest * 1.05);
+    lines.up = linearAxis("Loop iterations", 0, highest * 1.05);
     chart.drawing = lines;
     return chart;
 }

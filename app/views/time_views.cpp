@@ -24,105 +24,36 @@ Cell operatorTimeCell(const OperatorRecord* op)
                : Cell{"no time", Tone::Quiet, "It had nothing to do, or a framework's operators cannot be told apart."};
 }
 
-Cell differenceCell(const OperatorRecord* op, const OperatorRecord* against)
+Cell differenceOf(const OperatorRecord* op, const OperatorRecord* against)
 {
-    // Operators are timed in few passes and have no interval, so a difference must stand well clear of their noise.
-    constexpr double leastShare = 0.1;
     if (op == nullptr || against == nullptr) {
         return {};
     }
     const double time = op->metrics.value(metric::operatorTime).value_or(0);
     const double before = against->metrics.value(metric::operatorTime).value_or(0);
-    if (time == 0 && before == 0) {
-        return {};
-    }
-    const double noise = (time * op->metrics.value(metric::noise).value_or(0)) +
-                         (before * against->metrics.value(metric::noise).value_or(0));
-    if (std::abs(time - before) <= leastShare * before) {
-        return {"similar", Tone::Quiet, "Within 10%."};
-    }
-    if (std::abs(time - before) <= 2 * noise) {
-        return {"too noisy", Tone::Quiet, "The difference is within twice the noise of the two times."};
-    }
-    return {(time < before ? "−" : "+") + formatMilliseconds(std::abs(time - before)),
-            time < before ? Tone::Good : Tone::Bad};
+    return differenceCell(time, time * op->metrics.value(metric::noise).value_or(0), before,
+                          before * against->metrics.value(metric::noise).value_or(0));
 }
 
 /// The operators' times in every run.
-/// A trace can have thousands of operators. No bar has room for them, and Qt Charts takes quadratic time over them.
-void mergeShortest(std::vector<Bars::Segment>& segments)
-{
-    constexpr std::size_t mostSegments = 200;
-    if (segments.size() <= mostSegments) {
-        return;
-    }
-    std::vector<double> lengths;
-    std::ranges::transform(segments, std::back_inserter(lengths), &Bars::Segment::length);
-    std::ranges::sort(lengths, std::greater());
-    const double longestMerged = lengths[mostSegments - 1];
-    double merged = 0;
-    for (const double length : lengths) {
-        merged += length <= longestMerged ? length : 0;
-    }
-    const auto count = static_cast<std::int64_t>(
-        std::erase_if(segments, [&](const Bars::Segment& segment) { return segment.length <= longestMerged; }));
-    segments.push_back(
-        {merged, colourOf(OperatorGroup::Other),
-         std::format("The {}: {}", formatCount(count, "shortest operator"), formatMilliseconds(merged))});
-}
-
 Table operatorTimes(const Comparison& comparison)
 {
     Table table{.columns = {{"Operator", false}}};
     for (const Run& run : comparison.runs) {
-        table.columns.push_back(metricColumn(metric::operatorTime, letterOf(run.slot)));
+        table.columns.push_back(metricColumn(metric::operatorTime, titleOf(run)));
     }
     const std::vector<OperatorsByName> runs(comparison.runs.begin(), comparison.runs.end());
     for (const std::string& name : operatorNames(comparison)) {
         // A GPU kernel's name can run to a thousand letters.
         constexpr std::size_t longestName = 64;
-        const Cell shown = name.size() > longestName ? Cell{inQuotes(name), Tone::Plain, name} : Cell{name};
+        const Cell shown =
+            name.size() > longestName ? Cell{shortened(name, longestName), Tone::Plain, name} : Cell{name};
         Table::Row& row = table.rows.emplace_back(Table::Row{.cells = {shown}, .operatorName = name});
         for (const OperatorsByName& run : runs) {
             row.cells.push_back(operatorTimeCell(run.find(name)));
         }
     }
     return table;
-}
-
-void addTracks(const Run& run, int threads, Timeline& timeline, Table& table)
-{
-    const std::size_t first = timeline.tracks.size();
-    timeline.tracks.push_back({.label = titleOf(run), .heading = colourOf(run.slot), .whyEmpty = run.failure});
-    if (!run.rowNames.empty()) {
-        std::ranges::transform(run.rowNames, std::back_inserter(timeline.tracks),
-                               [](const std::string& name) { return Timeline::Track{.label = name}; });
-    } else if (const Reading* imbalance = run.metrics.find(metric::imbalance);
-               imbalance != nullptr && !imbalance->value &&
-               std::ranges::all_of(run.spans, [](const Span& span) { return span.row == Span::operatorRow; })) {
-        timeline.tracks.push_back({.label = "threads", .whyEmpty = imbalance->reason});
-    } else if (!run.spans.empty()) {
-        const int rows = std::max(std::min(threads, 4096), std::ranges::max(run.spans, {}, &Span::row).row + 1);
-        for (int thread = 0; thread < rows; ++thread) {
-            timeline.tracks.push_back(
-                {.label = std::format("thread {}", thread + 1), .whyEmpty = "Idle: the work is too small to share."});
-        }
-    }
-    for (const Span& span : run.spans) {
-        const OperatorRecord& op = run.operators[span.operatorIndex];
-        const Timeline::Block block{.startMs = static_cast<double>(span.startNs) / 1e6,
-                                    .lengthMs = static_cast<double>(span.durationNs) / 1e6,
-                                    .colour = colourOf(op.group),
-                                    .operatorName = op.name};
-        Timeline::Track& track = timeline.tracks[std::min(first + 1 + span.row, timeline.tracks.size() - 1)];
-        track.blocks.push_back(block);
-        constexpr std::size_t mostRows = 2000;
-        if ((span.row == Span::operatorRow || run.imported) && table.rows.size() < mostRows) {
-            table.rows.push_back(
-                {{{titleOf(run)}, {op.name}, {formatMilliseconds(block.startMs)}, {formatMilliseconds(block.lengthMs)}},
-                 op.name});
-        }
-    }
 }
 
 } // namespace
@@ -138,7 +69,7 @@ Chart view::summary(const Comparison& comparison, const Focus& /*focus*/)
                            metricColumn(metric::peakMemory),
                            metricColumn(metric::prepareTime)};
     for (const Run& run : comparison.runs) {
-        chart.table.rows.push_back({{{titleOf(run)},
+        chart.table.rows.push_back({{{titleOf(run) + (run.otherModel && !run.isPinned() ? " (another model)" : "")},
                                      metricCell(run.metrics, metric::medianTime),
                                      speedupCell(comparison, run),
                                      {&run == comparison.runs.data() ? "" : intervalText(run)},
@@ -149,36 +80,6 @@ Chart view::summary(const Comparison& comparison, const Focus& /*focus*/)
     return chart;
 }
 
-Chart view::timeByOperator(const Comparison& comparison, const Focus& /*focus*/)
-{
-    Bars bars;
-    double longest = 0;
-    for (const Run& run : comparison.runs) {
-        Bars::Bar& bar = bars.bars.emplace_back(Bars::Bar{.label = letterOf(run.slot)});
-        double total = 0;
-        for (const OperatorRecord& op : run.operators) {
-            if (const std::optional<double> time = op.metrics.value(metric::operatorTime)) {
-                bar.segments.push_back(
-                    {*time, colourOf(op.group), op.name + ": " + formatMilliseconds(*time), op.name});
-                total += *time;
-            }
-        }
-        mergeShortest(bar.segments);
-        if (const std::optional<double> whole = run.metrics.value(metric::medianTime); whole && run.spans.empty()) {
-            bar.segments.push_back({total = *whole, colourOf(OperatorGroup::Other), "The whole pass"});
-        }
-        bar.endLabel = total > 0 ? formatMilliseconds(total) : checkCell(run).text;
-        longest = std::max(longest, total);
-    }
-    bars.axis = timeAxis(0, longest * labelRoom);
-    return {.title = "Where the time goes",
-            .sources = {Source::Measured},
-            .note = "Operators are timed in passes of their own, so their sum can differ from the time of the rounds.",
-            .legend = operatorLegend(comparison),
-            .drawing = bars,
-            .table = operatorTimes(comparison)};
-}
-
 Chart view::speedups(const Comparison& comparison, const Focus& /*focus*/)
 {
     const Run& baseline = comparison.runs.front();
@@ -186,22 +87,30 @@ Chart view::speedups(const Comparison& comparison, const Focus& /*focus*/)
     Table table{.columns = {{"Variant", false}, {"Speed-up"}, {"95% interval"}, {"Verdict"}}};
     double longest = 1;
     for (const Run& run : comparison.runs) {
-        Bars::Bar& bar = bars.bars.emplace_back(
-            Bars::Bar{.label = letterOf(run.slot), .endLabel = speedupCell(comparison, run).text});
+        Bars::Bar& bar =
+            bars.bars.emplace_back(Bars::Bar{.label = titleOf(run), .endLabel = speedupCell(comparison, run).text});
         if (run.speedup) {
-            bar.endLabel = formatRatio(run.speedup->median);
+            bar.endLabel = &run == &baseline ? "baseline" : formatRatio(run.speedup->median);
             bar.segments = {
                 {run.speedup->median, colourOf(run.slot), titleOf(run) + ": " + speedupCell(comparison, run).text}};
             bar.interval = &run != &baseline ? run.speedup->interval : std::nullopt;
             longest = std::max(longest, bar.interval ? bar.interval->high : run.speedup->median);
         }
-        table.rows.push_back(
-            {{{titleOf(run)}, {bar.endLabel}, {bar.interval ? intervalText(run) : ""}, speedupCell(comparison, run)}});
+        table.rows.push_back({{{titleOf(run)},
+                               {run.speedup ? formatRatio(run.speedup->median) : bar.endLabel},
+                               {bar.interval ? intervalText(run) : ""},
+                               speedupCell(comparison, run)}});
+        if (run.speedup && &run != &baseline && run.speedup->verdict == Verdict::Inconclusive) {
+            bar.endLabel += ", inconclusive";
+        }
+        bar.label += run.otherModel && !run.isPinned() ? " (another model)" : "";
     }
-    bars.axis = linearAxis(std::format("Times as fast as {}", letterOf(baseline.slot)), 0, longest * labelRoom, "×");
-    return {.title = "Speed-up over " + letterOf(baseline.slot),
+    bars.axis = linearAxis("Speed-up (higher is faster)", 0, longest * labelRoom, "×");
+    return {.title = "Speed-up over " + titleOf(baseline),
+            .alias = "Speed-up over " + letterOf(baseline.slot),
             .sources = {Source::Measured},
-            .note = "The median ratio within a round, with its 95% interval.",
+            .note = "All variants take turns in each round. A bar is the median of the speed-ups within a round, and "
+                    "its whiskers are the 95% confidence interval.",
             .drawing = bars,
             .table = table,
             .whyEmpty = comparison.imported()
@@ -212,16 +121,15 @@ Chart view::speedups(const Comparison& comparison, const Focus& /*focus*/)
 Chart view::operatorTable(const Comparison& comparison, const Focus& focus)
 {
     const Run& selected = comparison.runs[focus.run];
-    const std::string letter = letterOf(selected.slot);
+
     const OperatorsByName ofSelected(selected);
     Table table = operatorTimes(comparison);
-    // Against the baseline, and against the variant before, which it was often cloned from.
-    for (const std::size_t other : focus.run == 0 ? std::set<std::size_t>() : std::set<std::size_t>{0, focus.run - 1}) {
+    for (const std::size_t other : referencesOf(comparison, focus)) {
         const Run& against = comparison.runs[other];
         const OperatorsByName ofAgainst(against);
-        table.columns.push_back({.title = std::format("{} against {}", letter, letterOf(against.slot))});
+        table.columns.push_back({.title = "Against " + titleOf(against)});
         for (Table::Row& row : table.rows) {
-            row.cells.push_back(differenceCell(ofSelected.find(row.operatorName), ofAgainst.find(row.operatorName)));
+            row.cells.push_back(differenceOf(ofSelected.find(row.operatorName), ofAgainst.find(row.operatorName)));
         }
     }
     for (const Metric* shown : selected.imported
@@ -236,26 +144,11 @@ Chart view::operatorTable(const Comparison& comparison, const Focus& focus)
     return {.title = "Operators",
             .sources = {Source::Measured, Source::Counted},
             .note = selected.imported
-                        ? "A trace with GPU kernels counts those. Otherwise an operator's time leaves out the ones "
-                          "that it calls."
-                        : std::format("The last three columns are those of {}. Arithmetic and least bytes are counted, "
-                                      "but FLOPs with ≈ follow a convention.",
-                                      letter),
-            .table = table};
-}
-
-Chart view::timeline(const Comparison& comparison, const Focus& /*focus*/)
-{
-    Timeline timeline;
-    Table table{.columns = {{"Variant", false}, {"Operator", false}, {"Start"}, {"Length"}}};
-    for (const Run& run : comparison.runs) {
-        addTracks(run, comparison.workload.threads, timeline, table);
-    }
-    return {.title = "One pass, by thread",
-            .sources = {Source::Measured},
-            .note = "Each variant's pass of median length. A gap in a thread's row is time spent waiting.",
-            .legend = operatorLegend(comparison),
-            .drawing = timeline,
+                        ? "These times cover the whole trace. With GPU kernels they are those of the kernels. "
+                          "Otherwise an operator's time leaves out the operators that it calls."
+                        : std::format("The differences and the last three columns are those of {}. FLOPs and "
+                                      "compulsory traffic are counted, but FLOPs with ≈ follow a convention.",
+                                      titleOf(selected)),
             .table = table};
 }
 
@@ -266,16 +159,20 @@ Chart view::metrics(const Comparison& comparison, const Focus& /*focus*/)
         table.columns.push_back({titleOf(run)});
     }
     for (const Metric* shown : allMetrics()) {
-        Table::Row row{.cells = {{std::string(shown->label), Tone::Plain, std::string(shown->explanation)},
+        Table::Row row{.cells = {{labelIn(comparison, *shown), Tone::Plain, std::string(shown->explanation)},
                                  {std::string(nameOf(shown->source)), Tone::Quiet}}};
         for (const Run& run : comparison.runs) {
             row.cells.push_back(metricCell(run.metrics, *shown));
         }
-        if (std::ranges::any_of(comparison.runs, [&](const Run& run) { return run.metrics.find(*shown) != nullptr; })) {
+        if (std::ranges::any_of(comparison.runs,
+                                [&](const Run& run) { return run.metrics.value(*shown).has_value(); })) {
             table.rows.push_back(row);
         }
     }
-    return {.title = "All metrics", .table = table};
+    const std::vector<std::string> reasons = whyUnavailable(comparison.runs, allMetrics());
+    return {.title = "All metrics",
+            .note = reasons.empty() ? "" : "Some metrics are unavailable. " + joined(reasons, " "),
+            .table = table};
 }
 
 } // namespace gnnscope

@@ -138,7 +138,7 @@ Chart view::stepPhases(const Comparison& comparison, const Focus& focus)
     }
     Bars bars;
     for (const auto& [run, step] : shown) {
-        const std::string label = letterOf(run->slot) + " · " + step->name;
+        const std::string label = (comparison.runs.size() > 1 ? variantNameOf(*run) + ": " : "") + step->name;
         bars.bars.push_back(addStep(label, *step, &TracedTime::hostMs, chart.table));
         if (ranKernels(*run)) {
             bars.bars.push_back(addStep(label + ", GPU", *step, &TracedTime::gpuMs, chart.table));
@@ -187,8 +187,8 @@ Chart view::stepModules(const Comparison& comparison, const Focus& focus)
 
     const Side side = ranKernels(run) ? &TracedTime::gpuMs : &TracedTime::hostMs;
     chart.note = std::format("These are the {} times in {}, {}. A module includes those that it calls.",
-                             ranKernels(run) ? "GPU's" : "host's", letterOf(run.slot), step.name);
-    chart.table.columns = {{"Module", false}, {"Calls"}, {"Forward"}, {"Backward"}, {"Of the step"}};
+                             ranKernels(run) ? "GPU's" : "host's", titleOf(run), step.name);
+    chart.table.columns = {{"Module", false}, {"Calls"}, {"Forward"}, {"Backward"}, {"Share of the step"}};
     for (const auto& [module, depth] : moduleTree(*figures)) {
         if (const auto found = times.find(module); found != times.end()) {
             const ModuleTime& time = found->second;
@@ -230,7 +230,7 @@ Chart view::stepCalls(const Comparison& comparison, const Focus& focus)
     std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.second.back(); });
     chart.note = std::format("These are the {} times in a mean step of {}, of the operators that the program itself "
                              "calls. Each includes all that it calls, and its backward pass.",
-                             ranKernels(run) ? "GPU's" : "host's", letterOf(run.slot));
+                             ranKernels(run) ? "GPU's" : "host's", titleOf(run));
     chart.table.columns = {{"Operator", false}};
     std::ranges::for_each(phaseTitles, [&](const char* title) { chart.table.columns.push_back({title}); });
     chart.table.columns.push_back({"Total"});

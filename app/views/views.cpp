@@ -1,5 +1,6 @@
 #include "app/views/views.h"
 
+#include "app/findings/subject.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -8,12 +9,29 @@
 
 namespace gnnscope {
 
+namespace {
+
+bool never(const Comparison& /*comparison*/)
+{
+    return false;
+}
+
+bool hasCounters(const Comparison& comparison)
+{
+    return std::ranges::any_of(comparison.runs, [](const Run& run) {
+        return run.metrics.value(metric::instructionsPerCycle) || run.metrics.value(metric::energy);
+    });
+}
+
+} // namespace
+
 std::span<const Placement> allPlacements()
 {
     static constexpr auto all = std::to_array<Placement>({
-        {"Compare", 0, view::timeByOperator, 3},
-        {"Compare", 0, view::speedups, 2},
-        {"Compare", 1, view::operatorTable},
+        {"Compare", 0, view::hotSpots, 2},
+        {"Compare", 0, view::timeByOperator},
+        {"Compare", 1, view::speedups},
+        {"Compare", 2, view::operatorTable, 1, never},
         {"Findings", 0, view::findings},
         {"Findings", 1, view::waterfall},
         {"Findings", 1, view::removals},
@@ -29,21 +47,22 @@ std::span<const Placement> allPlacements()
         {"Temporal", 3, view::memoHits},
         {"Temporal", 3, view::memoSize},
         {"Temporal", 4, view::blocks},
-        {"Traversal", 0, view::frontiers},
-        {"Traversal", 0, view::kernelsByLevel},
-        {"Traversal", 1, view::searchFacts},
-        {"Traversal", 2, view::decisionTree},
-        {"Traversal", 2, view::searchDrawing},
+        {"Traversal", 0, view::searchDrawing},
+        {"Traversal", 1, view::frontiers},
+        {"Traversal", 1, view::kernelsByLevel},
+        {"Traversal", 2, view::searchFacts},
+        {"Traversal", 3, view::decisionTree},
         {"Timeline", 0, view::timeline},
         {"Roofline", 0, view::rooflineOfLeastBytes},
         {"Roofline", 1, view::rooflineOfTraffic},
-        {"Cache", 0, view::hitRates},
+        {"Cache", 0, view::misses},
         {"Cache", 0, view::missCurve},
+        {"Cache", 1, view::hitRates},
         {"Cache", 1, view::reuses},
-        {"Cache", 1, view::arrays},
         {"Cache", 2, view::accesses},
         {"Cache", 3, view::cacheTable},
-        {"Cache", 4, view::counters},
+        {"Cache", 4, view::arrays},
+        {"Cache", 5, view::counters, 1, hasCounters},
         {"Batches", 0, view::stages, 2},
         {"Batches", 0, view::policies, 3},
         {"Batches", 1, view::batchFacts},
@@ -74,6 +93,17 @@ std::span<const Placement> allPlacements()
         {"Training", 1, view::scoreByTime},
         {"Metrics", 0, view::metrics},
     });
+    return all;
+}
+
+std::span<const TabGroup> allTabGroups()
+{
+    static const std::vector<TabGroup> all{
+        {"Hot spots", {"Compare", "Findings"}},
+        {"Execution", {"Steps", "Batches", "Temporal", "Traversal", "Training", "Timeline"}},
+        {"Hardware", {"GPU", "Cache", "Roofline", "Memory", "GPU tiles"}},
+        {"Graph and model", {"Graph", "Model", "Who gains"}},
+        {"Numbers and what-ifs", {"Metrics", "Sweep", "Distributed"}}};
     return all;
 }
 
@@ -109,6 +139,57 @@ bool tabApplies(std::string_view tab, const Comparison& comparison)
     }
     return comparison.imported() ? isOneOf(tab, "Compare Findings Timeline Metrics Sweep")
                                  : !tasksOf.contains(tab) || isOneOf(comparison.kind(), tasksOf.at(tab));
+}
+
+bool tabHasContent(std::string_view tab, const Comparison& comparison)
+{
+    const auto anyVariant = [&](const auto& test) {
+        return std::ranges::any_of(comparison.runs, [&](const Run& run) {
+            const std::optional<Variant> variant = variantOf(run);
+            return variant && test(*variant);
+        });
+    };
+    const auto isSimulated = [](const Variant& variant) { return variant.backend().isOwnCpu(); };
+    if (!tabApplies(tab, comparison) || (tab == "Sweep" && comparison.imported())) {
+        return false;
+    }
+    if (tab == "Training") {
+        return comparison.workload.epochs > 0;
+    }
+    if (tab == "GPU tiles") {
+        return anyVariant([](const Variant& variant) { return variant.tuning().tiling.leastFill.has_value(); });
+    }
+    if (tab == "Cache") {
+        return anyVariant(isSimulated) || hasCounters(comparison);
+    }
+    return tab != "Who gains" || anyVariant([](const Variant& variant) { return !variant.backend().isFramework(); });
+}
+
+const OperatorRecord* slowestOperator(const Run& run)
+{
+    const auto timeOf = [](const OperatorRecord& op) { return op.metrics.value(metric::operatorTime).value_or(0); };
+    const auto slowest = std::ranges::max_element(run.operators, {}, timeOf);
+    return slowest != run.operators.end() && timeOf(*slowest) > 0 ? &*slowest : nullptr;
+}
+
+std::vector<std::size_t> referencesOf(const Comparison& comparison, const Focus& focus)
+{
+    const auto placeOf = [&](int slot) {
+        return static_cast<std::size_t>(std::ranges::find(comparison.runs, slot, &Run::slot) - comparison.runs.begin());
+    };
+    if (const std::size_t chosen = placeOf(focus.against); chosen < comparison.runs.size() && chosen != focus.run) {
+        return {chosen};
+    }
+    const Run& selected = comparison.runs[focus.run];
+    std::set<std::size_t> usual{0};
+    if (selected.clonedFrom >= 0) {
+        usual.insert(placeOf(selected.clonedFrom));
+    } else if (focus.run > 0 && !selected.isPinned()) {
+        usual.insert(focus.run - 1);
+    }
+    usual.erase(focus.run);
+    usual.erase(comparison.runs.size());
+    return {usual.begin(), usual.end()};
 }
 
 const OperatorRecord* findOperator(const Run& run, std::string_view name)

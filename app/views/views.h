@@ -7,10 +7,17 @@
 
 namespace gnnscope {
 
+/// How operators are put together, in the hot spots and in the chart beside them.
+enum class Grouping : std::uint8_t { Layer, Kind, Operator };
+inline constexpr std::array<std::string_view, 3> groupingNames{"layer", "kind", "operator"};
+
 /// What the reader has selected.
 struct Focus {
     std::size_t run = 0;
     std::string operatorName; ///< empty for none
+    Grouping grouping = Grouping::Layer;
+    std::string filter; ///< words that a hot spot must have
+    int against = -1;   ///< the slot that differences are taken against, or -1 for the usual ones
 };
 
 /// Every view must cope with a comparison that is still being filled in, which has at least one run.
@@ -22,26 +29,40 @@ struct Placement {
     int row;
     Describe describe;
     int widthShare = 1;
+    bool (*inWindow)(const Comparison& comparison) = nullptr; ///< null for always. A report has it either way.
 };
 
 /// The window builds its tabs from this list, and the report its sections.
 std::span<const Placement> allPlacements();
 
-/// In their order, each once.
+/// Tabs that answer one kind of question. The window opens each group on the first tab that it shows.
+struct TabGroup {
+    std::string_view name;
+    std::vector<std::string_view> tabs;
+};
+std::span<const TabGroup> allTabGroups();
+/// In the order of a report, each once.
 std::vector<std::string> tabNames();
 
 /// Whether the tab fits the comparison's task. One that does not is not shown.
 bool tabApplies(std::string_view tab, const Comparison& comparison);
+/// Whether it applies, and these variants give it something to show. They need not have run yet.
+bool tabHasContent(std::string_view tab, const Comparison& comparison);
 
 namespace view {
 
 // time_views.cpp
 Chart summary(const Comparison& comparison, const Focus& focus);
-Chart timeByOperator(const Comparison& comparison, const Focus& focus);
 Chart speedups(const Comparison& comparison, const Focus& focus);
 Chart operatorTable(const Comparison& comparison, const Focus& focus);
-Chart timeline(const Comparison& comparison, const Focus& focus);
 Chart metrics(const Comparison& comparison, const Focus& focus);
+
+// hot_spot_views.cpp
+Chart hotSpots(const Comparison& comparison, const Focus& focus);
+Chart timeByOperator(const Comparison& comparison, const Focus& focus);
+
+// timeline_view.cpp
+Chart timeline(const Comparison& comparison, const Focus& focus);
 
 // study_views.cpp
 Chart findings(const Comparison& comparison, const Focus& focus);
@@ -60,6 +81,7 @@ Chart rooflineOfLeastBytes(const Comparison& comparison, const Focus& focus);
 Chart rooflineOfTraffic(const Comparison& comparison, const Focus& focus);
 
 // cache_views.cpp
+Chart misses(const Comparison& comparison, const Focus& focus);
 Chart hitRates(const Comparison& comparison, const Focus& focus);
 Chart missCurve(const Comparison& comparison, const Focus& focus);
 Chart reuses(const Comparison& comparison, const Focus& focus);
@@ -136,6 +158,11 @@ std::optional<std::size_t> selectedLevel(const Comparison& comparison, const Foc
 
 Table graphFactsTable(const GraphSummary& graph);
 
+/// Null if none was timed.
+const OperatorRecord* slowestOperator(const Run& run);
+/// The runs that the selected one's differences are taken against: the chosen one, or else the baseline and the one
+/// that it was cloned from, for which the one before it stands in.
+std::vector<std::size_t> referencesOf(const Comparison& comparison, const Focus& focus);
 /// Null if the run has no such operator.
 const OperatorRecord* findOperator(const Run& run, std::string_view name);
 /// For many look-ups in one run: a trace can have tens of thousands of operators.
