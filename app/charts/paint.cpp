@@ -98,6 +98,11 @@ int leastHeight(const Chart& chart)
         const auto nested = static_cast<int>(std::ranges::count(timeline->tracks, true, &Timeline::Track::nested));
         return legendHeight + axisHeight + (32 * static_cast<int>(timeline->tracks.size())) - (12 * nested);
     }
+    if (const auto* lines = std::get_if<Lines>(&chart.drawing);
+        lines != nullptr &&
+        std::ranges::any_of(lines->marks, [](const Lines::Mark& mark) { return !mark.label.empty(); })) {
+        return 2 * usual;
+    }
     if (const auto* diagram = std::get_if<Diagram>(&chart.drawing)) {
         return std::max(usual, 8 + (diagramRowHeight * static_cast<int>(diagram->boxes.size())));
     }

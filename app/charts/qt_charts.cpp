@@ -174,9 +174,12 @@ void paintMarkLabels(QPainter& painter, const Lines& lines, const QRectF& plot,
     for (const Lines::Mark& mark : lines.marks) {
         const QPointF centre = std::apply(at, mark.at);
         const QSizeF size(painter.fontMetrics().horizontalAdvance(toQt(mark.label)) + 2, 14);
-        for (const QPointF corner : {QPointF(9, -7), QPointF(-9 - size.width(), -7), QPointF(6, 7),
-                                     QPointF(-6 - size.width(), -21), QPointF(6, -21), QPointF(-6 - size.width(), 7),
-                                     QPointF(10, 22), QPointF(-10 - size.width(), -36), QPointF(10, 37)}) {
+        constexpr int places = 24;
+        for (int place = 0; place < places; ++place) {
+            // To the right and to the left, and then farther and farther below and above.
+            const int steps = (place + 2) / 4;
+            const QPointF corner(place % 2 == 0 ? 9 : -9 - size.width(),
+                                 -7 + (15 * steps * (place / 2 % 2 == 1 ? 1 : -1)));
             const QRectF box(centre + corner, size);
             if (mark.label.empty() || !plot.contains(box) ||
                 std::ranges::any_of(taken, [&](const QRectF& other) { return other.intersects(box); })) {
@@ -184,6 +187,7 @@ void paintMarkLabels(QPainter& painter, const Lines& lines, const QRectF& plot,
             }
             painter.setPen(QPen(QColor(look::theme().disabled), 0.6));
             painter.drawLine(centre, QPointF(corner.x() > 0 ? box.left() : box.right(), box.center().y()));
+            painter.fillRect(box, look::ground());
             painter.setPen(QColor(look::theme().ink));
             painter.drawText(box, Qt::AlignCenter | Qt::TextDontClip, toQt(mark.label));
             taken.push_back(box);

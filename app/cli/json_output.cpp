@@ -270,14 +270,16 @@ json runJson(const Comparison& comparison, const Run& run)
     }
     for (const OperatorRecord& op : run.operators) {
         const OperatorRecord& forward = op.forward >= 0 ? run.operators[op.forward] : op;
-        const std::string source = sourceLineOf(comparison, run, op).modulePlace;
+        const SourceLine source = sourceLineOf(comparison, run, op);
+        const std::string& text = source.modulePlace.empty() ? source.text : source.moduleText;
         result["operators"].push_back(
             {{"name", op.name},
              {"phase", std::array{json(), json("forward"), json("backward")}.at(static_cast<std::size_t>(op.phase))},
              {"kind", forward.kind.empty() ? json() : json(forward.kind)},
              {"width", forward.width > 0 ? json(forward.width) : json()},
              {"line", forward.line > 0 ? json(forward.line) : json()},
-             {"source", source.empty() ? json() : json(source)},
+             {"source", source.modulePlace.empty() ? json() : json(source.modulePlace)},
+             {"source_text", text.empty() ? json() : json(text)},
              {"fused_into", op.fusedInto.empty() ? json() : json(op.fusedInto)},
              {"metrics", metricsJson(op.metrics)}});
     }

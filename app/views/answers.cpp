@@ -65,9 +65,14 @@ TabAnswer ofFindings(const Asked& asked)
     if (findings.empty()) {
         return {"No bottleneck with a known remedy was found.", Source::Estimated};
     }
-    const Finding& best = findings.front();
-    return {std::format("The most promising change is for {}. {}. {}.", titleOf(asked.comparison.runs[best.run]),
-                        best.remedy, gainSentence(best.gain)),
+    const auto best = std::ranges::find_if(findings, [](const Finding& finding) { return !finding.measured; });
+    if (best == findings.end()) {
+        return {"Every remedy that was found has been tried in one of the variants. Its measured gain stands beside "
+                "its estimate.",
+                Source::Estimated};
+    }
+    return {std::format("The most promising change not yet tried is for {}. {}. {}.",
+                        titleOf(asked.comparison.runs[best->run]), best->remedy, gainSentence(best->gain)),
             Source::Estimated};
 }
 
@@ -201,9 +206,12 @@ TabAnswer ofRoofline(const Asked& asked)
 
 TabAnswer ofMemory(const Asked& asked)
 {
-    return {asked.has(metric::livePeak) ? std::format("At its peak, {} has {} in use{}.", asked.name,
-                                                      asked.text(metric::livePeak), asked.against(metric::livePeak))
-                                        : ""};
+    return {asked.has(metric::livePeak)
+                ? std::format(
+                      "At its peak, {} has {} in use{}. With the freed buffers that it keeps for reuse, it holds {}.",
+                      asked.name, asked.text(metric::livePeak), asked.against(metric::livePeak),
+                      asked.text(metric::peakMemory))
+                : ""};
 }
 
 TabAnswer ofTiles(const Asked& asked)
@@ -242,6 +250,19 @@ TabAnswer ofDegrees(const Asked& asked)
     const std::vector<BandFigures>& bands = asked.run.bands;
     if (bands.empty() || bands.size() > degrees.size()) {
         return {};
+    }
+    const bool ofBatches = asked.comparison.workload.task == "minibatch";
+    std::vector<std::string> rates;
+    for (std::size_t index = 0; index < bands.size(); ++index) {
+        if (const std::optional<double> rate = ofBatches ? bands[index].featureHitRate : bands[index].hitRate;
+            rate && degrees[index].nodes > 0) {
+            rates.push_back(
+                std::format("{} for nodes with an in-degree of {}", formatShare(*rate), bandText(degrees[index])));
+        }
+    }
+    if (rates.size() > 1) {
+        return {std::format("In {}, the cache hit rate is {}, and {}.", asked.name, rates.front(), rates.back()),
+                ofBatches ? Source::Counted : Source::Simulated};
     }
     const auto busiest = std::ranges::max_element(bands, {}, &BandFigures::messages);
     const DegreeBand& band = degrees[busiest - bands.begin()];

@@ -75,10 +75,13 @@ Chart view::policies(const Comparison& comparison, const Focus& focus)
 
 Chart view::batchFacts(const Comparison& comparison, const Focus& /*focus*/)
 {
+    const bool anyCache = std::ranges::any_of(
+        comparison.runs, [](const Run& run) { return run.metrics.value(metric::featureHitRate).has_value(); });
     return {.title = "Batches and feature caches",
             .sources = {Source::Counted},
-            .table = tableByRun(comparison,
-                                {&metric::batches, &metric::batchNodes, &metric::featureHitRate, &metric::slowBytes})};
+            .table = anyCache ? tableByRun(comparison, {&metric::batches, &metric::batchNodes, &metric::featureHitRate,
+                                                        &metric::slowBytes})
+                              : tableByRun(comparison, {&metric::batches, &metric::batchNodes})};
 }
 
 } // namespace gnnscope

@@ -26,7 +26,7 @@ void addRows(const HotSpots& spots, std::span<const HotSpots::Column> columns, c
                                [&](HotSpots::Column column) { return spots.cellOf(spot, column); });
         // A GPU kernel's name can run to a thousand letters.
         constexpr std::size_t longestName = 64;
-        row.cells.front().text = indent + shortened(spot.name, longestName);
+        row.cells.front().text = indent + shortened(row.cells.front().text, longestName);
         addRows(spots, columns, spot, indent + "· ", table);
     }
 }

@@ -269,6 +269,15 @@ HotSpots::HotSpots(const Comparison& comparison, const Focus& focus)
         }
     }
     m_root = builder.finish(focus.run);
+    const Run& selected = comparison.runs[focus.run];
+    for (const std::size_t reference : referencesOf(comparison, focus)) {
+        m_fused.try_emplace(reference, selected, comparison.runs[reference]);
+    }
+    for (const OperatorRecord& op : selected.operators) {
+        if (!op.fusedInto.empty()) {
+            ++m_fusedCounts[op.fusedInto];
+        }
+    }
 }
 
 std::vector<HotSpots::Column> HotSpots::columns(bool allTimes) const
@@ -318,17 +327,13 @@ Table::Column HotSpots::headingOf(Column column, std::string (*nameOfRun)(const 
 Cell HotSpots::cellOf(const HotSpot& spot, Column column) const
 {
     const HotSpot::Cost& cost = spot.costs[column.run];
-    const HotSpot::Cost& own = spot.costs[m_focus.run];
     switch (column.shows) {
     case Shows::Time:
         return timeCellOf(cost);
     case Shows::Share:
         return {cost.milliseconds > 0 ? formatShare(cost.milliseconds / m_wholeMs[column.run]) : ""};
     case Shows::Difference:
-        // A run whose operators cannot be told apart has no times to compare.
-        return cost.present && own.present && m_wholeMs[column.run] > 0 && m_wholeMs[m_focus.run] > 0
-                   ? differenceCell(own.milliseconds, own.noiseMs, cost.milliseconds, cost.noiseMs)
-                   : Cell();
+        return differenceOf(spot, column.run);
     case Shows::Flops:
         if (cost.conventionalFlops > cost.flops / 2) {
             return {"≈ " + formatLarge(cost.flops), Tone::Plain,
@@ -340,7 +345,30 @@ Cell HotSpots::cellOf(const HotSpot& spot, Column column) const
     case Shows::Name:
         break;
     }
-    return {spot.name, Tone::Plain, spot.fullName};
+    const auto fused = m_fusedCounts.find(spot.operatorName);
+    return {spot.name + (fused != m_fusedCounts.end() ? std::format(" (+{} fused)", fused->second) : ""), Tone::Plain,
+            spot.fullName};
+}
+
+Cell HotSpots::differenceOf(const HotSpot& spot, std::size_t reference) const
+{
+    const HotSpot::Cost& own = spot.costs[m_focus.run];
+    const HotSpot::Cost& other = spot.costs[reference];
+    // A run whose operators cannot be told apart has no times to compare.
+    if (!own.present || !other.present || m_wholeMs[reference] <= 0 || m_wholeMs[m_focus.run] <= 0) {
+        return {};
+    }
+    const FusedSets::Set* set = m_fused.at(reference).setOf(spot.operatorName);
+    if (set == nullptr) {
+        return differenceCell(own.milliseconds, own.noiseMs, other.milliseconds, other.noiseMs);
+    }
+    if (set->slowest != spot.operatorName) {
+        return {"", Tone::Quiet,
+                std::format("It is compared together with {}, since one of the variants fuses them.", set->slowest)};
+    }
+    Cell cell = differenceCell(set->milliseconds[0], set->noiseMs[0], set->milliseconds[1], set->noiseMs[1]);
+    cell.tip = std::format("Together with what either variant fuses it with: {}", cell.tip);
+    return cell;
 }
 
 double HotSpots::valueOf(const HotSpot& spot, Column column) const
@@ -350,6 +378,9 @@ double HotSpots::valueOf(const HotSpot& spot, Column column) const
     case Shows::Name:
         return static_cast<double>(spot.order);
     case Shows::Difference:
+        if (const FusedSets::Set* set = m_fused.at(column.run).setOf(spot.operatorName)) {
+            return set->slowest == spot.operatorName ? set->milliseconds[0] - set->milliseconds[1] : 0;
+        }
         return spot.costs[m_focus.run].milliseconds - cost.milliseconds;
     case Shows::Flops:
         return cost.flops;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/views/fused_sets.h"
 #include "app/views/views.h"
 
 namespace gnnscope {
@@ -46,10 +47,14 @@ public:
     double valueOf(const HotSpot& spot, Column column) const;
 
 private:
+    Cell differenceOf(const HotSpot& spot, std::size_t reference) const;
+
     const Comparison& m_comparison;
     Focus m_focus;
     std::vector<double> m_wholeMs; ///< of each run, before the filter
     HotSpot m_root;
+    std::map<std::size_t, FusedSets> m_fused; ///< by reference
+    std::map<std::string, int> m_fusedCounts; ///< how many operators the selected run fuses into each
 };
 
 /// "Aggregation", "Matrix multiplication" and so on.

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <format>
 #include <set>
+#include <utility>
 
 namespace gnnscope {
 namespace {
@@ -84,10 +85,16 @@ void nameMarks(std::vector<Lines::Mark>& marks, const Run& run, const std::strin
                          op != nullptr ? op->metrics.value(metric::operatorTime).value_or(0) : 0);
     };
     std::ranges::stable_sort(marks, std::greater(), rankOf);
+    // Layers repeat each other, and their dots lie together. So in a large model one name stands for them all.
+    const bool byLayer =
+        std::cmp_less_equal(std::ranges::count(marks, colourOf(run.slot), &Lines::Mark::colour), mostNamed);
     std::set<std::string> named;
     for (Lines::Mark& mark : marks) {
-        if (named.size() < mostNamed && named.insert(mark.pick).second) {
-            mark.label = mark.pick;
+        constexpr std::string_view separator = " · ";
+        const std::size_t cut = byLayer || mark.pick == selected ? std::string::npos : mark.pick.rfind(separator);
+        const std::string name = cut == std::string::npos ? mark.pick : mark.pick.substr(cut + separator.size());
+        if (named.size() < mostNamed && named.insert(name).second) {
+            mark.label = name;
         }
     }
 }

@@ -1,6 +1,7 @@
 // The window as a student and an explorer meet it: lessons, findings, sweeps, and desktop habits.
 #include "app/findings/findings.h"
 #include "app/scripts/lesson.h"
+#include "app/ui/sweep_page.h"
 #include "tests/support/user.h"
 
 #include <QAccessible>
@@ -25,7 +26,7 @@ when = "A.bfs.levels > 9"
 explain = "Long."
 [[step.answer]]
 label = "Few"
-explain = "{A.bfs.levels} levels for {graph.nodes} nodes."
+explain = "{A.bfs.levels} levels and {A.bfs.levels - 1} hops for {graph.nodes} nodes."
 )";
 
 void confirm(const User& user, int depth)
@@ -49,12 +50,6 @@ QStringList clippedTitles(const QWidget& window)
     return clipped;
 }
 
-std::string currentTab(const User& user)
-{
-    const auto& bar = find<QTabBar>(user.window, "");
-    return bar.tabText(bar.currentIndex()).toStdString();
-}
-
 } // namespace
 
 class ClassroomTest : public QObject {
@@ -69,6 +64,10 @@ private Q_SLOTS:
         user.click("lessons");
         QCOMPARE_GE(builtInLessons().size(), 8);
         for (const std::string& name : builtInLessons()) {
+            // This one needs PyG, so the tests of the Python package play it.
+            if (name == "12-your-script") {
+                continue;
+            }
             Q_EMIT user.explorer.lessonOpened(name);
             for (const Lesson::Step& step : Lesson::open(name).steps) {
                 QCoreApplication::processEvents();
@@ -82,7 +81,8 @@ private Q_SLOTS:
                 QVERIFY2(answer.outcome != undecided && answer.explanation.find("unavailable") == std::string::npos,
                          answer.explanation.c_str());
                 VERIFY_CONTAINS(user.label("outcome"), answer.explanation);
-                QCOMPARE(currentTab(user), step.tab);
+                QCOMPARE(user.currentTab(), step.tab);
+                QVERIFY(user.shows("details"));
                 user.click("next");
             }
         }
@@ -96,13 +96,19 @@ private Q_SLOTS:
         user.click("option");
         user.click("experiment");
         user.waitForEnd();
-        QCOMPARE(user.label("outcome"), "Not as you predicted: Few.\n\n4 levels for 34 nodes.");
+        QCOMPARE(user.label("outcome"), "Not as you predicted: Few.\n\n4 levels and 3 hops for 34 nodes.");
         find<QPlainTextEdit>(user.window, "lessonNote").setPlainText(toQt("A small world"));
+        // The second prediction is right, since the first one's result has been seen.
+        user.click("option", 1);
+        user.click("experiment");
+        user.waitForEnd();
+        user.type("student", "Student 7");
         user.click("labReport");
         user.click("saveReport");
         user.type("fileNameEdit", user.sandbox.path("lab.md"));
         const std::string report = contentOf(user.sandbox.path("lab.md"));
-        VERIFY_CONTAINS(report, "Of 1 prediction, the measurements bore out 0.");
+        VERIFY_CONTAINS(report, "# Lab report of Student 7\n\n**Of 1 first prediction, the measurements bore out 0.");
+        VERIFY_CONTAINS(report, "Run again. Predicted: Few.");
         VERIFY_CONTAINS(report, "- Predicted: Many\n- Found: Few");
         VERIFY_CONTAINS(report, "Note: A small world");
     }
@@ -135,7 +141,7 @@ private Q_SLOTS:
         const auto place = std::ranges::find(findings, "temporal-redundancy", &Finding::rule) - findings.begin();
         user.openTab("Findings");
         user.click("evidence", static_cast<int>(place));
-        QCOMPARE(currentTab(user), "Temporal");
+        QCOMPARE(user.currentTab(), "Temporal");
         QCOMPARE(user.card(view::repeats).chart().whyEmpty, "");
         user.openTab("Findings");
         user.click("tryIt", static_cast<int>(place));
@@ -162,7 +168,8 @@ private Q_SLOTS:
         user.type("axisValues", "4, 8");
         VERIFY_CONTAINS(user.label("sweepStatus"), "2 points");
         user.click("runSweep");
-        await([&] { return find<ChartCard>(user.window, "", 5).chart().table.rows.size() == 2; }, "both points");
+        const QList<ChartCard*> cards = find<SweepPage>(user.window, "").findChildren<ChartCard*>();
+        await([&] { return cards.back()->chart().table.rows.size() == 2; }, "both points");
         QCOMPARE(std::get<Lines>(find<ChartCard>(user.window, "").chart().drawing).lines.at(1).points.size(), 2);
     }
 

@@ -162,7 +162,7 @@ private Q_SLOTS:
         QCOMPARE_GT(missRate(1), 2 * missRate(0));
         QCOMPARE_LT(std::abs(missRate(2) - missRate(0)), 0.01);
         QCOMPARE_LT(comparison.runs[0].metrics.value(metric::sampledSets).value_or(1), 1);
-        VERIFY_CONTAINS(view::missCurve(comparison, {}).note, "Sampled: one cache set in");
+        VERIFY_CONTAINS(view::missCurve(comparison, {}).note, "One cache set in");
     }
 
     void aToggleKeepsTheGraphAndTheOtherVariants()

@@ -1,6 +1,6 @@
+#include "app/report/lab_report.h"
 #include "app/report/privacy.h"
 #include "app/report/text_formats.h"
-#include "app/views/views.h"
 #include "support/text.h"
 #include "tests/support/terminal.h"
 
@@ -41,21 +41,6 @@ private Q_SLOTS:
         const std::string latex = m_terminal.report("r.tex");
         VERIFY_CONTAINS(latex, R"(\textbackslash{}input\{gone\} \%\_\$ (U+56FE))");
         QCOMPARE(latex.find("\\input"), std::string::npos);
-    }
-
-    void thousandsOfOperatorsShareOneSegmentOfTheBar()
-    {
-        Comparison comparison;
-        Run& run = comparison.runs.emplace_back();
-        for (int index = 1; index <= 12'000; ++index) {
-            run.operators.emplace_back(OperatorRecord{.name = std::to_string(index)})
-                .metrics.set(metric::operatorTime, index);
-        }
-        const Chart chart = view::timeByOperator(comparison, {});
-        const std::vector<Bars::Segment>& segments = std::get<Bars>(chart.drawing).bars.at(0).segments;
-        QCOMPARE(segments.size(), 200);
-        QCOMPARE(segments.back().length, 11'801.0 * 11'802 / 2);
-        QCOMPARE(chart.table.rows.size(), 12'000);
     }
 
     void theLatexCompiles()
@@ -102,8 +87,88 @@ private Q_SLOTS:
         };
         QCOMPARE_GT(pagesOf(m_terminal.report("r.pdf")), 3);
         QCOMPARE(pagesOf(m_terminal.report("c.pdf", {"--chart", "summary"})), 1);
-        VERIFY_CONTAINS(m_terminal.report("c.svg", {"--chart", "Where the time goes"}), ">Aggregate</text>");
+        VERIFY_CONTAINS(m_terminal.report("c.svg", {"--chart", "Where the time goes"}), ">Aggregation</text>");
         QCOMPARE(m_terminal.report("c.png", {"--chart", "Where the time goes"}).substr(1, 3), "PNG");
+    }
+
+    void aFigureHasItsSizeItsFontAndItsData()
+    {
+        const std::vector<std::string> chart{"--chart", "Speed-up over A"};
+        const auto with = [&](std::vector<std::string> flags) {
+            flags.insert(flags.end(), chart.begin(), chart.end());
+            return flags;
+        };
+        const std::string whole = m_terminal.report("f.svg", chart);
+        VERIFY_CONTAINS(whole, ">Speed-up over A · torch-scatter (measured)</text>");
+        VERIFY_CONTAINS(whole, ">B · cpu</text>");
+        VERIFY_CONTAINS(whole, "take turns");
+
+        const std::string bare =
+            m_terminal.report("f.svg", with({"--size", "127x50.8mm", "--font", "DejaVu Sans", "--font-size", "9",
+                                             "--no-title", "--no-note", "--data", "f.csv"}));
+        VERIFY_CONTAINS(bare, R"(width="127mm" height="50.8mm")");
+        VERIFY_CONTAINS(bare, R"(font-family="DejaVu Sans,)");
+        QVERIFY(bare.find("(measured)</text>") == std::string::npos && bare.find("take turns") == std::string::npos);
+        VERIFY_CONTAINS(contentOf(m_terminal.path("f.csv")), "Variant,Speed-up (ratio),");
+        VERIFY_CONTAINS(contentOf(m_terminal.path("f.csv")), "\r\nA · torch-scatter,1,");
+
+        VERIFY_CONTAINS(m_terminal.report("no.svg", with({"--font", "No Such Face"})), "unknown font");
+        VERIFY_CONTAINS(m_terminal.report("no.svg", with({"--size", "3x"})), "--size '3x'");
+        VERIFY_CONTAINS(m_terminal.report("no.svg", with({"--size", "1x1", "--font-size", "30"})), "too small");
+        QVERIFY(!std::filesystem::exists(m_terminal.path("no.svg")));
+    }
+
+    void releasedChartNamesStillChooseTheirCharts()
+    {
+        for (const char* name :
+             {"Operators", "Operators in B", "Roofline by least bytes", "Hit rates", "Live bytes during one pass",
+              "Most live bytes by operator", "One pass, by thread", "What each pass saves in B", "The plan of B"}) {
+            QVERIFY2(m_terminal.run({"report", "--chart", name, "-o", "old.csv"}).status == 0, name);
+        }
+    }
+
+    void noFigureShowsABareLetter()
+    {
+        const std::string html = m_terminal.report("r.html");
+        for (const char* bare :
+             {">A</text>", ">B</text>", ">A</th>", ">B</th>", ">A</td>", ">B</td>", " in B<", " over A<"}) {
+            QVERIFY2(html.find(bare) == std::string::npos, bare);
+        }
+    }
+
+    void aStoredRunIsPinnedUnpaired()
+    {
+        const Terminal terminal;
+        const auto other = terminal.ask({"run", "uniform:nodes=50", "--variant", "cpu", "--rounds", "6"});
+        terminal.run({"run", "karate", "--variant", "cpu,label=Ours", "--rounds", "6"});
+        terminal.run({"report", "--pin", other.at("runs").at(0).at("id").dump(), "-o", "r.md"});
+        const std::string report = contentOf(terminal.path("r.md"));
+        VERIFY_CONTAINS(report, "**Ours takes ");
+        VERIFY_CONTAINS(report, "| B · cpu (uniform) |");
+        VERIFY_CONTAINS(report, "| unpaired |");
+        VERIFY_CONTAINS(report, "--variant cpu,label=Ours\n");
+        VERIFY_CONTAINS(terminal.run({"report", "--pin", "99", "-o", "r.md"}).errors, "there is no run 99");
+    }
+
+    void aLabReportHasEachStudentsStepsInOrder()
+    {
+        const auto answer = [](const char* origin, const char* lesson, int step, const char* prediction,
+                               std::string_view outcome) {
+            return Answer{.origin = origin,
+                          .lesson = lesson,
+                          .step = step,
+                          .prediction = prediction,
+                          .outcome = std::string(outcome)};
+        };
+        const std::array answers{answer("one", "L", 1, "yes", "no"),     answer("two", "L", 0, "yes", "yes"),
+                                 answer("one", "M", 0, "no", undecided), answer("one", "L", 0, "no", "no"),
+                                 answer("one", "L", 1, "no", "no"),      answer("one", "M", 0, "yes", "yes")};
+        std::vector<const Answer*> all;
+        std::ranges::transform(answers, std::back_inserter(all), [](const Answer& each) { return &each; });
+        const std::vector<StudentWork> students = workByStudent(all);
+        QCOMPARE(students.at(0).steps, (std::vector<StudentWork::Step>{{all[3]}, {all[0], all[4]}, {all[2], all[5]}}));
+        QCOMPARE(students.at(0).scoreText(), "Of 3 first predictions, the measurements bore out 2.");
+        QCOMPARE(students.at(1).name, "two");
     }
 
     void aCsvGivesEachNumberInOneUnit()

@@ -86,9 +86,7 @@ private Q_SLOTS:
     void aToggleChangesTheCharts()
     {
         User user;
-        const auto reluCell = [&] {
-            return find<TableView>(user.card(view::operatorTable), "").item(2, 2)->text().toStdString();
-        };
+        const auto reluCell = [&] { return user.hotSpot("layer 1 · relu").text(1).toStdString(); };
         QCOMPARE(reluCell(), "fused");
         user.click("fuse");
         user.waitForEnd();
@@ -103,7 +101,7 @@ private Q_SLOTS:
         QVERIFY(pictures[0].cells.shades != pictures[1].cells.shades);
     }
 
-    void variantsKeepTheirLettersAndControlsSayWhyNot()
+    void variantsKeepTheirLettersAndShowTheirOwnSwitches()
     {
         User user;
         user.click("balance");
@@ -112,11 +110,10 @@ private Q_SLOTS:
         user.click("addVariant");
         user.waitForEnd();
         QCOMPARE(user.variants(), "C · cpu,balance=off | A · torch-sparse | B · cpu,balance=off | D · cpu");
-        QCOMPARE(user.card(view::speedups).chart().title, "Speed-up over C");
+        QCOMPARE(user.card(view::speedups).chart().title, "Speed-up over C · cpu,balance=off");
 
         user.click("variantCard", 1);
-        QVERIFY(!find<QCheckBox>(user.window, "fuse").isEnabled());
-        VERIFY_CONTAINS(user.label("reason"), "libtorch");
+        QVERIFY(!user.shows("fuse") && user.shows("reuse-buffers"));
         user.click("remove");
         user.waitForEnd();
         QCOMPARE(user.variants(), "C · cpu,balance=off | B · cpu,balance=off | D · cpu");
@@ -142,8 +139,8 @@ private Q_SLOTS:
         QTest::keyClick(&editor, Qt::Key_A, Qt::ControlModifier);
         QTest::keyClicks(&editor, toQt("model mine():"));
         QTest::keyClick(&editor, Qt::Key_Return);
-        QTest::keyClicks(&editor, toQt("  return gat_con"));
-        await([&] { return user.label("verdict").starts_with("line 2, column 10: unknown name"); }, "the fault");
+        QTest::keyClicks(&editor, toQt("return gat_con"));
+        await([&] { return user.label("verdict").starts_with("line 2, column 12: unknown name"); }, "the fault");
         QCOMPARE(editor.extraSelections().at(0).cursor.selectedText(), toQt("gat_con"));
         QTest::keyClicks(&editor, toQt("v(x, classes)"));
         await([&] { return user.label("verdict").ends_with("nodes × 2."); }, "the verdict");
@@ -177,7 +174,8 @@ private Q_SLOTS:
         QCOMPARE(user.variants(), "A · t.json");
         user.openTab("Steps");
         QCOMPARE(user.card(view::stepPhases).chart().table.rows.at(0).cells.at(2).text, "5.00 µs");
-        QVERIFY(!find<QPushButton>(user.window, "clone").isEnabled());
+        QVERIFY(!user.shows("clone") && !user.shows("graph") && !user.shows("fuse"));
+        QCOMPARE(user.label("traceContext"), "t.json: an imported trace of 1 step on the CPU");
         user.click("run");
         user.waitForEnd();
         QCOMPARE(user.variants(), "A · torch-sparse | B · cpu");
@@ -260,10 +258,9 @@ private Q_SLOTS:
         const Hotspot widest =
             std::ranges::max(canvas.hotspots(), {}, [](const Hotspot& spot) { return spot.area.width(); });
         QTest::mouseClick(&canvas, Qt::LeftButton, {}, widest.area.center().toPoint());
-        auto& table = find<TableView>(user.card(view::operatorTable), "");
-        QCOMPARE(table.selectedItems().value(0, table.item(2, 1))->text().toStdString(), widest.operatorName);
+        QVERIFY(user.hotSpot(widest.operatorName).isSelected());
 
-        QTest::mouseClick(table.viewport(), Qt::LeftButton, {}, table.visualItemRect(table.item(2, 0)).center());
+        user.clickHotSpot("layer 1 · relu");
         user.openTab("Timeline");
         QCOMPARE(find<ChartCanvas>(user.window, "").options().selectedOperator, "layer 1 · relu");
         user.openTab("Cache");
@@ -281,7 +278,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(user.label("error"), "SIZE/WAYS");
 
         user.openTab("Distributed");
-        QVERIFY(!user.card(view::partitionings).chart().whyEmpty.empty());
+        QVERIFY(!user.shows(view::partitionings));
         QTest::keyClick(&find<QWidget>(user.window, "parts"), Qt::Key_Up);
         user.waitForEnd();
         QCOMPARE(user.card(view::partitionings).chart().table.rows.size(), 3);
@@ -290,7 +287,7 @@ private Q_SLOTS:
     void theTaskDecidesTheTabsAndTheSwitches()
     {
         User user;
-        QVERIFY(!find<QComboBox>(user.window, "feature-cache").isEnabled());
+        QVERIFY(!user.shows("feature-cache"));
         QTest::keyClick(&find<QComboBox>(user.window, "reorder"), Qt::Key_Down);
         user.choose("task", "Mini-batches");
         QTest::keyClick(&find<QComboBox>(user.window, "feature-cache"), Qt::Key_Down);
@@ -304,11 +301,11 @@ private Q_SLOTS:
     void tilesAreExploredWithoutAGpu()
     {
         User user;
-        user.openTab("GPU tiles");
-        VERIFY_CONTAINS(user.card(view::tileMaps).chart().whyEmpty, "Switch on Tiles");
+        QCOMPARE(std::ranges::count(user.tabs(), "GPU tiles"), 0);
         user.explorer.setRequest(
             {.workload = {.graph = {.name = "rmat:scale=10"}}, .variants = {{"cpu,tiles"}}, .rounds = 1});
         user.waitForEnd();
+        user.openTab("GPU tiles");
         auto& canvas = find<ChartCanvas>(user.card(view::tileMaps), "");
         const auto tilesOfTheFile = [&] {
             return std::ranges::count_if(canvas.hotspots(),

@@ -88,6 +88,7 @@ class ExplorerTest(unittest.TestCase):
         for run in (runs[0], runs[-1]):
             summed = next(each for each in run["operators"] if each["name"] == "convs.1 · aggregate")
             self.assertEqual((summed["source"], summed["width"]), ("train.py:22", 24))
+            self.assertEqual(summed["source_text"], SCRIPT.splitlines()[21].strip())
             self.assertTrue(summed["metrics"] or summed["fused_into"])
         self.assertFalse((self.folder / "trained").exists())
 
@@ -99,6 +100,15 @@ class ExplorerTest(unittest.TestCase):
         torch.testing.assert_close(model(names["data"].x, names["data"].adj_t), expected[names["order"]])
         exec(runs[-1]["script"], names)
         self.assertIn("has not been called", gnnscope.explain(names["model"]))
+
+    def test_a_variant_can_run_a_module_beside_a_built_in_model(self):
+        runs = self.compare("--model gcn", "cpu", "cpu,model=train.py:Net,set.hidden=24")
+        self.assertEqual([run["check"]["passed"] for run in runs], [True, True])
+        self.assertEqual(runs[1]["other_model"]["settings"]["hidden"], 24)
+
+    def test_the_lesson_on_a_script_plays_through(self):
+        steps = self.gnnscope("lesson 12-your-script")["steps"]
+        self.assertEqual(["unavailable" in step["explanation"] for step in steps], [False] * 3)
 
     def test_convert_gives_a_file_that_takes_the_modules_own_weights(self):
         module, _ = construct(load(self.folder / "train.py", "Net"), {}, {"num_features": 12, "num_classes": 3})

@@ -5,6 +5,7 @@
 #include "app/ui/main_window.h"
 #include "app/ui/preferences.h"
 #include "app/ui/table_view.h"
+#include "app/ui/view_tabs.h"
 #include "app/ui/widgets.h"
 #include "app/views/labels.h"
 #include "support/text.h"
@@ -21,6 +22,7 @@
 #include <QMimeData>
 #include <QPlainTextEdit>
 #include <QTabBar>
+#include <QTreeWidget>
 
 #include <csignal>
 #include <format>
@@ -135,26 +137,59 @@ public:
     }
 
     /// Those that are shown.
-    std::vector<std::string> tabs() const
-    {
-        const auto& bar = find<QTabBar>(window, "");
-        std::vector<std::string> names;
-        for (int index = 0; index < bar.count(); ++index) {
-            if (bar.isTabVisible(index)) {
-                names.push_back(bar.tabText(index).toStdString());
-            }
-        }
-        return names;
-    }
+    std::vector<std::string> tabs() const { return find<ViewTabs>(window, "").offered(); }
 
+    /// By its group, and then by itself.
     void openTab(std::string_view name) const
     {
-        auto& bar = find<QTabBar>(window, "");
-        for (int index = 0; index < bar.count(); ++index) {
-            if (bar.isTabVisible(index) && bar.tabText(index) == toQt(name)) {
-                bar.setCurrentIndex(index);
+        const auto clickOn = [this](std::string_view row, std::string_view text) {
+            auto& bar = find<QTabBar>(window, row);
+            for (int index = 0; index < bar.count(); ++index) {
+                if (bar.isTabVisible(index) && bar.tabText(index) == toQt(text)) {
+                    bar.setCurrentIndex(index);
+                    return;
+                }
+            }
+            throw std::runtime_error(std::format("there is no tab '{}'", text));
+        };
+        for (const TabGroup& group : allTabGroups()) {
+            if (std::ranges::count(group.tabs, name) > 0) {
+                clickOn("groups", group.name);
             }
         }
+        clickOn("views", name);
+        QCoreApplication::processEvents();
+    }
+
+    std::string currentTab() const { return find<ViewTabs>(window, "").current(); }
+
+    bool shows(std::string_view name) const
+    {
+        return std::ranges::any_of(window.findChildren<QWidget*>(toQt(name)), &QWidget::isVisible);
+    }
+
+    bool shows(Describe view) const
+    {
+        return std::ranges::any_of(window.findChildren<ChartCard*>(),
+                                   [&](const ChartCard* card) { return card->isVisible() && card->view() == view; });
+    }
+
+    /// The row of the hot spots with that full name.
+    QTreeWidgetItem& hotSpot(std::string_view fullName) const
+    {
+        for (QTreeWidgetItemIterator item(&find<QTreeWidget>(window, "hotSpotTree")); *item != nullptr; ++item) {
+            if ((*item)->toolTip(0) == plainTip(fullName)) {
+                return **item;
+            }
+        }
+        throw std::runtime_error(std::format("there is no hot spot '{}'", fullName));
+    }
+
+    void clickHotSpot(std::string_view fullName) const
+    {
+        auto& tree = find<QTreeWidget>(window, "hotSpotTree");
+        tree.scrollToItem(&hotSpot(fullName));
+        QTest::mouseClick(tree.viewport(), Qt::LeftButton, {}, tree.visualItemRect(&hotSpot(fullName)).center());
         QCoreApplication::processEvents();
     }
 
