@@ -68,9 +68,10 @@ inline constexpr Metric conventionalFlops{
     "work.conventional_flops", "FLOPs by convention", Unit::Flops, Source::Estimated,
     "The part of the FLOPs that has no exact count: functions such as exp, norms, softmax, the loss and Adam. "
     "Each gets a fixed number of FLOPs for each number that it works on."};
-inline constexpr Metric leastBytes{"work.least_bytes", "Compulsory traffic", Unit::Bytes, Source::Counted,
-                                   "The bytes that must move even with a perfect cache: each operator reads its inputs "
-                                   "once and writes its output once."};
+inline constexpr Metric leastBytes{
+    "work.least_bytes", "Compulsory traffic", Unit::Bytes, Source::Counted,
+    "The bytes that move if each operator reads its inputs once and writes its output once. DRAM traffic is lower "
+    "where the caches keep data from one operator to the next."};
 inline constexpr Metric arithmeticRate{"work.gflops", "Throughput", Unit::GigaflopsPerSecond, Source::Measured,
                                        "The counted FLOPs divided by the measured time."};
 inline constexpr Metric imbalance{

@@ -11,9 +11,9 @@ inline constexpr Metric reached{"bfs.reached", "Nodes reached", Unit::Count, Sou
                                 "In one search, with its source."};
 inline constexpr Metric levels{"bfs.levels", "Levels", Unit::Count, Source::Counted,
                                "The distinct depths of one search, with the source's own."};
-inline constexpr Metric traversedEdges{
-    "bfs.traversed_edges", "Edges traversed", Unit::Count, Source::Counted,
-    "Those out of the nodes reached, whichever kernels ran. An undirected edge counts once for each direction."};
+inline constexpr Metric traversedEdges{"bfs.traversed_edges", "Edges traversed", Unit::Count, Source::Counted,
+                                       "Those out of the nodes reached, whether the kernels examined them or not. An "
+                                       "undirected edge counts once for each direction."};
 inline constexpr Metric examinedEdges{
     "bfs.examined_edges", "Edges examined", Unit::Count, Source::Counted,
     "Those that the kernels looked at. A pull stops at a node's first visited source."};

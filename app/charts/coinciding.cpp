@@ -22,7 +22,7 @@ std::optional<double> heightAt(const Lines::Line& line, double x)
 
 } // namespace
 
-std::vector<int> linesHiddenBy(const Lines& lines)
+std::vector<int> linesOnTopOf(const Lines& lines)
 {
     constexpr int probes = 40;
     const double close = (lines.up.high - lines.up.low) * 0.012;
@@ -37,13 +37,14 @@ std::vector<int> linesHiddenBy(const Lines& lines)
             const std::optional<double> other = heightAt(lower, x);
             hidden += one && other && std::abs(*one - *other) < close ? 1 : 0;
         }
-        return hidden >= probes / 3;
+        return hidden >= probes / 8;
     };
     std::vector<int> counts;
     counts.reserve(lines.lines.size());
     for (const Lines::Line& line : lines.lines) {
-        counts.push_back(static_cast<int>(
-            std::count_if(lines.lines.data(), &line, [&](const Lines::Line& lower) { return coincide(line, lower); })));
+        counts.push_back(
+            static_cast<int>(std::count_if(&line + 1, lines.lines.data() + lines.lines.size(),
+                                           [&](const Lines::Line& upper) { return coincide(upper, line); })));
     }
     return counts;
 }

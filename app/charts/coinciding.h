@@ -4,7 +4,7 @@
 
 namespace gnnscope {
 
-/// For each line, how many earlier ones of another colour it would hide for much of its length.
-std::vector<int> linesHiddenBy(const Lines& lines);
+/// For each line, how many later ones of another colour would hide a good part of it.
+std::vector<int> linesOnTopOf(const Lines& lines);
 
 } // namespace gnnscope

@@ -149,18 +149,35 @@ BarLayout layoutOf(const Bars& bars, const QRectF& area, const QFontMetricsF& me
             std::min(thickest, above ? rowHeight - 17 : rowHeight * 0.62) / rowHeight};
 }
 
-/// A line that lies on others is dashed, the more sparsely the later it comes, so that all show as stripes.
-QPen penOf(const Lines::Line& line, int hidden, int mostHidden, const PaintOptions& options)
+void addSeries(QChart& chart, const Lines::Line& line, const QPen& pen)
 {
+    QList<QPointF> points;
+    for (const auto& [x, y] : line.points) {
+        points.emplace_back(x, y);
+    }
+    auto* series = new QLineSeries;
+    series->replace(points);
+    series->setPen(pen);
+    chart.addSeries(series);
+}
+
+/// A line that others hide is drawn once more on top of them in dashes, so that all show there as stripes.
+void addLines(QChart& chart, const Lines& lines, const PaintOptions& options)
+{
+    constexpr double width = 2.2;
     constexpr double stripe = 4;
-    if (line.dashed) {
-        return {QColor(line.colour), 1.2, Qt::DashLine};
+    for (const Lines::Line& line : lines.lines) {
+        const Qt::PenStyle style = line.dashed ? Qt::DashLine : dashOf(line.colour, options);
+        addSeries(chart, line, QPen(QColor(line.colour), line.dashed ? 1.2 : width, line.joined ? style : Qt::NoPen));
     }
-    QPen pen(QColor(line.colour), 2.2, line.joined ? dashOf(line.colour, options) : Qt::NoPen, Qt::FlatCap);
-    if (hidden > 0) {
-        pen.setDashPattern({stripe * (mostHidden + 1 - hidden), stripe * hidden});
+    const std::vector<int> onTop = linesOnTopOf(lines);
+    for (std::size_t index = onTop.size(); index-- > 0;) {
+        if (onTop[index] > 0) {
+            QPen pen(QColor(lines.lines[index].colour), width, Qt::DashLine, Qt::FlatCap);
+            pen.setDashPattern({stripe * (std::ranges::max(onTop) + 1 - onTop[index]), stripe * onTop[index]});
+            addSeries(chart, lines.lines[index], pen);
+        }
     }
-    return pen;
 }
 
 /// Each takes the first free place around its mark, and is left out if there is none.
@@ -338,17 +355,7 @@ Painted paintDrawing(QPainter& painter, const QRectF& area, const Lines& lines, 
 {
     OffscreenChart chart;
     chart.chart().setMargins({2, lines.markers.empty() ? 6 : 16, 14, 0});
-    const std::vector<int> hidden = linesHiddenBy(lines);
-    for (const Lines::Line& line : lines.lines) {
-        auto* series = new QLineSeries;
-        QList<QPointF> points;
-        for (const auto& [x, y] : line.points) {
-            points.emplace_back(x, y);
-        }
-        series->replace(points);
-        series->setPen(penOf(line, hidden[&line - lines.lines.data()], std::ranges::max(hidden), options));
-        chart.chart().addSeries(series);
-    }
+    addLines(chart.chart(), lines, options);
     chart.add(lines.across, Qt::AlignBottom);
     chart.add(lines.up, Qt::AlignLeft);
 

@@ -49,8 +49,8 @@ void judgeReordering(std::vector<Run>& runs)
         const std::optional<double> repaid = runsToRepay(*twin, run);
         if (repaid && twin != runs.begin()) {
             // A second count beside the one against the baseline would only confuse.
-            run.notes.push_back(std::format("Reordering makes it faster than {}. Make that the baseline to see when "
-                                            "the reordering alone breaks even.",
+            run.notes.push_back(std::format("Round by round, reordering makes it faster than the variant {0}. With {0} "
+                                            "as the baseline, the break-even is that of the reordering alone.",
                                             twin->variant));
         } else if (repaid) {
             run.notes.push_back(std::format("Against the file's order, reordering pays off after an estimated {}.",

@@ -74,11 +74,15 @@ std::string unavailableHtml(const Run& run, bool all)
         }
     }
     if (all || counts.empty()) {
-        return counts.empty() ? "" : quietly("Unavailable. " + joined(whyUnavailable({&run, 1}, allMetrics()), " "));
+        return counts.empty() ? "" : quietly("Unavailable: " + joined(whyUnavailable({&run, 1}, allMetrics()), " "));
     }
-    const auto [reason, count] = *std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
-    return quietly(
-        std::format("{} unavailable. {}", count == 1 ? "One metric is" : std::format("{} metrics are", count), reason));
+    const std::string reason =
+        std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
+    std::vector<const Metric*> sharing;
+    std::ranges::copy_if(allMetrics(), std::back_inserter(sharing), [&](const Metric* each) {
+        return run.metrics.find(*each) != nullptr && run.metrics.find(*each)->reason == reason;
+    });
+    return quietly("Unavailable: " + joined(whyUnavailable({&run, 1}, sharing), " "));
 }
 
 std::string instructionsText(const Run& run)

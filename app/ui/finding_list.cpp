@@ -26,12 +26,14 @@ QWidget* makeRow(Explorer& explorer, const Finding& finding, bool brief)
         texts->addWidget(makeParagraph("", finding.evidence));
     }
     texts->addWidget(makeParagraph(
-        "gain", std::format("Remedy: {}. {}.{}", finding.remedy, gainSentence(finding.gain),
+        "gain", std::format("Remedy: {}{}. {}.{}", finding.remedy,
+                            finding.variant.empty() ? "" : ", as in " + variantNameOf({.variant = finding.variant}),
+                            gainSentence(finding.gain),
                             finding.measured ? " Measured: " + verdictCell(*finding.measured).text + "." : "")));
     QPushButton* evidence = makeButton("evidence", "Show evidence");
     evidence->setFlat(true);
     evidence->setToolTip(plainTip(finding.evidence));
-    QPushButton* trial = makeButton("tryIt", finding.measured ? "Tried" : "Try it");
+    QPushButton* trial = makeButton("tryIt", finding.measured ? "Already tried" : "Try it");
     const std::string whyNot = finding.variant.empty() ? "This lies outside gnnscope." : whyNoMoreVariants(explorer);
     enableUnless(trial, finding.measured ? "The comparison has that variant." : whyNot, "Add " + finding.variant);
 
@@ -40,6 +42,8 @@ QWidget* makeRow(Explorer& explorer, const Finding& finding, bool brief)
     row->addLayout(texts, 1);
     row->addWidget(evidence);
     row->addWidget(trial);
+    // A remedy for the user's own script has nothing to press.
+    trial->setHidden(finding.variant.empty());
     if (const Comparison& comparison = explorer.comparison();
         !brief && comparison.runs[finding.run].variant.starts_with("pyg") && !finding.variant.empty()) {
         QPushButton* script = makeScriptButton();
@@ -94,10 +98,16 @@ QWidget* makeStudyBar(Explorer& explorer)
     auto* budget = named<QSpinBox>("budget", "Seconds for the search");
     budget->setRange(1, 3600);
     budget->setValue(static_cast<int>(TuningLimits().seconds));
-    budget->setPrefix(toQt("in "));
+    budget->setPrefix(toQt("within "));
     budget->setSuffix(toQt(" s"));
     auto* lossy = new QCheckBox(toQt("Allow optimizations that change results"));
-    QWidget* bar = barOf({ablate, tune, budget, lossy});
+    auto* bar = new QWidget;
+    auto* column = new QVBoxLayout(bar);
+    column->setContentsMargins({});
+    column->addWidget(barOf({ablate, tune, budget, lossy}));
+    column->addWidget(
+        makeParagraph("note", "An ablation switches the selected variant's optimizations on and off one at a time, to "
+                              "show what each is worth. Find the fastest tries other combinations."));
     QObject::connect(ablate, &QPushButton::clicked, bar, [&explorer] { explorer.study(Study::Ablate); });
     QObject::connect(tune, &QPushButton::clicked, bar, [=, &explorer] {
         explorer.study(Study::Tune,
@@ -124,8 +134,8 @@ QWidget* makeFindingList(Explorer& explorer)
     auto* all = new QWidget;
     auto* column = new QVBoxLayout(all);
     column->setContentsMargins({});
-    column->addWidget(makeStudyBar(explorer));
     column->addWidget(makeList(explorer, false));
+    column->addWidget(makeStudyBar(explorer));
     return all;
 }
 

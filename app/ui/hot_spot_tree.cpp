@@ -11,6 +11,7 @@
 #include <QTreeWidgetItemIterator>
 
 #include <algorithm>
+#include <set>
 
 namespace gnnscope {
 namespace {
@@ -149,18 +150,28 @@ void HotSpotTree::addItems(const HotSpots& spots, const HotSpot& parent, QTreeWi
 void HotSpotTree::unfold(bool all)
 {
     constexpr int mostRows = 14;
+    // The slowest operator is in sight, since the page's first sentence names it.
+    const QTreeWidgetItem* peak = nullptr;
+    for (QTreeWidgetItemIterator item(this, QTreeWidgetItemIterator::NoChildren); *item != nullptr; ++item) {
+        peak = peak == nullptr || (*item)->data(1, sortRole).toDouble() > peak->data(1, sortRole).toDouble() ? *item
+                                                                                                             : peak;
+    }
+    std::set<const QTreeWidgetItem*> abovePeak;
     int rows = topLevelItemCount();
+    for (; peak != nullptr; peak = peak->parent()) {
+        abovePeak.insert(peak);
+        rows += peak->childCount();
+    }
     // Level by level, and within each the slowest first.
     std::vector<QTreeWidgetItem*> waiting{invisibleRootItem()};
     for (std::size_t next = 0; next < waiting.size(); ++next) {
         for (int index = 0; index < waiting[next]->childCount(); ++index) {
             QTreeWidgetItem* item = waiting[next]->child(index);
-            const bool slowest = next == 0 && index == 0;
             const auto chosen = m_unfoldedByUser.find(item->data(0, fullNameRole).toString());
-            const bool usual = slowest || rows + item->childCount() <= mostRows;
+            const bool usual = abovePeak.contains(item) || rows + item->childCount() <= mostRows;
             if (item->childCount() > 0) {
                 item->setExpanded(all || (chosen != m_unfoldedByUser.end() ? chosen->second : usual));
-                rows += item->isExpanded() ? item->childCount() : 0;
+                rows += item->isExpanded() && !abovePeak.contains(item) ? item->childCount() : 0;
                 waiting.push_back(item);
             }
         }

@@ -30,7 +30,7 @@ void force(Explorer& explorer, int level, const std::string& kernel)
 QWidget* makeSearchBar(Explorer& explorer)
 {
     auto* source = named<QLineEdit>("source", "Source");
-    source->setPlaceholderText(toQt("64 seeded"));
+    source->setPlaceholderText(toQt("random"));
     source->setFixedWidth(90);
     auto* level = named<QSpinBox>("level", "Level");
     auto* kernel = named<QComboBox>("forcedKernel", "Kernel of this level");

@@ -46,9 +46,12 @@ SweepPage::SweepPage(Explorer& explorer)
 {
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 8, 0, 0);
+    column->addWidget(
+        makeParagraph("answer", "A sweep repeats the comparison while it varies a setting, which is called an axis. "
+                                "Choose an axis, type its values, add it, and run the sweep."));
     column->addWidget(makeBuilder());
-    column->addWidget(barOf(
-        {m_sweeps, makeLabel("", "Across"), m_across, makeLabel("", "Down"), m_down, makeLabel("", "Of"), m_variant}));
+    column->addWidget(barOf({m_sweeps, makeLabel("", "x-axis"), m_across, makeLabel("", "Heat map rows"), m_down,
+                             makeLabel("", "of"), m_variant}));
     m_sweeps->setPlaceholderText(toQt("No sweep yet"));
     for (QComboBox* box : {m_sweeps, m_across, m_down, m_variant}) {
         box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
@@ -94,7 +97,7 @@ QWidget* SweepPage::makeBuilder()
         toQt("width layers threads batch-size features events graph.nodes graph.scale graph.degree").split(u' '));
     std::ranges::for_each(allOptimizations(), [&](const Optimization& each) { m_axis->addItem(toQt(each.name)); });
     m_values->setPlaceholderText(toQt("16, 64, 256"));
-    m_editor->setFixedHeight(170);
+    m_editor->setFixedHeight(230);
     m_editor->setTabChangesFocus(true);
     new Highlighter(m_editor->document(), "axes|settings", "true|false");
 
@@ -153,8 +156,8 @@ void SweepPage::open(const std::string& name)
 std::optional<Experiment> SweepPage::check()
 try {
     Experiment experiment = Experiment::parse("line", m_editor->toPlainText().toStdString());
-    m_status->setText(toQt(formatCount(std::ssize(experiment.points()), "point") +
-                           ". Those that the workspace holds already are not run again."));
+    m_status->setText(toQt("The sweep has " + formatCount(std::ssize(experiment.points()), "point") +
+                           ", each of which is one comparison. Points that are already stored are not run again."));
     return experiment;
 } catch (const std::exception& error) {
     m_status->setText(toQt(replaced(error.what(), "line:", "Line ")));

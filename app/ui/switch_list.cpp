@@ -96,6 +96,8 @@ void SwitchList::addControl(const Optimization& optimization, QBoxLayout* column
     if (control.choice != nullptr) {
         control.choice->setObjectName(toQt(optimization.name));
         control.choice->setAccessibleName(toQt(optimization.label));
+        // While the box is not ticked, it shows what holds then.
+        control.choice->setPlaceholderText(toQt(optimization.offValue));
         for (const Optimization::Choice& choice : optimization.choices) {
             control.choice->addItem(toQt(choice.label), toQt(choice.value));
         }
@@ -200,7 +202,7 @@ void SwitchList::refresh()
     m_showAll->setText(toQt(m_showAll->isChecked() ? "Show fewer switches" : std::format("Show {} more", waiting)));
     m_showAll->setVisible(waiting > 0);
     m_elsewhere->setText(toQt(
-        std::format("The back end Engine has {} that this one cannot take.", formatCount(ofEngine, "optimization"))));
+        std::format("The gnnscope engine has {} that this one cannot take.", formatCount(ofEngine, "optimization"))));
     m_elsewhere->setVisible(ofEngine > 0);
 }
 
@@ -234,6 +236,7 @@ void SwitchList::refresh(const Control& control, const Variant& variant, const s
         enableUnless(qobject_cast<QStandardItemModel*>(control.choice->model())->item(index),
                      lacking ? "This processor lacks it." : "");
     }
+    control.choice->setCurrentIndex(-1);
     if (value != switchedOff) {
         if (control.choice->findData(toQt(value)) < 0) {
             control.choice->insertItem(control.choice->count() - 1, toQt(value), toQt(value));

@@ -1,5 +1,6 @@
 #include "app/ui/variant_strip.h"
 
+#include "app/findings/subject.h"
 #include "app/ui/widgets.h"
 #include "app/views/labels.h"
 #include "support/text.h"
@@ -42,9 +43,14 @@ public:
         const std::string title = titleOf(run);
         const std::string letter = letterOf(run.slot) + " · ";
         m_title = title.starts_with(letter) ? title : letter + title;
+        const std::optional<Variant> variant = variantOf(run);
+        m_backend = variant ? variant->backend().label : "";
         m_time = waiting ? "" : run.metrics.text(metric::medianTime);
         m_verdict = check.tone == Tone::Bad ? Cell{run.check ? "wrong output" : check.text, Tone::Bad}
                                             : speedupCell(comparison, run);
+        if (run.imported) {
+            m_verdict.text = "for one step";
+        }
         if (waiting) {
             m_verdict = {running ? "preparing…" : "not run", Tone::Quiet};
         }
@@ -91,7 +97,10 @@ protected:
                   m_verdict.text + (m_otherModel ? ", another model" : ""), look::font(12), m_verdict.tone);
             return;
         }
-        write(margin, 23, m_title, look::font(), Tone::Plain);
+        const int after = write(margin, 23, m_title, look::font(), Tone::Plain);
+        if (after + QFontMetrics(look::font(11)).horizontalAdvance(toQt(m_backend)) < area.width() - margin) {
+            write(after, 23, m_backend, look::font(11), Tone::Quiet);
+        }
         write(write(margin, 47, m_time, look::font(20, true), Tone::Plain), 47, m_verdict.text, look::font(),
               m_verdict.tone);
         write(margin, 66, m_details, look::font(11), Tone::Quiet);
@@ -100,6 +109,7 @@ protected:
 private:
     Colour m_colour = 0;
     std::string m_title;
+    std::string m_backend; ///< in words
     std::string m_time;
     Cell m_verdict;
     std::string m_details;

@@ -33,9 +33,10 @@ QWidget* makeCacheBar(Explorer& explorer)
         presets->addItem(toQt(preset.label), toQt(preset.name));
     }
     auto* geometry = named<QLineEdit>("cacheGeometry", "Sizes, ways and line length");
-    geometry->setMinimumWidth(260);
+    geometry->setMinimumWidth(200);
     geometry->setToolTip(plainTip("SIZE/WAYS for each level, and the line's bytes. Edit it and press Enter."));
-    QWidget* bar = barOf({makeLabel("", "Simulate the caches of"), presets, geometry});
+    QWidget* bar =
+        barOf({makeLabel("", "Simulate the caches of"), presets, makeLabel("", "Size/ways of each level"), geometry});
 
     QObject::connect(presets, &QComboBox::activated, bar, [presets, &explorer] {
         ask(explorer, [&](WhatIf& whatIf) { whatIf.caches = presets->currentData().toString().toStdString(); });
@@ -69,8 +70,8 @@ QWidget* makeDistributionBar(Explorer& explorer)
     link->setRange(0.01, 100'000);
     link->setSuffix(toQt(" Gbit/s"));
     link->setKeyboardTracking(false);
-    QWidget* bar =
-        barOf({makeLabel("", "Machines"), parts, makeLabel("", "Partition"), method, makeLabel("", "Link"), link});
+    QWidget* bar = barOf({makeLabel("", "Machines"), parts, makeLabel("", "Partitioning method"), method,
+                          makeLabel("", "Network speed"), link});
 
     const auto apply = [=, &explorer] {
         ask(explorer, [&](WhatIf& whatIf) {

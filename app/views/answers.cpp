@@ -37,6 +37,24 @@ struct Asked {
     }
 };
 
+/// The cards speak only of the baseline, which would hide that a change has made things worse.
+std::string againstOriginal(const Asked& asked)
+{
+    const std::vector<std::size_t> references = referencesOf(asked.comparison, asked.focus);
+    if (references.empty() || references.back() == 0) {
+        return "";
+    }
+    const Run& other = asked.comparison.runs[references.back()];
+    if (!asked.run.speedup || !other.speedup || other.samplesMs.size() != asked.run.samplesMs.size()) {
+        return "";
+    }
+    const Speedup speedup = pairedSpeedup(other.samplesMs, asked.run.samplesMs);
+    if (speedup.verdict == Verdict::Faster || speedup.verdict == Verdict::Slower) {
+        return std::format(" It is {} than {}.", verdictCell(speedup).text, titleOf(other));
+    }
+    return std::format(" It is not measurably faster or slower than {}.", titleOf(other));
+}
+
 TabAnswer ofHotSpots(const Asked& asked)
 {
     const std::size_t run = asked.focus.run;
@@ -54,9 +72,10 @@ TabAnswer ofHotSpots(const Asked& asked)
                             slowest.name, shareOf(slowest))};
     }
     const HotSpot& kind = kinds.root().children.front();
-    return {
-        std::format("In {}, the slowest kind of operator is {} ({} of the time), and the slowest operator is {} ({}).",
-                    asked.name, lowercase(kind.name), shareOf(kind), shortened(slowest.name, 60), shareOf(slowest))};
+    return {std::format(
+        "In {}, the slowest kind of operator is {} ({} of the time), and the slowest operator is {} ({}).{}",
+        asked.name, lowercase(kind.name), shareOf(kind), shortened(slowest.name, 60), shareOf(slowest),
+        againstOriginal(asked))};
 }
 
 TabAnswer ofFindings(const Asked& asked)
@@ -71,8 +90,8 @@ TabAnswer ofFindings(const Asked& asked)
                 "its estimate.",
                 Source::Estimated};
     }
-    return {std::format("The most promising change not yet tried is for {}. {}. {}.",
-                        titleOf(asked.comparison.runs[best->run]), best->remedy, gainSentence(best->gain)),
+    return {std::format("The largest bottleneck whose remedy is untried is in {}. {} {}.",
+                        titleOf(asked.comparison.runs[best->run]), best->sentence, gainSentence(best->gain)),
             Source::Estimated};
 }
 
@@ -100,7 +119,7 @@ TabAnswer ofSteps(const Asked& asked)
     return {
         phase.empty()
             ? "The trace has no operators of PyTorch, or an earlier release imported it, so it has no steps to show."
-            : std::format("One step of {} takes {}. Its longest part on the host is {}, with {}.", asked.name,
+            : std::format("One step of {} takes {}. On the CPU, its longest part is {}, with {}.", asked.name,
                           asked.text(metric::medianTime), phase, share)};
 }
 
@@ -131,7 +150,7 @@ TabAnswer ofSearch(const Asked& asked)
         return {};
     }
     const auto widest = std::ranges::max_element(search->levels, {}, &LevelRecord::frontier);
-    return {std::format("From node {} the search has {}. The widest is level {} with {}, where {} runs the kernel {}.",
+    return {std::format("From node {} the search has {}. The widest is level {} with {}, where {} uses the {} kernel.",
                         search->source, formatCount(std::ssize(search->levels), "level"),
                         widest - search->levels.begin(), formatCount(widest->frontier, "node"), asked.name,
                         search->candidates[widest->chosen]),
@@ -143,8 +162,10 @@ TabAnswer ofTraining(const Asked& asked)
     for (const Metric* score :
          {&metric::testPrecision, &metric::testAccuracy, &metric::testError, &metric::finalLoss}) {
         if (asked.has(*score)) {
-            return {std::format("After {}, the {} of {} is {}{}.", formatCount(std::ssize(asked.run.epochs), "epoch"),
-                                lowercase(score->label), asked.name, asked.text(*score), asked.against(*score))};
+            return {std::format("{} {}, the {} of {} is {}{}.",
+                                score == &metric::finalLoss ? "After" : "At the epoch that validates best in",
+                                formatCount(std::ssize(asked.run.epochs), "epoch"), lowercase(score->label), asked.name,
+                                asked.text(*score), asked.against(*score))};
         }
     }
     return {};
@@ -152,6 +173,10 @@ TabAnswer ofTraining(const Asked& asked)
 
 TabAnswer ofTimeline(const Asked& asked)
 {
+    if (asked.run.imported) {
+        return {"Time runs to the right, and each block is a call. The widest blocks in the lowest rows are where the "
+                "time goes."};
+    }
     return {
         asked.has(metric::imbalance)
             ? std::format(
@@ -198,7 +223,7 @@ TabAnswer ofRoofline(const Asked& asked)
     const double ridge = asked.run.onGpu && roofs->gpuGigabytes > 0 ? roofs->gpuGigaflops / roofs->gpuGigabytes
                                                                     : roofs->gigaflops / roofs->memoryGigabytes;
     return {std::format("The slowest operator of {}, {}, has an arithmetic intensity of {} FLOPs per byte. This "
-                        "machine's roofs meet at {}, so it lies on the {} side.",
+                        "machine can do {} FLOPs in the time that it fetches one byte, so the operator is {}.",
                         asked.name, op->name, formatSignificant(flops / bytes), formatSignificant(ridge),
                         flops / bytes < ridge ? "memory-bound" : "compute-bound"),
             Source::Counted};
@@ -247,21 +272,22 @@ TabAnswer ofModel(const Asked& asked)
 TabAnswer ofDegrees(const Asked& asked)
 {
     const std::vector<DegreeBand>& degrees = asked.comparison.graph.degrees;
-    const std::vector<BandFigures>& bands = asked.run.bands;
-    if (bands.empty() || bands.size() > degrees.size()) {
+    const std::span bands = std::span(asked.run.bands).first(std::min(asked.run.bands.size(), degrees.size()));
+    if (bands.empty() || degrees.empty()) {
         return {};
     }
     const bool ofBatches = asked.comparison.workload.task == "minibatch";
     std::vector<std::string> rates;
     for (std::size_t index = 0; index < bands.size(); ++index) {
         if (const std::optional<double> rate = ofBatches ? bands[index].featureHitRate : bands[index].hitRate;
-            rate && degrees[index].nodes > 0) {
+            rate && degrees[index].nodes * 100 >= asked.comparison.graph.nodes) {
             rates.push_back(
                 std::format("{} for nodes with an in-degree of {}", formatShare(*rate), bandText(degrees[index])));
         }
     }
     if (rates.size() > 1) {
-        return {std::format("In {}, the cache hit rate is {}, and {}.", asked.name, rates.front(), rates.back()),
+        return {std::format("In {}, the {} hit rate is {}, and {}.", asked.name,
+                            ofBatches ? "feature cache's" : "aggregations' cache", rates.front(), rates.back()),
                 ofBatches ? Source::Counted : Source::Simulated};
     }
     const auto busiest = std::ranges::max_element(bands, {}, &BandFigures::messages);

@@ -54,7 +54,8 @@ Chart view::policies(const Comparison& comparison, const Focus& focus)
         return chart;
     }
     chart.note = std::format("Each curve is a caching policy, replayed on one epoch of the {} sampler. Every cache "
-                             "starts empty, so the first use of a feature vector always misses.",
+                             "starts empty, so the first use of a feature vector always misses. The policies belady "
+                             "and best-static know the epoch beforehand, which makes them upper bounds.",
                              holder->sampler);
     Lines lines{.across = shareAxis("Cache size, as a share of all feature vectors"), .up = shareAxis("Hit rate")};
     chart.table.columns = {{"Capacity"}};

@@ -103,6 +103,10 @@ std::string noteOnTimes(const Comparison& comparison, const Focus& focus)
         trimmed(focus.filter).empty()
             ? ""
             : std::format(" Only operators that match {} are counted.", inQuotes(focus.filter));
+    if (comparison.workload.task == "bfs") {
+        return "This is the search from the first source, while a variant's time is the mean over all sources." +
+               filtered;
+    }
     if (!comparison.imported()) {
         return "Operators are timed in separate passes, so their sum can differ from a variant's time." + filtered;
     }

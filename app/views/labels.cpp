@@ -226,7 +226,7 @@ std::vector<std::string> whyUnavailable(std::span<const Run> runs, std::span<con
     std::vector<std::string> sentences;
     sentences.reserve(byReason.size());
     for (const auto& [reason, labels] : byReason) {
-        sentences.push_back(std::format("{}: {}", joined(labels, ", "), reason));
+        sentences.push_back(std::format("{}. {}", joined(labels, ", "), reason));
     }
     return sentences;
 }
@@ -251,6 +251,9 @@ Cell checkCell(const Run& run)
         return {};
     }
     const Check& check = *run.check;
+    if (check.passed && check.tolerance == 0) {
+        return {"passed", Tone::Plain, std::format("Checked: {}. They are exactly equal.", check.method)};
+    }
     const std::string error = check.maxError ? std::format("{:.1e}", *check.maxError) : "not finite";
     return {check.passed ? "passed" : "FAILED", check.passed ? Tone::Plain : Tone::Bad,
             std::format("Checked: {}. The largest relative error is {}, in {}; {:.1e} is allowed.", check.method, error,

@@ -108,7 +108,8 @@ Chart view::operatorGraph(const Comparison& comparison, const Focus& focus)
     return {.title = "Operators in " + titleOf(run),
             .alias = "Operators in " + letterOf(run.slot),
             .sources = {Source::Counted},
-            .note = "Data flows downward. A hollow box is fused: it runs inside the solid box that it is joined to, "
+            .note = "Data flows downward as the model is written, though the plan below may reorder it. A hollow box "
+                    "is fused: it runs inside the solid box that it is joined to, "
                     "whose FLOPs include it.",
             .drawing = diagram,
             .table = table,
@@ -127,7 +128,9 @@ Chart view::lossByTime(const Comparison& comparison, const Focus& /*focus*/)
 
 Chart view::scoreByEpoch(const Comparison& comparison, const Focus& /*focus*/)
 {
-    return scoreCurves(comparison, Across::Epochs);
+    Chart chart = scoreCurves(comparison, Across::Epochs);
+    chart.note = "Variants round differently, and training amplifies that, so correct variants can drift apart.";
+    return chart;
 }
 
 Chart view::scoreByTime(const Comparison& comparison, const Focus& /*focus*/)

@@ -15,7 +15,7 @@ constexpr const char* noPlan =
 
 std::string titleOfStage(const PlanStage& stage)
 {
-    return stage.pass.empty() ? "As written" : "After " + stage.pass;
+    return stage.pass.empty() ? "Before the passes" : "After " + stage.pass;
 }
 
 } // namespace
@@ -47,7 +47,8 @@ Chart view::passSavings(const Comparison& comparison, const Focus& focus)
     return {.title = "What each compiler pass saves in " + titleOf(run),
             .alias = "What each pass saves in " + letterOf(run.slot),
             .sources = {Source::Counted},
-            .note = "Each row applies one more compiler pass. The FLOPs leave out what the backward pass recomputes.",
+            .note = "Each row applies one more compiler pass: hoist moves work from the edges to the nodes, and the "
+                    "others fuse operators. The FLOPs leave out what the backward pass recomputes.",
             .table = table,
             .whyEmpty = table.rows.empty() ? noPlan : ""};
 }

@@ -57,8 +57,8 @@ Chart view::liveBytes(const Comparison& comparison, const Focus& focus)
     Chart chart{.title = "Memory in use during one pass",
                 .alias = "Live bytes during one pass",
                 .sources = {Source::Measured},
-                .note = "A curve rises when a tensor is allocated, and falls when it is freed. PyG and DGL show their "
-                        "process's resident memory instead.",
+                .note = "A curve rises when a tensor is allocated, and falls when it is freed. A variant on PyG or DGL "
+                        "would show its process's resident memory.",
                 .table = peaksByOperator(comparison),
                 .whyEmpty = longestPass(comparison) > 0 ? "" : "Memory is followed after the rounds."};
     double highest = 0;

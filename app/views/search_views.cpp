@@ -110,10 +110,10 @@ Chart view::frontiers(const Comparison& comparison, const Focus& focus)
         }
     }
     lines.up = logAxis("Count", 1, highest * 2);
-    chart.note = std::format("The frontier is the set of nodes at each distance from node {}. A pull kernel examines "
-                             "fewer edges than a large frontier has.{}",
-                             run.search->source,
-                             lines.markers.empty() ? "" : " A dashed line is a transfer between the CPU and the GPU.");
+    chart.note = std::format(
+        "The frontier is the set of nodes at each distance from node {}. A push goes through all edges out of the "
+        "frontier. In a pull, each unvisited node looks for one neighbour in it.{}",
+        run.search->source, lines.markers.empty() ? "" : " A dashed line is a transfer between the CPU and the GPU.");
     chart.drawing = lines;
     return chart;
 }
@@ -192,8 +192,9 @@ Chart view::decisionTree(const Comparison& comparison, const Focus& focus)
         return chart;
     }
     const std::vector<TreeNodeRecord>& tree = run.search->tree;
-    const std::optional<std::size_t> level = selectedLevel(comparison, focus);
-    const std::vector<int> path = level ? run.search->levels[*level].treePath : std::vector<int>();
+    const std::size_t level = selectedLevel(comparison, focus).value_or(0);
+    const std::vector<int> path =
+        level < run.search->levels.size() ? run.search->levels[level].treePath : std::vector<int>();
     std::map<int, Sketch::Point> places;
     double rows = 0;
     placeTree(tree, 0, 0, rows, places);
@@ -229,6 +230,7 @@ Chart view::decisionTree(const Comparison& comparison, const Focus& focus)
             const std::optional<Colour> colour =
                 std::ranges::count(path, child) > 0 ? std::optional(colourOf(run.slot)) : std::nullopt;
             const Sketch::Point corner{left.x + (0.3 / columns), leftOf(child).y};
+            sketch.captions.push_back({{corner.x - (0.17 / columns), corner.y}, child == own.yes ? "yes" : "no"});
             sketch.links.insert(sketch.links.end(),
                                 {{{corner.x, left.y}, corner, colour}, {corner, leftOf(child), colour}});
         }
@@ -238,10 +240,9 @@ Chart view::decisionTree(const Comparison& comparison, const Focus& focus)
         chart.table.rows.push_back(
             {{{std::to_string(node)}, {tree[node].text}, number(tree[node].yes), number(tree[node].no)}});
     }
-    chart.note =
-        std::format("The tree picks each level's kernel. From a question, yes leads up and no leads down. {} {}",
-                    level ? std::format("The path of level {} is marked.", *level) : "Click a level to see its path.",
-                    run.search->treeOrigin);
+    chart.note = std::format("The tree picks each level's kernel, starting from the leftmost question. The path of "
+                             "level {} is marked. Growth is a frontier's size over the one before. {}",
+                             level, run.search->treeOrigin);
     chart.drawing = sketch;
     return chart;
 }

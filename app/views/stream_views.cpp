@@ -192,8 +192,8 @@ Chart view::ages(const Comparison& comparison, const Focus& focus)
                            std::max(3 * range, std::pow(10, static_cast<double>(bins.size()) / 2)));
     lines.up = linearAxis("Edges", 0, 1.1 * static_cast<double>(std::ranges::max(bins)) / all, "%", 100);
     lines.markers = {{std::log10(range), "end of the time table"}};
-    chart.note = std::format("An edge's age is the time since its event. Of all ages, {} are whole numbers whose time "
-                             "encoding can be read from a precomputed table.",
+    chart.note = std::format("An edge's age is the time since its event. Of all ages, {} are whole numbers left of the "
+                             "dashed line, whose time encoding is read from a precomputed table.",
                              run.metrics.text(metric::tableHitRate));
     chart.drawing = lines;
     return chart;

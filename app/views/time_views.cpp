@@ -109,7 +109,8 @@ Chart view::speedups(const Comparison& comparison, const Focus& /*focus*/)
     return {.title = "Speed-up over " + titleOf(baseline),
             .alias = "Speed-up over " + letterOf(baseline.slot),
             .sources = {Source::Measured},
-            .note = "All variants take turns in each round. A bar is the median of the speed-ups within a round, and "
+            .note = "All variants take turns in each round. A bar is the median of the speed-ups within a round, which "
+                    "can differ from the ratio of the median times, and "
                     "its whiskers are the 95% confidence interval.",
             .drawing = bars,
             .table = table,
@@ -170,9 +171,8 @@ Chart view::metrics(const Comparison& comparison, const Focus& /*focus*/)
         }
     }
     const std::vector<std::string> reasons = whyUnavailable(comparison.runs, allMetrics());
-    return {.title = "All metrics",
-            .note = reasons.empty() ? "" : "Some metrics are unavailable. " + joined(reasons, " "),
-            .table = table};
+    return {
+        .title = "All metrics", .note = reasons.empty() ? "" : "Unavailable: " + joined(reasons, " "), .table = table};
 }
 
 } // namespace gnnscope

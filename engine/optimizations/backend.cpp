@@ -21,9 +21,11 @@ std::span<const Backend> allBackends()
 {
     constexpr std::string_view onStaticGraphs = "infer train minibatch";
     static constexpr auto all = std::to_array<Backend>({
-        {"cpu", "Engine", "Our own kernels, with tuned defaults.", Implementation::OwnKernels, true},
-        {"cpu-plain", "Plain engine", "Our own kernels, with every optimization off.", Implementation::OwnKernels},
-        {"cuda", "GPU engine", "Our own CUDA kernels, with tuned defaults.", Implementation::OwnKernels, true, true},
+        {"cpu", "gnnscope engine", "Our own kernels, with tuned defaults.", Implementation::OwnKernels, true},
+        {"cpu-plain", "gnnscope, unoptimized", "Our own kernels, with every optimization off.",
+         Implementation::OwnKernels},
+        {"cuda", "gnnscope on a GPU", "Our own CUDA kernels, with tuned defaults.", Implementation::OwnKernels, true,
+         true},
         {"hybrid", "CPU and GPU", "A search that chooses the processor for each level.", Implementation::OwnKernels,
          true, true, "bfs", true},
         {"torch-scatter", "PyTorch scatter",

@@ -106,8 +106,8 @@ private Q_SLOTS:
         const std::string bare =
             m_terminal.report("f.svg", with({"--size", "127x50.8mm", "--font", "DejaVu Sans", "--font-size", "9",
                                              "--no-title", "--no-note", "--data", "f.csv"}));
-        VERIFY_CONTAINS(bare, R"(width="127mm" height="50.8mm")");
-        VERIFY_CONTAINS(bare, R"(font-family="DejaVu Sans,)");
+        VERIFY_CONTAINS(bare, "width=\"127mm\" height=\"50.8mm\"");
+        VERIFY_CONTAINS(bare, "font-family=\"DejaVu Sans,");
         QVERIFY(bare.find("(measured)</text>") == std::string::npos && bare.find("take turns") == std::string::npos);
         VERIFY_CONTAINS(contentOf(m_terminal.path("f.csv")), "Variant,Speed-up (ratio),");
         VERIFY_CONTAINS(contentOf(m_terminal.path("f.csv")), "\r\nA · torch-scatter,1,");

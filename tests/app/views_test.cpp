@@ -174,7 +174,7 @@ private Q_SLOTS:
         }
         const Chart chart = view::metrics(comparison, {});
         QCOMPARE(firstColumnOf(chart), "Break-even against A");
-        QCOMPARE(chart.note, "Some metrics are unavailable. IPC, Energy: Allow it.");
+        QCOMPARE(chart.note, "Unavailable: IPC, Energy. Allow it.");
     }
 
     void theRooflineNamesItsDots()
@@ -193,8 +193,8 @@ private Q_SLOTS:
         const auto line = [](Colour colour, double from, double to) {
             return Lines::Line{colour, {{0, from}, {1, to}}};
         };
-        QCOMPARE(linesHiddenBy({.lines = {line(1, 0, 1), line(2, 1, 0), line(3, 0, 1), line(4, 0.005, 1)}}),
-                 (std::vector{0, 0, 1, 2}));
+        QCOMPARE(linesOnTopOf({.lines = {line(1, 0, 1), line(2, 1, 0), line(3, 0, 1), line(4, 0.005, 1)}}),
+                 (std::vector{2, 0, 1, 0}));
     }
 
     void aSweepJoinsNumbersAndNoCategories()

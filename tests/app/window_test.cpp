@@ -97,7 +97,7 @@ private Q_SLOTS:
         user.waitForEnd();
         user.openTab("Graph");
         const auto& pictures = std::get<Pictures>(user.card(view::adjacency).chart().drawing).pictures;
-        QCOMPARE(pictures.at(1).caption, "B · cpu,fuse=off,reorder=degree");
+        QCOMPARE(pictures.at(1).caption, "B · cpu,fuse=off,reorder=community");
         QVERIFY(pictures[0].cells.shades != pictures[1].cells.shades);
     }
 
@@ -292,7 +292,7 @@ private Q_SLOTS:
         user.choose("task", "Mini-batches");
         QTest::keyClick(&find<QComboBox>(user.window, "feature-cache"), Qt::Key_Down);
         user.waitForEnd();
-        QCOMPARE(user.variants(), "A · torch-sparse | B · cpu,feature-cache=degree");
+        QCOMPARE(user.variants(), "A · torch-sparse | B · cpu,feature-cache=presample");
         QCOMPARE(std::ranges::count(user.tabs(), "Distributed"), 0);
         user.openTab("Batches");
         QCOMPARE(std::get<Lines>(user.card(view::policies).chart().drawing).lines.size(), 6);

@@ -147,7 +147,7 @@ void libraries(Report& report, const std::string& /*file*/)
                          report, [&] { multiplyInMkl(product); }, ours, product.result),
                      leadOver(report, inOneDnn(product), ours, product.result)});
     };
-    row("A product of 200,000 rows", {input, false, weights, false, tall.output},
+    row("A matrix multiplication of 200,000 rows", {input, false, weights, false, tall.output},
         [&] { transform(context, input, weights, {}, tall.output); });
     row("Its input's gradient", {input, false, weights, true, tall.output},
         [&] { transformBackward(context, input, weights, tall.output); });

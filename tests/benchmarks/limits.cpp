@@ -30,10 +30,10 @@ void productsNearPeak(Report& report, const KernelContext& context)
         Report::row({name, formatShare(share), report.target("75%", share >= 0.75)});
     };
     const ConstMatrix input = Operands::read(tall.input);
-    Report::row({"Peak arithmetic",
+    Report::row({"Peak FLOP rate",
                  formatSignificant(measureRoofs(threads, false, context.instructions.name).gigaflops) + " GFLOP/s",
                  ""});
-    row("A product of 200,000 × 128 × 128, as a share of that",
+    row("A matrix multiplication of 200,000 × 128 × 128, as a share of that",
         [&] { transform(context, input, Operands::read(weights), {}, tall.output); });
     row("Its input's gradient", [&] { transformBackward(context, input, Operands::read(weights), tall.output); });
     row("Its weights' gradient", [&] { weightGradient(context, input, Operands::read(tall.output), weights); });
@@ -44,7 +44,7 @@ void productsNearPeak(Report& report, const KernelContext& context)
                       {tall.output.data, fewRows, input.columns});
         }
     });
-    Report::row({"The product on rows that stay in L2", formatShare(inCache), ""});
+    Report::row({"The matrix multiplication on rows that stay in L2", formatShare(inCache), ""});
 }
 
 /// Reads one number of each cache line of each neighbour's row, with no arithmetic to speak of and no output.

@@ -36,8 +36,7 @@ std::optional<Advice> rule::coldFeatureCache(const Subject& subject)
     if (variant.empty() || better <= *hits) {
         return std::nullopt;
     }
-    return Advice{.sentence = std::format("The feature cache holds only {} of the feature vectors that batches need.",
-                                          formatShare(*hits)),
+    return Advice{.sentence = std::format("The feature cache has a hit rate of only {}.", formatShare(*hits)),
                   .evidence = std::format("Its misses take {}. Replayed on the same batches, the remedy hits {}.",
                                           formatMilliseconds(transfer), formatShare(better)),
                   .tab = "Batches",
