@@ -9,15 +9,21 @@
 namespace gnnscope {
 namespace {
 
+/// Two neighbours in the wrong order are one edit, since that is the commonest slip in typing.
 std::size_t editDistance(std::string_view from, std::string_view to)
 {
     std::vector<std::size_t> row(to.size() + 1);
     std::iota(row.begin(), row.end(), 0);
-    for (const char letter : from) {
-        std::size_t diagonal = row[0]++;
-        for (std::size_t i = 1; i <= to.size(); ++i) {
-            const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-            diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+    std::vector<std::size_t> above;
+    for (std::size_t i = 1; i <= from.size(); ++i) {
+        const std::vector<std::size_t> twoAbove = std::exchange(above, row);
+        row[0] = i;
+        for (std::size_t j = 1; j <= to.size(); ++j) {
+            const std::size_t replaced = above[j - 1] + (from[i - 1] == to[j - 1] ? 0 : 1);
+            row[j] = std::min({replaced, above[j] + 1, row[j - 1] + 1});
+            if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1]) {
+                row[j] = std::min(row[j], twoAbove[j - 2] + 1);
+            }
         }
     }
     return row.back();

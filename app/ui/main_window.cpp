@@ -127,13 +127,11 @@ QWidget* MainWindow::makeRightPanel()
 
 void MainWindow::restoreLayout()
 {
-    // On a small screen, the views need the room more than the details do.
-    constexpr int roomyWidth = 1400;
     restoreGeometry(preferences().value("geometry").toByteArray());
     m_columns->restoreState(preferences().value("columns").toByteArray());
     m_columns->setChildrenCollapsible(false);
     m_panels.switches->setChecked(preferences().value("switches", true).toBool());
-    m_panels.details->setChecked(preferences().value("details", width() >= roomyWidth).toBool());
+    m_panels.details->setChecked(preferences().value("details", hasRoomForDetails(*this)).toBool());
     m_panels.lessons->setChecked(preferences().value("lessons").toBool());
 }
 

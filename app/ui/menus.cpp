@@ -72,12 +72,15 @@ public:
         QMenu* menu = begin("&View");
         menu->addActions({panels.switches, panels.details, panels.lessons});
         menu->addSeparator();
-        QAction* large =
-            add(menu, "Large &text, for a projector", Qt::CTRL | Qt::Key_T, [](QWidget*, Explorer& explorer) {
-                preferences().setValue("largeText", look::textScale() == 1);
-                applyLook(preferences().value("theme").toString());
-                explorer.selectRun(explorer.focus().run);
-            });
+        QAction* large = add(menu, "Large &text, for a projector", Qt::CTRL | Qt::Key_T,
+                             [details = panels.details](QWidget* window, Explorer& explorer) {
+                                 preferences().setValue("largeText", look::textScale() == 1);
+                                 applyLook(preferences().value("theme").toString());
+                                 if (look::textScale() > 1 && !hasRoomForDetails(*window)) {
+                                     details->setChecked(false);
+                                 }
+                                 explorer.selectRun(explorer.focus().run);
+                             });
         large->setCheckable(true);
         large->setChecked(look::textScale() > 1);
         menu->addSeparator();
@@ -174,6 +177,11 @@ private:
 };
 
 } // namespace
+
+bool hasRoomForDetails(const QWidget& window)
+{
+    return window.width() >= look::scaled(1400);
+}
 
 void addMenus(QMainWindow& window, Explorer& explorer, const PanelActions& panels)
 {

@@ -16,4 +16,7 @@ struct PanelActions {
 
 void addMenus(QMainWindow& window, Explorer& explorer, const PanelActions& panels);
 
+/// On a small screen, the views need the room more than the details panel does.
+bool hasRoomForDetails(const QWidget& window);
+
 } // namespace gnnscope

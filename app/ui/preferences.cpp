@@ -38,7 +38,10 @@ void applyLook(const QString& theme)
     look::setDark(theme == u"dark" ||
                   (theme != u"light" && QApplication::styleHints()->colorScheme() == Qt::ColorScheme::Dark));
     const look::Theme& colours = look::theme();
-    QApplication::setStyle(toQt("Fusion"));
+    // Setting the style restyles every widget, so it is done once.
+    if (qApp->styleSheet().isEmpty()) {
+        QApplication::setStyle(toQt("Fusion"));
+    }
     QPalette palette(QColor(colours.ground), QColor(colours.page));
     palette.setColor(QPalette::Highlight, QColor(0x1f6feb));
     palette.setColor(QPalette::HighlightedText, Qt::white);

@@ -92,9 +92,9 @@ protected:
             return left + painter.fontMetrics().horizontalAdvance(toQt(text)) + (text.empty() ? 0 : 7);
         };
         if (m_compact) {
-            write(margin, 20, m_title, look::font(12), Tone::Plain);
-            write(write(margin, 38, m_time, look::font(14, true), Tone::Plain), 38,
-                  m_verdict.text + (m_otherModel ? ", another model" : ""), look::font(12), m_verdict.tone);
+            write(margin, 20, m_otherModel ? "Other model: " + m_title : m_title, look::font(12), Tone::Plain);
+            write(write(margin, 38, m_time, look::font(14, true), Tone::Plain), 38, m_verdict.text, look::font(12),
+                  m_verdict.tone);
             return;
         }
         const int after = write(margin, 23, m_title, look::font(), Tone::Plain);

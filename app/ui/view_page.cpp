@@ -83,18 +83,39 @@ void ViewPage::showEvent(QShowEvent* /*event*/)
     refresh();
 }
 
+void ViewPage::resizeEvent(QResizeEvent* /*event*/)
+{
+    arrangeRows();
+}
+
+/// Views that would be too narrow to read side by side stand one above the other.
+void ViewPage::arrangeRows()
+{
+    const bool narrow = width() < look::scaled(700);
+    for (const auto& [number, row] : m_rows) {
+        qobject_cast<QBoxLayout*>(row.widget->layout())
+            ->setDirection(narrow ? QBoxLayout::TopToBottom : QBoxLayout::LeftToRight);
+    }
+}
+
 void ViewPage::refresh()
 {
+    arrangeRows();
     const Comparison& comparison = m_explorer.comparison();
     // While a comparison runs, what it has not measured yet keeps its place, so that the page does not jump.
     const bool settled = !m_explorer.running();
     const TabAnswer answer = comparison.uuid.empty() ? TabAnswer() : answerOf(m_tab, comparison, m_explorer.focus());
     const bool waits = !settled && answer.text.empty() && !m_answer->text().isEmpty();
     m_answer->setText(toQt(waits ? "This is being measured…" : answer.text));
+    const bool nothingRan = settled && comparison.uuid.empty();
+    if (nothingRan && m_hotSpots != nullptr) {
+        m_answer->setText(toQt("Nothing has been measured yet. Press Run, or run a lesson's experiment."));
+    }
     m_answer->setHidden(m_answer->text().isEmpty());
     m_source->setText(toQt(nameOf(answer.source)));
     m_source->setHidden(answer.text.empty());
     if (m_hotSpots != nullptr) {
+        m_hotSpots->setHidden(nothingRan);
         m_hotSpots->refresh();
     }
     for (const auto& [number, row] : m_rows) {

@@ -4,7 +4,6 @@
 
 #include <QWidget>
 
-class QBoxLayout;
 class QLabel;
 
 namespace gnnscope {
@@ -19,6 +18,7 @@ public:
 
 protected:
     void showEvent(QShowEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
     struct Card {
@@ -33,6 +33,7 @@ private:
     };
 
     void addView(const Placement& placement, Row& row);
+    void arrangeRows();
     void refresh();
 
     Explorer& m_explorer;

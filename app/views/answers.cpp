@@ -49,10 +49,16 @@ std::string againstOriginal(const Asked& asked)
         return "";
     }
     const Speedup speedup = pairedSpeedup(other.samplesMs, asked.run.samplesMs);
+    const auto modelOf = [](const Run& run) {
+        const OtherModel model = run.otherModel.value_or(OtherModel());
+        return std::pair(model.source, model.settings);
+    };
+    const std::string name =
+        titleOf(other) + (modelOf(other) == modelOf(asked.run) ? "" : ", which runs another model");
     if (speedup.verdict == Verdict::Faster || speedup.verdict == Verdict::Slower) {
-        return std::format(" It is {} than {}.", verdictCell(speedup).text, titleOf(other));
+        return std::format(" It is {} than {}.", verdictCell(speedup).text, name);
     }
-    return std::format(" It is not measurably faster or slower than {}.", titleOf(other));
+    return std::format(" It is not measurably faster or slower than {}.", name);
 }
 
 TabAnswer ofHotSpots(const Asked& asked)

@@ -49,6 +49,7 @@ private Q_SLOTS:
     void unknownNamesGetASuggestion()
     {
         QCOMPARE(unknownName("task", "trian", {"infer", "train"}), "unknown task 'trian'; did you mean 'train'?");
+        QCOMPARE(unknownName("model", "gnc", {"gat", "gcn"}), "unknown model 'gnc'; did you mean 'gcn'?");
         QCOMPARE(unknownName("task", "walk", {"infer", "train"}), "unknown task 'walk'; choose from infer, train");
     }
 
