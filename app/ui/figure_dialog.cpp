@@ -66,7 +66,7 @@ public:
     }
 
 private:
-    void setUp(QDoubleSpinBox* box, double value, Interval range, std::string_view unit, std::string_view forZero)
+    void setUp(QDoubleSpinBox* box, double value, Interval range, std::string_view unit, std::string_view forZero) const
     {
         box->setRange(range.low, range.high);
         box->setSingleStep(0.5);

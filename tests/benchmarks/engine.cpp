@@ -62,7 +62,7 @@ void accuracy(Report& report, const std::string& file)
         Track track(workload);
         std::vector<Training> trainings(seeds);
         for (int seed = 0; seed < seeds; ++seed) {
-            const Problem problem = track.workbench().problemFor(seed);
+            const Problem problem = track.workbench().modelOf(Variant(variant)).problemFor(seed);
             train(
                 *prepareProgram(problem, Variant(variant)), problem, epochs, Cancellation(), [](int) {},
                 trainings[seed]);
