@@ -3,7 +3,7 @@
 add_layer(graph FOLDER graph
     SOURCES block_schedule.cpp build_graph.cpp catalogue.cpp cohesion.cpp community_order.cpp completion.cpp dataset.cpp
         generators.cpp gorder.cpp graph.cpp hub_split.cpp karate.cpp node_order.cpp partition.cpp row_clusters.cpp
-        sources.cpp stream.cpp summary.cpp tile_figures.cpp tiles.cpp
+        sources.cpp stream.cpp summary.cpp tile_figures.cpp tiles.cpp typed_graph.cpp
     USES profiling Threads::Threads
     HIDES Metis
 )
@@ -11,11 +11,11 @@ add_layer(formats FOLDER formats
     SOURCES foreign.cpp open_graph.cpp published.cpp reading.cpp recognise.cpp save_npz.cpp side_files.cpp
         modules/module_file.cpp
         arrays/array.cpp arrays/named_arrays.cpp arrays/npy.cpp arrays/pickle.cpp arrays/pickled_arrays.cpp
-        arrays/sparse.cpp arrays/torch_file.cpp
+        arrays/sparse.cpp arrays/torch_file.cpp arrays/torch_values.cpp
         bytes/download.cpp bytes/input.cpp bytes/location.cpp
         edges/assembly.cpp edges/attributes.cpp edges/cell_kinds.cpp edges/edge_rows.cpp edges/id_space.cpp
-        edges/layout.cpp edges/plain_rows.cpp edges/plausibility.cpp edges/rows_above.cpp
-        folders/choose_file.cpp folders/folder_tables.cpp folders/read_folder.cpp
+        edges/layout.cpp edges/plain_rows.cpp edges/plausibility.cpp edges/relations.cpp edges/rows_above.cpp
+        folders/choose_file.cpp folders/dgl_meta.cpp folders/folder_tables.cpp folders/read_folder.cpp
         graphs/adjacency.cpp graphs/array_graph.cpp graphs/described_graph.cpp graphs/dimacs.cpp graphs/edge_table.cpp
         graphs/gml.cpp graphs/linqs.cpp graphs/matlab.cpp graphs/matrix_market.cpp graphs/metis.cpp graphs/numpy.cpp
         graphs/ogb.cpp graphs/pajek.cpp graphs/planetoid.cpp graphs/pyg.cpp graphs/simple_graph.cpp graphs/tu.cpp
@@ -25,6 +25,7 @@ add_layer(formats FOLDER formats
         tables/workbook.cpp
         text/columns.cpp text/dates.cpp text/fields.cpp text/lines.cpp text/names.cpp text/numbers.cpp text/table.cpp
         text/xml_file.cpp
+        typed/hetero_data.cpp typed/triples.cpp typed/typed_dgl.cpp typed/typed_ogb.cpp
     USES graph
     HIDES CURL::libcurl LibArchive::LibArchive Pugixml Utf8proc ZLIB::ZLIB ${CMAKE_DL_LIBS}
 )

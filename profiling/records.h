@@ -32,6 +32,7 @@ struct GraphChoice {
     int classes = 0;  ///< likewise
     bool unweighted = false;
     bool asStored = false; ///< neither mirrored nor merged where the file or its publisher's loader would
+    bool typed = false;    ///< a table's users and items are two node types
 
     // What is empty or negative here is recognised from the file.
     std::string format;
@@ -145,6 +146,22 @@ struct DegreeBand {
     std::int64_t edges = 0;
 };
 
+struct NodeTypeSummary {
+    std::string name;
+    std::int64_t nodes = 0;
+    int features = 0;
+    int classes = 0;
+    int targets = 0;
+};
+
+struct EdgeTypeSummary {
+    int source = 0; ///< among the node types, like the target
+    std::string relation;
+    int target = 0;
+    std::int64_t edges = 0;
+    int features = 0;
+};
+
 struct GraphSummary {
     std::string title;
     std::string format;
@@ -173,11 +190,18 @@ struct GraphSummary {
     bool weighted = false;
     double cohesion = 0; ///< as cohesionOf() estimates it
     std::vector<DegreeBand> degrees;
+    std::vector<NodeTypeSummary> nodeTypes; ///< empty unless the graph is typed
+    std::vector<EdgeTypeSummary> edgeTypes;
     std::vector<std::string> assumptions;
     std::vector<std::string> warnings;
 
     /// A stream's are those of its events.
     int features() const { return events > 0 && edgeFeatures > 0 ? edgeFeatures : nodeFeatures; }
+
+    std::string nameOf(const EdgeTypeSummary& type) const
+    {
+        return nodeTypes.at(type.source).name + "/" + type.relation + "/" + nodeTypes.at(type.target).name;
+    }
 };
 
 struct Check {

@@ -263,7 +263,7 @@ void from_json(const nlohmann::json& json, Readings& readings) // NOLINT(readabi
 
 GNNSCOPE_JSON_RECORD(GraphChoice, name, undirected, features, classes, unweighted, format, columns, headerRows,
                      namedIds, featureFile, labelFile, edgeFeatureFile, asStored, nodeFile, graphFile, nodeColumns,
-                     graphColumns)
+                     graphColumns, typed)
 GNNSCOPE_JSON_RECORD(Workload, graph, model, settings, task, threads, seed, weightsFile, predict, readout, learningRate,
                      weightDecay, epochs, seeds, targetAccuracy, batchSize, fanouts, events, source)
 GNNSCOPE_JSON_RECORD(WhatIf, caches, parts, partition, linkGigabits, gpu)
@@ -276,10 +276,12 @@ GNNSCOPE_JSON_RECORD(ReuseBin, bytes, share)
 GNNSCOPE_JSON_RECORD(BandFigures, hitRate, featureHitRate, accuracy, messages)
 GNNSCOPE_JSON_RECORD(PolicyCurve, policy, points)
 GNNSCOPE_JSON_RECORD(DegreeBand, lowest, highest, nodes, edges)
+GNNSCOPE_JSON_RECORD(NodeTypeSummary, name, nodes, features, classes, targets)
+GNNSCOPE_JSON_RECORD(EdgeTypeSummary, source, relation, target, edges, features)
 GNNSCOPE_JSON_RECORD(GraphSummary, title, format, nodes, edges, distinctEdges, selfLoops, isolatedNodes,
                      largestInDegree, graphs, events, firstTime, lastTime, nodeFeatures, edgeFeatures, classes, targets,
                      split, inputWidth, edgeInputWidth, attributeWidths, outputWidth, symmetric, weighted, cohesion,
-                     degrees, assumptions, warnings)
+                     degrees, nodeTypes, edgeTypes, assumptions, warnings)
 GNNSCOPE_JSON_RECORD(AdjacencyPicture, side, shades)
 GNNSCOPE_JSON_RECORD(Check, passed, maxError, tolerance, worst, method)
 GNNSCOPE_JSON_RECORD(Interval, low, high)

@@ -51,7 +51,9 @@ Dataset readOrGenerate(const GraphChoice& choice, std::uint64_t seed, const Read
         }
         if (isOneOf(lowercase(name),
                     "ogbn-mag ogbl-biokg ogbl-wikikg2 mag240m dblp imdb aifb fb15k fb15k-237 wn18rr")) {
-            refuseHeterogeneous({.path = name}, "it has several kinds of nodes or edges");
+            throw InputError(std::format(
+                "{} is a typed data set, which is not downloaded by name. Download it, and name its folder or archive",
+                name));
         }
         if (const std::string stem = name.substr(0, name.find(':')); stem.find_first_of("./") == std::string::npos) {
             std::vector<std::string> known = namesOf(generators());
@@ -83,6 +85,10 @@ public:
 
     void addTo(Dataset& dataset) const
     {
+        if (dataset.types.ofNodes.size() > 1 && (m_nodes || m_features || m_labels || m_graphs)) {
+            throw InputError("the graph has several node types, and a file beside it cannot say which it describes. "
+                             "Save them as PyG's HeteroData, or in DGL's CSV layout");
+        }
         const bool oneForBoth = m_features && m_features == m_labels;
         for (const auto& [file, purpose] :
              {std::pair(m_nodes, Purpose::Whatever),
@@ -124,6 +130,22 @@ private:
     ReadListener m_listener;
 };
 
+void settleTypes(const GraphChoice& choice, Dataset& dataset)
+{
+    Types& types = dataset.types;
+    if (choice.typed && types.empty()) {
+        throw InputError("--typed needs a table of users and items, or one with several relations. --columns "
+                         "source,item says that two columns hold different kinds of nodes");
+    }
+    if (choice.undirected && !types.empty()) {
+        throw InputError("--undirected is not for a typed graph, where a reverse edge would be of another type");
+    }
+    // A table of nodes may have added isolated ones.
+    if (types.ofNodes.size() == 1) {
+        types.ofNodes.front().count = dataset.graph.nodeCount();
+    }
+}
+
 } // namespace
 
 Dataset openGraph(const GraphChoice& choice, std::uint64_t seed, const ReadListener& listener, int threads)
@@ -132,6 +154,7 @@ Dataset openGraph(const GraphChoice& choice, std::uint64_t seed, const ReadListe
         SideFiles sideFiles(choice, listener);
         Dataset dataset = readOrGenerate(choice, seed, sideFiles.listener(), threads);
         sideFiles.addTo(dataset);
+        settleTypes(choice, dataset);
         if (choice.unweighted) {
             dataset.graph.weights = {};
         }

@@ -49,6 +49,10 @@ void GraphReading::makeUndirected(Dataset& dataset, std::string_view reason) con
     if (choice.asStored) {
         return;
     }
+    if (!dataset.types.empty()) {
+        dataset.warnings.push_back(std::format("{}, but a typed graph keeps its edges as they are stored.", reason));
+        return;
+    }
     const EdgeIndex before = dataset.graph.edgeCount();
     dataset.graph = symmetrised(dataset.graph);
     dataset.assumptions.push_back(std::format("{}, which added {}. --as-stored leaves them out.", reason,
@@ -91,9 +95,10 @@ void requireRoomFor(const Location& file, EdgeIndex edges, EdgeIndex before, int
 
 void refuseHeterogeneous(const Location& file, std::string_view evidence)
 {
-    throw file.error(std::format("this data set is heterogeneous: {}. Merging its kinds of nodes or edges would "
-                                 "change it, so save the one relation that you want as an edge list",
-                                 evidence));
+    throw file.error(
+        std::format("this data set is heterogeneous: {}. Types are not read from this form. Name the data set's whole "
+                    "folder, or save one graph as PyG's HeteroData or as a table with a relation column",
+                    evidence));
 }
 
 } // namespace gnnscope

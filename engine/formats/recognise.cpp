@@ -26,6 +26,7 @@ constexpr auto allFormats = std::to_array<Format>({
     {"edges", "edge-list edgelist snap csv tsv networkx events dyglib tgl parquet xlsx dgl geom-gcn", readEdgeTable},
     {"konect", "", readEdgeTable},
     {"jodie", "", readEdgeTable},
+    {"triples", "", readEdgeTable},
     {"matrix-market", "mtx matrixmarket mm", readMatrixMarket},
     {"metis", "", readMetis},
     {"dimacs", "gr", readDimacs},
@@ -182,8 +183,11 @@ Dataset recogniseAndRead(GraphReading& reading)
             throw reading.file.error(
                 "this is an office document, or a spreadsheet that is not .xlsx. Save the edges as CSV");
         }
-        refuseTypedFolder(reading.file, files);
         reading.inFolder.insert(reading.inFolder.end(), files.begin(), files.end());
+        if (std::optional<Dataset> typed = readIfTypedFolder(reading, files)) {
+            return std::move(*typed);
+        }
+        refuseTypedFolder(reading.file, files);
         reading.file = chooseFile(reading.file, files);
     }
     reading.used.push_back(reading.file);

@@ -113,6 +113,9 @@ void addTimes(const std::vector<Time>& times, const EdgeList& edges, NpzWriter& 
 
 void saveNpz(const std::filesystem::path& file, const Dataset& dataset, const Labels& labels, NpzContent content)
 {
+    if (dataset.types.ofNodes.size() > 1) {
+        throw InputError(std::format("{}: one .npz file cannot hold a graph with several node types", file.string()));
+    }
     replaceWhole(file, [&](const std::filesystem::path& partial) {
         NpzWriter writer(partial);
         const EdgeList edges = edgesOf(dataset.graph);
@@ -126,6 +129,12 @@ void saveNpz(const std::filesystem::path& file, const Dataset& dataset, const La
             if (!dataset.events.times.empty()) {
                 addTimes(dataset.events.times, edges, writer);
             }
+        }
+        if (!dataset.types.empty()) {
+            std::vector<int> relations(edges.count());
+            std::ranges::transform(edges.rows, relations.begin(),
+                                   [&](EdgeRow row) { return dataset.types.ofRows[row]; });
+            writer.addIndices("edge_type", relations);
         }
         if (!edges.weights.empty()) {
             writer.add("edge_weight", "<f4", {edges.count()}, edges.weights);

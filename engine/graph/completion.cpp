@@ -22,6 +22,9 @@ Completion completionOf(const Dataset& dataset, const GraphChoice& choice)
         throw InputError(std::format("features and classes must be between 1 and {}", formatCount(widestRow)));
     }
     Completion completion;
+    if (!dataset.types.empty()) {
+        return completion;
+    }
     const auto seededCount = [&](int own, int requested, int usual, std::string_view of) {
         if (own > 0 && requested > 0 && requested != own) {
             completion.warnings.push_back(std::format("The graph has {} of its own, so the request for {} is ignored.",

@@ -79,6 +79,35 @@ struct Attribute {
     bool ofEdges = false;                     ///< its rows go by the graph's `rows`
 };
 
+/// The nodes of a typed graph from `first` on. The tables of a graph's only node type are the data set's own.
+struct NodeType {
+    std::string name;
+    NodeId first = 0;
+    NodeId count = 0;
+    NodeIds ids;
+    FloatTable features;
+    Labels labels;
+};
+
+/// A relation between two node types. Its tables have a row for each of its edges, in the order of the graph's `rows`.
+/// Where one table holds the edges of all relations, those are the data set's own instead.
+struct EdgeType {
+    int source = 0;
+    std::string relation;
+    int target = 0;
+    FloatTable features;
+    Labels labels;
+};
+
+/// Empty for a graph with one kind of node and one kind of edge.
+struct Types {
+    std::vector<NodeType> ofNodes;
+    std::vector<EdgeType> ofEdges;
+    std::vector<int> ofRows; ///< the edge type of each of the graph's `rows`
+
+    bool empty() const { return ofNodes.empty(); }
+};
+
 /// What a sampled batch knows of the graph that it came from. For a whole graph it stays as it is here.
 struct Sampling {
     NodeId targets = mostNodes;        ///< only the nodes before this one have edges into them
@@ -92,6 +121,7 @@ struct Dataset {
     std::string title;
     std::string format;
     Graph graph; ///< of a stream, an edge for each event
+    Types types;
     NodeIds ids;
     FloatTable features;
     Labels nodeLabels;

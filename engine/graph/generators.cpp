@@ -1,6 +1,7 @@
 #include "engine/graph/generators.h"
 
 #include "engine/graph/karate.h"
+#include "engine/graph/typed_graph.h"
 #include "support/errors.h"
 #include "support/quantities.h"
 #include "support/random.h"
@@ -137,6 +138,19 @@ Dataset makeStream(const Values& values, std::uint64_t seed)
     return {.graph = buildGraph(edges), .events = {edges.sources, edges.targets, times}};
 }
 
+Dataset makeTyped(const Values& values, std::uint64_t seed)
+{
+    const double edges = values.at("nodes") * values.at("degree");
+    requireSize(values.at("nodes"), edges);
+    return generateTypedGraph({.nodes = static_cast<NodeId>(values.at("nodes")),
+                               .nodeTypes = static_cast<int>(values.at("types")),
+                               .relations = static_cast<int>(values.at("relations")),
+                               .edges = std::llround(edges),
+                               .skew = values.at("skew"),
+                               .features = static_cast<int>(values.at("features"))},
+                              seed);
+}
+
 Values readValues(const Generator& generator, std::string_view text)
 {
     Values values;
@@ -210,6 +224,15 @@ std::span<const Generator> generators()
          {{"nodes", 500, 2, anySize}, {"events", 10'000, 1, anySize}, {"answers", 0.6, 0, 1, false}},
          makeStream,
          true},
+        {"typed",
+         "Several node types and relations, of which a few hold most edges: relation r gets a share of 1/r^skew.",
+         {{"nodes", 50'000, 1, anySize},
+          {"types", 4, 1, 1000},
+          {"relations", 50, 1, mostRelations},
+          {"degree", 10, 0, anySize, false},
+          {"skew", 1, 0, 8, false},
+          {"features", 64, 0, widestRow}},
+         makeTyped},
     };
     return all;
 }

@@ -19,7 +19,7 @@ struct GeneratorParameter {
     bool whole = true;
 };
 
-/// A graph that needs no file. None has loops, and all but the stream are undirected and without repeated edges.
+/// A graph that needs no file. None has loops, and all but the stream are without repeated edges.
 struct Generator {
     using Values = std::map<std::string_view, double>;
 

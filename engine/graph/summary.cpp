@@ -23,6 +23,59 @@ void countIntoBand(std::vector<DegreeBand>& bands, EdgeIndex degree)
     bands[band].edges += degree;
 }
 
+/// Those of the graphs, else of the nodes, else of the events or a typed graph's edges.
+const Labels& labelsToDescribe(const Dataset& dataset)
+{
+    if (!dataset.graphLabels.empty()) {
+        return dataset.graphLabels;
+    }
+    for (const NodeType& type : dataset.types.ofNodes) {
+        if (!type.labels.empty()) {
+            return type.labels;
+        }
+    }
+    const bool ofEdges = dataset.nodeLabels.empty() && (!dataset.events.times.empty() || !dataset.types.empty());
+    return ofEdges ? dataset.edgeLabels : dataset.nodeLabels;
+}
+
+void describeTypes(const Dataset& dataset, GraphSummary& summary)
+{
+    const Types& types = dataset.types;
+    for (const NodeType& type : types.ofNodes) {
+        const bool isOnly = types.ofNodes.size() == 1;
+        const FloatTable& features = isOnly ? dataset.features : type.features;
+        const Labels& labels = isOnly ? dataset.nodeLabels : type.labels;
+        summary.nodeTypes.push_back(
+            {type.name, type.count, features.width - features.oneHotWidth, labels.classes, labels.targets.width});
+        summary.nodeFeatures = std::max(summary.nodeFeatures, summary.nodeTypes.back().features);
+        summary.inputWidth = std::max(summary.inputWidth, features.width);
+    }
+    for (const EdgeType& type : types.ofEdges) {
+        const int features = std::max(summary.edgeFeatures, type.features.width - type.features.oneHotWidth);
+        summary.edgeTypes.push_back({type.source, type.relation, type.target, 0, features});
+    }
+    for (const int type : types.ofRows) {
+        ++summary.edgeTypes[type].edges;
+    }
+}
+
+/// In a typed graph, two nodes that several relations join make no repeat.
+EdgeIndex countRepeatsWithinTypes(const Dataset& dataset)
+{
+    const Graph& graph = dataset.graph;
+    EdgeIndex repeats = 0;
+    std::vector<std::pair<NodeId, int>> arrivals;
+    for (NodeId target = 0; target < graph.nodeCount(); ++target) {
+        arrivals.clear();
+        for (EdgeIndex edge = graph.offsets[target]; edge < graph.offsets[target + 1]; ++edge) {
+            arrivals.emplace_back(graph.sources[edge], dataset.types.ofRows[graph.rows[edge]]);
+        }
+        std::ranges::sort(arrivals);
+        repeats += std::ssize(std::ranges::unique(arrivals));
+    }
+    return repeats;
+}
+
 void describeTables(const Dataset& dataset, const GraphChoice& choice, GraphSummary& summary)
 {
     const Completion completion = completionOf(dataset, choice);
@@ -32,9 +85,7 @@ void describeTables(const Dataset& dataset, const GraphChoice& choice, GraphSumm
     summary.nodeFeatures =
         dataset.features.width - dataset.features.oneHotWidth + (choice.features > 0 ? completion.features : 0);
     summary.edgeFeatures = dataset.edgeFeatures.width - dataset.edgeFeatures.oneHotWidth;
-    const bool ofEvents = dataset.nodeLabels.empty() && !dataset.events.times.empty();
-    const Labels& labels =
-        !dataset.graphLabels.empty() ? dataset.graphLabels : (ofEvents ? dataset.edgeLabels : dataset.nodeLabels);
+    const Labels& labels = labelsToDescribe(dataset);
     summary.classes = labels.classes == 0 && choice.classes > 0 ? completion.classes : labels.classes;
     summary.targets = labels.targets.width;
     for (const Part part : {Part::Training, Part::Validation, Part::Test}) {
@@ -68,6 +119,7 @@ GraphSummary summarise(const Dataset& dataset, const GraphChoice& choice, int th
                          .assumptions = dataset.assumptions,
                          .warnings = dataset.warnings};
     describeTables(dataset, choice, summary);
+    describeTypes(dataset, summary);
     for (NodeId target = 0; target < graph.nodeCount(); ++target) {
         NodeId previous = -1;
         for (const NodeId source : graph.sourcesOf(target)) {
@@ -79,9 +131,11 @@ GraphSummary summarise(const Dataset& dataset, const GraphChoice& choice, int th
         summary.largestInDegree = std::max(summary.largestInDegree, graph.inDegree(target));
         countIntoBand(summary.degrees, graph.inDegree(target));
     }
-    if (summary.edges > summary.distinctEdges && summary.events == 0) {
+    const EdgeIndex repeats =
+        dataset.types.empty() ? summary.edges - summary.distinctEdges : countRepeatsWithinTypes(dataset);
+    if (repeats > 0 && summary.events == 0) {
         summary.warnings.push_back(std::format("The graph has {}. Repeats are kept and count each time, as in PyG.",
-                                               formatCount(summary.edges - summary.distinctEdges, "repeated edge")));
+                                               formatCount(repeats, "repeated edge")));
     }
     return summary;
 }

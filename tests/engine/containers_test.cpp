@@ -242,12 +242,6 @@ private Q_SLOTS:
         QCOMPARE(binary.graphLabels.values, (std::vector{1, 0}));
         QCOMPARE(binary.graphLabels.split, (std::vector{Part::None, Part::Training}));
     }
-
-    void triplesAreRefusedForWhatTheyAre()
-    {
-        VERIFY_CONTAINS(outcomeOf({{"train.txt", "1\tlikes\t2\n"}, {"test.txt", "2\tknows\t3\n"}}),
-                        "triples of a knowledge graph");
-    }
 };
 
 } // namespace gnnscope

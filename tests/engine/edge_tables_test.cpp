@@ -221,8 +221,6 @@ private Q_SLOTS:
                  {"1 2 1,250\n2 3 7\n", "line 1: in '1,250' the mark may be decimal or part thousands"},
                  {"1,2\n2,\"3\n", "line 2: a quote is never closed"},
                  {"1 2 3 4 5\n", "3 extra columns of numbers"},
-                 {"alice\tlikes\tbob\nbob\tknows\tcy\n", "heterogeneous"},
-                 {"source,target,relation\n1,2,likes\n2,3,knows\n", "heterogeneous"},
                  {"# Nodes: 9 Edges: 8\n1 2\n3 4", "cut short: 8 edges declared, 2 found"},
                  {"", "holds no edges"},
                  {"# nothing\n", "holds no edges"},

@@ -179,7 +179,6 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorOf({threeEdges(), {"x.npy", npy<float>("<f4", "2, 1", {1, 2})}}), "2 is out of range");
         VERIFY_CONTAINS(errorOf({threeEdges(), {"x.npy", npy<float>("<f4", "3, 1", {1, NAN, 2})}}),
                         "x.npy: row 1, column 0: nan is not a finite");
-        VERIFY_CONTAINS(errorOf({threeEdges(), {"edge_type.npy", npyOfInts({0, 1, 0})}}), "heterogeneous");
         VERIFY_CONTAINS(errorOf({{"edge_index.npy", npy<int>("|O", "2, 1", {})}}), "must hold plain numbers");
         VERIFY_CONTAINS(errorOf({{"edge_index.npy", npy<int>("<i4", "2, 90000000000", {1})}}), "cut short");
         VERIFY_CONTAINS(errorOf({{"edge_index.npy", npy<int>("<i4", "2, 4000000000000000000", {1})}}), "impossible");
@@ -228,7 +227,7 @@ private Q_SLOTS:
                         "4 edges declared, 3 found");
         VERIFY_CONTAINS(outcomeOf(replaced(ogbFiles(), "raw/num-node-list.csv", "2\n3\n")),
                         "line 2: the node '2' is out of range");
-        VERIFY_CONTAINS(outcomeOf(replaced(ogbFiles(), "raw/triplet-type-list.csv.gz", "")), "heterogeneous");
+        VERIFY_CONTAINS(outcomeOf(replaced(ogbFiles(), "raw/edge_reltype.csv.gz", "")), "heterogeneous");
     }
 
     void oneOgbGraphIsMirroredOnlyIfItsLoaderDoesThat()

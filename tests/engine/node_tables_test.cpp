@@ -150,9 +150,6 @@ private Q_SLOTS:
         QCOMPARE(dataset.features.values, (Floats{1, 2, 3, 4, 5}));
         QCOMPARE(dataset.edgeFeatures.values, (Floats{1, 2, 3, 4}));
         QCOMPARE(dataset.graphLabels.values, (std::vector{1, 0}));
-        VERIFY_CONTAINS(
-            outcomeOf({{"meta.yaml", "edge_data:\n- file_name: a.csv\n- file_name: b.csv\n"}, {"a.csv", "0,1\n"}}),
-            "heterogeneous");
     }
 
     void aTableOfNodesCanSayWhichGraphEachIsIn()

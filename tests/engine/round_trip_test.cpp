@@ -238,7 +238,7 @@ private Q_SLOTS:
             VERIFY_CONTAINS(edgesIn(bytes), what);
         }
         VERIFY_CONTAINS(inputErrorOf([] { openGraph({.name = "karat"}, 0); }), "did you mean 'karate'");
-        VERIFY_CONTAINS(inputErrorOf([] { openGraph({.name = "ogbn-mag"}, 0); }), "heterogeneous");
+        VERIFY_CONTAINS(inputErrorOf([] { openGraph({.name = "ogbn-mag"}, 0); }), "name its folder");
     }
 };
 

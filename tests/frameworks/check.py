@@ -199,10 +199,33 @@ class SavedObjects(Case):
             "events.pt", {"edge_index": ends, "t": events.t, "edge_attr": events.msg, "edge_flag": label}
         )
 
-    def test_typed_graphs_and_models_are_refused_by_name(self):
+    def test_hetero_data_keeps_its_types(self):
         typed = HeteroData()
-        typed["a", "to", "b"].edge_index = torch.zeros(2, 1, dtype=torch.long)
-        for saved, cause in ((typed, "HeteroData"), (torch.nn.Linear(2, 2), "where a graph is needed")):
+        typed["paper"].x = torch.randn(5, 3)
+        typed["paper"].y = torch.arange(5) % 2
+        typed["paper"].train_mask = torch.arange(5) < 2
+        typed["paper"].year = torch.arange(5)
+        typed["author"].num_nodes = 4
+        typed["author", "writes", "paper"].edge_index = torch.tensor([[0, 0, 2], [1, 4, 4]])
+        typed["paper", "cites", "paper"].edge_index = torch.zeros(2, 0, dtype=torch.long)
+        typed["paper", "in", "venue"].edge_index = torch.tensor([[3], [1]])
+        torch.save(typed, self.folder / "whole.pt")
+        InMemoryDataset.save([typed], str(self.folder / "dataset.pt"))
+        for name in ("whole.pt", "dataset.pt"):
+            found = json.loads(self.call(PROGRAM, "inspect", name, "--json"))
+            self.assertEqual(found["node_types"], {"paper": 5, "author": 4, "venue": 2})
+            self.assertEqual(found["node_type_features"], {"paper": 3, "author": 0, "venue": 0})
+            self.assertEqual(found["edge_types"], {"/".join(key): typed[key].num_edges for key in typed.edge_types})
+            self.assertEqual([found[key] for key in ("nodes", "classes", "split")], [11, 2, [2, 0, 0]])
+            self.assertIn("paper.year", found["warnings"][0])
+
+        too_few = typed.clone()
+        too_few["author"].num_nodes = 2
+        for saved, cause in (
+            (too_few, "out of range"),
+            ([typed, typed], "several typed graphs"),
+            (torch.nn.Linear(2, 2), "where a graph is needed"),
+        ):
             torch.save(saved, self.folder / "no.pt")
             self.assertIn(cause, self.call(PROGRAM, "inspect", "no.pt", status=2))
 

@@ -33,6 +33,7 @@ void sortByTime(EdgeRows& rows, Dataset& dataset)
     permute(rows.edges.targets, order);
     permute(rows.edges.weights, order);
     permute(rows.undirected, order);
+    permute(rows.types.ofRows, order);
     rows.features = gathered(rows.features, order);
     rows.labels = gathered(rows.labels, order);
     for (Attribute& attribute : dataset.attributes) {
@@ -70,8 +71,9 @@ void assembleEdges(EdgeRows rows, const GraphReading& reading, Dataset& dataset,
         separateGraphs(rows.graphOf, edges, dataset);
     }
     sortByTime(rows, dataset);
-    if (!rows.times.empty() || rows.features.width > 0 || !rows.labels.empty() || !rows.labels.split.empty() ||
-        std::ranges::any_of(dataset.attributes, &Attribute::ofEdges)) {
+    dataset.types = std::move(rows.types);
+    if (!dataset.types.empty() || !rows.times.empty() || rows.features.width > 0 || !rows.labels.empty() ||
+        !rows.labels.split.empty() || std::ranges::any_of(dataset.attributes, &Attribute::ofEdges)) {
         edges.numberRows();
     }
     if (!rows.times.empty()) {
@@ -82,7 +84,7 @@ void assembleEdges(EdgeRows rows, const GraphReading& reading, Dataset& dataset,
     }
     dataset.graph = reading.build(edges);
     const auto undirected = std::count(rows.undirected.begin(), rows.undirected.end(), true);
-    if (undirected > 0 && undirected == edges.count()) {
+    if (undirected > 0 && (undirected == edges.count() || !dataset.types.empty())) {
         reading.makeUndirected(dataset, "The file calls its edges undirected");
     } else if (undirected > 0 && !reading.choice.asStored) {
         mirrorSome(rows, reading, dataset);

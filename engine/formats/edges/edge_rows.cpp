@@ -4,6 +4,7 @@
 #include "engine/formats/tables/collection.h"
 #include "engine/formats/tables/row_values.h"
 #include "engine/formats/tables/time_column.h"
+#include "engine/graph/typed_graph.h"
 #include "support/quantities.h"
 #include "support/text.h"
 
@@ -64,6 +65,10 @@ public:
         m_rows.features = m_values.features();
         m_rows.labels = m_values.labels();
         m_rows.graphIds.assign(m_graphs.names().begin(), m_graphs.names().end());
+        m_rows.relations.assign(m_relations.names().begin(), m_relations.names().end());
+        if (const std::optional<std::string> warning = m_relations.warningOfCase("relations")) {
+            m_layout.warnings.push_back(*warning);
+        }
         return std::move(m_rows);
     }
 
@@ -235,10 +240,24 @@ private:
         } else if (role == Role::Graph) {
             m_rows.graphOf.push_back(field.empty() ? throw m_table.error("the graph is missing")
                                                    : m_graphs.findOrAdd(plainId(field)));
+        } else if (role == Role::Relation) {
+            addRelation(field);
         } else if (role == Role::Direction) {
             addDirection(field);
         } else if (role == Role::Attributes) {
             addAttributes(field);
+        }
+    }
+
+    void addRelation(std::string_view field)
+    {
+        if (field.empty()) {
+            throw m_table.error("the relation is missing");
+        }
+        m_rows.relationOf.push_back(m_relations.findOrAdd(plainId(field)));
+        if (m_relations.count() > mostRelations) {
+            throw m_table.error(
+                std::format("there are more relations than the limit of {}", formatCount(mostRelations)));
         }
     }
 
@@ -347,6 +366,7 @@ private:
     TimeColumn m_times;
     RowValues m_values;
     NameTable m_graphs;
+    NameTable m_relations;
     std::size_t m_attributeRows = 0;
     std::set<std::string> m_unusedKeys;
     EdgeRows m_rows;

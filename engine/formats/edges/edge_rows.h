@@ -17,6 +17,9 @@ struct EdgeRows {
     std::vector<bool> undirected; ///< empty if the table does not say
     std::vector<int> graphOf;     ///< likewise
     std::vector<std::string> graphIds;
+    std::vector<int> relationOf; ///< empty without a column of relations
+    std::vector<std::string> relations;
+    Types types; ///< for the reader to settle
 };
 
 /// Reads every row. Adds what it assumes to the layout, and settles the role of a column that only its values tell.

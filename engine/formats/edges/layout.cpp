@@ -2,6 +2,7 @@
 
 #include "engine/formats/edges/cell_kinds.h"
 #include "engine/formats/edges/plausibility.h"
+#include "engine/formats/edges/relations.h"
 #include "engine/formats/edges/rows_above.h"
 #include "engine/formats/reading.h"
 #include "engine/formats/tables/item_layout.h"
@@ -40,14 +41,19 @@ public:
         m_width = std::min<std::size_t>(hasOwnHeader ? m_rows.front().size() : widthOf(m_data), widestRow);
         findHeader();
         passOverUnits();
+        const auto relation = std::ranges::find_if(m_layout.header, namesRelation);
+        m_layout.ofTriples = m_choice.format == "triples" ||
+                             (namesTriple(m_layout.header) && isTypedBy(relation - m_layout.header.begin()));
         if (!m_choice.columns.empty()) {
             takeGivenRoles();
         } else if (!usual.empty()) {
             m_layout.roles = usual;
             m_layout.roles.resize(std::clamp<std::size_t>(m_width, 2, usual.size()));
-        } else {
+        } else if (!takeTriples()) {
             findRoles();
         }
+        const Roles triple{Role::Source, Role::Relation, Role::Target};
+        m_layout.ofTriples = m_layout.ofTriples || !std::ranges::search(m_layout.roles, triple).empty();
         spreadFeatures();
         findKindOfIds();
         noteNumberedFirstRow();
@@ -193,6 +199,7 @@ private:
         case Role::Item:
         case Role::Label:
         case Role::Regression:
+        case Role::Relation:
         case Role::Skip:
         case Role::Source:
         case Role::Target:
@@ -240,6 +247,32 @@ private:
         }
     }
 
+    /// A column whose first rows all name one relation is left unused, unless the table is surely one of triples.
+    bool isTypedBy(std::size_t column) const
+    {
+        const auto differs = [&](const Cells& row) { return cellAt(row, column) != cellAt(m_data[0], column); };
+        return m_choice.typed || m_choice.format == "triples" || (namesTriple(m_layout.header) && column == 1) ||
+               std::ranges::any_of(m_data, differs);
+    }
+
+    /// Without a header that says otherwise, the relation stands between the head and the tail.
+    bool takeTriples()
+    {
+        const bool isAsked = m_choice.format == "triples" && std::ranges::none_of(m_layout.header, namesRelation);
+        const bool isBare = m_choice.format.empty() && m_layout.header.empty() && m_width == 3;
+        if (!isAsked && !(isBare && holdsTriples(m_data))) {
+            if (isBare && columnKind(m_data, 0) == CellKind::Whole && columnKind(m_data, 1) == CellKind::Text &&
+                columnKind(m_data, 2) == CellKind::Whole) {
+                m_layout.warnings.emplace_back("The second column holds names between two of numbers. If these are the "
+                                               "triples of a knowledge graph, pass --format triples.");
+            }
+            return false;
+        }
+        m_layout.roles = {Role::Source, Role::Relation, Role::Target};
+        m_layout.assumptions.emplace_back("The columns are taken for triples: a head, a relation and a tail.");
+        return true;
+    }
+
     std::optional<Role> roleInHeader(std::size_t column)
     {
         const std::string_view cell = cellAt(m_layout.header, column);
@@ -252,13 +285,10 @@ private:
             }
             return Role::Skip;
         }
-        if (isOneOf(columnKey(cell), "relation relationtype rel predicate edgetype etype") &&
-            std::ranges::any_of(m_data,
-                                [&](const Cells& row) { return cellAt(row, column) != cellAt(m_data[0], column); })) {
-            refuseHeterogeneous(
-                file(), std::format("the column {} gives each edge a type (--columns can skip it)", inQuotes(cell)));
+        if (m_layout.ofTriples && endOfTripleNamed(cell)) {
+            return endOfTripleNamed(cell);
         }
-        const std::optional<Role> role = roleOfHeader(cell);
+        const std::optional<Role> role = namesRelation(cell) && isTypedBy(column) ? Role::Relation : roleOfHeader(cell);
         const bool repeats =
             role && role != Role::Feature && role != Role::Skip && findFamily(m_layout.roles, familyOf(*role));
         // These names are too common to refuse a file for.
@@ -301,11 +331,10 @@ private:
             } else if (!m_layout.header.empty() || roles[0] == Role::Time) {
                 noteUnused(column);
             } else {
-                throw file().error(std::format(
-                    "column {} holds text, such as {}. If these are the triples of a knowledge graph, the data is "
-                    "heterogeneous, which is not supported. Otherwise name the columns, as in --columns "
-                    "source,target,skip",
-                    column + 1, inQuotes(cellAt(m_data.front(), column))));
+                throw file().error(
+                    std::format("column {} holds text, such as {}. Say whether it holds relations, as in --columns "
+                                "source,target,relation, or is to be left out, as in --columns source,target,skip",
+                                column + 1, inQuotes(cellAt(m_data.front(), column))));
             }
         }
         Roles lacking{Role::Weight, Role::Time};

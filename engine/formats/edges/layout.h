@@ -9,6 +9,7 @@ struct EdgeLayout : TableLayout {
     bool namedTargets = false;
     /// Each edge has only the attributes that it states, as in GraphML. All of them are kept.
     bool ofAttributes = false;
+    bool ofTriples = false; ///< of a knowledge graph
 };
 
 /// Works it out from the first rows, except for what `choice` says. `usual` are the roles that the file's format gives

@@ -1,6 +1,7 @@
 #include "engine/formats/edges/rows_above.h"
 
 #include "engine/formats/edges/cell_kinds.h"
+#include "engine/formats/edges/relations.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -61,12 +62,27 @@ bool namesBothEnds(const Cells& row)
     return findFamily(roles, Role::Source) && findFamily(roles, Role::Target);
 }
 
+bool namesTriple(const Cells& row)
+{
+    const auto names = [&](Role end) { return std::ranges::count(row, end, endOfTripleNamed) == 1; };
+    return names(Role::Source) && names(Role::Target) && std::ranges::any_of(row, namesRelation);
+}
+
+std::optional<Role> endOfTripleNamed(std::string_view cell)
+{
+    const std::string key = columnKey(cell);
+    if (isOneOf(key, "head subject headid headentity")) {
+        return Role::Source;
+    }
+    return isOneOf(key, "tail object tailid tailentity") ? std::optional(Role::Target) : std::nullopt;
+}
+
 std::size_t countRowsAbove(std::span<const Cells> rows, TableLayout& layout)
 {
     constexpr std::size_t mostAbove = 12;
     for (std::size_t index = 0; index < std::min(rows.size(), mostAbove); ++index) {
         const Cells& row = rows[index];
-        if (namesBothEnds(row) && !recursAsData(rows, index)) {
+        if ((namesBothEnds(row) || namesTriple(row)) && !recursAsData(rows, index)) {
             return index + 1;
         }
         if (kindOf(cellAt(row, 0)) == CellKind::Whole && kindOf(cellAt(row, 1)) == CellKind::Whole) {

@@ -2,7 +2,8 @@
 
 #include "engine/formats/folders/folder_tables.h"
 #include "engine/formats/graphs/readers.h"
-#include "engine/formats/text/table.h"
+#include "engine/formats/text/numbers.h"
+#include "engine/formats/typed/typed_readers.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -55,19 +56,6 @@ void narrowDown(std::vector<Location>& files)
     }
 }
 
-/// Knowledge graphs are published as train.txt, valid.txt and test.txt.
-void refuseTriples(const Location& place, const std::vector<Location>& files)
-{
-    const Location* training = findFile(files, "train.txt");
-    if (training == nullptr || findFile(files, "test.txt") == nullptr) {
-        return;
-    }
-    const TextTable table(*training);
-    if (std::ranges::all_of(table.sample(), [](const Cells& row) { return row.size() == 3 && !isNumber(row[1]); })) {
-        refuseHeterogeneous(place, "its files hold the triples of a knowledge graph");
-    }
-}
-
 } // namespace
 
 Membership membershipOf(const Location& file)
@@ -99,12 +87,31 @@ bool isOrdinaryName(const Location& file)
     return file.plainName() == "edge.csv" || file.plainName().ends_with("_a.txt");
 }
 
+std::optional<Dataset> readIfTypedFolder(GraphReading& reading, const std::vector<Location>& files)
+{
+    constexpr std::string_view typeList = "triplet-type-list.csv";
+    if (std::ranges::count(files, typeList, &Location::plainName) == 1) {
+        return readTypedOgb(reading, *findFile(files, typeList));
+    }
+    if (const std::optional<DglMeta> meta = findDglMeta(files); meta && meta->isTyped()) {
+        return readTypedDgl(reading, *meta);
+    }
+    // Beside another graph, train.txt and test.txt are only its split.
+    const auto isGraph = [](const Location& file) {
+        return isNamedLikeEdges(file) || membershipOf(file).read != nullptr;
+    };
+    const std::vector<Location> triples = reading.choice.format == "triples" || std::ranges::none_of(files, isGraph)
+                                              ? findTripleFiles(files, reading.choice)
+                                              : std::vector<Location>();
+    return triples.empty() ? std::nullopt : std::optional(readTriples(reading, triples));
+}
+
 void refuseTypedFolder(const Location& place, const std::vector<Location>& files)
 {
     for (const Location& file : files) {
         const fs::path folder = fs::path(file.text()).parent_path();
         if (isOneOf(file.plainName(), "triplet-type-list.csv nodetype-has-label.csv edge_reltype.csv num-node-dict.csv "
-                                      "relations.dict relation2id.txt link.dat") ||
+                                      "relations.dict relation2id.txt link.dat edge_index_dict.npz") ||
             (folder.parent_path().filename() == "relations" && folder.string().find("___") != std::string::npos)) {
             refuseHeterogeneous(place, std::format("it has {}", file.fileName()));
         }
@@ -153,7 +160,6 @@ Location chooseFile(const Location& place, const std::vector<Location>& files)
     if (found.size() == 1) {
         return found.front();
     }
-    refuseTriples(place, found);
     constexpr int mostNamed = 6;
     std::vector<std::string> names;
     for (const Location& file : found | std::views::take(mostNamed)) {

@@ -18,7 +18,9 @@ bool isOrdinaryName(const Location& file);
 /// Such as a licence or a script.
 bool isProse(const Location& file);
 
-/// Throws InputError if the files are those of a heterogeneous data set.
+/// Nothing unless the files are a typed data set in OGB's or DGL's layout, or the parts of a knowledge graph.
+std::optional<Dataset> readIfTypedFolder(GraphReading& reading, const std::vector<Location>& files);
+/// Throws InputError if the files are those of any other heterogeneous data set.
 void refuseTypedFolder(const Location& place, const std::vector<Location>& files);
 
 /// The one file that holds the folder's graph, or that stands for its data set. Throws InputError.

@@ -1,7 +1,7 @@
 #include "engine/formats/folders/folder_tables.h"
 
 #include "engine/formats/folders/choose_file.h"
-#include "engine/formats/text/lines.h"
+#include "engine/formats/folders/dgl_meta.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -17,23 +17,11 @@ using Slot = std::optional<Location> FolderTables::*;
 /// The names of the files under `edge_data`, `node_data` and `graph_data`.
 std::map<std::string, std::string> filesInMeta(const std::vector<Location>& files)
 {
-    const Location* meta = findFile(files, "meta.yaml");
     std::map<std::string, std::string> names;
-    if (meta == nullptr) {
-        return names;
-    }
-    constexpr std::string_view key = "file_name:";
-    LineReader lines(*meta);
-    std::string section;
-    while (const std::optional<std::string_view> line = lines.next()) {
-        section =
-            line->find_first_of(" -#") > 0 && !line->empty() ? std::string(line->substr(0, line->find(':'))) : section;
-        if (const std::size_t at = line->find(key); at != std::string_view::npos && !trimmed(*line).starts_with('#')) {
-            std::string name = lowercase(trimmed(line->substr(at + key.size())));
-            std::erase_if(name, [](char letter) { return letter == '"' || letter == '\''; });
-            if (!names.emplace(section, Location{.path = name}.plainName()).second) {
-                refuseHeterogeneous(*meta, "it names several files for its " + inQuotes(section));
-            }
+    if (const std::optional<DglMeta> meta = findDglMeta(files); meta && !meta->isTyped()) {
+        for (const auto& [section, tables] : {std::pair("edge_data", meta->edges), std::pair("node_data", meta->nodes),
+                                              std::pair("graph_data", meta->graphs)}) {
+            names[section] = tables.empty() ? "" : tables.front().fileName();
         }
     }
     return names;
@@ -89,8 +77,7 @@ bool isNamedLikeSideFile(const Location& file)
 
 std::optional<Location> declaredEdges(const std::vector<Location>& files)
 {
-    const bool isAlone = std::ranges::count(files, "meta.yaml", &Location::plainName) == 1;
-    const Location* found = isAlone ? findFile(files, filesInMeta(files)["edge_data"]) : nullptr;
+    const Location* found = findFile(files, filesInMeta(files)["edge_data"]);
     return found != nullptr ? std::optional(*found) : std::nullopt;
 }
 

@@ -2,11 +2,13 @@
 
 #include "engine/formats/edges/assembly.h"
 #include "engine/formats/tables/labels.h"
+#include "engine/graph/typed_graph.h"
 #include "support/quantities.h"
 #include "support/text.h"
 
 #include <algorithm>
 #include <format>
+#include <ranges>
 
 namespace gnnscope {
 namespace {
@@ -20,7 +22,7 @@ public:
 
     Dataset read()
     {
-        refuseTypes();
+        refuseOtherTypes();
         readFeatures();
         const std::optional<Array> labels = m_arrays.take(std::format(
             "y labels label node_labels node_label graph_label{}", m_arrays.has("source") ? "" : " target"));
@@ -33,6 +35,7 @@ public:
                                                    formatCount(nodes, "node")));
         }
         readEdgeData();
+        readRelations();
         readMembership();
         readLabelsAndSplit(labels, labelsGraphs);
         keepTheRest();
@@ -43,18 +46,44 @@ public:
 private:
     bool withWeights() const { return !m_reading.choice.unweighted; }
 
-    void refuseTypes()
+    static bool variesByRow(const Array& array)
     {
-        for (const char* name : {"node_type", "edge_type", "ntype", "etype"}) {
-            const std::optional<Array> types = m_arrays.take(name);
-            for (std::int64_t row = 1; types && types->columns() > 0 && row < types->rows(); ++row) {
-                if (types->at(row) != types->at(0)) {
-                    refuseHeterogeneous(m_reading.file, std::format("its array {} has several values", name));
-                }
+        const auto differs = [&](std::int64_t row) { return array.at(row) != array.at(0); };
+        return array.columns() > 0 && std::ranges::any_of(std::views::iota(std::int64_t{0}, array.rows()), differs);
+    }
+
+    void readRelations()
+    {
+        for (const char* name : {"edge_type", "etype"}) {
+            const std::optional<Array> relations = m_arrays.take(name);
+            if (!relations || !variesByRow(*relations)) {
+                continue;
+            }
+            relations->requireRows(m_edges.count(), "edge");
+            if (relations->columns() != 1) {
+                throw relations->error("it must have one number for each edge");
+            }
+            Types& types = m_rows.types = {.ofNodes = {{.name = "node"}}};
+            for (EdgeIndex edge = 0; edge < m_edges.count(); ++edge) {
+                types.ofRows.push_back(static_cast<int>(relations->indexAt(edge, 0, mostRelations)));
+            }
+            // A relation without edges keeps its number, as in PyG.
+            const int last = std::ranges::max(types.ofRows);
+            for (int relation = 0; relation <= last; ++relation) {
+                types.ofEdges.push_back({.relation = std::to_string(relation)});
             }
         }
-        const auto namesRelation = [](const std::string& name) { return name.find("edge_index") != std::string::npos; };
-        if (!m_arrays.has("edge_index") && std::ranges::count_if(m_arrays.names(), namesRelation) > 1) {
+    }
+
+    void refuseOtherTypes()
+    {
+        for (const char* name : {"node_type", "ntype"}) {
+            if (const std::optional<Array> types = m_arrays.take(name); types && variesByRow(*types)) {
+                refuseHeterogeneous(m_reading.file, std::format("its array {} has several values", name));
+            }
+        }
+        const auto namesEdges = [](const std::string& name) { return name.find("edge_index") != std::string::npos; };
+        if (!m_arrays.has("edge_index") && std::ranges::count_if(m_arrays.names(), namesEdges) > 1) {
             refuseHeterogeneous(m_reading.file, "it has an edge_index for each of several relations");
         }
     }

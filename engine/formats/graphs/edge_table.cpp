@@ -1,5 +1,6 @@
 #include "engine/formats/edges/assembly.h"
 #include "engine/formats/edges/plausibility.h"
+#include "engine/formats/edges/relations.h"
 #include "engine/formats/graphs/readers.h"
 #include "engine/formats/side_files.h"
 #include "support/quantities.h"
@@ -85,6 +86,8 @@ public:
         checkSnapCounts();
         noteWhatMayNotBeEdges();
         if (m_konect.sizes.empty() || m_layout.namedSources) {
+            const auto sources = static_cast<NodeId>(m_rows.ids.numbers.size() + m_rows.ids.names.size());
+            m_rows.types = typesOfTable(m_layout, m_rows, sources, m_reading);
             keepIds();
         } else {
             takeKonectSizes();
@@ -136,6 +139,9 @@ private:
         const bool timed = !m_rows.times.empty();
         if (!m_file.format().empty()) {
             return m_file.format();
+        }
+        if (m_layout.ofTriples) {
+            return "triples";
         }
         if (!m_konect.structure.empty()) {
             return "KONECT";
@@ -266,6 +272,9 @@ private:
         }
         edges.nodes = bipartite ? rows + columns : std::max(rows, columns);
         m_dataset.ids.first = 1;
+        m_rows.ids = {.first = 1};
+        m_rows.itemIds = {.first = 1, .fromEdges = bipartite};
+        m_rows.types = typesOfTable(m_layout, m_rows, rows, m_reading);
     }
 
     /// Reads the edges' features from the files that DyGLib and TGL keep beside the table. Returns those of the nodes.
@@ -290,7 +299,7 @@ private:
 
     void assemble()
     {
-        const bool mirrored = m_konect.structure == "sym" && !m_reading.choice.asStored;
+        const bool mirrored = m_konect.structure == "sym" && !m_reading.choice.asStored && m_rows.types.empty();
         assembleEdges(std::move(m_rows), m_reading, m_dataset, mirrored);
         if (mirrored) {
             m_dataset.assumptions.emplace_back("The header says sym, so each edge stands for both directions.");

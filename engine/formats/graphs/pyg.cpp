@@ -1,8 +1,9 @@
 // What torch.save writes of PyG's objects. A Data keeps its attributes in `_store._mapping`, or before PyG 2 in itself.
 // An InMemoryDataset saves a tuple of its graphs' attributes end to end and the slices that part them.
-#include "engine/formats/arrays/torch_file.h"
+#include "engine/formats/arrays/torch_values.h"
 #include "engine/formats/graphs/array_graph.h"
 #include "engine/formats/graphs/readers.h"
+#include "engine/formats/typed/typed_readers.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -15,52 +16,6 @@ namespace {
 
 using PickledKind = Pickled::Kind;
 using Members = std::map<std::string, Array>;
-
-const Pickled* stateEntry(const Pickled* object, std::string_view key)
-{
-    return object != nullptr && object->state != nullptr ? object->state->find(key) : nullptr;
-}
-
-std::optional<double> numberOf(const Pickled* value)
-{
-    if (value->kind == PickledKind::Integer) {
-        return static_cast<double>(value->integer);
-    }
-    return value->kind == PickledKind::Real ? std::optional(value->real) : std::nullopt;
-}
-
-/// A tensor, a NumPy array, a number or a list of numbers.
-std::optional<Array> arrayOf(const TorchFile& saved, const Pickled& value, const std::string& name)
-{
-    // EdgeIndex and Index wrap a plain tensor.
-    const Pickled* wrapped = value.text.ends_with("_rebuild_from_type_v2") && value.items.size() == 4
-                                 ? value.items[3]->find("_data")
-                                 : nullptr;
-    if (wrapped != nullptr || TorchFile::isTensor(value)) {
-        return saved.tensor(wrapped != nullptr ? *wrapped : value, name);
-    }
-    if (value.kind == PickledKind::Object && isOneOf(value.text, "_reconstruct _frombuffer scalar")) {
-        try {
-            return saved.tensor(value, name);
-        } catch (const InputError&) {
-            return std::nullopt;
-        }
-    }
-    const std::vector<const Pickled*> items = value.kind == PickledKind::List ? value.items : std::vector{&value};
-    std::vector<double> reals;
-    std::vector<std::int64_t> integers;
-    for (const Pickled* item : items) {
-        const std::optional<double> number = numberOf(item);
-        if (!number) {
-            return std::nullopt;
-        }
-        reals.push_back(*number);
-        if (item->kind == PickledKind::Integer) {
-            integers.push_back(item->integer);
-        }
-    }
-    return integers.size() == reals.size() ? Array::of(name, integers) : Array::of(name, reals);
-}
 
 /// Of one graph, whether or not it has features.
 std::int64_t countNodes(const Members& graph)
@@ -94,12 +49,11 @@ class PygReader {
 public:
     explicit PygReader(const GraphReading& reading) : m_reading(reading) {}
 
-    void add(const Location& file)
+    void add(const TorchFile& saved)
     {
-        const TorchFile saved(file);
         const Pickled& root = saved.pickle().root();
         if (const std::optional<Array> alone =
-                root.kind == PickledKind::Object ? arrayOf(saved, root, file.text()) : std::nullopt) {
+                root.kind == PickledKind::Object ? arrayOf(saved, root, saved.pickle().name()) : std::nullopt) {
             m_graphs.push_back({{"edge_index", *alone}});
         } else if (root.kind != PickledKind::List) {
             m_graphs.push_back(membersOf(saved, root));
@@ -129,7 +83,7 @@ private:
     const Pickled& attributesOf(const Pickled& value) const
     {
         if (stateEntry(&value, "_node_store_dict") != nullptr || value.find("_global_store") != nullptr) {
-            refuseHeterogeneous(m_reading.file, "it is a HeteroData");
+            refuseHeterogeneous(m_reading.file, "it is a collection of several typed graphs");
         }
         const Pickled* mapping = stateEntry(stateEntry(&value, "_store"), "_mapping");
         for (const Pickled* found :
@@ -247,9 +201,16 @@ Dataset readPyg(GraphReading& reading)
     std::map<std::string, Location> byName;
     std::ranges::for_each(reading.nearby, [&](const Location& file) { byName.emplace(file.plainName(), file); });
     const bool isSeries = reading.file.plainName() == "data_0.pt" && !reading.inFolder.empty();
-    reader.add(reading.file);
+    {
+        const TorchFile saved(reading.file);
+        if (const Pickled* typed = findHeteroData(saved);
+            typed != nullptr && !(isSeries && byName.contains("data_1.pt"))) {
+            return readHeteroData(reading, saved, *typed);
+        }
+        reader.add(saved);
+    }
     for (int number = 1; isSeries && byName.contains(std::format("data_{}.pt", number)); ++number) {
-        reader.add(reading.used.emplace_back(byName.at(std::format("data_{}.pt", number))));
+        reader.add(TorchFile(reading.used.emplace_back(byName.at(std::format("data_{}.pt", number)))));
     }
     return graphFromArrays(reading, reader.arrays(), "PyG", ArrayTypes::Meant);
 }

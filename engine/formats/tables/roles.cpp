@@ -49,6 +49,7 @@ constexpr auto allRoles = std::to_array<RoleWords>({
      "id node nodeid nodes name vertex vertexid nid paperid userid nodeidx nodeindex nodename",
      "id name graph graphid graphidx graphindex graphname gid"},
     {Role::Graph, "graph", graphWords, graphWords},
+    {Role::Relation, "relation", ""},
     {Role::Label, "label", "label statelabel", labelWords, labelWords},
     everywhere(Role::Regression, "regression", ""),
     {Role::Feature, "feature", "feature feat edgeattr edgefeat msg", "feature feat features"},

@@ -15,6 +15,7 @@ enum class Role : std::uint8_t {
     TimeMonthFirst,
     Id,
     Graph,    ///< the one of a collection that the row belongs to
+    Relation, ///< the edge's type
     Feature,  ///< a number or a list of numbers
     Features, ///< this column and all after it
     // From here on, a cell may be empty.
