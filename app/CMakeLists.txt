@@ -16,6 +16,7 @@ add_layer(views FOLDER views
     SOURCES answers.cpp band_views.cpp batch_views.cpp cache_views.cpp chart.cpp distribution_views.cpp fused_sets.cpp
         gpu_views.cpp
         graph_views.cpp hot_spot_views.cpp hot_spots.cpp labels.cpp machine_views.cpp model_views.cpp pinning.cpp
+        schema_views.cpp
         plan_views.cpp repeat_command.cpp resource_views.cpp roofline_views.cpp search_views.cpp stream_views.cpp
         study_views.cpp sweep_views.cpp tile_views.cpp time_views.cpp timeline_view.cpp trace_views.cpp views.cpp
     USES findings

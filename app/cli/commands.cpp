@@ -201,6 +201,9 @@ int inspectCommand(const Options& options)
         return 0;
     }
     std::cout << tableText(graphFactsTable(summary)) << '\n';
+    for (const std::string& line : schemaLines(summary)) {
+        std::cout << printable(line) << '\n';
+    }
     for (const auto& [table, heading] :
          {std::pair(TableOf::Edges, "Columns"), std::pair(TableOf::Nodes, "Node columns"),
           std::pair(TableOf::Graphs, "Graph columns")}) {

@@ -24,6 +24,7 @@ void addGraphFlags(CLI::App& command, Workload& workload)
     command.add_flag("--unweighted", graph.unweighted, "Leave out the edges' weights");
     command.add_flag("--as-stored", graph.asStored,
                      "Keep the edges as the file lists them, even where it or its publisher calls them undirected");
+    command.add_flag("--typed", graph.typed, "Take a table's users and items for two node types");
     command.add_option("--format", graph.format, joined(formatNames(), ", ") + " (recognised)")
         ->transform([](const std::string& text) { return lowercase(text); });
     command.add_option("--columns", graph.columns,

@@ -187,27 +187,35 @@ void addStudies(const Comparison& comparison, json& result)
 
 json inspectJson(const GraphSummary& graph)
 {
-    return {{"nodes", graph.nodes},
-            {"edges", graph.edges},
-            {"distinct_edges", graph.distinctEdges},
-            {"self_loops", graph.selfLoops},
-            {"isolated_nodes", graph.isolatedNodes},
-            {"symmetric", graph.symmetric},
-            {"weighted", graph.weighted},
-            {"features", graph.features()},
-            {"node_features", graph.nodeFeatures},
-            {"edge_features", graph.edgeFeatures},
-            {"model_inputs", graph.inputWidth},
-            {"classes", graph.classes},
-            {"targets", graph.targets},
-            {"split", graph.split},
-            {"graphs", graph.graphs},
-            {"events", graph.events},
-            {"first_time", graph.events > 0 ? json(graph.firstTime) : json()},
-            {"last_time", graph.events > 0 ? json(graph.lastTime) : json()},
-            {"format", graph.format},
-            {"assumptions", graph.assumptions},
-            {"warnings", graph.warnings}};
+    json result{{"nodes", graph.nodes},
+                {"edges", graph.edges},
+                {"distinct_edges", graph.distinctEdges},
+                {"self_loops", graph.selfLoops},
+                {"isolated_nodes", graph.isolatedNodes},
+                {"symmetric", graph.symmetric},
+                {"weighted", graph.weighted},
+                {"features", graph.features()},
+                {"node_features", graph.nodeFeatures},
+                {"edge_features", graph.edgeFeatures},
+                {"model_inputs", graph.inputWidth},
+                {"classes", graph.classes},
+                {"targets", graph.targets},
+                {"split", graph.split},
+                {"graphs", graph.graphs},
+                {"events", graph.events},
+                {"first_time", graph.events > 0 ? json(graph.firstTime) : json()},
+                {"last_time", graph.events > 0 ? json(graph.lastTime) : json()},
+                {"format", graph.format},
+                {"assumptions", graph.assumptions},
+                {"warnings", graph.warnings}};
+    for (const NodeTypeSummary& type : graph.nodeTypes) {
+        result["node_types"][type.name] = type.nodes;
+        result["node_type_features"][type.name] = type.features;
+    }
+    for (const EdgeTypeSummary& type : graph.edgeTypes) {
+        result["edge_types"][graph.nameOf(type)] = type.edges;
+    }
+    return result;
 }
 
 json runJson(const Comparison& comparison, const Run& run)

@@ -126,6 +126,12 @@ void Workbench::load(const Request& request, const OnProgress& onProgress)
         }
     }
     read(workload, onProgress);
+    if (!m_dataset->types.empty() && !searches) {
+        throw InputError(std::format(
+            "{} is a typed graph, on which only a breadth-first search runs so far (--task bfs). To run a model on a "
+            "table's edges without their types, give its relations the role skip, and leave out --typed",
+            m_dataset->title));
+    }
     if (workload.model.empty()) {
         workload.model = usualModel(!m_dataset->events.times.empty() && workload.task != "minibatch" &&
                                     (workload.predict.empty() || workload.predict == "links"));

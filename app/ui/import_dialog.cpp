@@ -1,5 +1,6 @@
 #include "app/ui/import_dialog.h"
 
+#include "app/ui/chart_canvas.h"
 #include "app/ui/fitting.h"
 #include "app/ui/sample_table.h"
 #include "app/ui/table_view.h"
@@ -27,6 +28,7 @@ ImportDialog::ImportDialog(QWidget* parent, Explorer& explorer, Workload workloa
       m_explorer(explorer),
       m_workload(std::move(workload)),
       m_samples(new QTabWidget),
+      m_schema(new ChartCanvas),
       m_facts(new TableView),
       m_status(makeLabel("note")),
       m_error(makeLabel("problem")),
@@ -62,6 +64,7 @@ ImportDialog::ImportDialog(QWidget* parent, Explorer& explorer, Workload workloa
             readAgain();
         });
     }
+    m_samples->addTab(m_schema, toQt("Schema"));
     forgetTables();
     readAgain();
 }
@@ -116,6 +119,7 @@ QLayout* ImportDialog::makeChoices()
     addSwitch(reading, "undirected", "Undirected: add a reverse edge where there is none", graph.undirected);
     addSwitch(reading, "unweighted", "Leave out the weights", graph.unweighted);
     addSwitch(reading, "asStored", "Keep the edges as stored, even if they are called undirected", graph.asStored);
+    addSwitch(reading, "typed", "Users and items are two node types", graph.typed);
 
     auto* seeded = new QHBoxLayout;
     seeded->addWidget(makeCount("features", 0, widestRow, "64 features", graph.features));
@@ -230,6 +234,7 @@ void ImportDialog::readAgain()
     m_error->hide();
     m_notes->clear();
     m_facts->setTable({});
+    m_samples->setTabVisible(m_samples->indexOf(m_schema), false);
     m_status->setText(toQt("Reading the graph"));
     enableUnless(m_load, "");
     m_explorer.preview(m_workload);
@@ -270,6 +275,11 @@ void ImportDialog::take(const Reply& reply)
         }
         m_notes->setPlainText(toQt(joined(lines, "\n")));
         m_facts->setTable(graphFactsTable(reply.graph));
+        if (!reply.graph.edgeTypes.empty()) {
+            m_schema->setChart(schemaChart(reply.graph), "");
+            m_samples->setTabVisible(m_samples->indexOf(m_schema), true);
+            m_samples->setCurrentWidget(m_schema);
+        }
         if (m_workload.graph.name != m_explorer.request().workload.graph.name || reply.graph.events == 0) {
             fitModel(m_workload, reply.graph.events > 0);
         }

@@ -11,6 +11,7 @@ class QTabWidget;
 
 namespace gnnscope {
 
+class ChartCanvas;
 class SampleTable;
 class TableView;
 
@@ -40,6 +41,7 @@ private:
     Explorer& m_explorer;
     Workload m_workload;
     QTabWidget* m_samples; ///< a SampleTable for each TableOf
+    ChartCanvas* m_schema;
     TableView* m_facts;
     QLabel* m_status;
     QLabel* m_error;

@@ -79,13 +79,15 @@ Table graphFactsTable(const GraphSummary& graph)
     add("Largest in-degree", formatCount(graph.largestInDegree));
     add("Every edge has a reverse", graph.symmetric ? "yes" : "no");
     add("Weighted", graph.weighted ? "yes" : "no");
-    add("Node features", formatCount(graph.nodeFeatures));
+    add(graph.nodeTypes.size() > 1 ? "Most features of a node" : "Node features", formatCount(graph.nodeFeatures));
     add("Classes", formatCount(graph.classes));
     const auto addIf = [&](bool applies, std::string label, std::int64_t count) {
         if (applies) {
             add(std::move(label), formatCount(count));
         }
     };
+    addIf(!graph.nodeTypes.empty(), "Node types", std::ssize(graph.nodeTypes));
+    addIf(!graph.nodeTypes.empty(), "Edge types", std::ssize(graph.edgeTypes));
     addIf(graph.edgeFeatures > 0, "Edge features", graph.edgeFeatures);
     addIf(graph.inputWidth != graph.nodeFeatures, "Length of a feature vector", graph.inputWidth);
     addIf(graph.targets > 0, "Numeric targets", graph.targets);

@@ -57,6 +57,7 @@ void addFlagsOfGraph(const GraphChoice& graph, CommandWords& words)
     words.addSwitch("--undirected", graph.undirected);
     words.addSwitch("--unweighted", graph.unweighted);
     words.addSwitch("--as-stored", graph.asStored);
+    words.addSwitch("--typed", graph.typed);
     words.addSwitch("--named-ids", graph.namedIds);
     words.addUnless(usual.format, "--format", graph.format);
     words.addUnless(usual.columns, "--columns", graph.columns);

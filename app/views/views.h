@@ -150,6 +150,9 @@ Chart adjacency(const Comparison& comparison, const Focus& focus);
 Chart degrees(const Comparison& comparison, const Focus& focus);
 Chart graphFacts(const Comparison& comparison, const Focus& focus);
 
+// schema_views.cpp
+Chart schema(const Comparison& comparison, const Focus& focus);
+
 } // namespace view
 
 /// A level of a search is selected like an operator of that name.
@@ -157,6 +160,10 @@ std::string levelName(std::size_t level);
 std::optional<std::size_t> selectedLevel(const Comparison& comparison, const Focus& focus);
 
 Table graphFactsTable(const GraphSummary& graph);
+/// A typed graph's node types and relations, with their sizes.
+Chart schemaChart(const GraphSummary& graph);
+/// The same for a terminal. Empty unless the graph is typed.
+std::vector<std::string> schemaLines(const GraphSummary& graph);
 
 /// Null if none was timed.
 const OperatorRecord* slowestOperator(const Run& run);

@@ -64,6 +64,21 @@ private Q_SLOTS:
         VERIFY_CONTAINS(repeatCommand(stored), "--undirected --columns source,target,time-dmy");
     }
 
+    void thePreviewOfATypedGraphDrawsItsSchema()
+    {
+        User user;
+        user.drop(user.sandbox.write("ratings.csv", "user,movie\n1,1\n2,1\n2,8\n"));
+        auto& tabs = find<QTabWidget>(find<QDialog>(user.window, ""), "");
+        QCOMPARE(tabs.tabText(tabs.currentIndex()), toQt("Edges"));
+        user.click("typed");
+        user.waitForPreview();
+        QCOMPARE(tabs.tabText(tabs.currentIndex()), toQt("Schema"));
+        const std::vector<Hotspot>& boxes = qobject_cast<ChartCanvas*>(tabs.currentWidget())->hotspots();
+        QCOMPARE(boxes.size(), 3);
+        QCOMPARE(boxes[0].tip, "user/to/movie: 3 edges");
+        QCOMPARE(boxes[2].tip, "movie: 2 nodes, no features");
+    }
+
     void aNodeTablesRolesAreShownAndCorrected()
     {
         User user;
