@@ -64,7 +64,8 @@ private:
         NamedArrays arrays;
         for (std::size_t index = 0; index + 1 < items.size(); index += 2) {
             const std::string& name = items[index]->text;
-            const std::string place = std::format("{}: {}", m_saved.pickle().name(), inQuotes(owner + "." + name));
+            const std::string place =
+                std::format("{}: {}", m_saved.pickle().name(), inQuotes(joined({owner, name}, ".")));
             if (const std::optional<Array> array = arrayOf(m_saved, *items[index + 1], place)) {
                 arrays.add(name, *array);
             } else if (items[index + 1]->kind != Pickled::Kind::None) {
