@@ -152,6 +152,16 @@ private Q_SLOTS:
         QCOMPARE(dataset.graphLabels.values, (std::vector{1, 0}));
     }
 
+    void cellsThatMayBeListsOfTwoGetAWarning()
+    {
+        const auto read = [](const std::string& nodes) {
+            return readFiles({{"edges.csv", "0,1\n"}, {"nodes.csv", nodes}});
+        };
+        VERIFY_CONTAINS(notesIn(read("id,feat\n0,\"1,2\"\n1,\"3,4\"\n")), "write them as [1, 2]");
+        QCOMPARE(read("id,feat\n0,\"[1, 2]\"\n1,\"[3, 4]\"\n").features.values, (Floats{1, 2, 3, 4}));
+        QVERIFY(read("id;feat\n0;1,2\n1;3,4\n").warnings.empty());
+    }
+
     void aTableOfNodesCanSayWhichGraphEachIsIn()
     {
         const std::string table = "id,graph\n0,x\n1,x\n2,y\n3,y\n";

@@ -35,6 +35,13 @@ FloatTable sideBySide(std::vector<FloatTable> tables)
     return whole;
 }
 
+/// DGL writes a feature vector of two whole numbers as "1,2".
+bool mayHoldPairs(std::span<const Cells> rows, std::size_t column)
+{
+    const auto isPair = [&](const Cells& row) { return std::ranges::count(cellAt(row, column), ',') == 1; };
+    return !rows.empty() && std::ranges::all_of(rows, isPair);
+}
+
 } // namespace
 
 bool holdsListsOfNumbers(std::span<const Cells> rows, std::size_t column)
@@ -56,6 +63,7 @@ RowValues::RowValues(TextTable& table, TableLayout& layout, TableOf of, Gaps gap
     : m_table(table), m_layout(layout), m_of(of), m_gaps(gaps), m_columns(layout.roles.size())
 {
     const std::span<const Cells> rows = std::span(table.sample()).subspan(layout.rowsAbove);
+    bool hasWarnedOfPairs = false;
     for (std::size_t index = 0; index < m_columns.size(); ++index) {
         Column& column = m_columns[index];
         if (layout.roles[index] != Role::Feature) {
@@ -67,6 +75,13 @@ RowValues::RowValues(TextTable& table, TableLayout& layout, TableOf of, Gaps gap
             const auto filled =
                 std::ranges::find_if(rows, [&](const Cells& row) { return !itemsOf(cellAt(row, index)).empty(); });
             column.width = filled != rows.end() ? static_cast<int>(itemsOf(cellAt(*filled, index)).size()) : 1;
+        }
+        if (!column.lists && table.separator() == ',' && !hasWarnedOfPairs && mayHoldPairs(rows, index)) {
+            hasWarnedOfPairs = true;
+            layout.warnings.push_back(
+                std::format("Each cell of the column {} is read as one number with a comma in it. "
+                            "If the cells are lists of two, write them as [1, 2].",
+                            layout.nameOf(index)));
         }
         m_features.width += column.width;
         if (m_features.width > widestRow) {
