@@ -8,7 +8,7 @@ add_layer(findings FOLDER findings
         rules/gpu_idle.cpp rules/latency_bound.cpp rules/noisy_machine.cpp rules/overhead.cpp rules/page_faults.cpp
         rules/pyg_switches.cpp
         rules/sampling_bound.cpp rules/sparse_tiles.cpp rules/temporal_redundancy.cpp rules/thread_imbalance.cpp
-        rules/traced_operators.cpp rules/traced_steps.cpp
+        rules/tiny_relations.cpp rules/traced_operators.cpp rules/traced_steps.cpp
         rules/transfer_bound.cpp rules/unpaid_preparation.cpp rules/wrong_direction.cpp
     USES optimizations
 )
@@ -18,7 +18,7 @@ add_layer(views FOLDER views
         graph_views.cpp hot_spot_views.cpp hot_spots.cpp labels.cpp machine_views.cpp model_views.cpp pinning.cpp
         schema_views.cpp
         plan_views.cpp repeat_command.cpp resource_views.cpp roofline_views.cpp search_views.cpp stream_views.cpp
-        study_views.cpp sweep_views.cpp tile_views.cpp time_views.cpp timeline_view.cpp trace_views.cpp views.cpp
+        study_views.cpp sweep_views.cpp tile_views.cpp time_views.cpp timeline_view.cpp trace_views.cpp typed_views.cpp views.cpp
     USES findings
 )
 add_layer(scripts FOLDER scripts

@@ -2,7 +2,7 @@
 
 add_layer(graph FOLDER graph
     SOURCES block_schedule.cpp build_graph.cpp catalogue.cpp cohesion.cpp community_order.cpp completion.cpp dataset.cpp
-        generators.cpp gorder.cpp graph.cpp hub_split.cpp karate.cpp node_order.cpp partition.cpp row_clusters.cpp
+        generators.cpp gorder.cpp graph.cpp hub_split.cpp karate.cpp node_order.cpp pairs.cpp partition.cpp relation_degrees.cpp row_clusters.cpp
         sources.cpp stream.cpp summary.cpp tile_figures.cpp tiles.cpp typed_graph.cpp
     USES profiling Threads::Threads
     HIDES Metis
@@ -52,7 +52,9 @@ add_layer(ir FOLDER ir
 )
 add_layer(language FOLDER language
     SOURCES compiler.cpp composite_functions.cpp data_functions.cpp functions.cpp lexer.cpp model_builder.cpp
-        model_file.cpp parser.cpp stages.cpp temporal_builder.cpp temporal_functions.cpp
+        model_file.cpp parameter_names.cpp parser.cpp stages.cpp temporal_builder.cpp temporal_functions.cpp
+        typed/copies_of_layers.cpp typed/pair_places.cpp typed/stacked_parameters.cpp typed/typed_functions.cpp
+        typed/typed_model.cpp
     USES ir
     HIDES resources
 )
@@ -63,14 +65,14 @@ add_layer(optimizations FOLDER optimizations
         feature_cache.cpp fuse.cpp fuse_attention.cpp fuse_gather.cpp fuse_transform.cpp gpu.cpp index_width.cpp
         layout.cpp maxk.cpp pipeline.cpp precision.cpp prefetch.cpp reorder.cpp reuse_buffers.cpp row_clusters.cpp
         sampler.cpp simd.cpp skip_zero_warps.cpp sparse_features.cpp tiles.cpp transform_first.cpp
-        fuse_edges.cpp fuse_nodes.cpp hoist.cpp recompute.cpp
+        fuse_edges.cpp fuse_nodes.cpp hoist.cpp recompute.cpp compact_pairs.cpp group_relations.cpp
         dedup.cpp fold_projections.cpp fuse_encoding.cpp memoize.cpp preload.cpp time_table.cpp
         bfs.cpp force.cpp hubs_first.cpp
     USES graph
 )
 add_layer(weights FOLDER weights SOURCES module_match.cpp state_dict.cpp weights_file.cpp USES formats ir)
 add_layer(sampling FOLDER sampling
-    SOURCES batch_stream.cpp feature_cache.cpp mapped_features.cpp sampler.cpp subgraph_samplers.cpp
+    SOURCES batch_stream.cpp feature_cache.cpp mapped_features.cpp sampler.cpp subgraph_samplers.cpp typed_sampler.cpp
     USES optimizations
     HIDES SharedOpenMP
 )
@@ -78,12 +80,14 @@ add_layer(plan FOLDER plan
     SOURCES attention_pattern.cpp batch_problem.cpp folding.cpp fuse_edges.cpp fuse_rows.cpp fused_layers.cpp
         graph_batches.cpp hoist.cpp mixed_precision.cpp model_data.cpp objective.cpp operator_index.cpp plan.cpp
         problem.cpp regions.cpp scores.cpp
+        batching.cpp links.cpp relation_rows.cpp task_data.cpp typed_data.cpp typed_links.cpp weight_maps.cpp
     USES language sampling
     HIDES formats
 )
 add_layer(reference FOLDER reference
     SOURCES checked_rows.cpp checker.cpp evaluator.cpp gradients.cpp judge.cpp row_rules.cpp row_tape.cpp
         search_checker.cpp stream_checker.cpp stream_evaluator.cpp topology.cpp
+        link_reference.cpp pair_topology.cpp typed_weights.cpp
     USES plan
     HIDES SharedOpenMP
 )
@@ -99,7 +103,7 @@ if(GNNSCOPE_HAS_CUDA)
 endif()
 add_layer(cpu_kernels FOLDER kernels/cpu
     SOURCES aggregate.cpp attention.cpp blocks/instructions.cpp blocks/loop.cpp column_moves.cpp
-        cpu_kernels.cpp dense.cpp fused_layer.cpp instruction_set.cpp
+        cpu_kernels.cpp dense.cpp fused_layer.cpp grouped_products.cpp instruction_set.cpp
         max_backward.cpp maxk.cpp pointwise.cpp roofs.cpp row_moves.cpp search.cpp subnormals.cpp tasks.cpp temporal.cpp
         tiles.cpp training.cpp
     USES kernel_interface
@@ -120,8 +124,7 @@ add_layer(memory FOLDER memory
     USES kernel_interface
 )
 add_layer(operators FOLDER operators
-    SOURCES aggregate.cpp arithmetic.cpp attention.cpp concatenate.cpp dropout.cpp embedding.cpp epilogue.cpp heads.cpp
-        kernels.cpp log_softmax.cpp map.cpp maxk.cpp norms.cpp rules.cpp scalar.cpp slice.cpp softmax.cpp transform.cpp
+    SOURCES aggregate.cpp arithmetic.cpp attention.cpp concatenate.cpp dropout.cpp embedding.cpp epilogue.cpp grouped.cpp heads.cpp kernels.cpp log_softmax.cpp map.cpp maxk.cpp norms.cpp rules.cpp scalar.cpp slice.cpp softmax.cpp transform.cpp
     USES cpu_kernels memory
 )
 
@@ -129,7 +132,8 @@ add_layer(fusion FOLDER fusion
     SOURCES differentiate.cpp loop_writer.cpp merge.cpp region_program.cpp schedule.cpp
     USES operators
 )
-add_layer(codegen FOLDER codegen SOURCES body.cpp context.cpp module_writer.cpp script.cpp USES language operators HIDES resources)
+add_layer(codegen FOLDER codegen SOURCES body.cpp context.cpp module_writer.cpp script.cpp typed_layers.cpp
+    USES language operators HIDES resources)
 add_layer(temporal FOLDER temporal
     SOURCES block_chain.cpp shrinking.cpp stream_figures.cpp stream_plan.cpp
     USES operators plan
@@ -144,7 +148,7 @@ add_layer(runtime FOLDER runtime
     SOURCES cost.cpp edge_matrix.cpp executor.cpp kernel_graphs.cpp kernel_runner.cpp parameters.cpp pass_weights.cpp
         region_pass.cpp region_site.cpp step_runner.cpp
         streams/folded_attention.cpp streams/kernel_stream_runner.cpp streams/stream_kernels.cpp
-        streams/stream_runner.cpp summation.cpp tiled_sum.cpp variant_kernels.cpp walked_sum.cpp
+        streams/stream_runner.cpp grouped_pass.cpp link_loss.cpp relation_matrix.cpp summation.cpp tiled_sum.cpp variant_kernels.cpp walked_sum.cpp
     USES fusion temporal
 )
 add_layer(hosted FOLDER hosted SOURCES hosted_graph.cpp hosted_model.cpp USES runtime)
@@ -156,12 +160,11 @@ add_layer(baselines FOLDER baselines
 )
 add_layer(workloads FOLDER workloads
     SOURCES arena_program.cpp full_graph/full_graph_program.cpp minibatch/batch_runner.cpp
-        minibatch/graph_batch_program.cpp minibatch/minibatch_program.cpp plan_stages.cpp planned_program.cpp program.cpp
-        search/search_program.cpp stream/stream_program.cpp
-    USES baselines reference traversal
+        minibatch/graph_batch_program.cpp minibatch/minibatch_program.cpp minibatch/problem_samplers.cpp plan_stages.cpp planned_program.cpp links/link_scorer.cpp links/ranking.cpp program.cpp search/search_program.cpp stream/stream_program.cpp
+    USES baselines reference traversal HIDES SharedOpenMP
 )
 add_layer(frameworks FOLDER frameworks
-    SOURCES child_process.cpp framework_job.cpp framework_program.cpp python.cpp user_module.cpp
+    SOURCES child_process.cpp framework_job.cpp framework_program.cpp python.cpp types_json.cpp user_module.cpp
     USES workloads codegen weights
     HIDES resources SharedOpenMP
 )

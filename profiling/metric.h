@@ -111,6 +111,22 @@ inline constexpr Metric validationAccuracy{"train.validation_accuracy", "Validat
 inline constexpr Metric testAuc{
     "train.test_auc", "Test AUC", Unit::Share, Source::Measured,
     "How often a true link or label scores above a false one, at the best epoch; the mean over the seeds."};
+inline constexpr Metric testMrr{
+    "train.test_mrr", "Test MRR", Unit::Number, Source::Measured,
+    "The mean of 1 / rank of each test link among its negatives, at the best epoch; the mean over the seeds."};
+inline constexpr Metric testHitsAt1{"train.test_hits_at_1", "Test Hits@1", Unit::Share, Source::Measured,
+                                    "The share of the test links that score above all their negatives."};
+inline constexpr Metric testHitsAt10{"train.test_hits_at_10", "Test Hits@10", Unit::Share, Source::Measured,
+                                     "The share of the test links whose rank among their negatives is at most 10."};
+inline constexpr Metric evaluationTime{
+    "train.evaluation_ms", "Evaluation time", Unit::Milliseconds, Source::Measured,
+    "The median time to predict and to score after an epoch. It is not part of the training step."};
+inline constexpr Metric rankingTime{
+    "train.ranking_ms", "Ranking time", Unit::Milliseconds, Source::Measured,
+    "The time to rank the test links once, after training. It runs on our own CPU kernels for every variant."};
+inline constexpr Metric pairRows{
+    "typed.pairs", "Node and relation pairs", Unit::Count, Source::Counted,
+    "The pairs of a node and a relation that a pass has rows for, at the edges' sources and targets together."};
 inline constexpr Metric testError{
     "train.test_error", "Test error", Unit::Number, Source::Measured,
     "The mean absolute error at the epoch with the least validation error; the mean over the seeds."};

@@ -93,7 +93,11 @@ struct Workload {
     std::uint64_t seed = 0;
     std::string weightsFile; ///< empty for seeded weights
 
-    std::string predict;         ///< nodes, graphs or links; empty for what the labels are of
+    std::string predict;                  ///< nodes, graphs or links; empty for what the labels are of
+    std::string predictType;              ///< the node type or edge type; empty for the only labelled one
+    std::optional<bool> inverseRelations; ///< by default, only triples get them
+    std::string decoder;         ///< of links: dot, distmult or mlp; empty for distmult on triples, and otherwise dot
+    int negatives = 1;           ///< for each link in training
     std::string readout = "sum"; ///< for predicting graphs with a model that returns nodes
     std::optional<double> learningRate;
     std::optional<double> weightDecay;
@@ -102,9 +106,10 @@ struct Workload {
     double targetAccuracy = 0; ///< on validation; 0 for a little below the baseline's best
 
     std::optional<int> batchSize;
-    std::vector<int> fanouts{15, 10}; ///< from the seeds outward; -1 takes every neighbour
-    std::int64_t events = 0;          ///< from the start of a stream; 0 for all
-    std::string source;               ///< of a search, as the file calls it; empty for seeded ones
+    std::vector<int> fanouts{15, 10};                  ///< from the seeds outward; -1 takes every neighbour
+    std::map<std::string, std::vector<int>> fanoutsOf; ///< those of some edge types, in their place
+    std::int64_t events = 0;                           ///< from the start of a stream; 0 for all
+    std::string source;                                ///< of a search, as the file calls it; empty for seeded ones
 
     bool operator==(const Workload&) const = default;
 };
@@ -215,14 +220,27 @@ struct Check {
 enum class OperatorGroup : std::uint8_t { Aggregate, Transform, Other, Loading };
 
 /// What an operator's result has a row for. None for one that is not the model's, such as the loss.
-enum class RowSet : std::uint8_t { None, Nodes, Edges, LoopedEdges, Graphs, Recipients };
+enum class RowSet : std::uint8_t {
+    None,
+    Nodes,
+    Edges,
+    LoopedEdges,
+    Graphs,
+    Recipients,
+    SourcePairs,
+    TargetPairs,
+    RelationEdges,
+    LoopedRelationEdges
+};
 
 enum class PassPhase : std::uint8_t { Other, Forward, Backward };
 
 /// "nodes × 64"
 inline std::string shapeText(RowSet rows, int width)
 {
-    constexpr std::array names{"", "nodes", "edges", "edges and loops", "graphs", "recipients"};
+    constexpr std::array names{
+        "",           "nodes",        "edges",        "edges and loops",   "graphs",
+        "recipients", "source pairs", "target pairs", "edges by relation", "edges and loops by relation"};
     return rows == RowSet::None ? "" : names.at(static_cast<std::size_t>(rows)) + (" × " + std::to_string(width));
 }
 
@@ -242,7 +260,10 @@ struct OperatorRecord {
     Readings metrics;        ///< empty if it is fused, or did not need to run
     std::string stage;       ///< of a temporal model's pass
 
-    bool hasEdgeRows() const { return rows == RowSet::Edges || rows == RowSet::LoopedEdges; }
+    bool hasEdgeRows() const
+    {
+        return rows == RowSet::Edges || rows == RowSet::LoopedEdges || rows >= RowSet::RelationEdges;
+    }
     std::string shape() const { return shapeText(rows, width); }
 };
 
@@ -333,6 +354,21 @@ struct OtherModel {
     std::map<std::string, std::string> moduleLines; ///< as in Comparison
 };
 
+/// What one pass has rows for in one relation of a typed graph. A pair is a node and a relation.
+struct RelationFigures {
+    std::string name;
+    std::int64_t edges = 0;
+    std::int64_t sourcePairs = 0;
+    std::int64_t targetPairs = 0;
+};
+
+/// Of one epoch of sampled batches.
+struct NodeTypeFigures {
+    std::string name;
+    std::int64_t reads = 0;           ///< of feature vectors
+    std::optional<std::int64_t> hits; ///< in the feature cache
+};
+
 struct Run {
     std::int64_t id = 0; ///< given by the workspace
     std::string variant;
@@ -361,6 +397,8 @@ struct Run {
     std::vector<ReuseBin> reuses;
     AdjacencyPicture accesses; ///< the first aggregation's sources down, and time across
     std::vector<BandFigures> bands;
+    std::vector<RelationFigures> relations;
+    std::vector<NodeTypeFigures> nodeTypes;
     std::string sampler;
     std::vector<PolicyCurve> policies; ///< held by one of the runs that share a sampler
     AdjacencyPicture adjacency;

@@ -220,7 +220,11 @@ NLOHMANN_JSON_SERIALIZE_ENUM(RowSet, {{RowSet::None, "none"},
                                       {RowSet::Edges, "edges"},
                                       {RowSet::LoopedEdges, "looped edges"},
                                       {RowSet::Graphs, "graphs"},
-                                      {RowSet::Recipients, "recipients"}})
+                                      {RowSet::Recipients, "recipients"},
+                                      {RowSet::SourcePairs, "source pairs"},
+                                      {RowSet::TargetPairs, "target pairs"},
+                                      {RowSet::RelationEdges, "relation edges"},
+                                      {RowSet::LoopedRelationEdges, "looped relation edges"}})
 
 // Spans are many, so each is an array without names.
 void to_json(nlohmann::json& json, const Span& span) // NOLINT(readability-identifier-naming)
@@ -265,7 +269,8 @@ GNNSCOPE_JSON_RECORD(GraphChoice, name, undirected, features, classes, unweighte
                      namedIds, featureFile, labelFile, edgeFeatureFile, asStored, nodeFile, graphFile, nodeColumns,
                      graphColumns, typed)
 GNNSCOPE_JSON_RECORD(Workload, graph, model, settings, task, threads, seed, weightsFile, predict, readout, learningRate,
-                     weightDecay, epochs, seeds, targetAccuracy, batchSize, fanouts, events, source)
+                     weightDecay, epochs, seeds, targetAccuracy, batchSize, fanouts, events, source, predictType,
+                     inverseRelations, decoder, negatives, fanoutsOf)
 GNNSCOPE_JSON_RECORD(WhatIf, caches, parts, partition, linkGigabits, gpu)
 GNNSCOPE_JSON_RECORD(CellMap, cells, whole)
 GNNSCOPE_JSON_RECORD(TileFigures, tilesBefore, tiles, emptyTiles, cells, width, before, after, plainLoads,
@@ -290,6 +295,8 @@ GNNSCOPE_JSON_RECORD(OperatorRecord, name, group, phase, forward, kind, rows, wi
                      metrics, stage)
 GNNSCOPE_JSON_RECORD(ResourcePoint, milliseconds, liveBytes, processorMs, operatorIndex)
 GNNSCOPE_JSON_RECORD(Epoch, elapsedMs, loss, trainingScore, validationScore, testScore)
+GNNSCOPE_JSON_RECORD(RelationFigures, name, edges, sourcePairs, targetPairs)
+GNNSCOPE_JSON_RECORD(NodeTypeFigures, name, reads, hits)
 GNNSCOPE_JSON_RECORD(MissCurvePoint, cacheBytes, missRate)
 GNNSCOPE_JSON_RECORD(StageCounts, requested, distinct, recalled, computed, edges, nodesAlone)
 GNNSCOPE_JSON_RECORD(MemoPoint, events, hitRate, entries)
@@ -317,7 +324,7 @@ GNNSCOPE_JSON_RECORD(OtherModel, name, source, settings, moduleLines)
 GNNSCOPE_JSON_RECORD(Run, id, variant, slot, failure, check, speedup, metrics, samplesMs, passesPerSample,
                      instructionSet, notes, operators, spans, missCurve, adjacency, resources, epochs, imported,
                      rowNames, arrays, reuses, accesses, bands, sampler, policies, tiles, gpuSamples, stream, search,
-                     divergence, onGpu, plans, trace, clonedFrom, otherModel)
+                     divergence, onGpu, plans, trace, clonedFrom, otherModel, relations, nodeTypes)
 GNNSCOPE_JSON_RECORD(CacheLevel, bytes, lineBytes, ways, shared)
 GNNSCOPE_JSON_RECORD(Machine, processor, system, cores, memoryBytes, caches, gpu)
 GNNSCOPE_JSON_RECORD(Build, version, compiler, libtorch, highway)

@@ -44,6 +44,8 @@ add_suite(engine/weights weights language LibArchive::LibArchive)
 add_suite(engine/kernels cpu_kernels)
 add_suite(engine/runtime runtime)
 add_suite(engine/backends workloads)
+add_suite(engine/typed_models workloads)
+add_suite(engine/links workloads)
 add_suite(engine/fusion workloads)
 add_suite(engine/check workloads)
 add_suite(engine/random_models workloads)
@@ -95,7 +97,7 @@ add_found_library(OneDnn dnnl.hpp dnnl)
 add_executable(benchmarks benchmarks/accelerate.cpp benchmarks/advice.cpp benchmarks/engine.cpp benchmarks/layers.cpp benchmarks/libraries.cpp
     benchmarks/limits.cpp benchmarks/precision.cpp
     benchmarks/locality.cpp benchmarks/main.cpp benchmarks/manual.cpp benchmarks/measuring.cpp benchmarks/peers.cpp benchmarks/reading.cpp
-    benchmarks/sampling.cpp benchmarks/scale.cpp benchmarks/search.cpp benchmarks/temporal.cpp
+    benchmarks/sampling.cpp benchmarks/scale.cpp benchmarks/search.cpp benchmarks/temporal.cpp benchmarks/typed.cpp
 )
 target_include_directories(benchmarks PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(benchmarks PRIVATE CLI11::CLI11 compare views OneDnn ${CMAKE_DL_LIBS})

@@ -69,7 +69,13 @@ void saveResults(const Options& options, Workbench& workbench, const Comparison&
     }
     Contestant& last = workbench.contestant(comparison.runs.size() - 1);
     if (!options.outputFile.empty()) {
-        writeFileWhole(options.outputFile, npyBytes(last.output(), outputWidthOf(problem)));
+        std::vector<float> rows = last.output();
+        const std::int64_t width = outputWidthOf(problem);
+        if (problem.predictedType != none && problem.model.operators.back().domain == Domain::Nodes) {
+            const NodeType& type = problem.dataset->types.ofNodes[problem.predictedType];
+            rows = {rows.begin() + (type.first * width), rows.begin() + ((type.first + type.count) * width)};
+        }
+        writeFileWhole(options.outputFile, npyBytes(rows, outputWidthOf(problem)));
     }
     if (!options.gradientsOutput.empty()) {
         writeFileWhole(options.gradientsOutput, safetensorsBytes(problem.model, last.gradients()));

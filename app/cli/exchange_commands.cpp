@@ -154,6 +154,7 @@ int codegenCommand(const Options& options)
         request.workload.task = "train";
         workbench.load(request, [](const Progress&) {});
         requireTranslation(workbench.problem());
+        requireStandAlone(workbench.problem().model);
         script = generateScript(workbench.problem().model, framework).text;
     }
     if (options.outputFile.empty()) {

@@ -73,6 +73,23 @@ void readSettings(const std::vector<std::string>& texts, Workload& workload)
 
 using Texts = std::vector<std::string>;
 
+void readFanoutsOf(const Texts& texts, Workload& workload)
+{
+    for (const std::string& text : texts) {
+        const std::size_t sign = text.rfind('=');
+        std::vector<int> fanouts;
+        for (const std::string_view part : split(std::string_view(text).substr(sign + 1), ',')) {
+            const std::optional<int> fanout = parseNumber<int>(trimmed(part));
+            if (sign == std::string::npos || !fanout) {
+                throw InputError(
+                    std::format("--fanouts-of {}: expected TYPE=NUMBERS, such as cites=10,5", inQuotes(text)));
+            }
+            fanouts.push_back(*fanout);
+        }
+        workload.fanoutsOf[text.substr(0, sign)] = fanouts;
+    }
+}
+
 void addModelFlags(CLI::App& command, Workload& workload)
 {
     command
@@ -82,6 +99,16 @@ void addModelFlags(CLI::App& command, Workload& workload)
         ->allow_extra_args(false);
     command.add_option("--predict", workload.predict, "nodes, graphs or links (what the labels are of)")
         ->check(CLI::IsMember({"nodes", "graphs", "links"}));
+    command.add_option("--predict-type", workload.predictType,
+                       "The node type or edge type to predict, on a typed graph (the only labelled one)");
+    command
+        .add_option("--decoder", workload.decoder,
+                    "dot, distmult or mlp, to score links (dot, or distmult for triples)")
+        ->transform(CLI::IsMember({"dot", "distmult", "mlp"}, CLI::ignore_case));
+    command.add_flag_function(
+        "--inverse-relations,!--no-inverse-relations",
+        [&](std::int64_t count) { workload.inverseRelations = count > 0; },
+        "Give each relation of a typed graph an inverse (only for triples)");
     command.add_option("--readout", workload.readout,
                        "sum, mean or max, to predict graphs with a model that returns nodes (sum)");
 }
@@ -108,6 +135,7 @@ void addTrainingFlags(CLI::App& command, Options& options)
     command.add_option("--weights", workload.weightsFile, "A state_dict, a checkpoint or safetensors (seeded weights)");
     command.add_option("--epochs", workload.epochs, "Train this long after the rounds, and report the accuracy")
         ->check(CLI::Range(1, mostEpochs));
+    command.add_option("--negatives", workload.negatives, "Unlinked pairs for each link in training (1)");
     command.add_option("--seeds", workload.seeds, "Train with this many seeds (1)")->check(CLI::Range(1, mostSeeds));
     command.add_option("--learning-rate,--lr", workload.learningRate, "Of Adam (0.01, or 0.0001 for a temporal model)")
         ->check(CLI::Range(1e-12, 1e6));
@@ -134,7 +162,8 @@ void addRunFlags(CLI::App& command, Options& options)
 {
     Request& request = options.request;
     command.add_option("--model", request.workload.model,
-                       "A .gnn file, a PyTorch module as FILE.py:NAME, or a built-in model (gcn, or tgat on a stream)");
+                       "A .gnn file, a PyTorch module as FILE.py:NAME, or a built-in model (gcn, sage on a typed "
+                       "graph, tgat on a stream)");
     addModelFlags(command, request.workload);
     addTrainingFlags(command, options);
     command.add_option("--task", request.workload.task,
@@ -143,13 +172,18 @@ void addRunFlags(CLI::App& command, Options& options)
                        "Where a search starts, by the file's own id (64 seeded nodes)");
     command
         .add_option("--batch-size", request.workload.batchSize,
-                    "Seeds (1024) or graphs (32) in a mini-batch, or events in a batch (200)")
+                    "Seeds or links (1024) or graphs (32) in a mini-batch, or events in a batch (200)")
         ->check(CLI::Range(1, INT32_MAX));
     command.add_option("--events", request.workload.events, "Take only the start of a stream (all)")
         ->check(CLI::Range(std::int64_t{1}, INT64_MAX));
     command
         .add_option("--fanouts", request.workload.fanouts, "Neighbours to sample in each hop, or -1 for all (15,10)")
         ->delimiter(',')
+        ->allow_extra_args(false);
+    command
+        .add_option_function<Texts>(
+            "--fanouts-of", [&](const Texts& texts) { readFanoutsOf(texts, request.workload); },
+            "Those of one edge type or relation, such as cites=10,0")
         ->allow_extra_args(false);
     command.add_option("--caches", request.whatIf.caches,
                        "Simulate a preset, or levels such as 32K/8,1M/16,line=64 (this machine's)");
@@ -241,8 +275,8 @@ void addReportFlags(CLI::App& command, Options& options)
     command
         .add_option("--pin", choice.pins, "A stored run to set beside the comparison's own, unpaired, by its number")
         ->allow_extra_args(false);
-    command.add_option("--group-by", choice.grouping, "layer, kind or operator, for the hot spots")
-        ->transform(CLI::IsMember({"layer", "kind", "operator"}, CLI::ignore_case));
+    command.add_option("--group-by", choice.grouping, "layer, kind, operator or relation, for the hot spots")
+        ->transform(CLI::IsMember({"layer", "kind", "operator", "relation"}, CLI::ignore_case));
     CLI::Option* chart = command.add_option("--chart", choice.chart, "Only the chart with this title");
     FigureStyle& figure = choice.figure;
     command

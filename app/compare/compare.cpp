@@ -217,6 +217,10 @@ private:
         m_outline.whyNot = whyNotOn(problem);
         m_outline.graph = m_workbench.summaryOfProblem();
         m_outline.graph.outputWidth = problem.model.sizes.outputs;
+        if (const std::shared_ptr<const Schema>& schema = problem.model.sizes.schema;
+            schema && !m_outline.graph.nodeTypes.empty()) {
+            m_outline.graph.inputWidth = std::ranges::max(schema->nodeTypes, {}, &Schema::NodeKind::width).width;
+        }
         m_outline.machine = thisMachine();
         m_outline.whatIf = m_request.whatIf;
         m_outline.simulatedCaches =

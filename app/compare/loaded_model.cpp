@@ -38,6 +38,7 @@ Problem LoadedModel::make(std::uint64_t seed)
     } else {
         problem = makeProblem(m_dataset, m_file, workload);
     }
+    std::ranges::copy(problem.notes, std::back_inserter(m_notes));
     std::ranges::copy(problem.model.warnings, std::back_inserter(m_notes));
     std::ranges::copy(problem.objective.assumptions, std::back_inserter(m_notes));
     if (problem.stream && problem.stream->unit() > 1) {

@@ -1,6 +1,7 @@
 #include "app/compare/planned_work.h"
 
 #include "app/compare/work_counter.h"
+#include "engine/workloads/program.h"
 
 #include <algorithm>
 
@@ -28,12 +29,14 @@ std::vector<PlannedWork> plannedWorkOfClusters(Problem problem, std::span<const 
 std::vector<PlannedWork> plannedWorkAround(const Problem& problem, std::span<const Variant> variants,
                                            const Cancellation& cancellation)
 {
-    if (problem.task == Task::Search || problem.batchesGraphs()) {
+    if (problem.task == Task::Search || problem.batchesGraphs() ||
+        (problem.batching && whyNotOn(problem).contains("sampler"))) {
         return {};
     }
     if (problem.batching) {
         return plannedWorkOfClusters(problem, variants);
     }
+    const std::map<std::string, std::string> idle = whyNotOn(problem);
     std::vector<PlannedWork> all;
     const auto add = [&](const Variant& variant) {
         if (std::ranges::count(all, variant.text(), &PlannedWork::variant) == 0) {
@@ -51,7 +54,7 @@ std::vector<PlannedWork> plannedWorkAround(const Problem& problem, std::span<con
         }
         add(variant);
         for (const Optimization& pass : allOptimizations()) {
-            if (pass.rewritesPlan && pass.whyNot(backend).empty()) {
+            if (pass.rewritesPlan && pass.whyNot(backend).empty() && !idle.contains(std::string(pass.name))) {
                 Variant with = variant;
                 with.set(pass, "on");
                 add(with);

@@ -73,8 +73,9 @@ void summariseSpans(const std::vector<std::vector<Span>>& passes, int threads, R
     noteImbalance(threads, run);
     keepFirstSpans(run.spans);
     if (run.spans.empty()) {
-        run.metrics.setUnavailable(metric::operatorTime,
-                                   "A framework's operators cannot be told apart when it is compiled, or in batches.");
+        run.metrics.setUnavailable(
+            metric::operatorTime,
+            "A framework's operators cannot be told apart when it is compiled, in batches, or on a typed model.");
     }
 }
 

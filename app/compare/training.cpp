@@ -1,6 +1,7 @@
 #include "app/compare/training.h"
 
 #include "app/compare/results.h"
+#include "engine/plan/links.h"
 #include "engine/plan/scores.h"
 #include "profiling/stream_metrics.h"
 #include "support/quantities.h"
@@ -58,29 +59,104 @@ bool scoreOnStream(const Stream& stream, const std::vector<float>& scores, Train
     return true;
 }
 
-/// Likewise on a static graph. `bestMerit` is that of the best epoch so far.
-bool scoreOnGraph(const Problem& problem, const FloatTable& output, std::optional<double>& bestMerit,
-                  Training& training)
+/// What is kept of the best epoch so far.
+struct BestEpoch {
+    std::optional<double> merit;
+    std::optional<LinkScorer> scorer;
+};
+
+/// Likewise for the labels of a static graph. Of equals, the later wins.
+bool scoreLabels(const Problem& problem, const FloatTable& output, BestEpoch& best, Training& training)
 {
     const Objective& objective = problem.objective;
     Epoch& epoch = training.epochs.back();
     epoch.trainingScore = scoreOf(objective, output, Part::Training);
     epoch.validationScore = scoreOf(objective, output, Part::Validation);
     epoch.testScore = scoreOf(objective, output, Part::Test);
-    // A link's accuracy depends on where zero falls, so links are chosen by their ranking. Of equals, the later wins.
-    std::optional<double> merit = objective.kind == Objective::Kind::Links
-                                      ? areaUnderCurve(objective, output, Part::Validation)
-                                      : epoch.validationScore;
+    std::optional<double> merit = epoch.validationScore;
     if (merit && objective.kind == Objective::Kind::Numbers) {
         merit = -*merit;
     }
-    if (merit < bestMerit) {
+    if (merit < best.merit) {
         return false;
     }
-    bestMerit = merit;
+    best.merit = merit;
     training.testAuc = areaUnderCurve(objective, output, Part::Test);
     training.accuracyByBand = accuracyByBand(objective, output, problem.dataset->graph);
     return true;
+}
+
+/// Likewise for its links.
+bool scoreStaticLinks(const Problem& problem, LinkScorer scorer, const Cancellation& cancellation, BestEpoch& best,
+                      Training& training)
+{
+    const Objective& objective = problem.objective;
+    const std::vector<float> validation = scorer.scoresOf(objective.validationPairs);
+    const std::vector<float> test = scorer.scoresOf(objective.testPairs);
+    Epoch& epoch = training.epochs.back();
+    epoch.trainingScore = accuracyOfSigns(scorer.scoresOf(objective.trainingPairs), objective.trainingPairs.linked);
+    epoch.validationScore = accuracyOfSigns(validation, objective.validationPairs.linked);
+    epoch.testScore = accuracyOfSigns(test, objective.testPairs.linked);
+    // A link's accuracy depends on where zero falls, so links are chosen by their ranking.
+    const std::optional<double> merit =
+        objective.links.ofTriples ? rankLinks(problem, scorer, Part::Validation, cancellation).meanReciprocalRank()
+                                  : areaUnderCurve(validation, objective.validationPairs.linked);
+    if (merit < best.merit) {
+        return false;
+    }
+    best = {merit, std::move(scorer)};
+    training.testAuc = areaUnderCurve(test, objective.testPairs.linked);
+    return true;
+}
+
+/// Of the last epoch. Returns false if training has diverged.
+bool evaluate(Program& program, const Problem& problem, const Cancellation& cancellation, const PassResult& step,
+              BestEpoch& best, Training& training)
+{
+    const Stopwatch evaluating;
+    FloatTable output{outputWidthOf(problem), program.predict(cancellation)};
+    Weights weights = program.weights();
+    const double elapsedMs = step.milliseconds + (training.epochs.empty() ? 0 : training.epochs.back().elapsedMs);
+    training.epochs.push_back(
+        {.elapsedMs = elapsedMs, .loss = std::isfinite(step.loss) ? std::optional(step.loss) : std::nullopt});
+    // A ReLU can hide a weight that is not finite from the output.
+    if (!std::isfinite(step.loss) || !allFinite(output.values) || !std::ranges::all_of(weights, allFinite)) {
+        return false;
+    }
+    const LinkTask& links = problem.objective.links;
+    bool isBest = false;
+    if (problem.stream) {
+        isBest = scoreOnStream(*problem.stream, output.values, training);
+    } else if (problem.predictsLinks()) {
+        isBest = scoreStaticLinks(problem, {links, std::move(output), program.decoderWeights(links.parameters)},
+                                  cancellation, best, training);
+    } else {
+        isBest = scoreLabels(problem, output, best, training);
+    }
+    if (isBest) {
+        training.best = training.epochs.size() - 1;
+        training.weights = std::move(weights);
+    }
+    training.evaluationMs.push_back(evaluating.milliseconds());
+    return true;
+}
+
+void noteRankings(const std::vector<Training>& trainings, Run& run)
+{
+    if (trainings.front().testRanking.ranks.empty()) {
+        return;
+    }
+    noteOverSeeds(
+        trainings, [](const Training& each) { return each.testRanking.meanReciprocalRank(); }, metric::testMrr, nullptr,
+        run.metrics);
+    noteOverSeeds(
+        trainings, [](const Training& each) { return each.testRanking.hitsAt(1); }, metric::testHitsAt1, nullptr,
+        run.metrics);
+    noteOverSeeds(
+        trainings, [](const Training& each) { return each.testRanking.hitsAt(10); }, metric::testHitsAt10, nullptr,
+        run.metrics);
+    run.metrics.set(metric::rankingTime, trainings.front().rankingMs);
+    run.notes.push_back(trainings.front().testRanking.method);
 }
 
 } // namespace
@@ -90,33 +166,25 @@ void train(Program& program, const Problem& problem, int epochs, const Cancellat
 {
     Random pairSeeds(problem.seed, "epochs");
     Pairs pairs = problem.objective.trainingPairs;
-    std::optional<double> bestMerit;
-    double elapsedMs = 0;
+    BestEpoch best;
     training.weights = problem.weights;
-    for (int index = 0; index < epochs; ++index) {
+    for (int index = 0; index < epochs && !training.diverged; ++index) {
         cancellation.throwIfRequested();
         onEpoch(index);
-        if (problem.objective.kind == Objective::Kind::Links && index > 0) {
-            redrawUnlinked(pairs, problem.dataset->graph, pairSeeds.next());
+        if (problem.predictsLinks() && !problem.batching && index > 0) {
+            redrawUnlinked(pairs, *problem.dataset, problem.objective.links.negatives, pairSeeds.next());
             program.setTrainingPairs(pairs);
         }
         const PassResult step = program.runPass({.cancellation = &cancellation});
-        elapsedMs += step.milliseconds;
-        const FloatTable output{outputWidthOf(problem), program.predict(cancellation)};
-        Weights weights = program.weights();
-        training.epochs.push_back(
-            {.elapsedMs = elapsedMs, .loss = std::isfinite(step.loss) ? std::optional(step.loss) : std::nullopt});
-        // A ReLU can hide a weight that is not finite from the output.
-        if (!std::isfinite(step.loss) || !allFinite(output.values) || !std::ranges::all_of(weights, allFinite)) {
-            training.diverged = true;
-            return;
-        }
-        if (problem.stream ? scoreOnStream(*problem.stream, output.values, training)
-                           : scoreOnGraph(problem, output, bestMerit, training)) {
-            training.best = index;
-            training.weights = std::move(weights);
-        }
+        training.diverged = !evaluate(program, problem, cancellation, step, best, training);
     }
+    const Stopwatch ranking;
+    if (best.scorer) {
+        training.testRanking = rankLinks(problem, *best.scorer, Part::Test, cancellation);
+    } else if (problem.stream && !training.evaluationMs.empty()) {
+        training.testRanking = rankEvents(problem, training.weights, cancellation);
+    }
+    training.rankingMs = ranking.milliseconds();
 }
 
 void summariseTrainings(const std::vector<Training>& trainings, const Problem& problem, Run& run)
@@ -149,6 +217,10 @@ void summariseTrainings(const std::vector<Training>& trainings, const Problem& p
         trainings, [](const Training& training) { return training.epochs.back().loss; }, metric::finalLoss, nullptr,
         readings);
 
+    noteRankings(trainings, run);
+    if (!trainings.front().evaluationMs.empty()) {
+        readings.set(metric::evaluationTime, median(trainings.front().evaluationMs));
+    }
     std::vector<double> steps;
     for (const Training& training : trainings) {
         for (std::size_t index = 1; index < training.epochs.size(); ++index) {

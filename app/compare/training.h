@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/workloads/links/ranking.h"
 #include "engine/workloads/program.h"
 
 namespace gnnscope {
@@ -10,14 +11,17 @@ struct Training {
     std::size_t best = 0; ///< the epoch that validates best, or without validation the last
     std::optional<double> testAuc;
     std::optional<double> linkAccuracy; ///< on a stream, where the epochs' scores are average precisions
-    Weights weights;                    ///< of that epoch
+    Ranking testRanking;                ///< of links
+    double rankingMs = 0;
+    std::vector<double> evaluationMs; ///< of each epoch
+    Weights weights;                  ///< of that epoch
     std::vector<std::optional<double>> accuracyByBand;
     /// Its last epoch gave numbers that are not finite, and has no scores. If that is the first, `weights` are the
     /// first.
     bool diverged = false;
 };
 
-/// Each epoch is one timed step, and then an evaluation that is not timed. It stops if it diverges. When it throws
+/// Each epoch is one timed step, and then an evaluation that is timed apart. It stops if it diverges. When it throws
 /// Cancelled, `training` holds the epochs that had finished.
 void train(Program& program, const Problem& problem, int epochs, const Cancellation& cancellation,
            const std::function<void(int)>& onEpoch, Training& training);

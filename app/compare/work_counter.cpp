@@ -25,7 +25,10 @@ bool isCostly(const Formula& formula)
 class WorkCounter {
 public:
     WorkCounter(const Problem& problem, const Variant& variant)
-        : m_problem(problem), m_plan(makePlan(problem, variant)), m_index(problem)
+        : m_problem(problem),
+          m_plan(makePlan(problem, variant)),
+          m_index(problem),
+          m_groupsTogether(variant.tuning().groupRelations)
     {
     }
 
@@ -59,10 +62,7 @@ private:
     }
 
     double rowsIn(Domain domain) const { return static_cast<double>(m_problem.rowsIn(domain)); }
-    double edgesOf(const Step& step) const
-    {
-        return rowsIn(step.aggregation.selfLoops ? Domain::LoopedEdges : Domain::Edges);
-    }
+    double edgesOf(const Step& step) const { return static_cast<double>(m_problem.termsOf(step.aggregation)); }
     int widthOf(int value) const { return value == 0 ? m_problem.model.sizes.features : m_plan.steps[value - 1].width; }
     double storedFeatures(const Step& step) const
     {
@@ -73,7 +73,18 @@ private:
     {
         const Relation relation = step.aggregation.relation;
         return step.kind == OperatorKind::Aggregate &&
-               (step.attention || relation == Relation::Neighbours || relation == Relation::SourceOf);
+               (step.attention || relation == Relation::Neighbours || relation == Relation::SourceOf ||
+                step.aggregation.regroupsByType());
+    }
+
+    double callsOf(const Step& step) const
+    {
+        if (step.isGrouped() && !(m_groupsTogether && step.kind == OperatorKind::Transform)) {
+            return m_problem.model.sizes.typeCount(step.per);
+        }
+        const bool sumsApart =
+            !m_groupsTogether && step.domain == Domain::TargetPairs && step.kind == OperatorKind::Aggregate;
+        return sumsApart ? m_problem.model.sizes.typeCount(WeightsPer::Relation) : 1;
     }
 
     /// Within a fused layer, a step finds its input in cache.
@@ -113,7 +124,7 @@ private:
     void addForward(const Step& step)
     {
         if (!step.fusedBefore) {
-            add(work::call, 1);
+            add(work::call, callsOf(step));
         }
         addWalk(step);
         if (step.attention) {
@@ -134,7 +145,7 @@ private:
     void addBackward(const Step& step)
     {
         const double rows = rowsIn(step.domain);
-        add(work::call, 1);
+        add(work::call, step.isGrouped() ? callsOf(step) : 1);
         if (step.relu || step.bias != none) {
             add(work::read, rows, step.relu ? 2 * step.width : step.width);
             add(work::write, step.relu ? rows : 0, step.width);
@@ -177,7 +188,7 @@ private:
         const Step& first = m_plan.steps[region.first - 1];
         const RegionProgram program = compileRegion(m_plan.steps, region, m_problem.model.sizes.features,
                                                     {.mode = m_plan.task == Task::Train ? Mode::Learn : Mode::Predict});
-        const double rows = rowsIn(region.followsEdges ? Domain::Nodes : first.domain);
+        const double rows = rowsIn(region.followsEdges ? first.aggregation.targets() : first.domain);
         const double edges = rowsIn(isEdges(first.domain) ? first.domain : first.inputDomain);
         m_operator = m_index.forward(first);
         std::ranges::for_each(program.loops.forward, [&](const BlockLoop& loop) { addLoop(loop, rows, edges); });
@@ -259,6 +270,7 @@ private:
     const Problem& m_problem;
     Plan m_plan;
     OperatorIndex m_index;
+    bool m_groupsTogether;
     int m_operator = 0; ///< that add() counts toward
     std::set<int> m_withGradient;
     std::vector<WorkItem> m_items;
@@ -268,6 +280,9 @@ private:
 
 PlannedWork plannedWorkOf(const Problem& problem, const Variant& variant)
 {
+    if (needsMorePairs(problem, variant.tuning())) {
+        return plannedWorkOf(withEveryPair(problem), variant);
+    }
     const int keep = variant.tuning().maxK;
     return {variant.text(),
             keep > 0 ? WorkCounter(withMaxK(problem, keep), variant).count() : WorkCounter(problem, variant).count()};

@@ -126,15 +126,10 @@ void Workbench::load(const Request& request, const OnProgress& onProgress)
         }
     }
     read(workload, onProgress);
-    if (!m_dataset->types.empty() && !searches) {
-        throw InputError(std::format(
-            "{} is a typed graph, on which only a breadth-first search runs so far (--task bfs). To run a model on a "
-            "table's edges without their types, give its relations the role skip, and leave out --typed",
-            m_dataset->title));
-    }
     if (workload.model.empty()) {
-        workload.model = usualModel(!m_dataset->events.times.empty() && workload.task != "minibatch" &&
-                                    (workload.predict.empty() || workload.predict == "links"));
+        const bool onStream = !m_dataset->events.times.empty() && workload.task != "minibatch" &&
+                              (workload.predict.empty() || workload.predict == "links");
+        workload.model = m_dataset->types.empty() ? usualModel(onStream) : usualTypedModel;
     }
     if (!m_completed && !searches) {
         completeDataset(*m_dataset, workload.graph, workload.seed);

@@ -56,6 +56,7 @@ std::span<const Rule> allRules()
                                                      {"node-temporaries", rule::nodeTemporaries},
                                                      {"stored-activations", rule::storedActivations},
                                                      {"overhead", rule::overhead},
+                                                     {"tiny-relations", rule::tinyRelations},
                                                      {"sampling-bound", rule::samplingBound},
                                                      {"cold-feature-cache", rule::coldFeatureCache},
                                                      {"transfer-bound", rule::transferBound},

@@ -21,6 +21,7 @@ std::optional<Advice> workOnEdges(const Subject& subject);
 std::optional<Advice> nodeTemporaries(const Subject& subject);
 std::optional<Advice> storedActivations(const Subject& subject);
 std::optional<Advice> overhead(const Subject& subject);
+std::optional<Advice> tinyRelations(const Subject& subject);
 std::optional<Advice> samplingBound(const Subject& subject);
 std::optional<Advice> coldFeatureCache(const Subject& subject);
 std::optional<Advice> transferBound(const Subject& subject);

@@ -216,6 +216,13 @@ std::string Experiment::text() const
     addUnless("batch-size", workload.batchSize.value_or(0), 0);
     addUnless("source", workload.source, "");
     addUnless("epochs", workload.epochs, 0);
+    addUnless("predict", workload.predict, "");
+    addUnless("predict-type", workload.predictType, "");
+    addUnless("decoder", workload.decoder, "");
+    addUnless("negatives", workload.negatives, 1);
+    if (workload.inverseRelations) {
+        root.insert("inverse-relations", *workload.inverseRelations);
+    }
     std::vector<std::string> variants;
     std::ranges::transform(common.variants, std::back_inserter(variants), &VariantChoice::text);
     std::vector<std::string> fanouts;

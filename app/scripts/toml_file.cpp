@@ -113,9 +113,14 @@ std::string TomlFile::model(const toml::node& node, const std::string& given) co
 void TomlFile::readRequest(const toml::table& table, Request& request) const
 {
     Workload& workload = request.workload;
+    const std::map<std::string_view, std::string*> texts{{"source", &workload.source},
+                                                         {"caches", &request.whatIf.caches},
+                                                         {"predict", &workload.predict},
+                                                         {"predict-type", &workload.predictType},
+                                                         {"decoder", &workload.decoder}};
     for (const auto& [key, value] : table) {
         const std::string_view name = key.str();
-        if (isOneOf(name, "threads seed features classes events batch-size epochs")) {
+        if (isOneOf(name, "threads seed features classes events batch-size epochs negatives")) {
             const std::string given = text(value);
             at(value, [&] { setCount(workload, name, given); });
         } else if (name == "task") {
@@ -123,8 +128,10 @@ void TomlFile::readRequest(const toml::table& table, Request& request) const
             if (!isOneOf(workload.task, "infer train minibatch bfs")) {
                 fail(value, unknownName("task", workload.task, {"infer", "train", "minibatch", "bfs"}));
             }
-        } else if (name == "source" || name == "caches") {
-            (name == "source" ? workload.source : request.whatIf.caches) = text(value);
+        } else if (texts.contains(name)) {
+            *texts.at(name) = text(value);
+        } else if (name == "inverse-relations") {
+            workload.inverseRelations = number(value, 0, 1) != 0;
         } else if (name == "undirected") {
             workload.graph.undirected = number(value, 0, 1) != 0;
         } else if (name == "rounds") {
@@ -157,7 +164,7 @@ void TomlFile::readRequest(const toml::table& table, Request& request) const
 
 bool setCount(Workload& workload, std::string_view name, std::string_view value)
 {
-    if (!isOneOf(name, "threads seed features classes events batch-size epochs")) {
+    if (!isOneOf(name, "threads seed features classes events batch-size epochs negatives")) {
         return false;
     }
     const int least = name == "seed" ? 0 : 1;
@@ -169,7 +176,8 @@ bool setCount(Workload& workload, std::string_view name, std::string_view value)
     const std::map<std::string_view, int*> plain{{"threads", &workload.threads},
                                                  {"features", &workload.graph.features},
                                                  {"classes", &workload.graph.classes},
-                                                 {"epochs", &workload.epochs}};
+                                                 {"epochs", &workload.epochs},
+                                                 {"negatives", &workload.negatives}};
     if (plain.contains(name)) {
         *plain.at(name) = count;
     } else if (name == "seed") {

@@ -38,7 +38,8 @@ public:
     std::string model(const toml::node& node, const std::string& given) const;
 
     static constexpr std::string_view requestKeys = "task settings variants rounds time-limit threads seed features "
-                                                    "classes undirected events batch-size fanouts source epochs caches";
+                                                    "classes undirected events batch-size fanouts source epochs caches "
+                                                    "predict predict-type decoder negatives inverse-relations";
     /// Those of `requestKeys` that the table has.
     void readRequest(const toml::table& table, Request& request) const;
 

@@ -37,7 +37,7 @@ bool isMain(const Metric* metric)
         &metric::flops,       &metric::arithmeticRate, &metric::memoryTraffic, &metric::instructionsPerCycle,
         &metric::resultError, &metric::testAccuracy,   &metric::testError,     &metric::featureHitRate,
         &metric::eventRate,   &metric::repeatedPairs,  &metric::traversalRate, &metric::levels,
-        &metric::tileFill,    &metric::kernelTime,     &metric::busyTime};
+        &metric::tileFill,    &metric::kernelTime,     &metric::busyTime,      &metric::testMrr};
     return main.contains(metric);
 }
 

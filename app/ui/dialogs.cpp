@@ -119,6 +119,19 @@ void askForTrainingSettings(QWidget* parent, Explorer& explorer)
     const QLineEdit* decay =
         addField(form, "Weight decay", std::format("{:g}", workload.weightDecay.value_or(usual.weightDecay)), number);
     const QComboBox* predict = addChoice("Predict", "what has labels,nodes,graphs,links", workload.predict);
+    QComboBox* type = addChoice("Type to predict", "the usual one", "");
+    const GraphSummary& graph = explorer.comparison().graph;
+    for (const NodeTypeSummary& nodes : graph.nodeTypes) {
+        type->addItem(toQt(nodes.name));
+    }
+    for (const EdgeTypeSummary& edges : graph.edgeTypes) {
+        type->addItem(toQt(graph.nameOf(edges)));
+    }
+    type->setCurrentText(toQt(workload.predictType));
+    form->setRowVisible(type, type->count() > 1);
+    const QComboBox* decoder = addChoice("Decoder for links", "the usual one,dot,distmult,mlp", workload.decoder);
+    const QLineEdit* negatives =
+        addField(form, "Negatives for each link", std::to_string(workload.negatives), "\\d{0,4}");
     const QComboBox* readout = addChoice("Readout for graphs", "sum,mean,max", workload.readout);
     form->addRow(makeLabel("note", "With 0 epochs, only the step is timed."));
     openDialog(parent, "Train to the end", form, [=, &explorer] {
@@ -133,6 +146,9 @@ void askForTrainingSettings(QWidget* parent, Explorer& explorer)
         chosen.learningRate = unless(rate->text().toDouble(), usual.learningRate);
         chosen.weightDecay = unless(decay->text().toDouble(), usual.weightDecay);
         chosen.predict = predict->currentIndex() > 0 ? predict->currentText().toStdString() : "";
+        chosen.predictType = type->currentIndex() > 0 ? type->currentText().toStdString() : "";
+        chosen.decoder = decoder->currentIndex() > 0 ? decoder->currentText().toStdString() : "";
+        chosen.negatives = std::max(1, negatives->text().toInt());
         chosen.readout = readout->currentText().toStdString();
         explorer.setWorkload(chosen);
     });

@@ -50,7 +50,13 @@ void fitModel(Workload& workload, bool onStream)
 
 Request withWorkload(Request request, const Workload& workload)
 {
+    const bool changesGraph = request.workload.graph.name != workload.graph.name;
     const std::string before = kindOf(std::exchange(request.workload, workload));
+    if (changesGraph) {
+        // These name the types of the graph before.
+        request.workload.predictType.clear();
+        request.workload.fanoutsOf.clear();
+    }
     if (workload.task == "minibatch" && hasTemporalModel(workload)) {
         request.workload.task = "train";
     }

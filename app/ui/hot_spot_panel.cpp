@@ -44,7 +44,7 @@ HotSpotPanel::HotSpotPanel(Explorer& explorer)
       m_sourceLine(makeParagraph("sourceLine")),
       m_openModel(makeFlatButton("openModel", "Open the model"))
 {
-    m_grouping->addItems({toQt("By layer"), toQt("By kind"), toQt("By operator")});
+    m_grouping->addItems({toQt("By layer"), toQt("By kind"), toQt("By operator"), toQt("By relation")});
     m_filter->setPlaceholderText(toQt("Filter"));
     m_filter->setClearButtonEnabled(true);
     m_against->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
@@ -102,7 +102,8 @@ void HotSpotPanel::refresh()
     const HotSpots spots(comparison, focus);
     constexpr std::size_t longestName = 24;
     m_title->setText(toQt("Hot spots of " + shortened(shortNameOf(m_explorer.selectedRun()), longestName)));
-    m_sources->setText(toQt(spots.root().costs[focus.run].flops > 0 ? "measured, counted" : "measured"));
+    const std::string sources = spots.root().costs[focus.run].flops > 0 ? "measured, counted" : "measured";
+    m_sources->setText(toQt(focus.grouping == Grouping::Relation ? sources + ", estimated" : sources));
     m_grouping->setCurrentIndex(static_cast<int>(focus.grouping));
     m_grouping->setHidden(comparison.workload.task == "bfs");
     if (m_filter->text() != toQt(focus.filter)) {

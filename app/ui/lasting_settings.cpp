@@ -33,6 +33,12 @@ std::vector<LastingSetting> lastingSettingsOf(const Request& request)
     addOfWorkload(&Workload::learningRate, std::format("learning rate {:g}", workload.learningRate.value_or(0)));
     addOfWorkload(&Workload::weightDecay, std::format("weight decay {:g}", workload.weightDecay.value_or(0)));
     addOfWorkload(&Workload::predict, "predicts " + workload.predict);
+    addOfWorkload(&Workload::predictType, "predicts " + workload.predictType);
+    addOfWorkload(&Workload::decoder, "decoder " + workload.decoder);
+    addOfWorkload(&Workload::negatives, formatCount(workload.negatives, "negative"));
+    addOfWorkload(&Workload::inverseRelations,
+                  workload.inverseRelations == true ? "inverse relations" : "no inverse relations");
+    addOfWorkload(&Workload::fanoutsOf, "own fan-outs for " + formatCount(std::ssize(workload.fanoutsOf), "edge type"));
     addOfWorkload(&Workload::readout, "readout " + workload.readout);
     addOfWorkload(&Workload::weightsFile,
                   "weights from " + std::filesystem::path(workload.weightsFile).filename().string());

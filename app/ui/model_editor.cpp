@@ -46,7 +46,8 @@ ModelEditor::ModelEditor(Explorer& explorer)
       m_code(makeCodeView("generatedCode", "Generated code"))
 {
     new Highlighter(m_editor->document(),
-                    "layer|model|return|repeat|with|self_loops|module|if|else|true|false|x|classes|edge_weight|"
+                    "layer|model|return|repeat|with|self_loops|per_type|per_relation|module|if|else|true|false|x|"
+                    "classes|edge_weight|"
                     "edge_norm|edge_features|edge_age|now|events",
                     joined(namesOf(allFunctions()), "|"));
     new Highlighter(m_code->document(), "class|def|return|self|None|True|False", "super|[A-Z]\\w+");
@@ -131,9 +132,10 @@ void ModelEditor::check()
         }
         m_verdict->setText(toQt(std::format("{}, {}. The output is {}.", formatCount(model.output(), "operator"),
                                             formatCount(weights, "weight"), shapeOf(model.operators.back()))));
+        const Framework framework = m_framework->currentIndex() == 0 ? Framework::Pyg : Framework::Dgl;
+        const std::string obstacle = whyNoScript(model, framework);
         const Script script =
-            model.temporal ? Script()
-                           : generateScript(model, m_framework->currentIndex() == 0 ? Framework::Pyg : Framework::Dgl);
+            model.temporal || !obstacle.empty() ? Script{obstacle, obstacle} : generateScript(model, framework);
         if (std::exchange(m_script, script.text) != script.text) {
             m_code->setPlainText(toQt(script.classes));
         }

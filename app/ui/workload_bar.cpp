@@ -157,6 +157,11 @@ void WorkloadBar::fillGraphMenu(QMenu& menu)
     menu.addSeparator();
     addChoice(menu, "Undirected", [](Workload& workload) { workload.graph.undirected = !workload.graph.undirected; });
     menu.actions().back()->setChecked(m_explorer.request().workload.graph.undirected);
+    const GraphSummary& graph = m_explorer.comparison().graph;
+    const bool inverts = m_explorer.request().workload.inverseRelations.value_or(graph.format == "triples");
+    addChoice(menu, "Inverse relations", [inverts](Workload& workload) { workload.inverseRelations = !inverts; });
+    menu.actions().back()->setChecked(inverts);
+    enableUnless(menu.actions().back(), graph.edgeTypes.empty() ? "This is for typed graphs." : "");
     menu.addAction(toQt("Settings…"), this, [this] { askForGraphSettings(window(), m_explorer); });
 }
 

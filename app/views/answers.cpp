@@ -166,11 +166,12 @@ TabAnswer ofSearch(const Asked& asked)
 TabAnswer ofTraining(const Asked& asked)
 {
     for (const Metric* score :
-         {&metric::testPrecision, &metric::testAccuracy, &metric::testError, &metric::finalLoss}) {
+         {&metric::testPrecision, &metric::testMrr, &metric::testAccuracy, &metric::testError, &metric::finalLoss}) {
         if (asked.has(*score)) {
             return {std::format("{} {}, the {} of {} is {}{}.",
                                 score == &metric::finalLoss ? "After" : "At the epoch that validates best in",
-                                formatCount(std::ssize(asked.run.epochs), "epoch"), lowercase(score->label), asked.name,
+                                formatCount(std::ssize(asked.run.epochs), "epoch"),
+                                score == &metric::testMrr ? "test MRR" : lowercase(score->label), asked.name,
                                 asked.text(*score), asked.against(*score))};
         }
     }

@@ -116,6 +116,14 @@ std::string noteOnTimes(const Comparison& comparison, const Focus& focus)
                        onGpu ? ", and of the GPU's kernels where a trace has them" : "", filtered);
 }
 
+void sayWhatIsEstimated(const Focus& focus, Chart& chart)
+{
+    if (focus.grouping == Grouping::Relation) {
+        chart.sources.push_back(Source::Estimated);
+        chart.note += " A relation's time is estimated: it is its share of the rows of each measured operator.";
+    }
+}
+
 } // namespace
 
 Chart view::hotSpots(const Comparison& comparison, const Focus& focus)
@@ -135,6 +143,7 @@ Chart view::hotSpots(const Comparison& comparison, const Focus& focus)
     std::ranges::transform(columns, std::back_inserter(chart.table.columns),
                            [&](HotSpots::Column column) { return spots.headingOf(column, titleOf); });
     addRows(spots, columns, spots.root(), "", chart.table);
+    sayWhatIsEstimated(focus, chart);
     chart.whyEmpty = chart.table.rows.empty() ? "No operator has been timed." : "";
     return chart;
 }
@@ -190,6 +199,7 @@ Chart view::timeByOperator(const Comparison& comparison, const Focus& focus)
     }
     bars.axis = timeAxis(0, longest * labelRoom);
     chart.drawing = bars;
+    sayWhatIsEstimated(focus, chart);
     return chart;
 }
 

@@ -20,7 +20,12 @@ struct Leaf {
     std::vector<std::string> layers; ///< from the outermost
     Kind kind = Kind::Other;
     HotSpot::Cost cost;
+    RowSet rows = RowSet::None; ///< that it works through
+    std::string relation;       ///< whose share of the operator it is
 };
+
+constexpr std::array costFigures{&HotSpot::Cost::milliseconds, &HotSpot::Cost::noiseMs, &HotSpot::Cost::flops,
+                                 &HotSpot::Cost::conventionalFlops, &HotSpot::Cost::bytes};
 
 Kind kindOf(const OperatorRecord& op, std::string_view modelKind)
 {
@@ -62,6 +67,52 @@ std::string phaseOf(const OperatorRecord& op)
     return isOneOf(op.name, "loss update") ? "Loss and optimizer" : "";
 }
 
+/// An aggregation's work follows the edges or the pairs that it reads, and any other operator's its own rows.
+RowSet rowsWorkedOn(const Run& run, const OperatorRecord& op)
+{
+    const auto ofPairs = [](RowSet rows) { return rows == RowSet::SourcePairs || rows == RowSet::TargetPairs; };
+    const RowSet read =
+        !op.inputs.empty() && op.inputs.front() >= 0 ? run.operators[op.inputs.front()].rows : RowSet::Nodes;
+    if (op.group != OperatorGroup::Aggregate) {
+        return op.rows;
+    }
+    if (read == RowSet::TargetPairs && op.rows == RowSet::Nodes) {
+        return read;
+    }
+    return op.name.find("copy to") == std::string::npos && (ofPairs(read) || ofPairs(op.rows)) ? RowSet::RelationEdges
+                                                                                               : op.rows;
+}
+
+double rowsOf(const RelationFigures& relation, RowSet rows)
+{
+    if (rows == RowSet::SourcePairs || rows == RowSet::TargetPairs) {
+        return static_cast<double>(rows == RowSet::SourcePairs ? relation.sourcePairs : relation.targetPairs);
+    }
+    return rows == RowSet::Edges || rows >= RowSet::RelationEdges ? static_cast<double>(relation.edges) : 0;
+}
+
+/// One kernel serves all relations, so each is charged its share of the kernel's rows.
+std::vector<Leaf> splitByRelation(const std::vector<Leaf>& leaves, const Run& run)
+{
+    std::vector<Leaf> parts;
+    for (const Leaf& leaf : leaves) {
+        double all = 0;
+        std::ranges::for_each(run.relations, [&](const RelationFigures& each) { all += rowsOf(each, leaf.rows); });
+        if (all == 0) {
+            parts.emplace_back(leaf).relation = "Work on nodes";
+            continue;
+        }
+        for (const RelationFigures& relation : run.relations) {
+            Leaf& part = parts.emplace_back(leaf);
+            part.relation = relation.name;
+            for (const auto figure : costFigures) {
+                part.cost.*figure *= rowsOf(relation, leaf.rows) / all;
+            }
+        }
+    }
+    return parts;
+}
+
 std::vector<Leaf> leavesOfPass(const Run& run)
 {
     constexpr std::string_view separator = " · ";
@@ -79,7 +130,8 @@ std::vector<Leaf> leavesOfPass(const Run& run)
                           cut == std::string::npos ? std::vector<std::string>() : layersOf(forward.name.substr(0, cut)),
                           kindOf(op, forward.kind),
                           {true, time, time * valueOf(metric::noise), valueOf(metric::flops),
-                           valueOf(metric::conventionalFlops), valueOf(metric::leastBytes), op.fusedInto}});
+                           valueOf(metric::conventionalFlops), valueOf(metric::leastBytes), op.fusedInto},
+                          rowsWorkedOn(run, forward)});
     }
     return leaves;
 }
@@ -125,6 +177,9 @@ std::vector<Leaf> leavesOfTrace(const Run& run, const TraceFigures& figures)
 
 std::vector<std::string> groupsOf(const Leaf& leaf, Grouping grouping)
 {
+    if (grouping == Grouping::Relation) {
+        return {leaf.relation};
+    }
     if (grouping != Grouping::Layer) {
         return grouping == Grouping::Kind
                    ? std::vector{std::string(operatorKinds()[static_cast<std::size_t>(leaf.kind)])}
@@ -140,7 +195,7 @@ std::vector<std::string> groupsOf(const Leaf& leaf, Grouping grouping)
 bool passes(const Leaf& leaf, const std::string& filter)
 {
     const std::string known =
-        lowercase(std::format("{} {} {} {}", leaf.operatorName, leaf.phase, joined(leaf.layers, "."),
+        lowercase(std::format("{} {} {} {} {}", leaf.operatorName, leaf.relation, leaf.phase, joined(leaf.layers, "."),
                               operatorKinds()[static_cast<std::size_t>(leaf.kind)]));
     return std::ranges::all_of(split(filter, ' '),
                                [&](std::string_view word) { return known.find(word) != std::string::npos; });
@@ -198,8 +253,7 @@ private:
     {
         HotSpot::Cost& sum = spot.costs[run];
         sum.present = true;
-        for (const auto part : {&HotSpot::Cost::milliseconds, &HotSpot::Cost::noiseMs, &HotSpot::Cost::flops,
-                                &HotSpot::Cost::conventionalFlops, &HotSpot::Cost::bytes}) {
+        for (const auto part : costFigures) {
             sum.*part += cost.*part;
         }
     }
@@ -261,7 +315,8 @@ HotSpots::HotSpots(const Comparison& comparison, const Focus& focus)
     for (std::size_t index = 0; index < comparison.runs.size(); ++index) {
         const Run& run = comparison.runs[index];
         const bool hasCalls = run.trace && !run.trace->steps.empty() && !run.trace->calls.empty();
-        for (const Leaf& leaf : hasCalls ? leavesOfTrace(run, *run.trace) : leavesOfPass(run)) {
+        const std::vector<Leaf> leaves = hasCalls ? leavesOfTrace(run, *run.trace) : leavesOfPass(run);
+        for (const Leaf& leaf : focus.grouping == Grouping::Relation ? splitByRelation(leaves, run) : leaves) {
             m_wholeMs[index] += leaf.cost.milliseconds;
             if (filter.empty() || passes(leaf, filter)) {
                 builder.add(leaf, index);
@@ -350,6 +405,12 @@ Cell HotSpots::cellOf(const HotSpot& spot, Column column) const
             spot.fullName};
 }
 
+const FusedSets::Set* HotSpots::fusedSetOf(const HotSpot& spot, std::size_t reference) const
+{
+    // A set's times are those of whole operators.
+    return m_focus.grouping == Grouping::Relation ? nullptr : m_fused.at(reference).setOf(spot.operatorName);
+}
+
 Cell HotSpots::differenceOf(const HotSpot& spot, std::size_t reference) const
 {
     const HotSpot::Cost& own = spot.costs[m_focus.run];
@@ -358,7 +419,7 @@ Cell HotSpots::differenceOf(const HotSpot& spot, std::size_t reference) const
     if (!own.present || !other.present || m_wholeMs[reference] <= 0 || m_wholeMs[m_focus.run] <= 0) {
         return {};
     }
-    const FusedSets::Set* set = m_fused.at(reference).setOf(spot.operatorName);
+    const FusedSets::Set* set = fusedSetOf(spot, reference);
     if (set == nullptr) {
         return differenceCell(own.milliseconds, own.noiseMs, other.milliseconds, other.noiseMs);
     }
@@ -378,7 +439,7 @@ double HotSpots::valueOf(const HotSpot& spot, Column column) const
     case Shows::Name:
         return static_cast<double>(spot.order);
     case Shows::Difference:
-        if (const FusedSets::Set* set = m_fused.at(column.run).setOf(spot.operatorName)) {
+        if (const FusedSets::Set* set = fusedSetOf(spot, column.run)) {
             return set->slowest == spot.operatorName ? set->milliseconds[0] - set->milliseconds[1] : 0;
         }
         return spot.costs[m_focus.run].milliseconds - cost.milliseconds;

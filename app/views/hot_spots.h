@@ -47,6 +47,7 @@ public:
     double valueOf(const HotSpot& spot, Column column) const;
 
 private:
+    const FusedSets::Set* fusedSetOf(const HotSpot& spot, std::size_t reference) const;
     Cell differenceOf(const HotSpot& spot, std::size_t reference) const;
 
     const Comparison& m_comparison;

@@ -87,6 +87,14 @@ void addFlagsOfWorkload(const Workload& workload, CommandWords& words)
     words.add("--task", workload.task);
     words.addUnless(usual.weightsFile, "--weights", workload.weightsFile);
     words.addUnless(usual.predict, "--predict", workload.predict);
+    words.addUnless(usual.predictType, "--predict-type", workload.predictType);
+    words.addUnless(usual.decoder, "--decoder", workload.decoder);
+    words.addUnless(usual.negatives, "--negatives", workload.negatives);
+    words.addSwitch(workload.inverseRelations == true ? "--inverse-relations" : "--no-inverse-relations",
+                    workload.inverseRelations.has_value());
+    for (const auto& [type, fanouts] : workload.fanoutsOf) {
+        words.add("--fanouts-of", std::format("{}={}", type, fanoutsText({.fanouts = fanouts})));
+    }
     words.addUnless(usual.readout, "--readout", workload.readout);
     words.addUnless(usual.events, "--events", workload.events);
     words.addUnless(usual.source, "--source", workload.source);

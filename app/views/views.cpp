@@ -16,6 +16,17 @@ bool never(const Comparison& /*comparison*/)
     return false;
 }
 
+bool isTyped(const Comparison& comparison)
+{
+    return !comparison.graph.edgeTypes.empty();
+}
+
+bool ranksLinks(const Comparison& comparison)
+{
+    return std::ranges::any_of(comparison.runs,
+                               [](const Run& run) { return run.metrics.value(metric::testMrr).has_value(); });
+}
+
 bool hasCounters(const Comparison& comparison)
 {
     return std::ranges::any_of(comparison.runs, [](const Run& run) {
@@ -66,6 +77,7 @@ std::span<const Placement> allPlacements()
         {"Batches", 0, view::stages, 2},
         {"Batches", 0, view::policies, 3},
         {"Batches", 1, view::batchFacts},
+        {"Batches", 2, view::readsByType, 1, isTyped},
         {"Who gains", 0, view::hitsByBand},
         {"Who gains", 1, view::workByBand},
         {"Who gains", 1, view::accuracyByBand},
@@ -78,10 +90,11 @@ std::span<const Placement> allPlacements()
         {"GPU tiles", 0, view::tileMaps},
         {"GPU tiles", 1, view::multiprocessorLoads},
         {"GPU tiles", 2, view::tileFacts},
-        {"Graph", 0, view::schema, 1, [](const Comparison& comparison) { return !comparison.graph.edgeTypes.empty(); }},
+        {"Graph", 0, view::schema, 1, isTyped},
         {"Graph", 1, view::adjacency},
         {"Graph", 2, view::degrees, 3},
         {"Graph", 2, view::graphFacts, 2},
+        {"Graph", 3, view::relations, 1, isTyped},
         {"Memory", 0, view::liveBytes},
         {"Memory", 1, view::memoryByOperator, 3},
         {"Memory", 1, view::processorUse, 2},
@@ -92,6 +105,7 @@ std::span<const Placement> allPlacements()
         {"Training", 0, view::scoreByEpoch},
         {"Training", 1, view::lossByTime},
         {"Training", 1, view::scoreByTime},
+        {"Training", 2, view::linkScores, 1, ranksLinks},
         {"Metrics", 0, view::metrics},
     });
     return all;

@@ -8,8 +8,8 @@
 namespace gnnscope {
 
 /// How operators are put together, in the hot spots and in the chart beside them.
-enum class Grouping : std::uint8_t { Layer, Kind, Operator };
-inline constexpr std::array<std::string_view, 3> groupingNames{"layer", "kind", "operator"};
+enum class Grouping : std::uint8_t { Layer, Kind, Operator, Relation };
+inline constexpr std::array<std::string_view, 4> groupingNames{"layer", "kind", "operator", "relation"};
 
 /// What the reader has selected.
 struct Focus {
@@ -152,6 +152,11 @@ Chart graphFacts(const Comparison& comparison, const Focus& focus);
 
 // schema_views.cpp
 Chart schema(const Comparison& comparison, const Focus& focus);
+
+// typed_views.cpp
+Chart relations(const Comparison& comparison, const Focus& focus);
+Chart readsByType(const Comparison& comparison, const Focus& focus);
+Chart linkScores(const Comparison& comparison, const Focus& focus);
 
 } // namespace view
 

@@ -41,6 +41,15 @@ public:
         return bufferOf(tensorOf(left).matmul(tensorOf(right)));
     }
 
+    Buffer mapped(const Buffer& weights, const WeightMap& map, std::int64_t rows) override
+    {
+        const at::Tensor pieces =
+            tensorOf(weights).reshape({-1, map.width}).index_select(0, toTensor<std::int64_t>(map.from));
+        return bufferOf(pieces.new_zeros({rows * map.columns / map.width, map.width})
+                            .index_add_(0, toTensor<std::int64_t>(map.to), pieces)
+                            .view({rows, map.columns}));
+    }
+
     Buffers gradients(const Buffer& loss, const Buffers& parameters) override
     {
         const Tensors tensors = tensorsOf(parameters);

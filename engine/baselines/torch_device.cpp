@@ -60,7 +60,8 @@ public:
     Buffer parameter(std::span<const float> numbers, const ParameterShape& shape, bool trained) override
     {
         at::Tensor tensor = toTensor<float>(numbers);
-        if (shape.role == ParameterShape::Role::Weight || shape.role == ParameterShape::Role::Table) {
+        using enum ParameterShape::Role;
+        if (shape.role == Weight || shape.role == Matrix || shape.role == Table) {
             tensor = tensor.view({shape.rows, shape.columns}).detach();
         }
         return wrapped(*this, tensor.requires_grad_(trained));

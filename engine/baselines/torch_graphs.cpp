@@ -34,20 +34,27 @@ at::Tensor sumWith(const at::Tensor& matrix, const at::Tensor& input)
     return input.is_cuda() ? matrix.mm(input) : at::_sparse_mm(matrix, input, "sum");
 }
 
+std::int64_t rowsSummedInto(const Problem& problem, const Aggregation& aggregation)
+{
+    Domain domain = aggregation.regroupsByType() ? Domain::Nodes : aggregation.targets();
+    domain = aggregation.relation == Relation::Members ? Domain::Graphs : domain;
+    return problem.rowsOf({.kind = OperatorKind::Aggregate, .domain = domain, .aggregation = aggregation});
+}
+
 } // namespace
 
 TorchGraphs::TorchGraphs(const PreparedInputs& inputs, bool sparse) : m_problem(inputs.problem)
 {
     for (const auto& [aggregation, needsTranspose] : aggregationsOf(inputs.plan)) {
-        if (!sparse || aggregation.relation != Relation::Neighbours ||
+        if (!sparse || (aggregation.relation != Relation::Neighbours && aggregation.relation != Relation::PairsOf) ||
             (inputs.tuning.gpu && isExtreme(aggregation.reduction))) {
             addIndices(inputs, aggregation);
             continue;
         }
         const Graph matrix = inputs.matrixOf(aggregation);
-        const NodeId nodes = matrix.nodeCount();
-        const auto targets =
-            static_cast<NodeId>(m_problem.rowsOf({.kind = OperatorKind::Aggregate, .aggregation = aggregation}));
+        const auto nodes = static_cast<NodeId>(
+            m_problem.rowsIn(aggregation.regroupsByType() ? Domain::TargetPairs : aggregation.sources()));
+        const auto targets = static_cast<NodeId>(rowsSummedInto(m_problem, aggregation));
         const at::Tensor stored = m_matrices[aggregation] = toCsr(matrix, targets, nodes);
         if (needsTranspose && !isExtreme(aggregation.reduction)) {
             const Graph transpose = transposed(matrix, m_problem.threads);
@@ -66,12 +73,10 @@ void TorchGraphs::addIndices(const PreparedInputs& inputs, const Aggregation& ag
 {
     // A mean divides each node's sum, as PyG does, which is cheaper than weighting each message.
     const Graph matrix = inputs.matrixOf(aggregation, false);
-    const bool onlyGathers = aggregation.relation == Relation::GraphOf || aggregation.relation == Relation::SourceOf ||
-                             aggregation.relation == Relation::TargetOf;
-    std::vector<EdgeIndex> divisors(
-        m_problem.rowsOf({.kind = OperatorKind::Aggregate,
-                          .domain = aggregation.relation == Relation::Members ? Domain::Graphs : Domain::Nodes,
-                          .aggregation = aggregation}));
+    const Relation relation = aggregation.relation;
+    const bool onlyGathers = relation != Relation::Neighbours && relation != Relation::Incoming &&
+                             relation != Relation::Members && relation != Relation::PairsOf;
+    std::vector<EdgeIndex> divisors(onlyGathers ? 0 : rowsSummedInto(m_problem, aggregation));
     for (NodeId row = 0; row < std::ssize(divisors); ++row) {
         divisors[row] = std::max<EdgeIndex>(matrix.inDegree(row), 1);
     }
@@ -109,7 +114,8 @@ at::Tensor TorchGraphs::aggregate(const Step& step, const at::Tensor& input) con
 
 at::Tensor TorchGraphs::softmax(const Step& step, const at::Tensor& scores) const
 {
-    return softmaxByTarget(scores, m_indices.at(step.aggregation).targets, m_problem.rowsIn(Domain::Nodes));
+    return softmaxByTarget(scores, m_indices.at(step.aggregation).targets,
+                           m_problem.rowsIn(step.aggregation.targets()));
 }
 
 } // namespace gnnscope

@@ -17,7 +17,10 @@ namespace {
 class TorchRunner final : public StepRunner {
 public:
     TorchRunner(const PreparedInputs& inputs, bool sparse)
-        : m_problem(inputs.problem), m_graphs(inputs, sparse), m_edgeInputs(inputs.edgeInputs())
+        : m_problem(inputs.problem),
+          m_graphs(inputs, sparse),
+          m_edgeInputs(inputs.edgeInputs()),
+          m_groups(inputs.rowGroups())
     {
         seedTorchDropout(inputs.dropoutSeed);
         // The rows that have a class, or else the numbers that have a target.
@@ -59,6 +62,10 @@ public:
         if (step.kind == OperatorKind::Aggregate) {
             return bufferOf(m_graphs.aggregate(step, tensorOf(inputs.input)));
         }
+        if (step.isGrouped()) {
+            return bufferOf(torchGroupedStep(step, inputs, m_mode, m_groups.at(step.domain),
+                                             m_problem.model.sizes.typeCount(step.per)));
+        }
         return bufferOf(step.kind == OperatorKind::Softmax ? m_graphs.softmax(step, tensorOf(inputs.input))
                                                            : torchRowStep(step, inputs, m_mode));
     }
@@ -68,6 +75,14 @@ public:
         m_firsts = toTensor<std::int64_t>(pairs.firsts);
         m_seconds = toTensor<std::int64_t>(pairs.seconds);
         m_targets = toTensor<float>(pairs.linked);
+        std::vector<int> relations = pairs.relations;
+        relations.resize(pairs.count());
+        m_relations = toTensor<std::int64_t>(relations);
+    }
+
+    void setDecoder(std::span<const Buffer> parameters) override
+    {
+        m_decoder = tensorsOf({parameters.begin(), parameters.end()});
     }
 
     Loss loss(const Buffer& result) override
@@ -80,9 +95,7 @@ public:
             value = at::cross_entropy_loss(output.index_select(0, m_known), m_targets, {}, reduction);
         } else {
             const at::Tensor scores =
-                kind == Objective::Kind::Links
-                    ? output.index_select(0, m_firsts).mul(output.index_select(0, m_seconds)).sum(1)
-                    : output.flatten().index_select(0, m_known);
+                kind == Objective::Kind::Links ? scoresOfPairs(output) : output.flatten().index_select(0, m_known);
             value = kind == Objective::Kind::Numbers
                         ? at::mse_loss(scores, m_targets, reduction)
                         : at::binary_cross_entropy_with_logits(scores, m_targets, {}, {}, reduction);
@@ -99,15 +112,33 @@ public:
     Autograd* autograd() override { return &torchAutograd(); }
 
 private:
+    at::Tensor scoresOfPairs(const at::Tensor& output) const
+    {
+        const Decoder decoder = m_problem.objective.links.decoder;
+        if (decoder == Decoder::Mlp) {
+            // The first layer is linear in each end, so it runs once for each node.
+            const at::Tensor ofFirsts =
+                at::addmm(m_decoder[HiddenBias], output, m_decoder[OfFirst]).index_select(0, m_firsts);
+            const at::Tensor hidden = ofFirsts.add(output.mm(m_decoder[OfSecond]).index_select(0, m_seconds)).relu();
+            return at::addmm(m_decoder[ScoreBias], hidden, m_decoder[OfHidden]).flatten();
+        }
+        const at::Tensor products = output.index_select(0, m_firsts).mul(output.index_select(0, m_seconds));
+        return (decoder == Decoder::Dot ? products : products.mul(m_decoder.front().index_select(0, m_relations)))
+            .sum(1);
+    }
+
     const Problem& m_problem;
     TorchGraphs m_graphs;
     std::map<Aggregation, Buffer> m_edgeInputs;
+    std::map<Domain, std::vector<RowGroup>> m_groups;
     Mode m_mode = Mode::Predict;
     at::Tensor m_known;
     at::Tensor m_targets;
     at::Tensor m_weights;
     at::Tensor m_firsts;
     at::Tensor m_seconds;
+    at::Tensor m_relations;
+    Tensors m_decoder;
 };
 
 } // namespace

@@ -27,6 +27,19 @@ at::Tensor byHeads(const at::Tensor& rows, std::int64_t heads)
     return rows.reshape({rows.size(0), heads, rows.size(1) / heads});
 }
 
+/// The parts of a stacked parameter; none if it is not defined. All types' matrices for the first head come first.
+Tensors eachType(const Buffer& stacked, int types, int heads = 1, bool areMatrices = false)
+{
+    if (!stacked.defined()) {
+        return {};
+    }
+    const at::Tensor& all = tensorOf(stacked);
+    if (!areMatrices) {
+        return all.view({types, -1}).unbind();
+    }
+    return all.view({heads, types, -1, all.size(1)}).transpose(0, 1).reshape({types, -1, all.size(1)}).unbind();
+}
+
 at::Tensor mapped(const Mapping& mapping, const at::Tensor& input)
 {
     switch (mapping.kind) {
@@ -82,6 +95,12 @@ at::Tensor torchRowStep(const Step& step, const StepInputs& inputs, Mode mode)
     }
     switch (step.kind) {
     case OperatorKind::Transform: {
+        if (step.heads > 1) {
+            const at::Tensor product =
+                byHeads(input, step.heads).transpose(0, 1).bmm(weight.view({step.heads, -1, weight.size(1)}));
+            const at::Tensor rows = product.transpose(0, 1).flatten(1);
+            return step.bias != none ? rows.add(bias) : rows;
+        }
         // After hoisting, a bias may serve as a matrix of one row.
         const at::Tensor matrix = weight.dim() == 1 ? weight.unsqueeze(0) : weight;
         return step.bias != none ? at::addmm(bias, input, matrix) : input.mm(matrix);
@@ -134,6 +153,50 @@ at::Tensor torchRowStep(const Step& step, const StepInputs& inputs, Mode mode)
         break;
     }
     throw std::logic_error("this step does not work on rows alone");
+}
+
+at::Tensor torchGroupedStep(const Step& step, const StepInputs& inputs, Mode mode, std::span<const RowGroup> groups,
+                            int types)
+{
+    // Splitting has one backward pass for all its parts, where each slice's would fill a whole tensor with zeros.
+    std::vector<std::int64_t> sizes;
+    std::vector<std::vector<std::size_t>> groupsOfType(types);
+    for (const RowGroup& group : groups) {
+        groupsOfType[group.type].push_back(sizes.size());
+        sizes.push_back(group.count);
+    }
+    Tensors parts = tensorOf(inputs.input).split_with_sizes(sizes);
+    const bool hasMatrix = step.kind == OperatorKind::Transform || step.kind == OperatorKind::Embedding;
+    const Tensors weights = eachType(inputs.weight, types, step.heads, hasMatrix);
+    const Tensors biases = eachType(inputs.bias, types);
+    std::vector<Tensors> statistics;
+    std::ranges::transform(inputs.moreParameters, std::back_inserter(statistics),
+                           [&](const Buffer& each) { return eachType(each, types); });
+
+    for (int type = 0; type < types; ++type) {
+        Tensors own;
+        std::vector<std::int64_t> ownSizes;
+        for (const std::size_t group : groupsOfType[type]) {
+            own.push_back(parts[group]);
+            ownSizes.push_back(sizes[group]);
+        }
+        if (own.empty()) {
+            continue;
+        }
+        StepInputs ofType{.input = bufferOf(own.size() == 1 ? own.front() : at::cat(own))};
+        ofType.weight = weights.empty() ? Buffer() : bufferOf(weights[type]);
+        ofType.bias = biases.empty() ? Buffer() : bufferOf(biases[type]);
+        std::ranges::transform(statistics, std::back_inserter(ofType.moreParameters),
+                               [&](const Tensors& each) { return bufferOf(each[type]); });
+        // One row has no variance to remember.
+        const at::Tensor result =
+            torchRowStep(step, ofType, mode == Mode::Learn && ofType.input.rows() < 2 ? Mode::Check : mode);
+        own = own.size() == 1 ? Tensors{result} : result.split_with_sizes(ownSizes);
+        for (std::size_t index = 0; index < own.size(); ++index) {
+            parts[groupsOfType[type][index]] = own[index];
+        }
+    }
+    return parts.size() == 1 ? parts.front() : at::cat(parts);
 }
 
 at::Tensor scattered(const at::Tensor& messages, const at::Tensor& targets, std::int64_t rows, Reduction reduction)

@@ -168,6 +168,7 @@ std::optional<LayerCall> frameworksOwnLayer(WritingContext& context, int layer, 
         {"appnp_propagate",
          {std::format("gnn.APPNP({}, alpha={}, normalize=False)", hops, number("alpha")), "",
           ", *graph.looped.normalized"}},
+        {"lg_conv", {"gnn.LGConv(normalize=False)", "", ", *graph.plain.normalized"}},
         {"tag_conv",
          {std::format("gnn.TAGConv({}, {}, normalize=False)", widths, hops), "", ", *graph.plain.normalized"}}};
     // DGL's SGConv, APPNPConv and TAGConv normalize weighted or directed edges otherwise, so those are written out.

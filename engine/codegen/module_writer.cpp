@@ -181,7 +181,7 @@ private:
     std::string attributeOf(int index) const
     {
         std::string name = keyOf(index).substr(m_layer == none ? 0 : m_context.model.layers[m_layer].prefix.size() + 1);
-        if (at(index).kind != OperatorKind::Bias && at(index).kind != OperatorKind::HeadScore &&
+        if (!at(index).isMatmul && at(index).kind != OperatorKind::Bias && at(index).kind != OperatorKind::HeadScore &&
             at(index).kind != OperatorKind::Scalar) {
             name.erase(name.rfind('.'));
         }
@@ -207,13 +207,21 @@ private:
         if (op.parameter != none) {
             site.member = std::format("{}.{}", owner, attributeOf(index));
             site.widthText = m_context.widthText(index);
+            site.inputWidthText = op.isMatmul ? m_context.widthText(op.input) : "";
             site.innerWidthText = m_context.sizeText([&](const Model& probe) {
                 return static_cast<double>(probe.parameters[op.parameter].savedShape.back());
             });
             site.biased =
                 std::ranges::any_of(m_context.consumers[index], [&](int reader) { return isOwnBias(reader); });
         }
-        return rowRulesOf(op.kind).python(site);
+        PythonText text = rowRulesOf(op.kind).python(site);
+        // A layer that is copied for each relation is so as a whole.
+        if (op.per == WeightsPer::NodeType || (op.per == WeightsPer::Relation && m_layer == none)) {
+            text.expression.insert(text.expression.size() - 1, ", graph");
+            text.construction = std::format("PerType(sizes, lambda: {}{})", text.construction,
+                                            isEdges(op.domain) ? ", of_edges=True" : "");
+        }
+        return text;
     }
 
     void addRowOperator(Body& body, int index, std::string_view owner)

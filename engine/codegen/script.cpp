@@ -1,6 +1,7 @@
 #include "engine/codegen/script.h"
 
 #include "engine/codegen/module_writer.h"
+#include "engine/codegen/typed_layers.h"
 #include "resources/resources.h"
 #include "support/errors.h"
 #include "support/text.h"
@@ -52,7 +53,8 @@ std::string importsText(const std::set<std::string>& imports, const std::string&
         for (const std::string_view form : {"import", "from"}) {
             for (const std::string& line : imports) {
                 const std::vector<std::string_view> words = split(line, ' ');
-                const bool isStandard = isOneOf(words[1], "argparse time collections.abc dataclasses functools typing");
+                const bool isStandard =
+                    isOneOf(words[1], "argparse re time collections.abc dataclasses functools itertools typing");
                 const bool isUsed =
                     code.find(std::string(words.back()) + (words.front() == "import" ? "." : "")) != std::string::npos;
                 text += words.front() == form && isStandard == standard && isUsed ? line + "\n" : "";
@@ -85,6 +87,9 @@ public:
         std::set<std::string> imports;
         std::vector<std::string> blocks =
             blocksOf(pyg ? "frameworks/pyg_model.py" : "frameworks/dgl_model.py", imports);
+        if (m_model.isTyped()) {
+            std::ranges::copy(blocksOf("frameworks/pyg_typed.py", imports), std::back_inserter(blocks));
+        }
         std::ranges::copy(blocksOf("frameworks/training.py", imports), std::back_inserter(blocks));
         writeModules();
         const auto isModel = [](const std::string& block) { return block.starts_with("class Model("); };
@@ -143,12 +148,17 @@ private:
         std::vector<LayerCall> calls;
         for (int layer = 0; layer < std::ssize(m_model.layers); ++layer) {
             ModuleMarks& marks = m_script.layers.emplace_back();
+            if (const std::optional<LayerCall> typed = typedLayerOfPyg(m_context, layer)) {
+                calls.push_back(*typed);
+                continue;
+            }
             const std::optional<LayerCall> own = frameworksOwnLayer(m_context, layer, marks);
             calls.push_back(
                 own ? *own
                     : LayerCall{.construction =
                                     addClass(layer, className(m_model.layers[layer].definition), {}) + "(sizes)",
                                 .after = ", graph"});
+            calls.back() = copiedForEachRelation(m_model, layer, calls.back());
         }
         addClass(none, "Model", calls);
     }
@@ -171,10 +181,27 @@ void requireStatic(const Model& model)
 
 } // namespace
 
+std::string whyNoScript(const Model& model, Framework framework)
+{
+    return model.asWritten ? whyNoTypedScript(*model.asWritten, framework) : "";
+}
+
+void requireStandAlone(const Model& model)
+{
+    if (model.isTyped()) {
+        throw InputError(std::format(
+            "{} is a typed model here, and no stand-alone script is written for those. --variant pyg runs it in PyG",
+            model.name));
+    }
+}
+
 Script generateScript(const Model& model, Framework framework)
 {
     requireStatic(model);
-    return ScriptWriter({&model, 1}, framework).write();
+    if (const std::string reason = whyNoScript(model, framework); !reason.empty()) {
+        throw std::runtime_error(reason);
+    }
+    return ScriptWriter({model.asWritten ? model.asWritten.get() : &model, 1}, framework).write();
 }
 
 std::string generateGeneralScript(const ModelFile& file, const std::map<std::string, double>& settings,
@@ -199,6 +226,7 @@ std::string generateGeneralScript(const ModelFile& file, const std::map<std::str
             throw InputError(
                 std::format("{}. If the model suits only some data, name that with --graph", error.what()));
         }
+        requireStandAlone(probes.back());
         const auto sameKind = [](const Operator& left, const Operator& right) {
             return left.kind == right.kind && left.mapping.scale == right.mapping.scale &&
                    left.mapping.shift == right.mapping.shift && left.firstColumn == right.firstColumn &&

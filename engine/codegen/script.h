@@ -23,6 +23,12 @@ struct Script {
     std::vector<int> timedAs; ///< for each operator, the one whose time includes it
 };
 
+/// Why a static model has no form in that framework, as a sentence; empty if it has one.
+std::string whyNoScript(const Model& model, Framework framework);
+
+/// Throws InputError for a typed model, whose script needs the types from the back end that runs it.
+void requireStandAlone(const Model& model);
+
 /// A stand-alone Python script with the model and its training, for data of the model's own sizes.
 Script generateScript(const Model& model, Framework framework);
 

@@ -138,7 +138,8 @@ void settleTypes(const GraphChoice& choice, Dataset& dataset)
                          "source,item says that two columns hold different kinds of nodes");
     }
     if (choice.undirected && !types.empty()) {
-        throw InputError("--undirected is not for a typed graph, where a reverse edge would be of another type");
+        throw InputError("--undirected is not for a typed graph, where a reverse edge would be of another type. Use "
+                         "--inverse-relations");
     }
     // A table of nodes may have added isolated ones.
     if (types.ofNodes.size() == 1) {

@@ -113,7 +113,8 @@ void addTimes(const std::vector<Time>& times, const EdgeList& edges, NpzWriter& 
 
 void saveNpz(const std::filesystem::path& file, const Dataset& dataset, const Labels& labels, NpzContent content)
 {
-    if (dataset.types.ofNodes.size() > 1) {
+    // A flat one is only for a framework's process.
+    if (dataset.types.ofNodes.size() > 1 && dataset.types.ofEachNode.empty()) {
         throw InputError(std::format("{}: one .npz file cannot hold a graph with several node types", file.string()));
     }
     replaceWhole(file, [&](const std::filesystem::path& partial) {
@@ -131,10 +132,11 @@ void saveNpz(const std::filesystem::path& file, const Dataset& dataset, const La
             }
         }
         if (!dataset.types.empty()) {
-            std::vector<int> relations(edges.count());
+            std::vector<std::int64_t> relations(edges.count());
             std::ranges::transform(edges.rows, relations.begin(),
                                    [&](EdgeRow row) { return dataset.types.ofRows[row]; });
-            writer.addIndices("edge_type", relations);
+            writer.add("edge_type", "<i8", {edges.count()}, relations);
+            writer.addIndices("node_type", dataset.types.ofEachNode);
         }
         if (!edges.weights.empty()) {
             writer.add("edge_weight", "<f4", {edges.count()}, edges.weights);

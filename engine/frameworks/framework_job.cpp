@@ -2,6 +2,7 @@
 
 #include "engine/codegen/script.h"
 #include "engine/formats/save_npz.h"
+#include "engine/frameworks/types_json.h"
 #include "engine/frameworks/user_module.h"
 #include "engine/plan/operator_index.h"
 #include "engine/weights/weights_file.h"
@@ -9,6 +10,7 @@
 #include "support/files.h"
 
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 namespace gnnscope {
 namespace {
@@ -50,10 +52,20 @@ json commonJob(const Problem& problem, const Tuning& tuning, const OperatorIndex
              {"backward", json::object()},
              {"loss", index.loss()},
              {"update", index.update()}};
-    for (const ParameterShape& shape : problem.model.parameters) {
+    const std::vector<ParameterShape> shapes = savedShapesOf(problem.model);
+    const LinkTask& links = problem.objective.links;
+    for (const ParameterShape& shape : std::span(shapes).first(shapes.size() - links.parameters)) {
         job["keys"].push_back(shape.key);
         job["shapes"].push_back(shape.savedShape);
     }
+    job["links"] = {
+        {"predicted", problem.predictsLinks()}, {"negatives", links.negatives.forEachLink}, {"shapes", json::array()}};
+    for (const ParameterShape& shape : std::span(shapes).last(links.parameters)) {
+        job["links"]["shapes"].push_back(shape.savedShape);
+    }
+    job["types"] = typesJson(*problem.dataset, problem.predictedType);
+    job["typedModel"] = problem.model.isTyped();
+    job["relationFanouts"] = problem.batching.value_or(Batching()).relationFanouts;
     for (int op = 1; op <= problem.model.output(); ++op) {
         job["backward"][std::to_string(index.forward(op))] = index.backward(op);
     }
@@ -82,14 +94,18 @@ FrameworkJob writeGeneratedCode(const std::filesystem::path& folder, const Probl
     const Model& model = problem.model;
     const Script script = generateScript(model, framework);
     job["sizes"] = {model.sizes.features, model.sizes.outputs, model.sizes.edgeFeatures};
+    writeFileWhole(folder / "script.py", script.text);
+    writeFileWhole(folder / "weights.bin", bytesOf(toSavedLayout(model, problem.weights)));
+    saveNpz(folder / "graph.npz", *problem.dataset, problem.objective.labels);
+    if (model.isTyped()) {
+        // The script has other operators than the ones that run on pairs.
+        return {"driver.py"};
+    }
     job["body"] = marksJson(script.body, index);
     job["layers"] = json::array();
     for (const ModuleMarks& marks : script.layers) {
         job["layers"].push_back(marksJson(marks, index));
     }
-    writeFileWhole(folder / "script.py", script.text);
-    writeFileWhole(folder / "weights.bin", bytesOf(toSavedLayout(model, problem.weights)));
-    saveNpz(folder / "graph.npz", *problem.dataset, problem.objective.labels);
     return {"driver.py", recordsTimedAs(script.timedAs, problem, index)};
 }
 
@@ -142,8 +158,9 @@ FrameworkJob writeUserModule(const std::filesystem::path& folder, const Problem&
                   [](const Attribute& each) { return each.name == "y" || each.name.ends_with("_mask"); });
     saveNpz(folder / "graph.npz", data, problem.objective.labels, NpzContent::Everything);
     const std::vector<int> timedAs = timedByModule(problem.model, index, job);
-    return {"module_driver.py",
-            module.obstacle.empty() ? recordsTimedAs(timedAs, problem, index) : std::vector<OperatorRecord>()};
+    return {"module_driver.py", module.obstacle.empty() && !problem.model.isTyped()
+                                    ? recordsTimedAs(timedAs, problem, index)
+                                    : std::vector<OperatorRecord>()};
 }
 
 } // namespace
@@ -159,7 +176,13 @@ FrameworkJob writeFrameworkJob(const std::filesystem::path& folder, const Proble
             ? writeUserModule(folder, problem, index, job)
             : writeGeneratedCode(folder, problem, inPyg ? Framework::Pyg : Framework::Dgl, index, job);
     writeFileWhole(folder / "order.bin", bytesOf(order));
-    writeFileWhole(folder / "driver.py", embeddedResources().at("frameworks/driver.py"));
+    std::vector<float> ofDecoder;
+    std::ranges::copy(std::span(problem.weights).last(problem.objective.links.parameters) | std::views::join,
+                      std::back_inserter(ofDecoder));
+    writeFileWhole(folder / "decoder.bin", bytesOf(ofDecoder));
+    for (const std::string name : {"driver.py", "links.py", "pyg_batches.py"}) {
+        writeFileWhole(folder / name, embeddedResources().at("frameworks/" + name));
+    }
     writeFileWhole(folder / "job.json", job.dump());
     return written;
 }

@@ -29,7 +29,8 @@ public:
     {
         const Tuning tuning = variant.tuning();
         const Stopwatch ordering;
-        m_order = orderNodes(problem.dataset->graph, tuning.order, problem.seed);
+        m_order = withinTypes(orderNodes(problem.dataset->graph, tuning.order, problem.seed),
+                              problem.dataset->types.ofEachNode);
         m_orderingMs = ordering.milliseconds();
         FrameworkJob job = writeFrameworkJob(m_folder.path(), problem, variant,
                                              tuning.order == NodeOrder::File ? std::vector<NodeId>() : m_order);
@@ -43,7 +44,7 @@ public:
     {
         const double milliseconds = ask("rewind", &cancellation).at("prepareMs");
         fs::remove(m_folder.path() / "graph.npz");
-        if (m_problem.objective.kind == Objective::Kind::Links) {
+        if (m_problem.predictsLinks() && m_problem.task == Task::Train) {
             setTrainingPairs(m_problem.objective.trainingPairs);
         }
         return milliseconds + m_orderingMs;
@@ -53,6 +54,9 @@ public:
     {
         run.operators = m_operators;
         run.metrics.setUnavailable(metric::flops, "A framework orders its arithmetic in its own way.");
+        if (m_problem.relations && !m_problem.batching) {
+            m_problem.relations->addFigures(run.relations);
+        }
         if (runsUserModule() && !m_operators.empty() && !m_problem.batching) {
             run.notes.emplace_back("It runs the module itself. Each submodule is timed as a whole, so most of its "
                                    "operators show as fused.");
@@ -90,7 +94,7 @@ public:
         const bool training = m_problem.task == Task::Train;
         const auto held = std::make_shared<std::pair<std::vector<float>, Weights>>();
         const bool hasGradients = training && !runsUserModule();
-        held->first = result(outputCount() + (training ? 1 : 0) + (hasGradients ? parameterCount(m_problem) : 0));
+        held->first = result(outputCount() + (training ? 1 : 0) + (hasGradients ? savedNumbersOf(model) : 0));
         Evidence evidence{.values = std::vector<const float*>(model.operators.size()),
                           .outputRows = m_problem.rowsIn(model.operators.back().domain),
                           .habits = {.sumsColumnsInSequence = true},
@@ -160,7 +164,14 @@ public:
         if (ask("weights").contains("unavailable")) {
             return {};
         }
-        return fromSavedLayout(m_problem.model, result(parameterCount(m_problem)));
+        return fromSavedLayout(m_problem.model, result(savedNumbersOf(m_problem.model)));
+    }
+
+    Weights decoderWeights(int count) override
+    {
+        ask("decoder_weights");
+        const Model decoder{.parameters = {m_problem.model.parameters.end() - count, m_problem.model.parameters.end()}};
+        return fromSavedLayout(decoder, result(savedNumbersOf(decoder)));
     }
 
     void setTrainingPairs(const Pairs& pairs) override
@@ -168,6 +179,8 @@ public:
         std::vector<NodeId> numbers = pairs.firsts;
         numbers.insert(numbers.end(), pairs.seconds.begin(), pairs.seconds.end());
         numbers.insert(numbers.end(), pairs.linked.begin(), pairs.linked.end());
+        numbers.insert(numbers.end(), pairs.relations.begin(), pairs.relations.end());
+        numbers.resize(4 * pairs.count());
         writeFileWhole(m_folder.path() / "pairs.bin", bytesOf(numbers));
         ask("pairs");
     }
@@ -242,9 +255,16 @@ Prepared prepareAnywhere(const Problem& problem, const Variant& variant, const P
         std::unique_ptr<Program> program = prepareProgram(problem, variant);
         return {std::move(program), stopwatch.milliseconds()};
     }
+    const bool hasSpecialBatches =
+        problem.batching && !problem.batchesGraphs() && (problem.predictsLinks() || !problem.dataset->types.empty());
+    if (problem.samplesByTime() || (hasSpecialBatches && variant.backend().implementation == Implementation::Dgl)) {
+        throw std::runtime_error(
+            "The frameworks do not sample by time here, and only pyg samples links and typed graphs.");
+    }
     // Degrees that cannot be normalized get our message, and not a framework's NaN.
     for (const Operator& op : problem.model.operators) {
-        if (op.aggregation.factor == EdgeFactor::Norm && !problem.dataset->graph.weights.empty()) {
+        if (op.aggregation.factor == EdgeFactor::Norm && op.aggregation.ends == Ends::Nodes &&
+            !problem.dataset->graph.weights.empty()) {
             edgeMatrix(problem.dataset->graph, op.aggregation);
         }
     }

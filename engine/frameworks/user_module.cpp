@@ -2,6 +2,7 @@
 
 #include "engine/formats/save_npz.h"
 #include "engine/frameworks/child_process.h"
+#include "engine/frameworks/types_json.h"
 #include "engine/weights/weights_file.h"
 #include "support/errors.h"
 #include "support/files.h"
@@ -13,7 +14,7 @@
 namespace gnnscope {
 namespace {
 
-nlohmann::json jobOfModule(const ModuleName& name, const Dataset& dataset, const Workload& workload)
+nlohmann::json jobOfModule(const ModuleName& name, const TaskData& data, const Workload& workload)
 {
     return {{"file", name.file},
             {"name", name.name},
@@ -21,7 +22,8 @@ nlohmann::json jobOfModule(const ModuleName& name, const Dataset& dataset, const
             {"settings", workload.settings},
             {"weightsFile", workload.weightsFile},
             {"seed", workload.seed},
-            {"outputs", outputWidthFor(dataset, levelFor(dataset, workload.predict))},
+            {"outputs", outputWidthFor(*data.dataset, data.level)},
+            {"types", typesJson(*data.dataset, data.nodeType)},
             {"train", parseTask(workload.task) == Task::Train},
             {"threads", workload.threads}};
 }
@@ -47,7 +49,10 @@ TranslatedModule translateModule(const ModuleName& name, std::shared_ptr<const D
                                  const Workload& workload, const Pythons& pythons, const Cancellation& cancellation)
 {
     const TemporaryFolder folder;
-    nlohmann::json job = jobOfModule(name, *dataset, workload);
+    // The module has its own embeddings, if it wants any.
+    TaskData data = taskDataFor(std::move(dataset), workload, Featureless::Seeded);
+    dataset = data.dataset;
+    nlohmann::json job = jobOfModule(name, data, workload);
     writeFileWhole(folder.path() / "job.json", job.dump());
     saveNpz(folder.path() / "graph.npz", *dataset, {}, NpzContent::Everything);
     const nlohmann::json reply = askForTranslation(folder, pythonFor("pyg", pythons), workload.threads, cancellation);
@@ -57,14 +62,17 @@ TranslatedModule translateModule(const ModuleName& name, std::shared_ptr<const D
                             .lines = reply.at("lines")};
     Workload translated = workload;
     translated.settings.clear();
-    result.problem = makeProblem(dataset, result.file, translated);
+    result.problem = makeTranslatedProblem(std::move(data), result.file, translated);
     Problem& problem = result.problem;
-    if (problem.model.parameters.size() != reply.at("parameters")) {
+    const int ofDecoder = problem.objective.links.parameters;
+    if (problem.model.parameters.size() - ofDecoder != reply.at("parameters")) {
         throw InputError(std::format("{} returns a row for each node, but the task is to predict graphs. Add a pooling "
                                      "layer, or pass --predict nodes",
                                      name.text()));
     }
-    problem.weights = fromSavedLayout(problem.model, numbersInFile(folder.path() / "weights.bin"));
+    Model own = problem.model;
+    own.parameters.resize(own.parameters.size() - ofDecoder);
+    std::ranges::move(fromSavedLayout(own, numbersInFile(folder.path() / "weights.bin")), problem.weights.begin());
     problem.model.settings = reply.at("settings");
     job["inputs"] = reply.at("inputs");
     problem.module = std::make_shared<const UserModule>(job.dump(), std::move(dataset), reply.at("obstacle"));

@@ -51,6 +51,9 @@ struct Time {
     auto operator<=>(const Time&) const = default;
 };
 
+/// Of a node or an edge that has no time, beside others that have.
+inline constexpr Time beforeAllTimes{INT64_MIN};
+
 /// In the order of time, and of the file where times are equal. Event i has row i of the edges' tables.
 struct Events {
     std::vector<NodeId> sources;
@@ -87,6 +90,8 @@ struct NodeType {
     NodeIds ids;
     FloatTable features;
     Labels labels;
+    std::vector<Time> times; ///< empty if its nodes have always been there
+    bool learned = false;    ///< only in a flat data set: its columns are zeros that stand for an embedding
 };
 
 /// A relation between two node types. Its tables have a row for each of its edges, in the order of the graph's `rows`.
@@ -97,6 +102,7 @@ struct EdgeType {
     int target = 0;
     FloatTable features;
     Labels labels;
+    std::vector<Time> times;
 };
 
 /// Empty for a graph with one kind of node and one kind of edge.
@@ -105,8 +111,16 @@ struct Types {
     std::vector<EdgeType> ofEdges;
     std::vector<int> ofRows; ///< the edge type of each of the graph's `rows`
 
+    // Only in a flat data set, as a model runs on it. There the types' tables are joined into the data set's own, and
+    // keep only their widths. A batch has nothing but `ofRows` and `ofEachNode`.
+    std::vector<int> ofEachNode;
+    std::vector<Time> nodeTimes; ///< empty if no type has any
+    std::vector<Time> rowTimes;
+
     bool empty() const { return ofNodes.empty(); }
 };
+
+class RelationDegrees;
 
 /// What a sampled batch knows of the graph that it came from. For a whole graph it stays as it is here.
 struct Sampling {
@@ -114,6 +128,14 @@ struct Sampling {
     std::vector<float> multiplicities; ///< by the graph's `rows`: how many edges each stands for in a sum
     /// The whole graph's weighted in-degrees, without and with loops. The batch's own would change `edge_norm`.
     std::array<std::vector<double>, 2> degrees;
+    std::shared_ptr<const RelationDegrees> relationDegrees; ///< likewise within relations, by `wholeNodes`
+    std::vector<NodeId> wholeNodes;
+};
+
+/// Unlinked pairs that the data gives for one part of its split.
+struct GivenNegatives {
+    EdgeList pairs;
+    int forEachLink = 0; ///< that follow each other for each held-out link; 0 if all links share all of them
 };
 
 /// A graph, a collection of graphs or a stream of events, with what a model needs beside it.
@@ -129,6 +151,7 @@ struct Dataset {
     Labels edgeLabels;       ///< likewise
     Events events;
     std::array<EdgeList, 2> heldOutLinks; ///< for validation and the test, where the graph itself lacks them
+    std::array<GivenNegatives, 2> heldOutNegatives;
     std::vector<Attribute> attributes;
     Sampling sampling;
 
@@ -140,6 +163,9 @@ struct Dataset {
     std::vector<std::string> assumptions;
     std::vector<std::string> warnings;
     std::vector<std::filesystem::path> files; ///< those that it was read from
+
+    /// By the graph's `rows`; empty if the edges have none.
+    const std::vector<Time>& edgeTimes() const { return types.rowTimes.empty() ? events.times : types.rowTimes; }
 };
 
 /// A square matrix whose first rows are the graphs, each with its nodes as sources. `positionOf` renumbers the nodes.

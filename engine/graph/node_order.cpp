@@ -101,4 +101,12 @@ std::vector<NodeId> orderNodes(const Graph& graph, NodeOrder order, std::uint64_
     return fileOrder(graph);
 }
 
+std::vector<NodeId> withinTypes(std::vector<NodeId> order, std::span<const int> typeOfNode)
+{
+    if (!typeOfNode.empty()) {
+        std::ranges::stable_sort(order, {}, [&](NodeId node) { return typeOfNode[node]; });
+    }
+    return order;
+}
+
 } // namespace gnnscope

@@ -21,6 +21,9 @@ enum class NodeOrder : std::uint8_t {
 /// The node that takes each position.
 std::vector<NodeId> orderNodes(const Graph& graph, NodeOrder order, std::uint64_t seed);
 
+/// The same order within each node type, with the types where they were. `typeOfNode` is empty for a plain graph.
+std::vector<NodeId> withinTypes(std::vector<NodeId> order, std::span<const int> typeOfNode);
+
 /// How often each node's row is read.
 std::vector<EdgeIndex> outDegrees(const Graph& graph);
 

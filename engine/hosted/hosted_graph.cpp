@@ -34,6 +34,26 @@ EdgeList edgeListOf(const GraphArrays& arrays)
     return edges;
 }
 
+Types typesOf(const GraphArrays& arrays, const Schema& schema)
+{
+    Types types{.ofRows = idsBelow(arrays.edgeTypes, std::ssize(schema.relations), "edge_type")};
+    for (const NodeId count : idsBelow(arrays.nodesOfTypes, arrays.nodes + 1, "the list of the types' sizes")) {
+        types.ofEachNode.insert(types.ofEachNode.end(), count, static_cast<int>(types.ofNodes.size()));
+        types.ofNodes.push_back({.count = count});
+    }
+    if (std::ssize(types.ofEachNode) != arrays.nodes || types.ofRows.size() != arrays.sources.size()) {
+        throw InputError("every node and every edge needs a type");
+    }
+    for (std::size_t edge = 0; edge < types.ofRows.size(); ++edge) {
+        const Schema::EdgeKind& relation = schema.relations[types.ofRows[edge]];
+        if (types.ofEachNode[arrays.sources[edge]] != relation.source ||
+            types.ofEachNode[arrays.targets[edge]] != relation.target) {
+            throw InputError("an edge_index names a node that its node type lacks");
+        }
+    }
+    return types;
+}
+
 std::vector<NodeId> unlessInOrder(std::vector<NodeId> rows)
 {
     return std::ranges::is_sorted(rows) ? std::vector<NodeId>() : std::move(rows);
@@ -46,22 +66,29 @@ bool givesEdgeFeatures(const Step& step)
 
 } // namespace
 
-HostedGraph::HostedGraph(const GraphArrays& arrays, const Plan& plan, const Tuning& tuning, Device& device)
+HostedGraph::HostedGraph(const GraphArrays& arrays, const ModelSizes& sizes, const Plan& plan, const Tuning& tuning,
+                         Device& device)
     : m_device(device), m_edges(edgeListOf(arrays))
 {
     const auto dataset = std::make_shared<Dataset>();
     dataset->graph = buildGraph(m_edges, arrays.threads);
     dataset->graphs = static_cast<int>(arrays.graphs);
     dataset->graphOf = idsBelow(arrays.graphOf, arrays.graphs, "batch");
-    const std::vector<NodeId> order = orderNodes(dataset->graph, tuning.order, 0);
+    if (sizes.schema) {
+        dataset->types = typesOf(arrays, *sizes.schema);
+    }
+    const std::vector<NodeId> order =
+        withinTypes(orderNodes(dataset->graph, tuning.order, 0), dataset->types.ofEachNode);
     m_nodeRows = unlessInOrder(order);
     if (!m_nodeRows.empty()) {
         dataset->graph = reordered(dataset->graph, order, arrays.threads);
     }
-    m_edgeRows = unlessInOrder(std::exchange(dataset->graph.rows, {}));
+    m_edgeRows = unlessInOrder(sizes.schema ? dataset->graph.rows : std::exchange(dataset->graph.rows, {}));
     m_edges.rows = {};
 
-    m_problem = {.dataset = dataset, .threads = arrays.threads, .loopedEdges = loopedEdgeCount(*dataset)};
+    m_problem = {
+        .dataset = dataset, .model = {.sizes = sizes}, .threads = arrays.threads, .everyPair = !tuning.compactPairs};
+    m_problem.countRows();
     const bool readsOut = std::ranges::count(plan.steps, Domain::Graphs, &Step::domain) > 0;
     const Graph members = readsOut ? membersOf(*dataset, inverted(order)) : Graph();
     m_runner = makeKernelRunner({device, m_problem, plan, tuning, dataset->graph, members, {}, {}, order});
@@ -72,7 +99,9 @@ bool HostedGraph::wasMadeFrom(const GraphArrays& arrays) const
     const Dataset& dataset = *m_problem.dataset;
     return arrays.nodes == m_edges.nodes && arrays.graphs == dataset.graphs && arrays.threads == m_problem.threads &&
            std::ranges::equal(arrays.sources, m_edges.sources) && std::ranges::equal(arrays.targets, m_edges.targets) &&
-           std::ranges::equal(arrays.weights, m_edges.weights) && std::ranges::equal(arrays.graphOf, dataset.graphOf);
+           std::ranges::equal(arrays.weights, m_edges.weights) && std::ranges::equal(arrays.graphOf, dataset.graphOf) &&
+           std::ranges::equal(arrays.edgeTypes, dataset.types.ofRows) &&
+           std::ranges::equal(arrays.nodesOfTypes, dataset.types.ofNodes, {}, {}, &NodeType::count);
 }
 
 std::span<const NodeId> HostedGraph::callersRows(Domain domain) const

@@ -13,6 +13,9 @@ struct GraphArrays {
     std::span<const std::int64_t> graphOf; ///< empty for one graph
     std::int64_t graphs = 1;
     int threads = 1;
+    // Only for a typed model.
+    std::span<const std::int64_t> edgeTypes;
+    std::span<const std::int64_t> nodesOfTypes; ///< how many each type has; they lie type by type
 };
 
 /// One graph, prepared for a plan. It runs the plan's steps on our own kernels, and itself answers for those that read
@@ -20,7 +23,8 @@ struct GraphArrays {
 class HostedGraph final : public StepRunner {
 public:
     /// Throws InputError if an id is out of range. The plan and the device must outlive it.
-    HostedGraph(const GraphArrays& arrays, const Plan& plan, const Tuning& tuning, Device& device);
+    HostedGraph(const GraphArrays& arrays, const ModelSizes& sizes, const Plan& plan, const Tuning& tuning,
+                Device& device);
 
     /// By their content, so that a change in place is noticed however it was made.
     bool wasMadeFrom(const GraphArrays& arrays) const;

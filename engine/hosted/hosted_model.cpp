@@ -85,7 +85,7 @@ std::shared_ptr<HostedGraph> HostedModel::idleGraph(const GraphArrays& arrays)
         return m_graphs.front();
     }
     m_graphs.resize(std::min(m_graphs.size(), mostGraphsKept - 1));
-    m_graphs.push_front(std::make_shared<HostedGraph>(arrays, m_plan, m_tuning, *m_device));
+    m_graphs.push_front(std::make_shared<HostedGraph>(arrays, model().sizes, m_plan, m_tuning, *m_device));
     ++m_preparations;
     return m_graphs.front();
 }

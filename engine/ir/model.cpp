@@ -5,8 +5,34 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
+#include <span>
 
 namespace gnnscope {
+namespace {
+
+void seedNumbers(const ParameterShape& shape, Random& random, std::span<float> numbers)
+{
+    using Role = ParameterShape::Role;
+    constexpr double smallBound = 0.05;
+    if (shape.role == Role::Frequency) {
+        std::ranges::generate(numbers, [&, index = 0.0]() mutable {
+            return std::pow(10, -9 * index++ / std::max(1, shape.columns - 1));
+        });
+        return;
+    }
+    if (shape.role == Role::Phase || shape.role == Role::Scalar || shape.role == Role::Fixed) {
+        std::ranges::fill(numbers, static_cast<float>(shape.start));
+        return;
+    }
+    const bool glorot = shape.role == Role::Weight || shape.role == Role::Matrix || shape.role == Role::Score;
+    const double bound =
+        glorot ? std::sqrt(6.0 / static_cast<double>(shape.savedShape.back() + shape.savedShape.end()[-2]))
+               : (shape.role == Role::Table ? 1 : smallBound);
+    const float middle = shape.role == Role::Gain || shape.role == Role::RunningVariance ? 1 : 0;
+    std::ranges::generate(numbers, [&] { return middle + random.within(bound); });
+}
+
+} // namespace
 
 std::string_view nameOf(OperatorKind kind)
 {
@@ -21,8 +47,58 @@ std::string_view nameOf(OperatorKind kind)
 
 std::string shapeOf(const Operator& op)
 {
-    constexpr std::array domains{"nodes", "edges", "edges and loops", "graphs", "recipients"};
+    constexpr std::array domains{"nodes",
+                                 "edges",
+                                 "edges and loops",
+                                 "graphs",
+                                 "recipients",
+                                 "source pairs",
+                                 "target pairs",
+                                 "edges by relation",
+                                 "edges and loops by relation",
+                                 "edges"};
+    static_assert(domains.size() == domainCount);
     return std::format("{} × {}", domains.at(static_cast<std::size_t>(op.domain)), op.width);
+}
+
+Domain Aggregation::edges() const
+{
+    if (targets() == Domain::TargetPairs) {
+        return selfLoops ? Domain::LoopedRelationEdges : Domain::RelationEdges;
+    }
+    if (ends == Ends::PairsToNodes) {
+        return Domain::EdgesFromPairs;
+    }
+    return selfLoops ? Domain::LoopedEdges : Domain::Edges;
+}
+
+int ModelSizes::typeCount(WeightsPer per) const
+{
+    if (per == WeightsPer::Model) {
+        return 1;
+    }
+    return static_cast<int>(per == WeightsPer::Relation ? schema->relations.size() : schema->nodeTypes.size());
+}
+
+std::vector<ParameterShape> savedPartsOf(const ParameterShape& shape, const ModelSizes& sizes)
+{
+    if (shape.per == WeightsPer::Model || shape.role == ParameterShape::Role::Matrix) {
+        return {shape};
+    }
+    const int types = sizes.typeCount(shape.per);
+    std::vector<ParameterShape> parts;
+    for (int type = 0; type < types; ++type) {
+        const std::string& typeKey =
+            shape.per == WeightsPer::Relation ? sizes.schema->relations[type].key : sizes.schema->nodeTypes[type].key;
+        ParameterShape part{shape.name, shape.rows / types, shape.columns, shape.role,
+                            shape.key,  shape.savedShape,   shape.start};
+        part.key.insert(shape.typeAt, "." + typeKey);
+        if (!shape.depths.empty()) {
+            part.savedShape.back() = part.rows = shape.depths[type];
+        }
+        parts.push_back(std::move(part));
+    }
+    return parts;
 }
 
 std::vector<std::vector<int>> consumersOf(const Model& model)
@@ -54,28 +130,15 @@ std::vector<bool> dependsOnParameters(const Model& model)
 
 Weights seededWeights(const Model& model, std::uint64_t seed)
 {
-    using Role = ParameterShape::Role;
-    constexpr double smallBound = 0.05;
     Random random(seed, "weights");
     Weights weights;
     for (const ParameterShape& shape : model.parameters) {
-        if (shape.role == Role::Frequency || shape.role == Role::Phase) {
-            std::ranges::generate(weights.emplace_back(shape.columns), [&, index = 0.0]() mutable {
-                return shape.role == Role::Phase ? 0 : std::pow(10, -9 * index++ / std::max(1, shape.columns - 1));
-            });
-            continue;
+        std::vector<float>& numbers = weights.emplace_back(static_cast<std::size_t>(shape.rows) * shape.columns);
+        const std::vector<ParameterShape> parts = savedPartsOf(shape, model.sizes);
+        for (std::size_t part = 0; part < parts.size(); ++part) {
+            const std::size_t count = static_cast<std::size_t>(parts[part].rows) * shape.columns;
+            seedNumbers(parts[part], random, std::span(numbers).subspan(part * (numbers.size() / parts.size()), count));
         }
-        if (shape.role == Role::Scalar || shape.role == Role::Fixed) {
-            weights.push_back({static_cast<float>(shape.start)});
-            continue;
-        }
-        const bool glorot = shape.role == Role::Weight || shape.role == Role::Score;
-        const double bound =
-            glorot ? std::sqrt(6.0 / static_cast<double>(shape.savedShape.back() + shape.savedShape.end()[-2]))
-                   : (shape.role == Role::Table ? 1 : smallBound);
-        const float middle = shape.role == Role::Gain || shape.role == Role::RunningVariance ? 1 : 0;
-        std::ranges::generate(weights.emplace_back(static_cast<std::size_t>(shape.rows) * shape.columns),
-                              [&] { return middle + random.within(bound); });
     }
     return weights;
 }

@@ -1,23 +1,44 @@
 #pragma once
 
 #include "engine/ir/mapping.h"
+#include "engine/ir/schema.h"
 #include "engine/ir/temporal.h"
 
 #include <array>
 #include <compare>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 namespace gnnscope {
 
 /// What an operator has a row for. Recipients are the distinct nodes that a batch of events writes to.
-enum class Domain : std::uint8_t { Nodes, Edges, LoopedEdges, Graphs, Recipients };
+enum class Domain : std::uint8_t {
+    Nodes,
+    Edges,
+    LoopedEdges,
+    Graphs,
+    Recipients,
+    // Only in typed models. Pairs are in the order of their relations, and then of their nodes.
+    SourcePairs,
+    TargetPairs,
+    RelationEdges,       ///< in the order of their target pairs
+    LoopedRelationEdges, ///< likewise, with a pair's loop last
+    EdgesFromPairs,      ///< in the order of Edges, but each comes from a source pair
+};
+
+inline constexpr std::size_t domainCount = static_cast<std::size_t>(Domain::EdgesFromPairs) + 1;
+
+inline bool isTyped(Domain domain)
+{
+    return domain >= Domain::SourcePairs;
+}
 
 inline bool isEdges(Domain domain)
 {
-    return domain == Domain::Edges || domain == Domain::LoopedEdges;
+    return domain == Domain::Edges || domain == Domain::LoopedEdges || domain >= Domain::RelationEdges;
 }
 
 enum class Reduction : std::uint8_t { Sum, Mean, Max, Min };
@@ -44,13 +65,35 @@ enum class Relation : std::uint8_t {
     Members,   ///< a graph gets the rows of its nodes
     GraphOf,   ///< a node gets its graph's row
     Regrouped, ///< a row of a block gets rows of that block's parent
+    // Only in typed models.
+    PairsOf,      ///< a node gets the rows of its target pairs
+    NodeOfSource, ///< a source pair gets its node's row
+    NodeOfTarget,
+    ToNodeOrder, ///< an edge gets its own row among the RelationEdges
+    ToRelationOrder,
 };
+
+/// The rows at the two ends of the edges that an aggregation follows.
+enum class Ends : std::uint8_t { Nodes, Pairs, NodesToPairs, PairsToNodes };
 
 struct Aggregation {
     Reduction reduction = Reduction::Sum;
     EdgeFactor factor = EdgeFactor::One;
     bool selfLoops = false;
     Relation relation = Relation::Neighbours;
+    Ends ends = Ends::Nodes;
+
+    Domain sources() const
+    {
+        return ends == Ends::Pairs || ends == Ends::PairsToNodes ? Domain::SourcePairs : Domain::Nodes;
+    }
+    Domain targets() const
+    {
+        return ends == Ends::Pairs || ends == Ends::NodesToPairs ? Domain::TargetPairs : Domain::Nodes;
+    }
+    Domain edges() const;
+    /// Whether it only moves rows between nodes and their pairs, or from one order of the edges to the other.
+    bool regroupsByType() const { return relation >= Relation::PairsOf; }
 
     auto operator<=>(const Aggregation&) const = default;
 };
@@ -109,6 +152,14 @@ struct Operator {
     double start = 0;      ///< of a scalar, before training
     bool fixed = false;    ///< a scalar that training leaves alone
     bool passedOn = false; ///< rows of edges that a layer returns beside another value
+    bool isMatmul = false; ///< a transform whose matrix is saved as it is here, and not as a Linear's
+
+    // Only in typed models.
+    WeightsPer per = WeightsPer::Model; ///< as it is written, also an aggregation or a softmax can be per relation
+    int heads = 1;                      ///< of a transform that has a matrix for each
+    int call = none;                    ///< the model's call of a layer that made it, even if that is no Layer
+    bool isFeatures = false;            ///< it is `x`
+
     // Only in temporal models.
     int block = none; ///< whose rows it has, unless they are those of nodes
     int store = none;
@@ -124,6 +175,7 @@ struct Operator {
 struct ParameterShape {
     enum class Role : std::uint8_t {
         Weight,
+        Matrix, ///< of a matmul
         Bias,
         Score,
         Gain,
@@ -145,6 +197,12 @@ struct ParameterShape {
 
     double start = 0; ///< of a scalar
 
+    // With weights for each node type or relation, `rows` counts them all, one after another. A matmul's are saved as
+    // one tensor. Any other has a tensor of the `savedShape` for each, whose key has the type's at `typeAt`.
+    WeightsPer per = WeightsPer::Model;
+    std::size_t typeAt = 0;
+    std::vector<int> depths; ///< of each matrix, the rows that meet features and not padding; empty if all do
+
     bool trained() const { return role < Role::RunningMean; }
 };
 
@@ -163,6 +221,10 @@ inline constexpr int embeddingWidth = 64;
 /// An attribute that all data has: each node's row number.
 inline constexpr std::string_view nodeIdAttribute = "node_id";
 
+// Attributes of a typed graph whose nodes without features get an embedding: each one's row in it, and 1 for them.
+inline constexpr std::string_view learnedRowAttribute = "learned_row";
+inline constexpr std::string_view isLearnedAttribute = "is_learned";
+
 /// The widths that the data dictates.
 struct ModelSizes {
     int features = 1;
@@ -174,6 +236,11 @@ struct ModelSizes {
     /// Those that the model reads. They stand after the data's own features, as further columns that count in
     /// `features`.
     std::vector<std::string> appended;
+    std::shared_ptr<const Schema> schema; ///< in a compiled model, null unless that is a typed one
+    PairNeeds pairs;
+
+    /// How many sets of such weights there are.
+    int typeCount(WeightsPer per) const;
 
     int widthOfAttribute(const std::string& name) const { return name == nodeIdAttribute ? 1 : attributes.at(name); }
 };
@@ -190,6 +257,11 @@ struct Model {
     std::map<std::string, double> constants; ///< by key: numbers that a state_dict holds and nothing changes
     std::optional<Temporal> temporal;
     std::vector<std::string> warnings;
+    /// Of a typed model: the same parameters, with operators that only say which of them go by type.
+    std::shared_ptr<const Model> asWritten;
+    bool layersAreCopied = false; ///< its text names no types, so it runs as under to_hetero
+
+    bool isTyped() const { return sizes.schema != nullptr; }
 
     int output() const { return static_cast<int>(operators.size()) - 1; }
 };
@@ -207,6 +279,9 @@ std::vector<std::vector<int>> consumersOf(const Model& model);
 std::vector<bool> dependsOnParameters(const Model& model);
 
 using Weights = std::vector<std::vector<float>>;
+
+/// The tensors of a state_dict that hold the parameter: itself, or one for each type.
+std::vector<ParameterShape> savedPartsOf(const ParameterShape& shape, const ModelSizes& sizes);
 
 /// Glorot's uniform weights. Biases and gains lie near 0 and 1 but not on them, so that the check notices one that is
 /// left out. Frequencies fall from 1 to 1e-9, and phases are zero.

@@ -43,8 +43,10 @@ struct Step {
     int firstColumn = 0;
     int tableRows = 0;
     bool weightIsFixed = false;
-    int bias = none;   ///< a parameter
-    int addend = none; ///< a value
+    WeightsPer per = WeightsPer::Model; ///< of all its parameters; never the sum of the relations'
+    int heads = 1;                      ///< of a transform that multiplies each apart
+    int bias = none;                    ///< a parameter
+    int addend = none;                  ///< a value
     bool relu = false;
 
     int keep = 0;              ///< at most this many numbers of a row of the result are not zero; 0 if any may be
@@ -106,8 +108,16 @@ struct Step {
     bool hasOwnKernel() const { return !worksOnRows() || kind == OperatorKind::Transform || isEpilogueAlone(); }
 
     bool inFusedLayer() const { return fusedBefore || fusedAfter > 0; }
+    bool isGrouped() const { return per != WeightsPer::Model; }
     bool takesExtreme() const { return kind == OperatorKind::Aggregate && isExtreme(aggregation.reduction); }
-    bool sumsNeighbours() const
+    /// Of nodes, into nodes. The other ways to store and walk a graph are for these.
+    bool sumsNeighbours() const { return sumsSources() && aggregation.ends == Ends::Nodes; }
+    /// In a batch, these give no rows for the nodes that have no edges into them.
+    bool givesOnlyTargets() const
+    {
+        return (sumsSources() && domain == Domain::Nodes) || aggregation.relation == Relation::PairsOf;
+    }
+    bool sumsSources() const
     {
         return kind == OperatorKind::Aggregate && aggregation.relation == Relation::Neighbours && !attention &&
                !takesExtreme();
@@ -126,13 +136,23 @@ struct Region {
     bool recomputes = false;
 };
 
-/// Weights that a pass makes from the model's: `rows` rows of `left` from `firstRow` on, or its product with `right`.
+/// Cuts weights into pieces of `width` numbers, and adds piece `from[i]` to piece `to[i]` of zeros.
+struct WeightMap {
+    int width = 0;
+    int columns = 0; ///< of the result
+    std::vector<int> from;
+    std::vector<int> to;
+};
+
+/// Weights that a pass makes from the model's: `rows` rows of `left` from `firstRow` on, its product with `right`, or
+/// what `map` makes of it.
 /// They are numbered after the model's parameters.
 struct DerivedWeights {
     int left = none;
     int right = none;
     int firstRow = 0;
     int rows = 0;
+    std::shared_ptr<const WeightMap> map;
 
     bool operator==(const DerivedWeights&) const = default;
 };

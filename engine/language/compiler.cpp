@@ -1,5 +1,6 @@
 #include "engine/language/functions.h"
 #include "engine/language/model_file.h"
+#include "engine/language/typed/typed_model.h"
 #include "support/quantities.h"
 #include "support/text.h"
 
@@ -134,8 +135,7 @@ private:
                 assign(*statement, variables);
                 break;
             case Statement::Kind::With:
-                returned =
-                    namesModule(*statement) ? runInModule(*statement, variables) : runInBlock(*statement, variables);
+                returned = runWith(*statement, variables);
                 break;
             case Statement::Kind::Return:
                 returned = evaluateAll(statement->values, variables);
@@ -201,6 +201,20 @@ private:
         return opened.kind == Expression::Kind::Call && opened.text == "module" && !m_layers.contains("module");
     }
 
+    Results runWith(const Statement& statement, Variables& variables)
+    {
+        const Expression& opened = statement.values.front();
+        if (opened.kind != Expression::Kind::Name || !isOneOf(opened.text, "per_type per_relation") ||
+            variables.contains(opened.text)) {
+            return namesModule(statement) ? runInModule(statement, variables) : runInBlock(statement, variables);
+        }
+        const WeightsPer before =
+            m_builder.setWeightsPer(opened.text == "per_type" ? WeightsPer::NodeType : WeightsPer::Relation);
+        Results returned = run(statement.body, variables);
+        m_builder.setWeightsPer(before);
+        return returned;
+    }
+
     Results runInModule(const Statement& statement, Variables& variables)
     {
         const Argument path = bind({{"path", {}}}, statement.values.front(), variables).front();
@@ -219,7 +233,8 @@ private:
         const Argument chosen = evaluate(statement.values.front(), variables);
         const auto* shape = std::get_if<BlockShape>(&chosen.value);
         if (shape == nullptr) {
-            chosen.position.fail("expected self_loops, module(PATH), recent(N), uniform(N), slots(MAILBOX) or events");
+            chosen.position.fail("expected self_loops, per_type, per_relation, module(PATH), recent(N), uniform(N), "
+                                 "slots(MAILBOX) or events");
         }
         const int before = m_builder.setBlock(m_builder.blockOf(*shape));
         Results returned = run(statement.body, variables);
@@ -460,7 +475,7 @@ Model compileModel(const ModelFile& file, const std::map<std::string, double>& s
         model.warnings.push_back(
             std::format("The edges have no features, so each gets {} seeded random ones.", model.sizes.edgeFeatures));
     }
-    return model;
+    return withTypes(std::move(model), file.name);
 }
 
 } // namespace gnnscope

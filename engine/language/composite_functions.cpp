@@ -21,6 +21,7 @@ Value deviationOf(ModelBuilder& builder, std::span<const Argument> given)
     const Position& position = given[0].position;
     const int op = builder.rowsOf(given[0], Domain::Edges, "; send it along the edges with source()");
     const Argument messages{Rows{op}, position};
+    builder.beginCall();
     const Rows means = std::get<Rows>(applied(builder, "mean", {messages}).value);
     const Rows negated = mappedRows(builder, {means, position}, {.scale = -1}, "negate");
     const Rows atEdges = builder.append(
@@ -30,8 +31,10 @@ Value deviationOf(ModelBuilder& builder, std::span<const Argument> given)
          .block = builder.at(op).block},
         "target", position);
     const Argument centred{applySign(builder, '+', messages, {atEdges, position}, position), position};
-    return mappedRows(builder, applied(builder, "mean", {squared(builder, centred)}), {Mapping::Kind::Deviation},
-                      "std");
+    const Rows deviation =
+        mappedRows(builder, applied(builder, "mean", {squared(builder, centred)}), {Mapping::Kind::Deviation}, "std");
+    builder.endCall();
+    return deviation;
 }
 
 Value degreeOf(ModelBuilder& builder, std::span<const Argument> given)

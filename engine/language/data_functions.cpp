@@ -56,7 +56,7 @@ Value scalarOf(ModelBuilder& builder, std::span<const Argument> given)
         given[1].position.fail("the number is too large");
     }
     return builder.append({.kind = OperatorKind::Scalar,
-                           .width = 1,
+                           .width = given[4].wholeNumber(1, widestLayer),
                            .input = builder.rowsOf(given[0]),
                            .start = given[1].number(),
                            .fixed = given[3].wholeNumber(0, 1) == 0},
@@ -91,7 +91,9 @@ std::vector<Function> dataFunctions()
     return {
         {"slice", {{"h", {}}, {"from", {}}, {"to", {}}}, sliceOf},
         {"embedding", {{"kinds", {}}, {"count", {}}, {"width", {}}, {"name", std::string("embedding")}}, embeddingOf},
-        {"scalar", {{"h", {}}, {"start", 0.0}, {"name", std::string("scalar")}, {"learned", 1.0}}, scalarOf},
+        {"scalar",
+         {{"h", {}}, {"start", 0.0}, {"name", std::string("scalar")}, {"learned", 1.0}, {"width", 1.0}},
+         scalarOf},
         {"broadcast", {{"h", {}}}, handedToNodes},
         {"attribute", {{"name", {}}}, attributeNamed},
         {"node_id",

@@ -371,7 +371,7 @@ std::span<const Function> allFunctions()
                                      return mappedRows(builder, given[0], {named.kind}, named.name);
                                  }});
         }
-        for (const auto& more : {compositeFunctions(), dataFunctions(), temporalFunctions()}) {
+        for (const auto& more : {compositeFunctions(), dataFunctions(), temporalFunctions(), typedFunctions()}) {
             std::ranges::copy(more, std::back_inserter(functions));
         }
         return functions;

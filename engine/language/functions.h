@@ -26,6 +26,8 @@ std::vector<Function> temporalFunctions();
 std::vector<Function> compositeFunctions();
 /// Those that pick from the data, or from learned numbers.
 std::vector<Function> dataFunctions();
+/// Those that typed models need.
+std::vector<Function> typedFunctions();
 const Function* findFunction(std::string_view name);
 
 inline constexpr int widestLayer = 1 << 20;

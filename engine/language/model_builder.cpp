@@ -14,82 +14,12 @@ constexpr int mostOperators = 2000;
 constexpr int mostEdgeCost = 200;
 constexpr int seededEdgeFeatures = 8;
 
-using Role = ParameterShape::Role;
-
 Domain domainAfter(const Aggregation& aggregation)
 {
     if (aggregation.relation == Relation::SourceOf || aggregation.relation == Relation::TargetOf) {
         return aggregation.selfLoops ? Domain::LoopedEdges : Domain::Edges;
     }
     return aggregation.relation == Relation::Members ? Domain::Graphs : Domain::Nodes;
-}
-
-ParameterShape parameterOf(const Operator& op, int inputWidth)
-{
-    if (op.kind == OperatorKind::Transform) {
-        return {.rows = inputWidth, .columns = op.width, .savedShape = {op.width, inputWidth}};
-    }
-    if (op.kind == OperatorKind::Embedding) {
-        return {.rows = op.tableRows, .columns = op.width, .role = Role::Table, .savedShape = {op.tableRows, op.width}};
-    }
-    if (op.kind == OperatorKind::Scalar) {
-        return {.rows = 1,
-                .columns = 1,
-                .role = op.fixed ? Role::Fixed : Role::Scalar,
-                .savedShape = {1},
-                .start = op.start};
-    }
-    if (op.kind == OperatorKind::HeadScore) {
-        return {
-            .rows = 1, .columns = inputWidth, .role = Role::Score, .savedShape = {1, op.width, inputWidth / op.width}};
-    }
-    const Role unlessBias = op.kind == OperatorKind::TimeEncoding ? Role::Frequency : Role::Gain;
-    return {.rows = 1,
-            .columns = op.width,
-            .role = op.kind == OperatorKind::Bias ? Role::Bias : unlessBias,
-            .savedShape = {op.width}};
-}
-
-/// A stem that ends in a dot counts from 0, as a ModuleList does. Any other is numbered only from its second use.
-std::string claimName(const std::string& prefix, const std::string& stem, std::set<std::string>& taken)
-{
-    for (int use = 0;; ++use) {
-        const std::string name =
-            stem.ends_with('.') ? stem + std::to_string(use) : stem + (use > 0 ? std::to_string(use + 1) : "");
-        // Generated code spells a dot as an underscore.
-        std::string spelt = name;
-        std::ranges::replace(spelt, '.', '_');
-        if (taken.insert(prefix + spelt).second) {
-            return prefix + name;
-        }
-    }
-}
-
-/// Of two uses of shared weights.
-void requireSameShape(const Model& model, int first, int later, const Position& position)
-{
-    const auto shapeAt = [&](int index) {
-        const Operator& op = model.operators[index];
-        const bool biased = index < model.output() && model.operators[index + 1].kind == OperatorKind::Bias &&
-                            model.operators[index + 1].line == op.line && model.operators[index + 1].input == index;
-        return std::format("{} columns to {}, {} a bias", model.operators[op.input].width, op.width,
-                           biased ? "with" : "without");
-    };
-    if (model.operators[later].kind == OperatorKind::Transform && shapeAt(first) != shapeAt(later)) {
-        position.fail(std::format("these shared weights first took {}, but here {}", shapeAt(first), shapeAt(later)));
-    }
-}
-
-/// The parameters that come with the operator's own, and how their keys end.
-std::vector<std::pair<Role, const char*>> companionsOf(const Operator& op)
-{
-    if (op.kind == OperatorKind::BatchNorm) {
-        return {{Role::RunningMean, ".running_mean"}, {Role::RunningVariance, ".running_var"}};
-    }
-    if (op.kind == OperatorKind::TimeEncoding) {
-        return {{Role::Phase, ".bias"}};
-    }
-    return {};
 }
 
 } // namespace
@@ -224,6 +154,7 @@ Rows ModelBuilder::append(Operator op, std::string_view role, const Position& po
         }
     }
     requireFitsBlock(op, position);
+    noteTypes(op, naming, position);
     op.name = m_layers.empty() ? std::string(role) : std::format("layer {} · {}", m_layers.size(), role);
     if (m_headBegun || (op.block != none && !temporal().blocks[op.block].belongsToNodes())) {
         op.name = std::format("{} · {}", m_headBegun ? "link" : "events", role);
@@ -268,9 +199,60 @@ int ModelBuilder::ownFeatureWidth() const
     return width;
 }
 
+void ModelBuilder::noteTypes(Operator& op, const Naming& naming, const Position& position) const
+{
+    op.call = m_callDepth > 0 ? m_calls : none;
+    const bool hasWeights = !naming.stem.empty() || !naming.leaf.empty();
+    const bool reduces = op.is(Relation::Neighbours) || op.is(Relation::Incoming) || op.kind == OperatorKind::Softmax;
+    if (hasWeights || (reduces && m_per == WeightsPer::Relation)) {
+        op.per = m_per;
+    }
+    if (op.per != WeightsPer::Model && op.domain == Domain::Graphs) {
+        position.fail("a whole graph has no type, so its weights belong outside this block");
+    }
+    if (op.per == WeightsPer::NodeType && op.domain != Domain::Nodes) {
+        position.fail("'with per_type' is for the rows of nodes. For those of edges, use 'with per_relation'");
+    }
+}
+
 Rows ModelBuilder::features()
 {
-    return slice(0, 0, ownFeatureWidth(), {});
+    const int own = ownFeatureWidth() > 0 ? slice(0, 0, ownFeatureWidth(), {}).op : none;
+    const int features = m_sizes.schema ? withLearnedRows(own) : std::max(own, 0);
+    m_drafts[features].op.isFeatures = true;
+    return {features};
+}
+
+/// The nodes without features have zeros among `own`, and get an embedding in their first columns.
+int ModelBuilder::withLearnedRows(int own)
+{
+    int rows = 0;
+    int width = 0;
+    for (const Schema::NodeKind& type : m_sizes.schema->nodeTypes) {
+        rows += type.learned ? type.count : 0;
+        width = type.learned ? type.width : width;
+    }
+    if (width == 0) {
+        return own;
+    }
+    const int rowOfNode = attribute(std::string(learnedRowAttribute), {}).op;
+    const Operator table{
+        .kind = OperatorKind::Embedding, .width = width, .input = rowOfNode, .tableRows = std::max(rows, 1)};
+    const int learned = append(table, "node embedding", {}, {"node_embedding", ".weight"}).op;
+    if (own == none) {
+        return learned;
+    }
+    const int isLearned = attribute(std::string(isLearnedAttribute), {}).op;
+    const int masked = append({.kind = OperatorKind::Multiply, .input = learned, .other = isLearned}, "mask", {}).op;
+    const int first =
+        append({.kind = OperatorKind::Add, .input = masked, .other = slice(own, 0, width, {}).op}, "features", {}).op;
+    if (width == at(own).width) {
+        return first;
+    }
+    const int rest = slice(own, width, at(own).width - width, {}).op;
+    return append({.kind = OperatorKind::Concatenate, .width = at(own).width, .input = first, .other = rest}, "concat",
+                  {})
+        .op;
 }
 
 Rows ModelBuilder::attribute(const std::string& name, const Position& position)
@@ -309,6 +291,16 @@ bool ModelBuilder::isOfEdges(const Value& value) const
                            : std::holds_alternative<Messages>(value) || std::holds_alternative<EdgeData>(value);
 }
 
+void ModelBuilder::beginCall()
+{
+    m_calls += m_callDepth++ == 0 ? 1 : 0;
+}
+
+void ModelBuilder::endCall()
+{
+    --m_callDepth;
+}
+
 void ModelBuilder::beginLayer(Layer layer, const std::map<std::string, Value>& arguments)
 {
     m_takesEdges = false;
@@ -322,6 +314,7 @@ void ModelBuilder::beginLayer(Layer layer, const std::map<std::string, Value>& a
     layer.builtIn = layer.builtIn && !m_selfLoops;
     m_layers.push_back(std::move(layer));
     m_insideLayer = true;
+    beginCall();
 }
 
 void ModelBuilder::keepEdgeRows(std::span<const Argument> results)
@@ -337,6 +330,7 @@ void ModelBuilder::keepEdgeRows(std::span<const Argument> results)
 void ModelBuilder::endLayer(std::span<const Argument> results)
 {
     m_insideLayer = false;
+    endCall();
     const int index = static_cast<int>(m_layers.size()) - 1;
     // Shared weights belong to the model, so such a layer is no module of its own.
     if (std::ranges::any_of(m_drafts,
@@ -374,56 +368,6 @@ std::vector<bool> ModelBuilder::neededFor(int output) const
         }
     }
     return needed;
-}
-
-void ModelBuilder::nameParameters(Model& model, const std::vector<const Draft*>& drafts) const
-{
-    std::set<std::string> taken;
-    std::vector<std::string> stems(drafts.size());
-    std::map<std::string, int> firstUses; // of shared weights, by stem and leaf
-    std::map<std::tuple<int, std::string, int>, int> encoders;
-    for (int index = 0; index <= model.output(); ++index) {
-        Operator& op = model.operators[index];
-        const Naming& naming = drafts[index]->naming;
-        if (naming.stem.empty() && naming.leaf.empty()) {
-            continue;
-        }
-        op.parameter = static_cast<int>(model.parameters.size());
-        if (op.kind == OperatorKind::TimeEncoding) {
-            // Those of a layer share their weights.
-            const auto [encoder, isNew] = encoders.try_emplace({op.layer, naming.stem, op.width}, op.parameter);
-            op.parameter = encoder->second;
-            if (!isNew) {
-                continue;
-            }
-        }
-        if (naming.shared) {
-            const auto [first, isNew] = firstUses.try_emplace(
-                (naming.stem.empty() ? stems[op.input] : naming.stem) + std::string(naming.leaf), index);
-            if (!isNew) {
-                requireSameShape(model, first->second, index, drafts[index]->position);
-                op.parameter = model.operators[first->second].parameter;
-                stems[index] = stems[first->second];
-                continue;
-            }
-        }
-        const std::string prefix = op.layer != none ? model.layers[op.layer].prefix + "." : "";
-        stems[index] = naming.stem.empty() ? stems[op.input] : claimName(prefix, naming.stem, taken);
-        ParameterShape shape = parameterOf(op, op.input != none ? model.operators[op.input].width : 0);
-        shape.name = op.name;
-        shape.key = stems[index] + std::string(naming.leaf);
-        model.parameters.push_back(shape);
-        for (const auto& [role, leaf] : companionsOf(op)) {
-            shape.role = role;
-            shape.key = stems[index] + leaf;
-            model.parameters.push_back(shape);
-        }
-    }
-    for (const auto& [layer, name, value] : m_constants) {
-        const auto isOfLayer = [&](const Layer& kept) { return kept.prefix == m_layers[layer].prefix; };
-        const bool inModule = layer != none && std::ranges::any_of(model.layers, isOfLayer);
-        model.constants[claimName(inModule ? m_layers[layer].prefix + "." : "", name, taken)] = value;
-    }
 }
 
 int ModelBuilder::appendHead(int nodes, Reduction readout, const Position& position)
@@ -470,7 +414,7 @@ Model ModelBuilder::finish(const Argument& output, std::optional<Reduction> read
         }
     }
     std::map<std::string, int> uses;
-    std::vector<const Draft*> kept;
+    std::vector<NamedAt> names;
     for (int index = 0; index <= last; ++index) {
         if (!needed[index]) {
             continue;
@@ -482,7 +426,7 @@ Model ModelBuilder::finish(const Argument& output, std::optional<Reduction> read
         if (const int use = ++uses[op.name]; use > 1) {
             op.name += std::format(" {}", use);
         }
-        kept.push_back(&m_drafts[index]);
+        names.push_back({m_drafts[index].naming, m_drafts[index].position});
     }
     const auto computes = [](const Operator& op) {
         return op.kind != OperatorKind::Input && op.kind != OperatorKind::Dropout;
@@ -490,7 +434,12 @@ Model ModelBuilder::finish(const Argument& output, std::optional<Reduction> read
     if (std::ranges::none_of(model.operators, computes)) {
         output.position.fail("the model returns its input, so there is nothing to measure");
     }
-    nameParameters(model, kept);
+    std::vector<NamedConstant> constants;
+    constants.reserve(m_constants.size());
+    for (const auto& [layer, name, value] : m_constants) {
+        constants.push_back({keptLayers.contains(layer) ? m_layers[layer].prefix + "." : "", name, value});
+    }
+    nameParameters(model, names, constants);
     if (m_temporal) {
         Temporal& temporal = model.temporal.emplace(*m_temporal);
         std::ranges::for_each(temporal.writes, [&](StoreWrite& write) { write.rows = renumbered[write.rows]; });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/ir/model.h"
+#include "engine/language/parameter_names.h"
 #include "engine/language/syntax.h"
 
 #include <set>
@@ -49,13 +50,6 @@ struct Argument {
     int wholeNumber(int least, int most) const;
 };
 
-/// What a parameter is called within its layer: `stem`, numbered if that is taken, and then `leaf`.
-struct Naming {
-    std::string stem;
-    std::string_view leaf;
-    bool shared = false; ///< all uses of the stem have the same weights, which belong to the model itself
-};
-
 /// Thrown where a model asks for data that can be added. It is then compiled again, for these sizes.
 struct NeedsMoreData : std::exception {
     explicit NeedsMoreData(ModelSizes needed) : sizes(std::move(needed)) {}
@@ -95,6 +89,9 @@ public:
     /// Returns the setting before.
     bool setSelfLoops(bool selfLoops) { return std::exchange(m_selfLoops, selfLoops); }
 
+    /// Which rows share the weights that are made from now on. Returns the setting before.
+    WeightsPer setWeightsPer(WeightsPer per) { return std::exchange(m_per, per); }
+    WeightsPer weightsPer() const { return m_per; }
     /// Operators are named after this path of a PyTorch module, unless it is empty. Returns the one before.
     std::string setModule(std::string path) { return std::exchange(m_module, std::move(path)); }
     /// Operators get this line in place of their own, unless it is 0. Returns the one before.
@@ -113,6 +110,9 @@ public:
     /// An operator that gives the span, yet to be appended.
     Operator elapsed(const TimeSpan& span, const Position& position);
 
+    /// On a typed graph, the operators between these two stay within one relation, as those of a layer do.
+    void beginCall();
+    void endCall();
     void beginLayer(Layer layer, const std::map<std::string, Value>& arguments);
     void endLayer(std::span<const Argument> results);
     /// Marks those of a layer's results that are rows of edges, so that the check stores them.
@@ -129,13 +129,14 @@ private:
     };
 
     int ownFeatureWidth() const;
+    int withLearnedRows(int own);
+    void noteTypes(Operator& op, const Naming& naming, const Position& position) const;
     bool isOfEdges(const Value& value) const;
     int appendHead(int nodes, Reduction readout, const Position& position);
     int storedRows(int store, const Position& position);
     void requireFitsBlock(const Operator& op, const Position& position);
     int appendLinkHead(int nodes, const Position& position);
     std::vector<bool> neededFor(int output) const;
-    void nameParameters(Model& model, const std::vector<const Draft*>& drafts) const;
 
     ModelSizes m_sizes;
     std::vector<Draft> m_drafts;
@@ -143,8 +144,11 @@ private:
     std::set<int> m_withSeveralResults; ///< of those; each ends with the last of its operators that is needed
     std::vector<std::tuple<int, std::string, double>> m_constants;
     bool m_insideLayer = false;
+    int m_calls = 0;
+    int m_callDepth = 0;
     bool m_takesEdges = false;
     bool m_selfLoops = false;
+    WeightsPer m_per = WeightsPer::Model;
     LoopRule m_loopRule;
     std::optional<Position> m_firstCrossing;
     std::optional<Temporal> m_temporal;

@@ -28,6 +28,8 @@ inline std::string usualModel(bool onStream)
     return onStream ? "tgat" : "gcn";
 }
 
+inline constexpr const char* usualTypedModel = "sage";
+
 /// A PyTorch module, as `FILE.py:NAME` names it.
 struct ModuleName {
     std::string file;

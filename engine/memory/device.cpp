@@ -99,7 +99,9 @@ Buffer Device::allocate(std::int64_t rows, std::int64_t columns)
 
 Buffer Device::parameter(std::span<const float> numbers, const ParameterShape& shape, bool /*trained*/)
 {
-    const std::int64_t rows = shape.role == ParameterShape::Role::Weight ? shape.rows : 1;
+    using Role = ParameterShape::Role;
+    const std::int64_t rows =
+        shape.role == Role::Weight || shape.role == Role::Matrix || shape.per != WeightsPer::Model ? shape.rows : 1;
     return copyIn(numbers, rows, std::ssize(numbers) / rows);
 }
 

@@ -21,7 +21,9 @@ Work aggregationWork(const StepSizes& sizes, Direction direction)
                                                 : aggregateWork(sizes.nodes, sizes.edges, step.width, weighted);
     // Those assume a row for each node on both sides.
     work = work + pointwiseWork(sizes.inputRows + sizes.rows - (2 * sizes.nodes), step.width, 0, 1);
-    const bool onlyCopies = isEdges(backward ? step.inputDomain : step.domain) && !weighted;
+    const bool intoPairs = backward ? how.relation == Relation::PairsOf
+                                    : how.relation == Relation::NodeOfSource || how.relation == Relation::NodeOfTarget;
+    const bool onlyCopies = (intoPairs || isEdges(backward ? step.inputDomain : step.domain)) && !weighted;
     if (onlyCopies) {
         work.flops = 0;
     } else if (step.inputKeep > 0) {
@@ -63,6 +65,19 @@ int sumDividedOnce(Flow& flow, int messages)
     return flow.add(Primitive::SumAtTarget, messages);
 }
 
+void sumEachGroup(const StepCall& call, ConstMatrix input, const Epilogue& epilogue, Matrix output)
+{
+    const Adjacency& all = call.block.incoming;
+    for (const RowGroup& group : call.block.groups) {
+        // All types share a sum's bias.
+        const Epilogue own = epilogueOf(epilogue, {.first = group.first}, output.columns);
+        if (group.count > 0) {
+            call.kernels->aggregateSum({all.offsets + group.first, all.sources, all.weights}, input, own,
+                                       output.someRows(group.first, group.count));
+        }
+    }
+}
+
 class SumRules final : public OperatorRules {
 public:
     Work work(const StepSizes& sizes, Direction direction) const override { return aggregationWork(sizes, direction); }
@@ -84,6 +99,8 @@ public:
             }
         } else if (call.block.sum != nullptr) {
             call.block.sum->run(in(inputs.input), epilogue, out(result));
+        } else if (!call.block.groups.empty() && !call.block.groupsTogether) {
+            sumEachGroup(call, in(inputs.input), epilogue, out(result));
         } else {
             call.kernels->aggregateSum(call.block.incoming, in(inputs.input), epilogue, out(result));
         }

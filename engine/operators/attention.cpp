@@ -16,7 +16,9 @@ public:
         // With the mean of the heads, the result is narrower than the values.
         return attentionWork(step.attention.value_or(Attention()), sizes.nodes, sizes.edges, step.inputWidth,
                              sizes.otherWidth, direction == Direction::Backward) +
-               pointwiseWork(sizes.nodes, step.width - step.inputWidth, 0, 1);
+               pointwiseWork(sizes.nodes, step.width - step.inputWidth, 0, 1) +
+               pointwiseWork(sizes.inputRows - sizes.nodes,
+                             step.inputWidth + (step.third != none ? sizes.otherWidth : 0), 0, 1);
     }
 
     bool countsFlopsByConvention() const override { return false; }

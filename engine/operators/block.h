@@ -2,6 +2,8 @@
 
 #include "engine/kernels/interface/operands.h"
 
+#include <span>
+
 namespace gnnscope {
 
 /// A matrix of weighted sums that is stored and walked in a way of its own, such as in tiles.
@@ -22,6 +24,9 @@ struct Block {
     const EdgeRow* outgoingEdges = nullptr; ///< the place in `incoming` of each edge of `outgoing`
     PreparedSum* sum = nullptr;             ///< stands for `incoming`, if it is there
     PreparedSum* transposedSum = nullptr;   ///< and for `outgoing`
+    /// Of the result's rows, for a step with weights for each type, or one that sums into target pairs.
+    std::span<const RowGroup> groups;
+    bool groupsTogether = true; ///< in one kernel, and not one after another
 };
 
 } // namespace gnnscope

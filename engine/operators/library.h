@@ -26,6 +26,7 @@ const RowRules& transformRules();
 
 const OperatorRules& attentionRules();
 const OperatorRules& extremeRules();
+const OperatorRules& groupedRules();
 const OperatorRules& softmaxRules();
 const OperatorRules& sumRules();
 

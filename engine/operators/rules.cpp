@@ -66,6 +66,9 @@ const OperatorRules& rulesOf(const Step& step)
     if (step.kind == OperatorKind::Softmax) {
         return softmaxRules();
     }
+    if (step.isGrouped() && step.hasOwnKernel()) {
+        return groupedRules();
+    }
     return step.isEpilogueAlone() ? biasRules() : rowRulesOf(step.kind);
 }
 
@@ -110,13 +113,15 @@ StepGradients runBackward(const StepCall& call, const Buffer& gradient, const Sa
     const Step& step = call.step;
     Device& device = call.kernels.device;
     const Buffer masked = step.relu && gradient.isShared() ? device.allocateLike(gradient) : gradient;
-    const Buffer ofBias = step.bias != none ? device.allocate(1, step.width) : Buffer();
+    const Buffer ofBias = step.bias != none && !step.isGrouped() ? device.allocate(1, step.width) : Buffer();
     if (step.relu || ofBias.defined()) {
         call.kernels->epilogueBackward(in(gradient), step.relu ? saved.output.data() : nullptr, masked.data(),
                                        ofBias.data());
     }
     StepGradients result = rulesOf(step).backward(call, masked, saved);
-    result.bias = ofBias;
+    if (ofBias.defined()) {
+        result.bias = ofBias;
+    }
     if (step.addend != none) {
         result.addend = masked;
     }

@@ -17,6 +17,7 @@ struct StepSizes {
     std::int64_t edges = 0;  ///< that it follows
     bool hasWeights = false; ///< the graph's edges
     double featureDensity = 1;
+    int types = 1; ///< that have weights of their own
 };
 
 /// All that the engine knows of one kind of operator. Every member is pure, so one that is incomplete does not compile.
@@ -46,6 +47,7 @@ struct PythonSite {
     int otherWidth = 0;
     std::string member; ///< that holds its parameter, such as `self.lin`
     std::string widthText;
+    std::string inputWidthText;
     std::string innerWidthText; ///< the parameter's last dimension: a transform's input, or one head
     bool biased = false;        ///< a bias follows that belongs to the same module
 };

@@ -1,4 +1,4 @@
-// One learned number, in every row.
+// One learned number, or a few, in every row.
 
 #include "engine/operators/library.h"
 
@@ -15,13 +15,15 @@ public:
 
     int lower(Lowering& into, const LoweredStep& site) const override
     {
-        return into.flow.everywhere(into.weights(site.step.weight, 1, 1, !site.step.weightIsFixed), site.space);
+        return into.flow.everywhere(into.weights(site.step.weight, 1, site.step.width, !site.step.weightIsFixed),
+                                    site.space);
     }
 
     PythonText python(const PythonSite& site) const override
     {
-        return {site.member + ".expand({0}.size(0), 1)",
-                std::format("torch.nn.Parameter(torch.full((1,), {}, dtype=torch.float32){})", site.op.start,
+        return {site.member + ".expand({0}.size(0), -1)",
+                std::format("torch.nn.Parameter(torch.full((1,{}), {}, dtype=torch.float32){})",
+                            site.op.width > 1 ? std::format(" {}", site.op.width) : "", site.op.start,
                             site.op.fixed ? ", requires_grad=False" : "")};
     }
 };

@@ -66,6 +66,11 @@ public:
 
     PythonText python(const PythonSite& site) const override
     {
+        if (site.op.isMatmul) {
+            return {"{0} @ " + site.member,
+                    std::format("torch.nn.Parameter(torch.nn.init.xavier_uniform_(torch.empty({}, {})))",
+                                site.inputWidthText, site.widthText)};
+        }
         return {site.member + "({0})", std::format("torch.nn.Linear({}, {}{})", site.innerWidthText, site.widthText,
                                                    site.biased ? "" : ", bias=False")};
     }

@@ -62,6 +62,8 @@ std::span<const Optimization> allOptimizations()
                                  cusparse(),
                                  precision(),
                                  maxK(),
+                                 groupRelations(),
+                                 compactPairs(),
                                  sampler(),
                                  fuseGather(),
                                  pipeline(),

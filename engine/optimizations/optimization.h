@@ -86,6 +86,8 @@ Optimization recompute();
 Optimization fuseAttention();
 Optimization fuseTransform();
 Optimization transformFirst();
+Optimization groupRelations();
+Optimization compactPairs();
 Optimization reorder();
 Optimization prefetch();
 Optimization reuseBuffers();

@@ -79,6 +79,8 @@ struct Tuning {
     bool mixedPrecision = false;
     double sparseUpTo = -1; ///< features with at most this share of numbers that are not zero are stored sparse
     int maxK = 0;
+    bool groupRelations = false;
+    bool compactPairs = false;
 
     SamplerKind sampler = SamplerKind::Neighbour;
     bool fuseGather = false;

@@ -101,7 +101,7 @@ private:
         }
         if (score == Score::Mixed) {
             const Operator* scoring = take(index, OperatorKind::HeadScore);
-            if (scoring == nullptr) {
+            if (scoring == nullptr || scoring->per != WeightsPer::Model) {
                 return false;
             }
             m_match.weight = scoring->parameter;

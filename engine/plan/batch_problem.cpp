@@ -1,5 +1,7 @@
 #include "engine/plan/batch_problem.h"
 
+#include "engine/graph/relation_degrees.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -7,11 +9,11 @@
 
 namespace gnnscope {
 
-std::vector<int> levelsOf(const Plan& plan, int hops)
+namespace {
+
+std::vector<int> lowestLevels(const Plan& plan, int hops)
 {
-    // Batch norm's statistics must not depend on what is left out.
-    const bool needsAll = std::ranges::count(plan.steps, OperatorKind::BatchNorm, &Step::kind) > 0;
-    std::vector<int> needed(plan.steps.size() + 1, needsAll ? hops + 1 : 0);
+    std::vector<int> needed(plan.steps.size() + 1);
     std::vector<int> levels(plan.steps.size());
     for (std::size_t value = plan.steps.size(); value > 0; --value) {
         const Step& step = plan.steps[value - 1];
@@ -32,8 +34,34 @@ std::vector<int> levelsOf(const Plan& plan, int hops)
             }
         }
         if (step.addend != none) {
-            needed[step.addend] = std::max(needed[step.addend], step.sumsNeighbours() ? needed[value] : level);
+            needed[step.addend] = std::max(needed[step.addend], step.givesOnlyTargets() ? needed[value] : level);
         }
+    }
+    return levels;
+}
+
+/// A level's pairs are not the first of the next one's, and neither are its edges in the order of the relations.
+bool sharesPairsAcrossLevels(const Plan& plan, const std::vector<int>& levels)
+{
+    for (std::size_t index = 0; index < levels.size(); ++index) {
+        for (const int read : plan.steps[index].reads()) {
+            if (read > 0 && isTyped(plan.steps[read - 1].domain) && levels[read - 1] != levels[index]) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+} // namespace
+
+std::vector<int> levelsOf(const Plan& plan, int hops)
+{
+    std::vector<int> levels = lowestLevels(plan, hops);
+    // Batch norm's statistics must not depend on what is left out.
+    if (std::ranges::count(plan.steps, OperatorKind::BatchNorm, &Step::kind) > 0 ||
+        sharesPairsAcrossLevels(plan, levels)) {
+        std::ranges::fill(levels, hops + 1);
     }
     return levels;
 }
@@ -52,15 +80,16 @@ std::int64_t gatheredRows(const Plan& plan, std::span<const Problem> levels, std
 
 Problem problemOfPart(const Problem& whole, Dataset dataset)
 {
-    const EdgeIndex looped = loopedEdgeCount(dataset);
-    return {.dataset = std::make_shared<const Dataset>(std::move(dataset)),
-            .model = {.sizes = whole.model.sizes},
-            .task = Task::Train,
-            .threads = whole.threads,
-            .seed = whole.seed,
-            .learningRate = whole.learningRate,
-            .weightDecay = whole.weightDecay,
-            .loopedEdges = looped};
+    Problem part{.dataset = std::make_shared<const Dataset>(std::move(dataset)),
+                 .model = {.sizes = whole.model.sizes},
+                 .task = Task::Train,
+                 .threads = whole.threads,
+                 .seed = whole.seed,
+                 .learningRate = whole.learningRate,
+                 .weightDecay = whole.weightDecay,
+                 .everyPair = whole.everyPair};
+    part.countRows();
+    return part;
 }
 
 BatchProblems::BatchProblems(const Problem& whole) : m_whole(whole)
@@ -69,8 +98,14 @@ BatchProblems::BatchProblems(const Problem& whole) : m_whole(whole)
     for (const Operator& op : whole.model.operators) {
         const Aggregation& how = op.aggregation;
         m_readsEdgeFeatures = m_readsEdgeFeatures || how.factor == EdgeFactor::Features;
-        if (std::vector<double>& degrees = m_degrees.at(how.selfLoops ? 1 : 0);
-            how.factor == EdgeFactor::Norm && degrees.empty()) {
+        if (how.factor != EdgeFactor::Norm) {
+            continue;
+        }
+        std::vector<double>& degrees = m_degrees.at(how.selfLoops ? 1 : 0);
+        if (how.targets() == Domain::TargetPairs && !m_relationDegrees) {
+            m_relationDegrees = std::make_shared<const RelationDegrees>(
+                graph, whole.dataset->types.ofRows, whole.model.sizes.typeCount(WeightsPer::Relation));
+        } else if (how.targets() == Domain::Nodes && degrees.empty()) {
             degrees = how.selfLoops ? weightedDegrees(withSelfLoops(graph)) : weightedDegrees(graph);
         }
     }
@@ -100,6 +135,12 @@ Dataset BatchProblems::datasetOf(const Batch& batch, NodeId nodes, NodeId target
             std::ranges::copy(all.edgeFeatures.row(all.graph.row(edge)), std::back_inserter(table.values));
         }
     }
+    if (m_whole.model.isTyped()) {
+        part.types.ofRows.assign(batch.relations.begin(), batch.relations.begin() + count);
+        part.types.ofEachNode.assign(batch.nodeTypes.begin(), batch.nodeTypes.begin() + nodes);
+        part.sampling.relationDegrees = m_relationDegrees;
+        part.sampling.wholeNodes.assign(batch.nodes.begin(), batch.nodes.begin() + (m_relationDegrees ? nodes : 0));
+    }
     for (std::size_t kind = 0; kind < m_degrees.size(); ++kind) {
         std::ranges::transform(std::span(batch.nodes).first(m_degrees.at(kind).empty() ? 0 : nodes),
                                std::back_inserter(part.sampling.degrees.at(kind)),
@@ -110,6 +151,9 @@ Dataset BatchProblems::datasetOf(const Batch& batch, NodeId nodes, NodeId target
 
 Objective BatchProblems::objectiveOf(const Batch& batch, NodeId rows) const
 {
+    if (const Objective& whole = m_whole.objective; m_whole.predictsLinks()) {
+        return {.kind = whole.kind, .width = whole.width, .links = whole.links, .trainingPairs = batch.pairs};
+    }
     // Only the seeds count: the other nodes lack some of their neighbours.
     Objective part = m_whole.objective.ofRows(std::span(batch.nodes).first(batch.nodesWithin.front()), rows);
     // The batch's weights are those of a sum over its nodes, and the loss is a mean.

@@ -34,6 +34,7 @@ private:
 
     const Problem& m_whole;
     std::array<std::vector<double>, 2> m_degrees; ///< only those that the model needs
+    std::shared_ptr<const RelationDegrees> m_relationDegrees;
     bool m_readsEdgeFeatures = false;
 };
 

@@ -16,9 +16,16 @@ bool reducesEdges(const Step& step)
     return step.kind == OperatorKind::Aggregate && step.aggregation.relation == Relation::Incoming;
 }
 
+/// It takes the edges relation by relation, or in another order, and so reads and writes whole arrays.
+bool standsBetweenLoops(const Step& step)
+{
+    return isEdges(step.domain) && (step.isGrouped() || step.aggregation.regroupsByType());
+}
+
 bool belongsInEdgeLoop(const Step& step)
 {
-    return reducesEdges(step) || (isEdges(step.domain) && step.kind != OperatorKind::EdgeInput);
+    return reducesEdges(step) ||
+           (isEdges(step.domain) && step.kind != OperatorKind::EdgeInput && !standsBetweenLoops(step));
 }
 
 class EdgeFuser {
@@ -40,8 +47,8 @@ public:
     std::vector<Region> regions;
 
 private:
-    /// How deep a region lies, and whether its edges include self loops.
-    using Key = std::pair<int, bool>;
+    /// How deep a region lies, and the edges that it follows.
+    using Key = std::pair<int, Domain>;
 
     struct Value {
         int depth = 0;   ///< aggregations behind it
@@ -67,7 +74,8 @@ private:
                 own.depth = std::max(own.depth, m_values[read].depth);
                 own.cost += m_values[read].cost;
             }
-            own.depth += step.kind == OperatorKind::Aggregate && !isEdges(step.domain) ? 1 : 0;
+            own.depth +=
+                (step.kind == OperatorKind::Aggregate && !isEdges(step.domain)) || standsBetweenLoops(step) ? 1 : 0;
             own.cost = belongsInEdgeLoop(step) && !reducesEdges(step) && !isPassedOn(step) ? own.cost : 0;
         }
     }
@@ -85,6 +93,14 @@ private:
                (carried && own.cost > passesToStore * step.width);
     }
 
+    /// For a reader outside any region.
+    void store(int value, int depth)
+    {
+        m_values[value].regions.insert({depth, stepOf(value).domain});
+        m_values[value].layers.insert(none);
+        m_values[value].stored = true;
+    }
+
     void dealToRegions()
     {
         for (int value = static_cast<int>(m_steps.size()); value > 0; --value) {
@@ -92,15 +108,16 @@ private:
             Value& own = m_values[value];
             if (step.attention && step.attention->score == Attention::Score::Given) {
                 // Attention's own kernel reads its scores from memory.
-                m_values[step.other].regions.insert({own.depth - 1, step.aggregation.selfLoops});
-                m_values[step.other].layers.insert(none);
-                m_values[step.other].stored = true;
+                store(step.other, own.depth - 1);
+            }
+            for (const int read : standsBetweenLoops(step) ? step.reads() : std::vector<int>()) {
+                store(read, own.depth - 1);
             }
             if (!belongsInEdgeLoop(step)) {
                 continue;
             }
             if (reducesEdges(step)) {
-                own.regions = {{own.depth - 1, step.aggregation.selfLoops}};
+                own.regions = {{own.depth - 1, step.inputDomain}};
                 own.layers = {m_model.operators[step.operators.front()].layer};
                 own.stored = true;
             } else if (own.stored || (own.regions.size() > 1 && isWorthStoring(step, own))) {

@@ -16,7 +16,8 @@ bool canChain(const Step& step, const Tuning& tuning)
     // A region computes in float32.
     const bool multipliesInBfloat16 =
         tuning.mixedPrecision && step.kind == OperatorKind::Transform && !isEdges(step.domain);
-    return wanted && !multipliesInBfloat16 && step.worksOnRows() && step.region == none && !step.inFusedLayer();
+    return wanted && !multipliesInBfloat16 && step.worksOnRows() && step.region == none && !step.inFusedLayer() &&
+           !step.isGrouped();
 }
 
 /// Products alone save little by fusing, and a block's turn at each gradient of wide weights pushes the others out of

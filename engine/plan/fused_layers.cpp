@@ -10,7 +10,7 @@ namespace {
 bool canFollow(const Step& step)
 {
     return step.kind == OperatorKind::Transform && step.domain == Domain::Nodes && !step.sparseInput &&
-           step.region == none;
+           step.region == none && !step.isGrouped();
 }
 
 /// `rest` are the steps after its layer.

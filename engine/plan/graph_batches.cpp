@@ -44,14 +44,20 @@ GraphBatch GraphBatches::batchOf(std::span<const NodeId> graphs) const
     const Dataset& all = *m_whole.dataset;
     Dataset part{.edgeFeatures = {.width = all.edgeFeatures.width}, .graphs = static_cast<int>(graphs.size())};
     std::vector<NodeId> nodes;
+    const bool typed = m_whole.model.isTyped();
     const auto addEdge = [&](EdgeIndex edge, NodeId firstNode) {
         part.graph.sources.push_back(firstNode + m_placeInGraph[all.graph.sources[edge]]);
         if (!all.graph.weights.empty()) {
             part.graph.weights.push_back(all.graph.weights[edge]);
         }
+        if (m_readsEdgeFeatures || typed) {
+            part.graph.rows.push_back(static_cast<EdgeRow>(part.graph.rows.size()));
+        }
+        if (typed) {
+            part.types.ofRows.push_back(all.types.ofRows[all.graph.row(edge)]);
+        }
         if (m_readsEdgeFeatures) {
             const std::span<const float> features = all.edgeFeatures.row(all.graph.row(edge));
-            part.graph.rows.push_back(static_cast<EdgeRow>(part.graph.rows.size()));
             part.edgeFeatures.values.insert(part.edgeFeatures.values.end(), features.begin(), features.end());
         }
     };
@@ -66,6 +72,8 @@ GraphBatch GraphBatches::batchOf(std::span<const NodeId> graphs) const
             part.graph.offsets.push_back(std::ssize(part.graph.sources));
         }
     }
+    // A collection has one node type.
+    part.types.ofEachNode.resize(typed ? nodes.size() : 0);
     Graph members = membersOf(part);
     GraphBatch batch{problemOfPart(m_whole, std::move(part)), std::move(members), std::move(nodes)};
     batch.problem.objective = m_whole.objective.ofRows(graphs, static_cast<NodeId>(graphs.size()));

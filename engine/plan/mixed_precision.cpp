@@ -10,7 +10,8 @@ bool takesBfloat16(const Step& step, const Tuning& tuning)
     // Any other walk may add to its result in several turns, and each of those would round.
     const bool sumsInOneGo =
         step.sumsNeighbours() && step.inputKeep == 0 && tuning.walk == Walk() && !tuning.tiling.leastFill;
-    return step.region == none && (sumsInOneGo || step.kind == OperatorKind::Transform || step.isEpilogueAlone());
+    return step.region == none && !step.isGrouped() &&
+           (sumsInOneGo || step.kind == OperatorKind::Transform || step.isEpilogueAlone());
 }
 
 } // namespace

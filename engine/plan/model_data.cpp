@@ -1,6 +1,7 @@
 #include "engine/plan/model_data.h"
 
 #include "engine/formats/arrays/array.h"
+#include "engine/plan/typed_data.h"
 #include "support/errors.h"
 #include "support/random.h"
 
@@ -12,13 +13,38 @@
 namespace gnnscope {
 namespace {
 
+constexpr NodeId mostExactInFloat = 1 << 24;
+
+bool hasLearnedRows(const Dataset& dataset)
+{
+    return std::ranges::any_of(dataset.types.ofNodes, &NodeType::learned);
+}
+
+/// Each node's row in the embedding of those without features, or else whether it has one.
+FloatTable learnedRows(const Dataset& dataset, bool onlyWhether)
+{
+    FloatTable column{.width = 1, .values = std::vector<float>(dataset.graph.nodeCount())};
+    NodeId next = 0;
+    for (const NodeType& type : dataset.types.ofNodes) {
+        for (NodeId node = type.first; type.learned && node < type.first + type.count; ++node, ++next) {
+            column.values[node] = onlyWhether ? 1 : static_cast<float>(next);
+        }
+    }
+    if (next > mostExactInFloat) {
+        throw InputError("at most 16,777,216 nodes without features can get an embedding");
+    }
+    return column;
+}
+
 FloatTable attributeRows(const Dataset& dataset, const std::string& name)
 {
+    if (hasLearnedRows(dataset) && (name == learnedRowAttribute || name == isLearnedAttribute)) {
+        return learnedRows(dataset, name == isLearnedAttribute);
+    }
     if (name != nodeIdAttribute) {
         const auto isIt = [&](const Attribute& each) { return each.name == name && !each.ofEdges; };
         return Array::of(*std::ranges::find_if(dataset.attributes, isIt)).table();
     }
-    constexpr NodeId mostExactInFloat = 1 << 24;
     if (dataset.graph.nodeCount() > mostExactInFloat) {
         throw InputError("node_id() can tell at most 16,777,216 nodes apart");
     }
@@ -29,12 +55,14 @@ FloatTable attributeRows(const Dataset& dataset, const std::string& name)
 
 FloatTable featuresWithAttributes(const Dataset& dataset, const ModelSizes& sizes)
 {
-    std::vector<FloatTable> tables{dataset.features};
+    std::vector<FloatTable> tables;
     for (const std::string& name : sizes.appended) {
         tables.push_back(attributeRows(dataset, name));
     }
     FloatTable joined{.width = sizes.features};
+    joined.values.reserve(static_cast<std::size_t>(dataset.graph.nodeCount()) * sizes.features);
     for (NodeId node = 0; node < dataset.graph.nodeCount(); ++node) {
+        std::ranges::copy(dataset.features.row(node), std::back_inserter(joined.values));
         for (const FloatTable& table : tables) {
             std::ranges::copy(table.row(node), std::back_inserter(joined.values));
         }
@@ -94,19 +122,28 @@ ModelSizes sizesOf(const Dataset& dataset, int outputs)
     for (NodeId node = 0; node < nodes; ++node) {
         logDegrees += std::log1p(static_cast<double>(dataset.graph.inDegree(node)));
     }
-    return {.features = dataset.features.width,
-            .outputs = outputs,
-            .edgeFeatures = dataset.edgeFeatures.width,
-            .nodes = nodes,
-            .meanLogDegree = logDegrees > 0 ? logDegrees / nodes : 1,
-            .attributes = nodeAttributeWidths(dataset)};
+    ModelSizes sizes{.features = dataset.features.width,
+                     .outputs = outputs,
+                     .edgeFeatures = dataset.edgeFeatures.width,
+                     .nodes = nodes,
+                     .meanLogDegree = logDegrees > 0 ? logDegrees / nodes : 1,
+                     .attributes = nodeAttributeWidths(dataset)};
+    if (hasLearnedRows(dataset)) {
+        sizes.attributes[std::string(learnedRowAttribute)] = 1;
+        sizes.attributes[std::string(isLearnedAttribute)] = 1;
+    }
+    return sizes;
 }
 
 std::shared_ptr<const Dataset> dataFor(const Model& model, std::shared_ptr<const Dataset> dataset, std::uint64_t seed)
 {
     const bool seeds = model.sizes.edgeFeatures != dataset->edgeFeatures.width;
-    if (seeds || !model.sizes.appended.empty()) {
+    const bool lacksTypes = model.isTyped() && dataset->types.empty();
+    if (seeds || lacksTypes || !model.sizes.appended.empty()) {
         const auto extended = std::make_shared<Dataset>(*dataset);
+        if (lacksTypes) {
+            addOnlyType(*extended);
+        }
         if (seeds) {
             seedEdgeFeatures(*extended, model.sizes.edgeFeatures, seed);
         }

@@ -1,14 +1,25 @@
 #pragma once
 
 #include "engine/graph/dataset.h"
+#include "engine/graph/pairs.h"
 
 namespace gnnscope {
 
-/// Pairs of nodes that are linked, or are not.
-struct Pairs {
-    std::vector<NodeId> firsts;
-    std::vector<NodeId> seconds;
-    std::vector<float> linked; ///< 1 or 0
+/// How two nodes' rows become the score of their link.
+enum class Decoder : std::uint8_t {
+    Dot,
+    DistMult, ///< the dot product, with a learned factor for each relation and column
+    Mlp,      ///< relu(first W₁ + second W₂ + b₁) w + b₂, with those five parameters in the order of MlpParameter
+};
+
+enum MlpParameter : std::uint8_t { OfFirst, OfSecond, HiddenBias, OfHidden, ScoreBias };
+
+struct LinkTask {
+    Decoder decoder = Decoder::Dot;
+    int parameters = 0; ///< the decoder's, which are the model's last
+    NegativeDraws negatives;
+    bool ofTriples = false;      ///< then both ends of a link are ranked, against all nodes
+    std::vector<bool> symmetric; ///< by relation: whether a link stands for both directions
 };
 
 /// What training minimizes and reports, on rows of nodes or graphs in the file's order.
@@ -17,7 +28,7 @@ struct Objective {
         Classes, ///< softmax cross-entropy
         Flags,   ///< binary cross-entropy on each column
         Numbers, ///< mean squared error
-        Links,   ///< binary cross-entropy on the dot product of two nodes' rows
+        Links,   ///< binary cross-entropy on the decoder's score of two nodes' rows
     };
 
     Kind kind = Kind::Classes;
@@ -27,11 +38,16 @@ struct Objective {
     std::vector<int> trainingClasses; ///< noLabel outside the training part
     FloatTable trainingTargets;       ///< NaN there
     std::vector<float> rowWeights;    ///< in the loss; empty if each is 1
+    LinkTask links;
     Pairs trainingPairs;
     Pairs validationPairs;
     Pairs testPairs;
     std::vector<std::string> assumptions;
 
+    const Pairs& pairsOf(Part part) const
+    {
+        return part == Part::Training ? trainingPairs : (part == Part::Test ? testPairs : validationPairs);
+    }
     /// The nodes or graphs of the training part of which something is known.
     std::vector<NodeId> trainingRows() const;
     /// The objective of a batch with `count` rows, of which only the first count in the loss and stand for `rows`.
@@ -48,13 +64,11 @@ Level levelFor(const Dataset& dataset, std::string_view name);
 /// How wide the output must be. Links allow any width, and get a usual one.
 int outputWidthFor(const Dataset& dataset, Level level);
 
+/// Gives the first share of the items to training, the next to validation and the rest to the test. `split` must have
+/// a part for just those items.
+void drawSplit(std::vector<int> items, double training, double validation, std::vector<Part>& split);
+
 /// For nodes or graphs. Without a split of the data's own, the seed draws one.
 Objective labelObjective(const Dataset& dataset, Level level, std::uint64_t seed);
-
-/// Takes the validation and test links out of the data set's graph, in both directions.
-Objective linkObjective(Dataset& dataset, std::uint64_t seed);
-
-/// Replaces the unlinked pairs by as many new ones, none of which is an edge of the graph.
-void redrawUnlinked(Pairs& pairs, const Graph& graph, std::uint64_t seed);
 
 } // namespace gnnscope

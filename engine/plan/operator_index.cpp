@@ -16,8 +16,11 @@ OperatorGroup groupOf(OperatorKind kind)
 
 void describe(const Operator& op, OperatorRecord& record)
 {
-    constexpr std::array rowsOfDomain{RowSet::Nodes, RowSet::Edges, RowSet::LoopedEdges, RowSet::Graphs,
-                                      RowSet::Recipients};
+    constexpr std::array rowsOfDomain{RowSet::Nodes,       RowSet::Edges,         RowSet::LoopedEdges,
+                                      RowSet::Graphs,      RowSet::Recipients,    RowSet::SourcePairs,
+                                      RowSet::TargetPairs, RowSet::RelationEdges, RowSet::LoopedRelationEdges,
+                                      RowSet::Edges};
+    static_assert(rowsOfDomain.size() == domainCount);
     record.phase = PassPhase::Forward;
     record.kind = nameOf(op.kind);
     record.rows = rowsOfDomain.at(static_cast<std::size_t>(op.domain));

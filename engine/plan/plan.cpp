@@ -6,6 +6,7 @@
 #include "engine/plan/hoist.h"
 #include "engine/plan/mixed_precision.h"
 #include "engine/plan/regions.h"
+#include "engine/plan/weight_maps.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -30,6 +31,7 @@ public:
           m_plan{.task = task}
     {
         matchPatterns();
+        arrangeWeights();
         // The features themselves get no gradient, but a step that hands them on can.
         m_valueOf[0] = facts.featuresNeedGradient ? append(stepFor(0, 0)) : 0;
         if (model.temporal) {
@@ -77,6 +79,27 @@ private:
                 }
             }
         }
+    }
+
+    void arrangeWeights()
+    {
+        for (const Operator& op : m_model.operators) {
+            const bool sums = op.per == WeightsPer::SummedRelations;
+            if (!sums && (op.heads == 1 || !m_ownKernels)) {
+                m_weightsOf.push_back(op.parameter);
+                continue;
+            }
+            m_weightsOf.push_back(static_cast<int>(m_model.parameters.size() + m_plan.derived.size()));
+            m_plan.derived.push_back(sums ? summedByTargetType(m_model, op) : blockDiagonal(m_model, op));
+        }
+    }
+
+    int weightsOf(const Operator& op) const { return m_weightsOf[&op - m_model.operators.data()]; }
+
+    /// Once they are arranged.
+    static WeightsPer sharingOf(const Operator& op)
+    {
+        return op.per == WeightsPer::SummedRelations ? WeightsPer::NodeType : op.per;
     }
 
     /// Those of the present stage. A static model has only one.
@@ -189,7 +212,7 @@ private:
             return m_plan.task == Task::Train || m_model.operators[inner].kind != OperatorKind::Dropout;
         });
         step.aggregation.relation = Relation::Neighbours;
-        step.inputDomain = Domain::Nodes;
+        step.inputDomain = step.aggregation.sources();
         step.readsInPlace = false;
         step.attention = match.attention;
         step.other = valueOf(match.other);
@@ -204,13 +227,15 @@ private:
     {
         const Operator& first = m_model.operators[index];
         std::vector<int> chain{index};
-        for (const Operator* op = &first; op->is(Relation::Neighbours) && !isExtreme(op->aggregation.reduction) &&
-                                          m_consumers[chain.back()].size() == 1;
+        for (const Operator* op = &first;
+             op->is(Relation::Neighbours) && op->aggregation.ends == Ends::Nodes &&
+             !isExtreme(op->aggregation.reduction) && m_consumers[chain.back()].size() == 1;
              op = &m_model.operators[chain.back()]) {
             chain.push_back(m_consumers[chain.back()].front());
         }
         const Operator& last = m_model.operators[chain.back()];
-        if (!m_tuning.transformFirst || chain.size() == 1 || last.kind != OperatorKind::Transform) {
+        if (!m_tuning.transformFirst || chain.size() == 1 || last.kind != OperatorKind::Transform ||
+            last.per != WeightsPer::Model) {
             return {};
         }
         // In a batch the transform would have many times the rows, and after MaxK the sum reads few numbers already.
@@ -258,19 +283,22 @@ private:
                   .firstColumn = op.firstColumn,
                   .tableRows = op.tableRows,
                   .weightIsFixed = op.fixed,
+                  .per = sharingOf(op),
+                  .heads = m_ownKernels ? 1 : op.heads,
                   .keep = op.kind == OperatorKind::Dropout ? keptIn(input) : op.keep,
-                  .sparseInput = m_sparse && input == 0 && op.kind == OperatorKind::Transform,
+                  .sparseInput =
+                      m_sparse && input == 0 && op.kind == OperatorKind::Transform && op.per == WeightsPer::Model,
                   .stage = op.stage};
         // A kept number's column is one byte.
         constexpr int widestKept = 256;
         step.inputKeep = step.sumsNeighbours() && step.width <= widestKept ? keptIn(input) : 0;
         step.readsInPlace = m_facts.fewerTargets && m_tuning.fuseGather && !m_tuning.featureCache &&
-                            m_tuning.walk == Walk() && input == 0 && step.sumsNeighbours();
+                            m_tuning.walk == Walk() && input == 0 && step.sumsSources();
         if (fitsEpilogue(op)) {
             addToEpilogue(step, op, op.other);
         } else {
             step.other = valueOf(op.other);
-            step.weight = op.parameter;
+            step.weight = weightsOf(op);
         }
         if (op.kind == OperatorKind::BatchNorm) {
             step.moreParameters = {op.parameter + 1, op.parameter + 2};
@@ -289,7 +317,7 @@ private:
     void addToEpilogue(Step& step, const Operator& op, int addendOperator) const
     {
         if (op.kind == OperatorKind::Bias) {
-            step.bias = op.parameter;
+            step.bias = weightsOf(op);
         } else if (op.kind == OperatorKind::Add) {
             step.addend = m_valueOf[addendOperator];
         } else {
@@ -326,6 +354,9 @@ private:
     bool canFuse(const Step& step, const Operator& op) const
     {
         const bool normalizes = step.kind == OperatorKind::LayerNorm || step.kind == OperatorKind::BatchNorm;
+        if (op.kind == OperatorKind::Bias && sharingOf(op) != step.per) {
+            return false;
+        }
         if (!m_tuning.fuse) {
             // A PyTorch user gets these from torch.nn.Linear and the norms.
             return !m_ownKernels && (step.kind == OperatorKind::Transform || normalizes) &&
@@ -380,6 +411,7 @@ private:
     bool m_ownKernels;
     bool m_onGpu;
     std::vector<std::vector<int>> m_consumers;
+    std::vector<int> m_weightsOf; ///< by operator: its parameter, or what is derived from that
     std::vector<int> m_valueOf;
     std::vector<int> m_valueBelow; ///< as it was when the stage below ended
     int m_stage = 0;
@@ -406,7 +438,7 @@ Plan makePlan(const Model& model, Task task, const Variant& variant, const DataF
 {
     const Tuning tuning = variant.tuning();
     const std::optional<HoistedModel> hoisted =
-        tuning.hoist && !model.temporal ? hoist(model, facts.edgesPerNode) : std::nullopt;
+        tuning.hoist && !model.temporal && !model.isTyped() ? hoist(model, facts.edgesPerNode) : std::nullopt;
     Plan plan = Planner(hoisted ? hoisted->model : model, task, variant, facts).plan();
     if (hoisted) {
         referToOriginal(*hoisted, plan);

@@ -1,6 +1,7 @@
 #include "engine/plan/problem.h"
 
 #include "engine/graph/sources.h"
+#include "engine/plan/links.h"
 #include "engine/plan/model_data.h"
 #include "support/errors.h"
 #include "support/text.h"
@@ -38,10 +39,13 @@ void requireTrainable(const Problem& problem)
 /// The reference holds the weights and two operators' rows, at twice a float's size.
 void requireRoomForReference(const Problem& problem)
 {
+    // A large graph is checked on sample rows, and a batch by itself.
+    constexpr EdgeIndex mostEdgesCheckedWhole = 1'000'000;
+    const bool holdsPairs = !problem.batching && problem.rowsIn(Domain::Edges) <= mostEdgesCheckedWhole;
     double widest = 0;
     for (const Operator& op : problem.model.operators) {
-        widest = std::max(
-            widest, isEdges(op.domain) && !op.passedOn ? 0 : static_cast<double>(problem.rowsIn(op.domain)) * op.width);
+        const bool held = (!isEdges(op.domain) || op.passedOn) && (holdsPairs || !isTyped(op.domain));
+        widest = std::max(widest, held ? static_cast<double>(problem.rowsIn(op.domain)) * op.width : 0);
     }
     double numbers = 2 * widest;
     for (const ParameterShape& shape : problem.model.parameters) {
@@ -49,43 +53,6 @@ void requireRoomForReference(const Problem& problem)
     }
     requireMemory("the model " + problem.model.name, numbers * sizeof(double),
                   "Make it narrower, as with --set hidden=64");
-}
-
-Batching batchingOfGraphs(const Workload& workload, const Dataset& dataset)
-{
-    const int size = workload.batchSize.value_or(UsualValues::graphsInBatch);
-    if (size < 1) {
-        throw InputError("a batch needs a size above zero");
-    }
-    for (NodeId target = 0; target < std::ssize(dataset.graphOf); ++target) {
-        for (const NodeId source : dataset.graph.sourcesOf(target)) {
-            if (dataset.graphOf[source] != dataset.graphOf[target]) {
-                throw InputError(std::format("{}: the edge from {} to {} joins two graphs, so they cannot go into "
-                                             "separate batches. Use --task train",
-                                             dataset.title, dataset.ids.text(source), dataset.ids.text(target)));
-            }
-        }
-    }
-    return {.size = size, .ofGraphs = true};
-}
-
-Batching batchingOf(const Workload& workload, const Model& model, Level level)
-{
-    constexpr std::size_t mostHops = 16;
-    if (level != Level::Nodes || std::ranges::count(model.operators, Domain::Graphs, &Operator::domain) > 0) {
-        throw InputError(level == Level::Links
-                             ? "the task minibatch predicts nodes or graphs. For links, use --task train"
-                             : "a batch of sampled neighbours has no whole graph to read out. Use --task train");
-    }
-    Batching batching{workload.batchSize.value_or(UsualValues::of(false).batchSize), workload.fanouts,
-                      workload.graph.featureFile};
-    if (batching.size < 1 || batching.fanouts.empty() || batching.fanouts.size() > mostHops ||
-        std::ranges::any_of(batching.fanouts, [](int fanout) { return fanout < 1 && fanout != -1; })) {
-        throw InputError(std::format(
-            "a batch needs a size above zero, and 1 to {} fan-outs, each above zero or -1 for all", mostHops));
-    }
-    batching.fanouts.resize(std::min<std::size_t>(batching.fanouts.size(), hopsOf(model)));
-    return batching;
 }
 
 Problem onStream(Problem problem, const Workload& workload)
@@ -128,6 +95,90 @@ Problem searchProblem(std::shared_ptr<const Dataset> dataset, const Workload& wo
     return problem;
 }
 
+Model compileFor(const TaskData& data, const ModelFile& file, const Workload& workload, bool copiesLayers)
+{
+    const Reduction readout = parseReadout(workload.readout);
+    const bool pools =
+        data.level == Level::Graphs && (parseTask(workload.task) == Task::Train || !workload.predict.empty());
+    ModelSizes sizes = sizesOf(*data.dataset, outputWidthFor(*data.dataset, data.level));
+    if (!data.dataset->types.empty()) {
+        Schema schema = schemaOf(*data.dataset);
+        schema.copiesLayers = copiesLayers;
+        sizes.schema = std::make_shared<const Schema>(std::move(schema));
+    }
+    return compileModel(file, workload.settings, sizes, pools ? std::optional(readout) : std::nullopt);
+}
+
+/// A plain graph keeps all its links in inference. `data` is as it was before the model added to it.
+void setLinks(Problem& problem, TaskData& data, const Workload& workload)
+{
+    const bool training = problem.task == Task::Train;
+    Objective& objective = problem.objective;
+    if (data.links) {
+        objective = std::move(*data.links);
+    } else if (training) {
+        const auto thinned = std::make_shared<Dataset>(*problem.dataset);
+        objective = linkObjective(*thinned, workload.seed, linkTaskFor(*data.dataset, workload));
+        problem.dataset = thinned;
+    } else {
+        objective.links = linkTaskFor(*data.dataset, workload);
+    }
+    if (training) {
+        // Batches draw their own, so there these only serve the evaluation.
+        NegativeDraws draws = objective.links.negatives;
+        draws.forEachLink = workload.task == "minibatch" ? 1 : draws.forEachLink;
+        // Training must not learn of the held-out links, not even by avoiding them.
+        redrawUnlinked(objective.trainingPairs, *problem.dataset, draws, workload.seed);
+    }
+    // In inference too, so that trained weights fit.
+    addDecoder(objective.links, problem.model);
+}
+
+Problem modelProblem(TaskData data, const ModelFile& file, const Workload& workload, bool copiesLayers)
+{
+    if (!workload.source.empty()) {
+        throw InputError("--source is for --task bfs");
+    }
+    Problem problem{.model = compileFor(data, file, workload, copiesLayers),
+                    .task = parseTask(workload.task),
+                    .threads = workload.threads,
+                    .seed = workload.seed,
+                    .predictedType = data.nodeType,
+                    .notes = std::move(data.notes)};
+    problem.dataset = dataFor(problem.model, data.dataset, workload.seed);
+    const UsualValues usual = UsualValues::of(problem.model.temporal.has_value());
+    problem.learningRate = workload.learningRate.value_or(usual.learningRate);
+    problem.weightDecay = workload.weightDecay.value_or(usual.weightDecay);
+    if (!(problem.learningRate > 0) || !(problem.weightDecay >= 0)) {
+        throw InputError("the learning rate must be above zero, and the weight decay not below it");
+    }
+    if (problem.model.temporal) {
+        return onStream(std::move(problem), workload);
+    }
+    if (workload.events > 0) {
+        throw InputError(std::format("--events is for temporal models, and {} is a static one", problem.model.name));
+    }
+    const bool training = problem.task == Task::Train;
+    if (data.level == Level::Links) {
+        setLinks(problem, data, workload);
+    } else if (training) {
+        problem.objective = labelObjective(*problem.dataset, data.level, workload.seed);
+    }
+    problem.countRows();
+    const std::vector<float>& features = problem.dataset->features.values;
+    problem.featureDensity = 1 - (static_cast<double>(std::ranges::count(features, 0.0F)) /
+                                  static_cast<double>(std::max<std::size_t>(features.size(), 1)));
+    if (workload.task == "minibatch") {
+        problem.batching = batchingOf(workload, problem.model, *problem.dataset, data.level);
+    }
+    if (training) {
+        requireTrainable(problem);
+    }
+    requireRoomForReference(problem);
+    problem.weights = seededWeights(problem.model, workload.seed);
+    return problem;
+}
+
 } // namespace
 
 Reduction parseReadout(std::string_view name)
@@ -140,6 +191,9 @@ Reduction parseReadout(std::string_view name)
 
 std::int64_t Problem::rowsIn(Domain domain) const
 {
+    if (isTyped(domain)) {
+        return domain == Domain::EdgesFromPairs ? dataset->graph.edgeCount() : relations->countIn(domain, everyPair);
+    }
     const std::array<std::int64_t, 4> counts{dataset->graph.nodeCount(), dataset->graph.edgeCount(), loopedEdges,
                                              dataset->graphs};
     return counts.at(static_cast<std::size_t>(domain));
@@ -147,7 +201,55 @@ std::int64_t Problem::rowsIn(Domain domain) const
 
 std::int64_t Problem::rowsOf(const Step& step) const
 {
-    return std::min<std::int64_t>(rowsIn(step.domain), step.sumsNeighbours() ? dataset->sampling.targets : INT64_MAX);
+    return std::min<std::int64_t>(rowsIn(step.domain), step.givesOnlyTargets() ? dataset->sampling.targets : INT64_MAX);
+}
+
+std::int64_t Problem::termsOf(const Aggregation& aggregation) const
+{
+    switch (aggregation.relation) {
+    case Relation::Members:
+    case Relation::GraphOf:
+        return rowsIn(Domain::Nodes);
+    case Relation::PairsOf:
+    case Relation::NodeOfTarget:
+        return rowsIn(Domain::TargetPairs);
+    case Relation::NodeOfSource:
+        return rowsIn(Domain::SourcePairs);
+    default:
+        return rowsIn(aggregation.edges());
+    }
+}
+
+bool Problem::samplesByTime() const
+{
+    if (!batching || batchesGraphs()) {
+        return false;
+    }
+    if (predictsLinks()) {
+        return !objective.trainingPairs.times.empty();
+    }
+    const Types& types = dataset->types;
+    return predictedType != none && !types.nodeTimes.empty() &&
+           types.nodeTimes[types.ofNodes[predictedType].first] != beforeAllTimes;
+}
+
+void Problem::countRows()
+{
+    loopedEdges = loopedEdgeCount(*dataset);
+    if (model.isTyped()) {
+        relations = std::make_shared<const RelationRows>(dataset->graph, *dataset, model.sizes, everyPair);
+    }
+}
+
+bool needsMorePairs(const Problem& problem, const Tuning& tuning)
+{
+    return problem.model.isTyped() && !tuning.compactPairs && !problem.everyPair;
+}
+
+Problem withEveryPair(Problem problem)
+{
+    problem.everyPair = true;
+    return problem;
 }
 
 Plan makePlan(const Problem& problem, const Variant& variant)
@@ -184,16 +286,6 @@ EdgeIndex loopedEdgeCount(const Dataset& dataset)
     return count;
 }
 
-int hopsOf(const Model& model)
-{
-    std::vector<int> hops;
-    for (const Operator& op : model.operators) {
-        const int before = std::max(op.input != none ? hops[op.input] : 0, op.other != none ? hops[op.other] : 0);
-        hops.push_back(before + (op.kind == OperatorKind::Aggregate && op.domain == Domain::Nodes ? 1 : 0));
-    }
-    return hops.back();
-}
-
 Problem withMaxK(Problem problem, int keep)
 {
     for (Operator& op : problem.model.operators) {
@@ -210,52 +302,19 @@ Problem makeProblem(std::shared_ptr<const Dataset> dataset, const ModelFile& fil
     if (parseTask(workload.task) == Task::Search) {
         return searchProblem(std::move(dataset), workload);
     }
-    if (!workload.source.empty()) {
-        throw InputError("--source is for --task bfs");
+    if (!dataset->types.empty() && looksTemporal(file)) {
+        TaskData data{.level = Level::Links, .notes = {"A temporal model takes no notice of the types."}};
+        Dataset plain = flattened(*dataset, Featureless::Seeded, workload, data.notes);
+        plain.types = {};
+        data.dataset = std::make_shared<const Dataset>(std::move(plain));
+        return modelProblem(std::move(data), file, workload, false);
     }
-    const Level level = levelFor(*dataset, workload.predict);
-    const Reduction readout = parseReadout(workload.readout);
-    Problem problem{.task = parseTask(workload.task), .threads = workload.threads, .seed = workload.seed};
-    const bool training = problem.task == Task::Train;
-    const bool pools = level == Level::Graphs && (training || !workload.predict.empty());
-    problem.model = compileModel(file, workload.settings, sizesOf(*dataset, outputWidthFor(*dataset, level)),
-                                 pools ? std::optional(readout) : std::nullopt);
-    dataset = dataFor(problem.model, std::move(dataset), workload.seed);
-    const UsualValues usual = UsualValues::of(problem.model.temporal.has_value());
-    problem.learningRate = workload.learningRate.value_or(usual.learningRate);
-    problem.weightDecay = workload.weightDecay.value_or(usual.weightDecay);
-    if (!(problem.learningRate > 0) || !(problem.weightDecay >= 0)) {
-        throw InputError("the learning rate must be above zero, and the weight decay not below it");
-    }
-    if (problem.model.temporal) {
-        problem.dataset = std::move(dataset);
-        return onStream(std::move(problem), workload);
-    }
-    if (workload.events > 0) {
-        throw InputError(std::format("--events is for temporal models, and {} is a static one", problem.model.name));
-    }
-    if (training && level == Level::Links) {
-        const auto thinned = std::make_shared<Dataset>(*dataset);
-        problem.objective = linkObjective(*thinned, workload.seed);
-        dataset = thinned;
-    } else if (training) {
-        problem.objective = labelObjective(*dataset, level, workload.seed);
-    }
-    problem.dataset = std::move(dataset);
-    problem.loopedEdges = loopedEdgeCount(*problem.dataset);
-    const std::vector<float>& features = problem.dataset->features.values;
-    problem.featureDensity = 1 - (static_cast<double>(std::ranges::count(features, 0.0F)) /
-                                  static_cast<double>(std::max<std::size_t>(features.size(), 1)));
-    if (workload.task == "minibatch") {
-        problem.batching = level == Level::Graphs ? batchingOfGraphs(workload, *problem.dataset)
-                                                  : batchingOf(workload, problem.model, level);
-    }
-    if (training) {
-        requireTrainable(problem);
-    }
-    requireRoomForReference(problem);
-    problem.weights = seededWeights(problem.model, workload.seed);
-    return problem;
+    return modelProblem(taskDataFor(std::move(dataset), workload, Featureless::Learned), file, workload, true);
+}
+
+Problem makeTranslatedProblem(TaskData data, const ModelFile& file, const Workload& workload)
+{
+    return modelProblem(std::move(data), file, workload, false);
 }
 
 } // namespace gnnscope

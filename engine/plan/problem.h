@@ -2,21 +2,16 @@
 
 #include "engine/graph/stream.h"
 #include "engine/language/model_file.h"
+#include "engine/plan/batching.h"
 #include "engine/plan/objective.h"
 #include "engine/plan/plan.h"
+#include "engine/plan/relation_rows.h"
+#include "engine/plan/task_data.h"
 #include "profiling/records.h"
 
 #include <memory>
 
 namespace gnnscope {
-
-/// How the task `minibatch` cuts up an epoch.
-struct Batching {
-    int size = 1;
-    std::vector<int> fanouts; ///< no more than the model has hops
-    std::string featureFile;  ///< the user's, if there is one
-    bool ofGraphs = false;    ///< a batch is some whole graphs of a collection, and nothing is sampled
-};
 
 struct UserModule;
 
@@ -35,7 +30,11 @@ struct Problem {
 
     double featureDensity = 1;
     std::optional<Batching> batching;
-    std::shared_ptr<const Stream> stream; ///< only for a temporal model
+    std::shared_ptr<const RelationRows> relations; ///< only for a typed model
+    bool everyPair = false;                        ///< a variant without compact-pairs has more rows than those
+    int predictedType = none;                      ///< of nodes, on a typed graph
+    std::vector<std::string> notes;                ///< on what was made of the data
+    std::shared_ptr<const Stream> stream;          ///< only for a temporal model
     int eventsInBatch = 0;
     std::shared_ptr<const UserModule> module; ///< the PyTorch module that the model was translated from
     std::vector<NodeId> sources;              ///< only for a search, which has no model
@@ -44,6 +43,13 @@ struct Problem {
     std::int64_t rowsIn(Domain domain) const;
     /// Of its result. In a batch, a sum gives rows only for the nodes that have edges into them.
     std::int64_t rowsOf(const Step& step) const;
+    /// The terms of all its sums together.
+    std::int64_t termsOf(const Aggregation& aggregation) const;
+    bool predictsLinks() const { return objective.kind == Objective::Kind::Links; }
+    /// Whether a batch reaches no further in time than its seeds.
+    bool samplesByTime() const;
+    /// Sets `loopedEdges` and `relations`, for the data set and the model's sizes.
+    void countRows();
 };
 
 Plan makePlan(const Problem& problem, const Variant& variant);
@@ -53,11 +59,12 @@ int outputWidthOf(const Problem& problem);
 
 EdgeIndex loopedEdgeCount(const Dataset& dataset);
 
-/// How many edges away the farthest input of an output row lies.
-int hopsOf(const Model& model);
-
 /// The problem with MaxK in place of each ReLU on nodes.
 Problem withMaxK(Problem problem, int keep);
+
+/// Whether the variant has rows for more pairs than the problem counts, and the problem that counts those.
+bool needsMorePairs(const Problem& problem, const Tuning& tuning);
+Problem withEveryPair(Problem problem);
 
 /// Throws InputError.
 Reduction parseReadout(std::string_view name);
@@ -65,5 +72,8 @@ Reduction parseReadout(std::string_view name);
 /// Compiles the model for the data, and seeds its weights. The data set must be complete, and `workload.threads` set.
 /// Throws InputError if the model does not suit the data or the task.
 Problem makeProblem(std::shared_ptr<const Dataset> dataset, const ModelFile& file, const Workload& workload);
+
+/// Likewise for a module's translation, on data that taskDataFor() gave. Only what it says of types goes by type.
+Problem makeTranslatedProblem(TaskData data, const ModelFile& file, const Workload& workload);
 
 } // namespace gnnscope

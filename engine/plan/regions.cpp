@@ -16,7 +16,7 @@ void addRegion(Plan& plan, const Region& region)
     }
     // It is named after an aggregation if it has one, and else after a product, since those take most of the time.
     const auto rank = [](const Step& step) {
-        return step.kind == OperatorKind::Aggregate && step.domain == Domain::Nodes
+        return step.kind == OperatorKind::Aggregate && !isEdges(step.domain)
                    ? 2
                    : (step.kind == OperatorKind::Transform ? 1 : 0);
     };

@@ -16,19 +16,6 @@ using Cases = std::vector<std::pair<float, float>>;
 /// One list for each column of the targets. A class's case is the best-scored class, and the true one.
 std::vector<Cases> casesOf(const Objective& objective, const FloatTable& output, Part part, bool marginOfTwo)
 {
-    if (objective.kind == Objective::Kind::Links) {
-        const Pairs& pairs = part == Part::Training
-                                 ? objective.trainingPairs
-                                 : (part == Part::Test ? objective.testPairs : objective.validationPairs);
-        Cases cases;
-        for (std::size_t pair = 0; pair < pairs.linked.size(); ++pair) {
-            const std::span<const float> first = output.row(pairs.firsts[pair]);
-            cases.emplace_back(
-                std::transform_reduce(first.begin(), first.end(), output.row(pairs.seconds[pair]).begin(), 0.0F),
-                pairs.linked[pair]);
-        }
-        return {cases};
-    }
     const Labels& labels = objective.labels;
     std::vector<Cases> columns(std::max(1, labels.targets.width));
     for (std::int64_t item = 0; item < output.rowCount() && !labels.seeded; ++item) {
@@ -153,6 +140,24 @@ LinkScores scoreLinks(const Stream& stream, const std::vector<float>& scores, Pa
         }
     }
     return {sum / found, auc, right / static_cast<double>(cases.size())};
+}
+
+std::optional<double> accuracyOfSigns(std::span<const float> scores, std::span<const float> linked)
+{
+    double right = 0;
+    for (std::size_t pair = 0; pair < scores.size(); ++pair) {
+        right += (scores[pair] > 0) == (linked[pair] > 0) ? 1 : 0;
+    }
+    return scores.empty() ? std::nullopt : std::optional(right / static_cast<double>(scores.size()));
+}
+
+std::optional<double> areaUnderCurve(std::span<const float> scores, std::span<const float> linked)
+{
+    Cases cases;
+    for (std::size_t pair = 0; pair < scores.size(); ++pair) {
+        cases.emplace_back(scores[pair], linked[pair]);
+    }
+    return areaOf(std::move(cases));
 }
 
 } // namespace gnnscope

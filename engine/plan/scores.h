@@ -16,9 +16,13 @@ std::optional<double> scoreOf(const Objective& objective, const FloatTable& outp
 std::vector<std::optional<double>> accuracyByBand(const Objective& objective, const FloatTable& output,
                                                   const Graph& graph);
 
-/// For links and flags, and for two classes: how often a true case scores above a false one. Of flags, the mean over
+/// For flags, and for two classes: how often a true case scores above a false one. Of flags, the mean over
 /// the columns that have both.
 std::optional<double> areaUnderCurve(const Objective& objective, const FloatTable& output, Part part);
+
+// The same two for the scores of pairs, where `linked` has 1 or 0 for each.
+std::optional<double> accuracyOfSigns(std::span<const float> scores, std::span<const float> linked);
+std::optional<double> areaUnderCurve(std::span<const float> scores, std::span<const float> linked);
 
 struct LinkScores {
     std::optional<double> averagePrecision;

@@ -90,7 +90,7 @@ double distanceOf(const std::vector<Claim>& claims)
 Checker::Checker(const Problem& problem, const Cancellation& cancellation, EdgeIndex wholeUpTo)
     : m_problem(problem),
       m_cancellation(cancellation),
-      m_topology(*problem.dataset),
+      m_topology(*problem.dataset, problem.model.sizes),
       m_sampled(problem.dataset->graph.edgeCount() > wholeUpTo)
 {
 }
@@ -109,7 +109,13 @@ Check Checker::check(const Evidence& evidence)
     if (!evidence.problem) {
         return checkOwn(evidence);
     }
-    Check check = Checker(*evidence.problem, m_cancellation).checkOwn(evidence);
+    // The reference has rows only for the pairs that the model needs.
+    std::optional<Problem> compact;
+    if (evidence.problem->everyPair) {
+        compact.emplace(*evidence.problem).everyPair = false;
+        compact->countRows();
+    }
+    Check check = Checker(compact ? *compact : *evidence.problem, m_cancellation).checkOwn(evidence);
     check.method = std::format("for {}, {}", evidence.subject, check.method);
     return check;
 }
@@ -118,7 +124,8 @@ Check Checker::checkOwn(const Evidence& evidence)
 {
     Judge judge(usualTolerance + evidence.allowance, evidence.habits);
     const bool training = m_problem.task == Task::Train;
-    const Judge::Kinks kinks = training && evidence.hidesKinks ? Judge::Kinks::MayTip : Judge::Kinks::Settled;
+    const bool hidesKinks = evidence.hidesKinks || m_problem.objective.links.decoder == Decoder::Mlp;
+    const Judge::Kinks kinks = training && hidesKinks ? Judge::Kinks::MayTip : Judge::Kinks::Settled;
     if (training && evidence.timed) {
         judge.hear([&](const Rounding& rounding) { return claimsOfUpdate(*evidence.timed, rounding); });
     }

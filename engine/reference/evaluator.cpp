@@ -2,6 +2,7 @@
 #include "engine/reference/evaluator.h"
 
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 // Declared here because the header belongs to one compiler, and clang-tidy is another.
@@ -36,7 +37,12 @@ Evaluator::Evaluator(const Problem& problem, const Topology& topology, const Can
 {
     for (const Operator& op : m_operators) {
         const bool perNode = op.kind == OperatorKind::Softmax || isExtreme(op.aggregation.reduction);
-        const std::size_t count = perNode ? std::max(problem.rowsIn(Domain::Nodes), problem.rowsIn(Domain::Graphs)) : 1;
+        const std::size_t count =
+            perNode ? std::max(problem.rowsIn(op.aggregation.targets()), problem.rowsIn(Domain::Graphs))
+                    : problem.model.sizes.typeCount(op.per);
+        if (op.per != WeightsPer::Model) {
+            m_typedWeights.try_emplace(static_cast<int>(m_memories.size()), problem, op);
+        }
         m_memories.push_back({.forward = RowCache(count), .backward = RowCache(count)});
     }
 }
@@ -91,8 +97,24 @@ Row Evaluator::knownRow(int op, std::int64_t row, const std::vector<double>& sto
     return {};
 }
 
-const float* Evaluator::parameterOf(int op, int after) const
+int Evaluator::typeOf(int op, std::int64_t row) const
 {
+    return m_operators[op].per == WeightsPer::Model ? 0 : m_topology.pairs().typeOf(m_operators[op].domain, row);
+}
+
+std::vector<std::int64_t> Evaluator::rowsOfType(int op, int type) const
+{
+    std::vector<std::int64_t> rows;
+    std::ranges::copy_if(std::views::iota(std::int64_t{0}, m_problem.rowsIn(m_operators[op].domain)),
+                         std::back_inserter(rows), [&](std::int64_t row) { return typeOf(op, row) == type; });
+    return rows;
+}
+
+const float* Evaluator::parameterOf(int op, std::int64_t row, int after) const
+{
+    if (m_operators[op].per != WeightsPer::Model) {
+        return m_typedWeights.at(op).of(typeOf(op, row), after);
+    }
     return m_problem.weights[m_operators[op].parameter + after].data();
 }
 
@@ -126,9 +148,9 @@ void Evaluator::addValue(Row& sum, double factor, int op, std::int64_t row) cons
     }
 }
 
-RowRule Evaluator::ruleOf(int op) const
+RowRule Evaluator::ruleOf(int op, std::int64_t row) const
 {
-    return {m_operators[op], m_operators[op].parameter != none ? parameterOf(op) : nullptr, m_rounding, op};
+    return {m_operators[op], m_operators[op].parameter != none ? parameterOf(op, row) : nullptr, m_rounding, op};
 }
 
 Row Evaluator::termOf(int op, RowRule::Term term, std::int64_t row) const
@@ -157,13 +179,13 @@ Row Evaluator::computeValue(int op, std::int64_t row) const
     }
     if (self.kind == OperatorKind::BatchNorm) {
         return rowOf(self.width, [&, plain = normalized(op, row).plain](std::size_t column) {
-            return plain[column] * parameterOf(op)[column];
+            return plain[column] * parameterOf(op, row)[column];
         });
     }
     if (self.kind == OperatorKind::Embedding) {
-        return ruleOf(op).value(wholeNumberAt(self.input, row), {});
+        return ruleOf(op, row).value(wholeNumberAt(self.input, row), {});
     }
-    return ruleOf(op).value(value(self.input, row), self.other != none ? value(self.other, row) : Row());
+    return ruleOf(op, row).value(value(self.input, row), self.other != none ? value(self.other, row) : Row());
 }
 
 Row Evaluator::wholeNumberAt(int op, std::int64_t row) const
@@ -173,7 +195,7 @@ Row Evaluator::wholeNumberAt(int op, std::int64_t row) const
         return computeValue(op, row);
     }
     if (self.kind == OperatorKind::Slice) {
-        return ruleOf(op).value(wholeNumberAt(self.input, row), {});
+        return ruleOf(op, row).value(wholeNumberAt(self.input, row), {});
     }
     Row ofEnd;
     m_topology.forEachInput(self.aggregation, row,
@@ -183,7 +205,7 @@ Row Evaluator::wholeNumberAt(int op, std::int64_t row) const
 
 Row Evaluator::edgeInput(const Operator& op, EdgeIndex edge) const
 {
-    const Topology::Edges& edges = m_topology.edges(op.aggregation.selfLoops);
+    const Topology::Edges& edges = m_topology.edges(op.aggregation);
     if (op.aggregation.factor != EdgeFactor::Features) {
         return {edges.factor(op.aggregation.factor, edge, edges.graph.sources[edge], edges.targetOf(edge))};
     }
@@ -217,7 +239,7 @@ Row Evaluator::aggregate(const Operator& op, std::int64_t row) const
 Row Evaluator::softmax(int op, EdgeIndex edge) const
 {
     const Operator& self = m_operators[op];
-    const Topology::Edges& edges = m_topology.edges(self.aggregation.selfLoops);
+    const Topology::Edges& edges = m_topology.edges(self.aggregation);
     const NodeId target = edges.targetOf(edge);
     const std::size_t heads = self.width;
     // Each head's largest score, and then each one's sum of powers relative to that.
@@ -249,18 +271,18 @@ Normalized Evaluator::normalized(int op, std::int64_t row) const
     Row moments;
     if (m_problem.task == Task::Infer) {
 
-        moments =
-            rowOf(2 * width, [&](std::size_t index) { return parameterOf(op, index < width ? 1 : 2)[index % width]; });
+        moments = rowOf(2 * width,
+                        [&](std::size_t index) { return parameterOf(op, row, index < width ? 1 : 2)[index % width]; });
     } else {
-        moments = m_memories[op].forward.get(0, [&] {
-            const std::int64_t rows = m_problem.rowsIn(self.domain);
-            const double share = 1 / static_cast<double>(rows);
+        moments = m_memories[op].forward.get(typeOf(op, row), [&] {
+            const std::vector<std::int64_t> rows = rowsOfType(op, typeOf(op, row));
+            const double share = 1 / static_cast<double>(rows.size());
             Row means(width);
             Row variances(width);
-            for (std::int64_t other = 0; other < rows; ++other) {
+            for (const std::int64_t other : rows) {
                 addToColumns(means, share, value(self.input, other));
             }
-            for (std::int64_t other = 0; other < rows; ++other) {
+            for (const std::int64_t other : rows) {
                 const Row values = value(self.input, other);
                 addToColumns(variances, share, rowOf(width, [&](std::size_t column) {
                                  return std::pow(values[column] - means[column], 2);
@@ -301,11 +323,8 @@ double Evaluator::loss() const
     const int output = m_problem.model.output();
     double sum = 0;
     const Pairs& pairs = objective.trainingPairs;
-    for (std::size_t pair = 0; pair < pairs.linked.size(); ++pair) {
-        const Row first = value(output, pairs.firsts[pair]);
-        sum += binaryCrossEntropy(
-            std::transform_reduce(first.begin(), first.end(), value(output, pairs.seconds[pair]).begin(), 0.0),
-            pairs.linked[pair]);
+    for (std::int64_t pair = 0; pair < pairs.count(); ++pair) {
+        sum += binaryCrossEntropy(decoded(pair).score(), pairs.linked[pair]);
     }
     for (std::int64_t row = 0; row < std::ssize(objective.trainingClasses); ++row) {
         if (const int target = objective.trainingClasses[row]; target != noLabel) {
@@ -326,6 +345,19 @@ double Evaluator::loss() const
     return sum / m_lossTerms;
 }
 
+DecodedPair Evaluator::decoded(std::int64_t pair) const
+{
+    const Pairs& pairs = m_problem.objective.trainingPairs;
+    const int output = m_problem.model.output();
+    return {m_problem, pair, value(output, pairs.firsts[pair]), value(output, pairs.seconds[pair])};
+}
+
+double Evaluator::slopeAt(std::int64_t pair, const DecodedPair& decoded) const
+{
+    const double likelihood = m_rounding.disturbed(sigmoid(decoded.score()), m_problem.model.output());
+    return (likelihood - m_problem.objective.trainingPairs.linked[pair]) / m_lossTerms;
+}
+
 Row Evaluator::lossGradient(std::int64_t row) const
 {
     const Objective& objective = m_problem.objective;
@@ -335,10 +367,10 @@ Row Evaluator::lossGradient(std::int64_t row) const
     const auto likelihood = [&](double exact) { return m_rounding.disturbed(exact, output); };
     if (objective.kind == Objective::Kind::Links) {
         Row sum(scores.size());
-        for (EdgeIndex pair = m_pairs.offsets[row]; pair < m_pairs.offsets[row + 1]; ++pair) {
-            const Row partner = value(output, m_pairs.sources[pair]);
-            const double score = std::transform_reduce(scores.begin(), scores.end(), partner.begin(), 0.0);
-            addScaled(sum, (likelihood(sigmoid(score)) - m_pairs.weights[pair]) / m_lossTerms, partner.data());
+        for (EdgeIndex place = m_pairs.offsets[row]; place < m_pairs.offsets[row + 1]; ++place) {
+            const std::int64_t pair = m_pairs.rows[place] / 2;
+            const DecodedPair own = decoded(pair);
+            addScaled(sum, slopeAt(pair, own), own.gradient(m_pairs.rows[place] % 2 == 1).data());
         }
         return sum;
     }

@@ -2,8 +2,10 @@
 
 #include "engine/plan/problem.h"
 #include "engine/reference/evidence.h"
+#include "engine/reference/link_reference.h"
 #include "engine/reference/row_rules.h"
 #include "engine/reference/topology.h"
+#include "engine/reference/typed_weights.h"
 #include "support/cancellation.h"
 
 #include <deque>
@@ -65,13 +67,17 @@ private:
     /// Adds a term of a sum down the columns of a batch norm.
     void addToColumns(Row& sum, double factor, const Row& row) const;
     bool isStored(int op) const { return !isEdges(m_operators[op].domain) || m_operators[op].passedOn; }
-    const float* parameterOf(int op, int after = 0) const;
+    /// Whose weights that row meets; 0 unless they go by type.
+    int typeOf(int op, std::int64_t row) const;
+    /// Those that meet the same weights, and so share a batch norm's statistics.
+    std::vector<std::int64_t> rowsOfType(int op, int type) const;
+    const float* parameterOf(int op, std::int64_t row, int after = 0) const;
 
     /// What an embedding looks up, straight from the data, since no trial may disturb it.
     Row wholeNumberAt(int op, std::int64_t row) const;
     Row edgeInput(const Operator& op, EdgeIndex edge) const;
     Row aggregate(const Operator& op, std::int64_t row) const;
-    RowRule ruleOf(int op) const;
+    RowRule ruleOf(int op, std::int64_t row) const;
     Row termOf(int op, RowRule::Term term, std::int64_t row) const;
     /// A row on its way along an edge, in the precision that the variant gives it.
     Row asMessage(const Operator& op, Row row) const;
@@ -79,6 +85,9 @@ private:
     /// Of a batch norm.
     Normalized normalized(int op, std::int64_t row) const;
 
+    DecodedPair decoded(std::int64_t pair) const;
+    /// Of the loss, by the score of that pair.
+    double slopeAt(std::int64_t pair, const DecodedPair& decoded) const;
     Row lossGradient(std::int64_t row) const;
     Row gradientThrough(int consumer, bool asOther, std::int64_t row) const;
     Row aggregateGradient(int op, std::int64_t row) const;
@@ -88,6 +97,9 @@ private:
     Row gradientAtKink(int op, std::int64_t row) const;
     void addParameterTerms(int op, std::int64_t row, std::span<const int> checked, std::vector<Row>& sums) const;
     Row tableGradient(int op, std::span<const int> checked) const;
+    void addTypedGradient(int op, Row& ofParameter) const;
+    /// Whole, by parameter.
+    std::map<int, Row> decoderGradients() const;
     Row softmaxGradient(int op, EdgeIndex edge) const;
     Row normGradient(int op, std::int64_t row) const;
 
@@ -99,7 +111,8 @@ private:
     Rounding m_rounding;
     std::vector<std::vector<int>> m_consumers;
     double m_lossTerms;
-    Graph m_pairs; ///< of link prediction, in both directions, with 1 or 0 as weights
+    Graph m_pairs; ///< of link prediction, at both their nodes; a row is twice the pair, and one more at its second
+    std::map<int, TypedWeights> m_typedWeights; ///< by operator
     mutable std::deque<Memory> m_memories;
     mutable std::vector<std::vector<Recent>> m_recent; ///< by thread: each operator's value, and then its gradient
 };

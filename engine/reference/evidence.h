@@ -46,7 +46,7 @@ struct TimedPass {
 /// What a variant computed in one watched pass with dropout off, for the check.
 struct Evidence {
     /// The variant's row for each of the file's, by Domain. An empty one means the same order.
-    std::array<std::vector<NodeId>, 4> positions;
+    std::array<std::vector<NodeId>, domainCount> positions;
     std::vector<const float*> values; ///< by operator; null where the variant never holds that value
     /// With this, only that many rows of the output are held, as from a framework or for a batch's seeds.
     std::optional<std::int64_t> outputRows;

@@ -21,11 +21,12 @@ bool Evaluator::isWorthStoring(int op, const std::vector<const float*>& held) co
 void Evaluator::prepareGradients(bool store)
 {
     const Pairs& pairs = m_problem.objective.trainingPairs;
-    EdgeList both{.nodes = m_problem.dataset->graph.nodeCount(),
-                  .sources = pairs.firsts,
-                  .targets = pairs.seconds,
-                  .weights = pairs.linked};
-    both.mirror();
+    EdgeList both{.nodes = m_problem.dataset->graph.nodeCount()};
+    for (std::int64_t pair = 0; pair < pairs.count(); ++pair) {
+        both.add(pairs.seconds[pair], pairs.firsts[pair]);
+        both.add(pairs.firsts[pair], pairs.seconds[pair]);
+    }
+    both.numberRows();
     m_pairs = buildGraph(both);
     const std::vector<bool> needed = dependsOnParameters(m_problem.model);
     for (int op = 1; op <= m_problem.model.output() && m_evidence != nullptr; ++op) {
@@ -77,9 +78,10 @@ Row Evaluator::gradientThrough(int consumer, bool asOther, std::int64_t row) con
     if (choicesOf(consumer) != nullptr) {
         return gradientAtKink(consumer, row);
     }
-    return ruleOf(consumer).gradient(asOther ? RowRule::Term::Other : RowRule::Term::Input,
-                                     m_operators[asOther ? op.other : op.input].width, gradient(consumer, row),
-                                     [&](RowRule::Term term) { return termOf(consumer, term, row); });
+    return ruleOf(consumer, row)
+        .gradient(asOther ? RowRule::Term::Other : RowRule::Term::Input,
+                  m_operators[asOther ? op.other : op.input].width, gradient(consumer, row),
+                  [&](RowRule::Term term) { return termOf(consumer, term, row); });
 }
 
 Row Evaluator::aggregateGradient(int op, std::int64_t row) const
@@ -162,7 +164,7 @@ Row Evaluator::gradientAtKink(int op, std::int64_t row) const
 Row Evaluator::softmaxGradient(int op, EdgeIndex edge) const
 {
     const std::size_t heads = m_operators[op].width;
-    const Topology::Edges& edges = m_topology.edges(m_operators[op].aggregation.selfLoops);
+    const Topology::Edges& edges = m_topology.edges(m_operators[op].aggregation);
     const NodeId target = edges.targetOf(edge);
     const Row expected = m_memories[op].backward.get(target, [&] {
         Row sum(heads);
@@ -183,13 +185,13 @@ Row Evaluator::softmaxGradient(int op, EdgeIndex edge) const
 Row Evaluator::normGradient(int op, std::int64_t row) const
 {
     const auto termsOf = [&](std::int64_t at) {
-        return normTerms(normalized(op, at), gradient(op, at), parameterOf(op));
+        return normTerms(normalized(op, at), gradient(op, at), parameterOf(op, at));
     };
-    const Row means = m_memories[op].backward.get(0, [&] {
-        const std::int64_t rows = m_problem.rowsIn(m_operators[op].domain);
+    const Row means = m_memories[op].backward.get(typeOf(op, row), [&] {
+        const std::vector<std::int64_t> rows = rowsOfType(op, typeOf(op, row));
         Row sum(2 * static_cast<std::size_t>(m_operators[op].width));
-        for (std::int64_t other = 0; other < rows; ++other) {
-            addToColumns(sum, 1 / static_cast<double>(rows), termsOf(other));
+        for (const std::int64_t other : rows) {
+            addToColumns(sum, 1 / static_cast<double>(rows.size()), termsOf(other));
         }
         return sum;
     });
@@ -211,7 +213,7 @@ void Evaluator::addParameterTerms(int op, std::int64_t row, std::span<const int>
     const auto terms = [&](RowRule::Term term) {
         return self.kind == OperatorKind::BatchNorm ? normalized(op, row).plain : termOf(op, term, row);
     };
-    m_rounding.add(sums[0], 1, ruleOf(op).parameterTerm(arriving, terms).data());
+    m_rounding.add(sums[0], 1, ruleOf(op, row).parameterTerm(arriving, terms).data());
 }
 
 Row Evaluator::tableGradient(int op, std::span<const int> checked) const
@@ -233,6 +235,53 @@ Row Evaluator::tableGradient(int op, std::span<const int> checked) const
     return all;
 }
 
+void Evaluator::addTypedGradient(int op, Row& ofParameter) const
+{
+    const Operator& self = m_operators[op];
+    const TypedWeights& weights = m_typedWeights.at(op);
+    const int width = self.kind == OperatorKind::HeadScore ? m_operators[self.input].width : self.width;
+    std::vector<int> everyRow(weights.numbersOfType() / width);
+    std::iota(everyRow.begin(), everyRow.end(), 0);
+    std::vector<Row> ofTypes(weights.types(), Row(weights.numbersOfType()));
+    forEachRange(self.domain, [&](std::int64_t first, std::int64_t end) {
+        std::map<int, std::vector<Row>> parts;
+        for (std::int64_t row = first; row < end; ++row) {
+            std::vector<Row>& part = parts.try_emplace(typeOf(op, row), everyRow.size(), Row(width)).first->second;
+            if (self.kind == OperatorKind::Embedding) {
+                m_rounding.add(part[std::lround(wholeNumberAt(self.input, row)[0])], 1, gradient(op, row).data());
+            } else {
+                addParameterTerms(op, row, everyRow, part);
+            }
+        }
+#pragma omp critical
+        for (const auto& [type, part] : parts) {
+            Row joined;
+            std::ranges::copy(part | std::views::join, std::back_inserter(joined));
+            m_rounding.add(ofTypes[type], 1, joined.data());
+        }
+    });
+    weights.addToParameter(ofTypes, ofParameter);
+}
+
+std::map<int, Row> Evaluator::decoderGradients() const
+{
+    const int count = m_problem.objective.links.parameters;
+    const int first = static_cast<int>(m_problem.weights.size()) - count;
+    std::vector<Row> sums;
+    std::ranges::transform(std::span(m_problem.weights).last(count), std::back_inserter(sums),
+                           [](const std::vector<float>& each) { return Row(each.size()); });
+    for (std::int64_t pair = 0; count > 0 && pair < m_problem.objective.trainingPairs.count(); ++pair) {
+        m_cancellation.throwIfRequested();
+        const DecodedPair own = decoded(pair);
+        own.addParameterGradients(slopeAt(pair, own), sums);
+    }
+    std::map<int, Row> byParameter;
+    for (int index = 0; index < count; ++index) {
+        byParameter[first + index] = m_rounding.disturbed(std::move(sums[index]), none);
+    }
+    return byParameter;
+}
+
 std::vector<Row> Evaluator::parameterGradients(const std::vector<std::vector<int>>& rows) const
 {
     const std::vector<ParameterShape>& shapes = m_problem.model.parameters;
@@ -242,9 +291,12 @@ std::vector<Row> Evaluator::parameterGradients(const std::vector<std::vector<int
     std::vector<Row> gradients(shapes.size());
     std::map<int, std::vector<Row>> totals;
     std::map<Domain, std::vector<int>> users;
+    std::map<int, Row> whole = decoderGradients();
     for (int op = 1; op <= m_problem.model.output(); ++op) {
         const Operator& self = m_operators[op];
-        if (self.kind == OperatorKind::Embedding) {
+        if (self.per != WeightsPer::Model) {
+            addTypedGradient(op, whole[self.parameter]);
+        } else if (self.kind == OperatorKind::Embedding) {
             gradients[self.parameter] = tableGradient(op, rows[self.parameter]);
         } else if (self.parameter != none && shapes[self.parameter].trained()) {
             totals[self.parameter] = zerosFor(self.parameter);
@@ -270,6 +322,12 @@ std::vector<Row> Evaluator::parameterGradients(const std::vector<std::vector<int
                 }
             }
         });
+    }
+    for (const auto& [parameter, numbers] : whole) {
+        const std::size_t width = shapes[parameter].columns;
+        for (const int row : rows[parameter]) {
+            std::copy_n(&numbers[row * width], width, std::back_inserter(gradients[parameter]));
+        }
     }
     for (const auto& [parameter, total] : totals) {
         std::ranges::copy(total | std::views::join, std::back_inserter(gradients[parameter]));

@@ -99,7 +99,7 @@ Row RowRule::value(Row input, const Row& other) const
             return input[column] - rounding.disturbed(total, place);
         });
     case OperatorKind::Scalar:
-        return {parameter[0]};
+        return {parameter, parameter + width};
     case OperatorKind::Embedding:
         return rowOf(width, [&, kind = std::lround(input[0])](std::size_t column) {
             return parameter[(kind * width) + column];

@@ -2,7 +2,9 @@
 
 #include "engine/graph/dataset.h"
 #include "engine/ir/model.h"
+#include "engine/reference/pair_topology.h"
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 
@@ -11,18 +13,21 @@ namespace gnnscope {
 /// Answers the evaluator's questions about edges and graphs. Edges are numbered in the order of their targets' rows.
 class Topology {
 public:
-    explicit Topology(const Dataset& dataset) : m_dataset(dataset) {}
+    /// `sizes` are those of the model, which matter only if it is typed.
+    explicit Topology(const Dataset& dataset, ModelSizes sizes = {}) : m_dataset(dataset), m_sizes(std::move(sizes)) {}
 
     struct Edges {
         Graph graph;
         std::vector<double> weightedDegrees;
+        std::vector<double> norms; ///< in place of those, where an end is a pair
 
         NodeId targetOf(EdgeIndex edge) const;
         double factor(EdgeFactor kind, EdgeIndex edge, NodeId source, NodeId target) const;
     };
 
     /// Made when first asked for, by any thread.
-    const Edges& edges(bool selfLoops) const;
+    const Edges& edges(const Aggregation& how) const;
+    const PairTopology& pairs() const;
 
     /// Calls `visit(inputRow, coefficient)` for each row that goes into this row of the aggregation.
     template <class Visit>
@@ -38,7 +43,12 @@ public:
             visit(m_dataset.graphOf.empty() ? 0 : m_dataset.graphOf[row], 1.0);
             return;
         }
-        const Edges& all = edges(how.selfLoops);
+        if (how.regroupsByType()) {
+            std::ranges::for_each(regrouping(how.relation).inputs.sourcesOf(static_cast<NodeId>(row)),
+                                  [&](NodeId input) { visit(input, 1.0); });
+            return;
+        }
+        const Edges& all = edges(how);
         if (how.relation == Relation::SourceOf || how.relation == Relation::TargetOf) {
             visit(how.relation == Relation::SourceOf ? all.graph.sources[row] : all.targetOf(row), 1.0);
             return;
@@ -66,12 +76,17 @@ public:
             }
             return;
         }
-        const Edges& all = edges(how.selfLoops);
+        if (how.regroupsByType()) {
+            std::ranges::for_each(regrouping(how.relation).uses.sourcesOf(static_cast<NodeId>(row)),
+                                  [&](NodeId use) { visit(use, 1.0); });
+            return;
+        }
+        const Edges& all = edges(how);
         if (how.relation == Relation::Incoming) {
             visit(all.targetOf(row), shareIn(how, all.graph, all.targetOf(row)));
             return;
         }
-        const Graph& around = how.relation == Relation::TargetOf ? all.graph : outgoing(how.selfLoops);
+        const Graph& around = how.relation == Relation::TargetOf ? all.graph : outgoing(how);
         for (EdgeIndex place = around.offsets[row]; place < around.offsets[row + 1]; ++place) {
             const NodeId target = around.sources[place];
             if (how.relation == Relation::Neighbours) {
@@ -84,6 +99,27 @@ public:
     }
 
 private:
+    /// Made by the first thread that asks for it.
+    template <class Value>
+    class Once {
+    public:
+        template <class Make>
+        const Value& get(const Make& make)
+        {
+            std::call_once(m_flag, [&] { m_value = std::make_unique<const Value>(make()); });
+            return *m_value;
+        }
+
+    private:
+        std::once_flag m_flag;
+        std::unique_ptr<const Value> m_value;
+    };
+
+    struct Regrouping {
+        Graph inputs;
+        Graph uses;
+    };
+
     static double shareIn(const Aggregation& how, const Graph& rows, std::int64_t row)
     {
         return how.reduction == Reduction::Mean ? 1 / static_cast<double>(rows.inDegree(static_cast<NodeId>(row))) : 1;
@@ -97,15 +133,23 @@ private:
     }
 
     /// Its `rows` are the edges' numbers. Only gradients need it.
-    const Graph& outgoing(bool selfLoops) const;
+    const Graph& outgoing(const Aggregation& how) const;
     /// A row for each graph, with its nodes as sources.
     const Graph& members() const;
 
+    const Regrouping& regrouping(Relation relation) const;
+    Edges edgesOfNodes(bool selfLoops) const;
+    Edges edgesFromPairs() const;
+    Edges edgesIntoPairs(const Aggregation& how) const;
+
     const Dataset& m_dataset;
-    mutable std::array<std::once_flag, 5> m_made; ///< for each of those below, in turn
-    mutable std::array<Edges, 2> m_edges;
-    mutable std::array<Graph, 2> m_outgoing;
-    mutable Graph m_members;
+    ModelSizes m_sizes;
+    // By the ends, without and with loops.
+    mutable std::array<Once<Edges>, 8> m_edges;
+    mutable std::array<Once<Graph>, 8> m_outgoing;
+    mutable Once<Graph> m_members;
+    mutable Once<PairTopology> m_pairs;
+    mutable std::array<Once<Regrouping>, 5> m_regroupings;
 };
 
 } // namespace gnnscope

@@ -10,6 +10,7 @@
 #include "support/linux/caches.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
@@ -135,19 +136,17 @@ private:
             return {};
         }
         const Aggregation& how = step.aggregation;
-        const Domain followed = how.selfLoops ? Domain::LoopedEdges : Domain::Edges;
         const OperatorRules& rules = rulesOf(step);
-        const Work work = rules.work(
-            {.step = step,
-             .rows = rowsOf(step),
-             .inputRows = m_problem.rowsIn(step.inputDomain),
-             .otherWidth = step.other != none ? widthOf(step.other) : 0,
-             .nodes = m_problem.rowsIn(Domain::Nodes),
-             .edges = m_problem.rowsIn(
-                 how.relation == Relation::Members || how.relation == Relation::GraphOf ? Domain::Nodes : followed),
-             .hasWeights = !m_problem.dataset->graph.weights.empty(),
-             .featureDensity = m_problem.featureDensity},
-            direction);
+        const Work work = rules.work({.step = step,
+                                      .rows = rowsOf(step),
+                                      .inputRows = m_problem.rowsIn(step.inputDomain),
+                                      .otherWidth = step.other != none ? widthOf(step.other) : 0,
+                                      .nodes = how.regroupsByType() ? rowsOf(step) : m_problem.rowsIn(how.targets()),
+                                      .edges = m_problem.termsOf(how),
+                                      .hasWeights = !m_problem.dataset->graph.weights.empty(),
+                                      .featureDensity = m_problem.featureDensity,
+                                      .types = m_problem.model.sizes.typeCount(step.per)},
+                                     direction);
         return rules.countsFlopsByConvention() ? work.byConvention() : work;
     }
 
@@ -162,9 +161,12 @@ Work lossWork(const Problem& problem, const Step& output)
     if (objective.kind == Objective::Kind::Classes) {
         return crossEntropyWork(rows, objective.trainingCount(), output.width);
     }
-    // A pair takes a dot product, and sends a gradient to both its nodes.
+    // A pair takes a dot product, and sends a gradient to both its nodes. An MLP has two products, each with two more
+    // backward.
     const bool ofLinks = objective.kind == Objective::Kind::Links;
-    return pointwiseWork(objective.trainingCount(), ofLinks ? output.width : 1, ofLinks ? 6 : 4, 0) +
+    const std::array flopsOfDecoder{6, 10, (12 * output.width) + 8};
+    return pointwiseWork(objective.trainingCount(), ofLinks ? output.width : 1,
+                         ofLinks ? flopsOfDecoder.at(static_cast<std::size_t>(objective.links.decoder)) : 4, 0) +
            pointwiseWork(rows, output.width, 0, ofLinks ? 2 : 3);
 }
 
@@ -237,6 +239,10 @@ double estimatedBytes(const Problem& problem, const Variant& variant)
     if (problem.stream) {
         return estimatedStreamBytes(problem, variant);
     }
+    // PyG frees one relation's rows before it makes the next one's.
+    if (needsMorePairs(problem, variant.tuning()) && !variant.backend().isFramework()) {
+        return estimatedBytes(withEveryPair(problem), variant);
+    }
     const double nodes = problem.dataset->graph.nodeCount();
     const double edges = static_cast<double>(problem.dataset->graph.edgeCount()) + nodes;
     const bool training = problem.task == Task::Train;
@@ -276,6 +282,9 @@ std::string memoryRemedy(const Problem& problem, const Variant& variant)
     }
     if (problem.stream) {
         return "Fewer neighbours, layers or events in a batch would help, and so would dedup";
+    }
+    if (needsMorePairs(problem, variant.tuning())) {
+        return "It has a row for every node in every relation, which cpu with compact-pairs does not";
     }
     if (variant.backend().implementation == Implementation::TorchScatter) {
         return "It stores a message for each edge, which cpu does not";

@@ -12,13 +12,7 @@ namespace {
 
 std::vector<double> inverseRoots(std::vector<double> degrees)
 {
-    for (double& degree : degrees) {
-        if (degree < 0) {
-            throw InputError("the weights of the edges into a node add up to less than zero, so edge_norm cannot take "
-                             "their root. Use a model that ignores weights, such as sage, or pass --unweighted");
-        }
-        degree = degree == 0 ? 0 : 1 / std::sqrt(degree);
-    }
+    std::ranges::transform(degrees, degrees.begin(), inverseRootOf);
     return degrees;
 }
 
@@ -50,6 +44,15 @@ Graph patternOf(const Graph& graph, const Aggregation& aggregation, const Sampli
 }
 
 } // namespace
+
+double inverseRootOf(double degree)
+{
+    if (degree < 0) {
+        throw InputError("the weights of the edges into a node add up to less than zero, so edge_norm cannot take "
+                         "their root. Use a model that ignores weights, such as sage, or pass --unweighted");
+    }
+    return degree == 0 ? 0 : 1 / std::sqrt(degree);
+}
 
 FloatTable edgeValues(const Graph& graph, const Aggregation& aggregation, const Dataset& dataset)
 {

@@ -12,6 +12,9 @@ namespace gnnscope {
 Graph edgeMatrix(const Graph& graph, const Aggregation& aggregation, const Sampling& sampling = {},
                  const Graph& members = {}, bool weighsSamples = false);
 
+/// What `edge_norm` takes from one end of an edge. Throws InputError if the degree is negative.
+double inverseRootOf(double degree);
+
 /// The aggregation's factor, as a row for each edge.
 FloatTable edgeValues(const Graph& graph, const Aggregation& aggregation, const Dataset& dataset);
 

@@ -25,11 +25,14 @@ Executor::Executor(const Problem& problem, Plan plan, Device& device)
 Executor::Gradients Executor::gradients(StepRunner& runner, Buffer output, const PassTools& tools, Kept* kept)
 {
     tools.begin(m_index.loss());
+    const std::span<const Buffer> decoder = std::span(m_parameters.all()).last(m_problem.objective.links.parameters);
+    runner.setDecoder(decoder);
     Gradients result{.loss = runner.loss(std::exchange(output, {}))};
     if (Autograd* autograd = runner.autograd()) {
         result.ofParameters = autograd->gradients(result.loss.recorded, m_parameters.trained());
     } else {
         result.ofParameters = backward(runner, std::move(result.loss.ofOutput), tools, kept);
+        std::ranges::copy_backward(std::exchange(result.loss.ofDecoder, {}), result.ofParameters.end());
     }
     return result;
 }
@@ -96,7 +99,7 @@ void Executor::runRegionBackward(Kernels& kernels, int number, Buffers& ofValues
             }
         }
     }
-    RegionPass::Gradients found = pass.mapped().backward(ofValues);
+    RegionPass::Gradients found = std::visit([&](auto& own) { return own.backward(ofValues); }, pass.mapped());
     for (auto& [value, gradient] : found.ofValues) {
         kernels.accumulate(ofValues[value], gradient);
     }
@@ -189,16 +192,24 @@ void Executor::runRegion(StepRunner& runner, int number, Buffers& values, Mode m
     const Region& region = m_plan.regions[number];
     const Step& first = m_plan.steps[region.first - 1];
     const RegionSite site = runner.siteOf(first, values[first.input]);
-    const RegionUse use{.mode = mode, .bySource = site.bySource.offsets != nullptr, .showsChoices = kept != nullptr};
+    const RegionUse use{.mode = mode,
+                        .bySource = site.bySource.offsets != nullptr,
+                        .showsChoices = kept != nullptr && !first.isGrouped()};
     if (!m_programs.contains({number, use})) {
         m_programs.emplace(std::pair(number, use),
                            compileRegion(m_plan.steps, region, m_problem.model.sizes.features, use));
     }
     const RegionProgram& program = m_programs.at({number, use});
-    RegionPass pass(program, *runner.kernels(), site, m_dropoutSeed);
-    pass.forward(values, m_weights.all());
-    if (!program.ofOutputs.empty()) {
-        m_regionPasses.emplace(number, std::move(pass));
+    const auto runAndKeep = [&](auto pass) {
+        pass.forward(values, m_weights.all());
+        if (!program.ofOutputs.empty()) {
+            m_regionPasses.emplace(number, std::move(pass));
+        }
+    };
+    if (first.isGrouped()) {
+        runAndKeep(GroupedPass(first, program, *runner.kernels(), site, m_problem.model.sizes.typeCount(first.per)));
+    } else {
+        runAndKeep(RegionPass(program, *runner.kernels(), site, m_dropoutSeed));
     }
     if (kept != nullptr) {
         std::copy(&values[region.first], &values[region.last] + 1, &kept->values[region.first]);
@@ -208,7 +219,7 @@ void Executor::runRegion(StepRunner& runner, int number, Buffers& values, Mode m
 Buffer Executor::forward(StepRunner& runner, const Buffer& features, const PassTools& tools, Mode mode, Kept* kept)
 {
     runner.beginPass(tools, mode);
-    m_weights = PassWeights(m_parameters.all(), m_plan.derived);
+    m_weights = PassWeights(m_parameters.all(), m_plan.derived, m_maps);
     m_dropoutSeed = mode == Mode::Learn ? runner.nextDropoutSeed() : 0;
     m_regionPasses.clear();
     Buffers values(m_plan.steps.size() + 1);

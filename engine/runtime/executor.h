@@ -1,8 +1,11 @@
 #pragma once
 
 #include "engine/plan/operator_index.h"
+#include "engine/runtime/grouped_pass.h"
 #include "engine/runtime/pass_weights.h"
 #include "engine/runtime/region_pass.h"
+
+#include <variant>
 
 namespace gnnscope {
 
@@ -57,12 +60,13 @@ private:
     std::vector<const Step*> m_lastReader; ///< of each value
     Parameters m_parameters;
     Buffers m_written;
+    StoredMaps m_maps;
     std::map<std::pair<int, RegionUse>, RegionProgram> m_programs; ///< by region, each compiled when first used
 
     // Of the pass under way.
-    PassWeights m_weights{{}, {}};
+    PassWeights m_weights;
     std::uint32_t m_dropoutSeed = 0;
-    std::map<int, RegionPass> m_regionPasses;
+    std::map<int, std::variant<RegionPass, GroupedPass>> m_regionPasses;
 };
 
 } // namespace gnnscope

@@ -6,15 +6,23 @@ namespace gnnscope {
 
 namespace {
 
-bool hasSelfLoops(const Step& step)
+/// Those that a step of a region follows.
+Domain edgesUnder(const Step& step)
 {
-    return step.domain == Domain::LoopedEdges || step.aggregation.selfLoops;
+    return isEdges(step.domain) ? step.domain : step.inputDomain;
+}
+
+Aggregation sumOver(Domain edges)
+{
+    const bool byRelation = edges == Domain::RelationEdges || edges == Domain::LoopedRelationEdges;
+    return {.selfLoops = edges == Domain::LoopedEdges || edges == Domain::LoopedRelationEdges,
+            .ends = byRelation ? Ends::Pairs : (edges == Domain::EdgesFromPairs ? Ends::PairsToNodes : Ends::Nodes)};
 }
 
 /// Without the rows after the last target.
-Graph withSourcesAmong(const Graph& matrix, std::span<const NodeId> nodes, NodeId targets)
+Graph withSourcesAmong(const Graph& matrix, std::span<const NodeId> nodes, std::int64_t targets)
 {
-    Graph moved{.offsets = {matrix.offsets.begin(), matrix.offsets.begin() + std::min(targets, matrix.nodeCount()) + 1},
+    Graph moved{.offsets = {matrix.offsets.begin(), matrix.offsets.begin() + targets + 1},
                 .sources = matrix.sources,
                 .weights = matrix.weights};
     std::ranges::transform(moved.sources, moved.sources.begin(), [&](NodeId source) { return nodes[source]; });
@@ -24,15 +32,20 @@ Graph withSourcesAmong(const Graph& matrix, std::span<const NodeId> nodes, NodeI
 } // namespace
 
 KernelGraphs::KernelGraphs(const PreparedInputs& inputs, Kernels& kernels)
-    : m_kernels(kernels), m_walk(inputs.tuning.walk), m_nodes(inputs.problem.dataset->graph.nodeCount())
+    : m_kernels(kernels),
+      m_walk(inputs.tuning.walk),
+      m_problem(inputs.problem),
+      m_groups(inputs.rowGroups()),
+      m_groupsTogether(inputs.tuning.groupRelations)
 {
     for (const auto& [aggregation, needsTranspose] : aggregationsOf(inputs.plan)) {
         store(inputs, aggregation, needsTranspose);
     }
     for (const Step& step : inputs.plan.steps) {
-        if (step.inEdgeLoop && !m_regionEdges.contains(hasSelfLoops(step))) {
-            m_regionEdges.try_emplace(hasSelfLoops(step), kernels, inputs.matrixOf({.selfLoops = hasSelfLoops(step)}),
-                                      inputs.plan.task == Task::Train);
+        if (step.inEdgeLoop && !m_regionEdges.contains(edgesUnder(step))) {
+            const Aggregation sum = sumOver(edgesUnder(step));
+            m_regionEdges.try_emplace(sum.edges(), kernels, inputs.matrixOf(sum), inputs.plan.task == Task::Train,
+                                      m_problem.rowsIn(sum.sources()), m_problem.rowsIn(sum.targets()));
         }
     }
     if (std::ranges::any_of(inputs.plan.steps, &Step::sparseInput)) {
@@ -61,8 +74,7 @@ void KernelGraphs::store(const PreparedInputs& inputs, const Aggregation& aggreg
             continue;
         }
         if (step.readsInPlace) {
-            m_inPlace.try_emplace(
-                aggregation, stored(withSourcesAmong(matrix, inputs.order, inputs.problem.dataset->sampling.targets)));
+            m_inPlace.try_emplace(aggregation, stored(withSourcesAmong(matrix, inputs.order, m_problem.rowsOf(step))));
         } else if (step.sumsNeighbours() && step.inputKeep == 0) {
             storeBoth(m_sums, m_transposedSums, keyOf(step),
                       [&](const Graph& graph) { return makeSummation(graph, inputs, keyOf(step).second, m_kernels); });
@@ -79,14 +91,24 @@ void KernelGraphs::store(const PreparedInputs& inputs, const Aggregation& aggreg
     }
 }
 
-const RegionSite& KernelGraphs::siteOf(const Step& step) const
+RegionSite KernelGraphs::siteOf(const Step& step) const
 {
-    return m_regionEdges.at(hasSelfLoops(step)).site();
+    if (step.inEdgeLoop) {
+        return m_regionEdges.at(edgesUnder(step)).site();
+    }
+    RegionSite site{.rows = m_problem.rowsOf(step)};
+    if (step.isGrouped()) {
+        site.groups = m_groups.at(step.domain);
+    }
+    return site;
 }
 
 Block KernelGraphs::blockOf(const Step& step) const
 {
-    Block block{.targets = m_nodes};
+    Block block{.targets = m_problem.rowsIn(step.aggregation.targets()), .groupsTogether = m_groupsTogether};
+    if (step.isGrouped() || (step.kind == OperatorKind::Aggregate && step.domain == Domain::TargetPairs)) {
+        block.groups = m_groups.at(step.domain);
+    }
     if (step.sparseInput) {
         block.incoming = m_features.view();
         block.outgoing = m_featureColumns.view();

@@ -17,8 +17,8 @@ public:
 
     /// Empty for a step that follows no edges.
     Block blockOf(const Step& step) const;
-    /// For a step of a region that follows the edges.
-    const RegionSite& siteOf(const Step& step) const;
+    /// For a step of a region.
+    RegionSite siteOf(const Step& step) const;
 
     /// For a step that sums neighbours' whole rows.
     Summation& sumOf(const Step& step) const { return *m_sums.at(keyOf(step)); }
@@ -32,7 +32,9 @@ private:
 
     Kernels& m_kernels;
     Walk m_walk;
-    NodeId m_nodes;
+    const Problem& m_problem;
+    std::map<Domain, std::vector<RowGroup>> m_groups;
+    bool m_groupsTogether;
     std::optional<Step> m_firstSum;
     std::map<SumKey, std::shared_ptr<Summation>> m_sums;
     std::map<SumKey, std::shared_ptr<Summation>> m_transposedSums;
@@ -40,9 +42,9 @@ private:
     std::map<Aggregation, StoredGraph> m_transposes;
     std::map<Aggregation, StoredGraph> m_outgoing; ///< transposes that know their edges' numbers, for attention
     std::map<Aggregation, StoredGraph> m_inPlace;  ///< whose sources are the whole graph's nodes
-    std::map<bool, RegionEdges> m_regionEdges;     ///< without and with self loops
-    StoredGraph m_features;                        ///< a row for each node, whose sources are columns
-    StoredGraph m_featureColumns;                  ///< a row for each column
+    std::map<Domain, RegionEdges> m_regionEdges;
+    StoredGraph m_features;       ///< a row for each node, whose sources are columns
+    StoredGraph m_featureColumns; ///< a row for each column
 };
 
 } // namespace gnnscope

@@ -5,6 +5,7 @@
 #include "support/random.h"
 
 #include "engine/operators/rules.h"
+#include "engine/runtime/link_loss.h"
 #include "engine/runtime/variant_kernels.h"
 #include <map>
 
@@ -63,10 +64,7 @@ public:
 
     Kernels* kernels() override { return &m_kernels; }
 
-    RegionSite siteOf(const Step& step, const Buffer& /*input*/) override
-    {
-        return step.inEdgeLoop ? m_graphs.siteOf(step) : RegionSite{.rows = m_problem.rowsOf(step)};
-    }
+    RegionSite siteOf(const Step& step, const Buffer& /*input*/) override { return m_graphs.siteOf(step); }
 
     std::uint32_t nextDropoutSeed() override { return static_cast<std::uint32_t>(m_dropoutSeeds.next()); }
 
@@ -74,34 +72,24 @@ public:
 
     void describe(Run& run) const override { m_graphs.describe(run); }
 
-    /// Each pair stands in both its nodes' rows, so that the gradient is one aggregation.
-    void setPairs(const Pairs& pairs) override
+    void setPairs(const Pairs& pairs) override { m_linkLoss.emplace(m_kernels, m_problem, pairs); }
+
+    void setDecoder(std::span<const Buffer> parameters) override
     {
-        EdgeList both{.nodes = m_problem.dataset->graph.nodeCount(),
-                      .sources = pairs.firsts,
-                      .targets = pairs.seconds,
-                      .weights = pairs.linked};
-        both.mirror();
-        m_pairs = StoredGraph(m_kernels, buildGraph(both, m_problem.threads));
+        m_decoder.assign(parameters.begin(), parameters.end());
     }
 
     Loss loss(const Buffer& output) override
     {
+        if (m_linkLoss) {
+            return m_linkLoss->of(output, m_decoder);
+        }
         const Buffer gradient = m_device.allocateLike(output);
         const Objective::Kind kind = m_problem.objective.kind;
         const float* weights = m_problem.objective.rowWeights.empty() ? nullptr : m_rowWeights.data();
         double value = 0;
         if (kind == Objective::Kind::Classes) {
             value = m_kernels->crossEntropy(in(output), m_classes.as<int>(), m_lossTerms, out(gradient), weights);
-        } else if (kind == Objective::Kind::Links) {
-            Adjacency pairs = m_pairs.view();
-            const Buffer scores = m_device.allocate(m_pairs.edgeCount(), 1);
-            m_kernels->edgeDots(pairs, in(output), scores.data());
-            value = m_kernels->targetLoss(TargetLoss::Binary, in(scores), pairs.weights, m_lossTerms, out(scores),
-                                          nullptr) /
-                    2;
-            pairs.weights = scores.data();
-            m_kernels->aggregateSum(pairs, in(output), {}, out(gradient));
         } else {
             value = m_kernels->targetLoss(kind == Objective::Kind::Flags ? TargetLoss::Binary : TargetLoss::Squared,
                                           in(output), m_targets.data(), m_lossTerms, out(gradient), weights);
@@ -190,7 +178,8 @@ private:
     Buffer m_classes;
     Buffer m_targets;
     Buffer m_rowWeights;
-    StoredGraph m_pairs;
+    std::optional<LinkLoss> m_linkLoss;
+    Buffers m_decoder;
     std::int64_t m_lossTerms;
     Random m_dropoutSeeds;
     std::map<const Step*, Record> m_records;

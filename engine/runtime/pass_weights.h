@@ -1,13 +1,24 @@
 #pragma once
 
 #include "engine/runtime/step_runner.h"
+#include "engine/runtime/stored_graph.h"
 
 namespace gnnscope {
+
+/// A WeightMap as a sparse matrix on the device, and its transpose.
+struct StoredMap {
+    StoredGraph forward;
+    StoredGraph backward;
+};
+
+/// They last from pass to pass.
+using StoredMaps = std::map<const WeightMap*, StoredMap>;
 
 /// The weights that one pass reads: the model's, and after them those that the plan derives from them.
 class PassWeights {
 public:
-    PassWeights(Buffers parameters, std::span<const DerivedWeights> derived);
+    PassWeights() = default;
+    PassWeights(Buffers parameters, std::span<const DerivedWeights> derived, StoredMaps& maps);
 
     /// Makes those that the step reads, so that their time counts as the step's.
     void prepare(StepRunner& runner, const Step& step);
@@ -19,10 +30,12 @@ public:
 
 private:
     void make(StepRunner& runner, int number);
+    Buffer mapped(Kernels& kernels, const DerivedWeights& derived) const;
 
     Buffers m_all;
     std::span<const DerivedWeights> m_derived;
-    int m_firstDerived;
+    StoredMaps* m_maps = nullptr;
+    int m_firstDerived = 0;
 };
 
 } // namespace gnnscope

@@ -42,7 +42,9 @@ void RegionPass::run(const BlockLoop& loop)
         const Formula& formula = instruction.formula;
         for (const int array : {instruction.output, instruction.ties}) {
             if (array != none) {
-                bind(array, device.allocate(rowsIn(formula.space) * formula.height, formula.width));
+                const std::int64_t rows =
+                    formula.kind == Primitive::SumAtSource ? m_site.sources : rowsIn(formula.space);
+                bind(array, device.allocate(rows * formula.height, formula.width));
             }
         }
     }

@@ -13,11 +13,12 @@ bool walksBySource(const Kernels& kernels, const Graph& graph)
 
 } // namespace
 
-RegionEdges::RegionEdges(Kernels& kernels, const Graph& graph, bool trains)
+RegionEdges::RegionEdges(Kernels& kernels, const Graph& graph, bool trains, std::int64_t sources, std::int64_t targets)
 {
     Device& device = kernels.device;
     EdgeList edges = edgesOf(graph);
-    m_site = {.rows = graph.nodeCount(),
+    m_site = {.rows = targets,
+              .sources = sources,
               .edges = graph.edgeCount(),
               .byTarget = {kept(device, graph.offsets), kept(device, edges.sources), kept(device, edges.targets)}};
 

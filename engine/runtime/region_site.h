@@ -6,9 +6,11 @@ namespace gnnscope {
 
 /// The rows that a region runs on in one pass. It owns nothing.
 struct RegionSite {
-    std::int64_t rows = 0; ///< of a chain, or the nodes
+    std::int64_t rows = 0; ///< of a chain, or the targets
 
+    std::span<const RowGroup> groups; ///< of those, for a step with weights for each type
     // Only for a region that follows the edges.
+    std::int64_t sources = 0;
     std::int64_t edges = 0;
     EdgeOrder byTarget;
     EdgeOrder bySource; ///< empty where each thread has a copy of the sources' gradient instead
@@ -18,7 +20,8 @@ struct RegionSite {
 /// A graph's edges, on the device of the regions that follow them.
 class RegionEdges {
 public:
-    RegionEdges(Kernels& kernels, const Graph& graph, bool trains);
+    /// The graph is as large as the larger of `sources` and `targets`.
+    RegionEdges(Kernels& kernels, const Graph& graph, bool trains, std::int64_t sources, std::int64_t targets);
 
     const RegionSite& site() const { return m_site; }
 

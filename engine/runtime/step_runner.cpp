@@ -2,6 +2,7 @@
 
 #include "engine/memory/device.h"
 #include "engine/runtime/edge_matrix.h"
+#include "engine/runtime/relation_matrix.h"
 
 namespace gnnscope {
 
@@ -9,6 +10,9 @@ Graph PreparedInputs::matrixOf(Aggregation aggregation, bool dividing) const
 {
     const bool sums = aggregation.reduction == Reduction::Sum && aggregation.relation == Relation::Neighbours;
     aggregation.reduction = dividing ? aggregation.reduction : Reduction::Sum;
+    if (aggregation.ends != Ends::Nodes) {
+        return RelationMatrices(problem, graph, relations()).matrixOf(aggregation, sums);
+    }
     return edgeMatrix(graph, aggregation, problem.dataset->sampling, members, sums);
 }
 
@@ -17,11 +21,25 @@ std::map<Aggregation, Buffer> PreparedInputs::edgeInputs() const
     std::map<Aggregation, Buffer> buffers;
     for (const Step& step : plan.steps) {
         if (step.kind == OperatorKind::EdgeInput && !buffers.contains(step.aggregation)) {
-            const FloatTable table = edgeValues(graph, step.aggregation, *problem.dataset);
+            const FloatTable table = step.aggregation.ends == Ends::Nodes
+                                         ? edgeValues(graph, step.aggregation, *problem.dataset)
+                                         : RelationMatrices(problem, graph, relations()).valuesOf(step.aggregation);
             buffers[step.aggregation] = device.copyIn(table.values, table.rowCount(), table.width);
         }
     }
     return buffers;
+}
+
+std::map<Domain, std::vector<RowGroup>> PreparedInputs::rowGroups() const
+{
+    std::map<Domain, std::vector<RowGroup>> groups;
+    for (const Step& step : plan.steps) {
+        if (step.isGrouped() || (step.kind == OperatorKind::Aggregate && step.domain == Domain::TargetPairs)) {
+            const std::span<const RowGroup> own = relations().groupsOf(step.domain);
+            groups[step.domain].assign(own.begin(), own.end());
+        }
+    }
+    return groups;
 }
 
 } // namespace gnnscope

@@ -16,6 +16,7 @@ struct Loss {
     double value = 0;
     Buffer ofOutput;
     Buffer recorded;
+    Buffers ofDecoder; ///< the gradients of its parameters, from our own kernels
 
     /// With libtorch on a GPU, this waits for the device.
     double read() const { return recorded.defined() ? recorded.toVector().front() : value; }
@@ -33,6 +34,12 @@ struct PreparedInputs {
     const FloatTable& trainingTargets;
     std::span<const NodeId> order; ///< the file's node in each row
     std::uint64_t dropoutSeed = 0;
+    /// Of a typed model, where the variant has other pairs than the problem, or another order.
+    const RelationRows* ownRelations = nullptr;
+
+    const RelationRows& relations() const { return ownRelations != nullptr ? *ownRelations : *problem.relations; }
+    /// Of the rows in each domain that a step goes through by type.
+    std::map<Domain, std::vector<RowGroup>> rowGroups() const;
 
     /// As edgeMatrix() gives it. Without `dividing`, a mean is left to the caller to divide.
     Graph matrixOf(Aggregation aggregation, bool dividing = true) const;
@@ -51,6 +58,7 @@ public:
 
     /// Of two weights, in a way that it can differentiate.
     virtual Buffer product(const Buffer& left, const Buffer& right) = 0;
+    virtual Buffer mapped(const Buffer& weights, const WeightMap& map, std::int64_t rows) = 0;
 };
 
 /// What back ends differ in: how they carry out a step, the loss and the update.
@@ -62,6 +70,8 @@ public:
     virtual Buffer run(const Step& step, const StepInputs& inputs) = 0;
     /// For link prediction, in the variant's node order.
     virtual void setPairs(const Pairs& /*pairs*/) {}
+    /// The parameters that the loss itself reads, for one call of it.
+    virtual void setDecoder(std::span<const Buffer> /*parameters*/) {}
     virtual Loss loss(const Buffer& output) = 0;
     virtual void update(const TrainingState& state, const Buffers& gradients) = 0;
     /// Adds what it knows of how the graph is stored.

@@ -59,24 +59,9 @@ private:
             const EdgeIndex first = offsets[batch.nodes[place]];
             const auto degree = static_cast<int>(graph().inDegree(batch.nodes[place]));
             const int count = fanout < 0 ? degree : std::min(fanout, degree);
-            const std::size_t start = batch.edges.size();
-            batch.edges.resize(start + count);
-            batch.multiplicities.resize(start + count,
+            drawWithoutReplacement(first, degree, count, random, taken, batch.edges);
+            batch.multiplicities.resize(batch.edges.size(),
                                         static_cast<float>(degree) / static_cast<float>(std::max(count, 1)));
-            const std::span<EdgeIndex> drawn = std::span(batch.edges).subspan(start);
-            if (count == degree) {
-                std::iota(drawn.begin(), drawn.end(), first);
-            } else {
-                // Floyd's method takes one draw for each edge.
-                taken.resize(std::max<std::size_t>(taken.size(), degree));
-                for (int index = 0, last = degree - count; index < count; ++index, ++last) {
-                    const int pick = random.below(last + 1);
-                    const int edge = taken[pick] != 0 ? last : pick;
-                    taken[edge] = 1;
-                    drawn[index] = first + edge;
-                }
-                std::ranges::for_each(drawn, [&](EdgeIndex edge) { taken[edge - first] = 0; });
-            }
             batch.offsets.push_back(std::ssize(batch.edges));
         }
     }
@@ -85,6 +70,26 @@ private:
 };
 
 } // namespace
+
+void drawWithoutReplacement(EdgeIndex first, int degree, int count, Random& random, std::vector<std::uint8_t>& taken,
+                            std::vector<EdgeIndex>& drawn)
+{
+    drawn.resize(drawn.size() + count);
+    const std::span<EdgeIndex> own = std::span(drawn).last(count);
+    if (count == degree) {
+        std::iota(own.begin(), own.end(), first);
+        return;
+    }
+    // Floyd's method takes one draw for each edge.
+    taken.resize(std::max<std::size_t>(taken.size(), degree));
+    for (int index = 0, last = degree - count; index < count; ++index, ++last) {
+        const int pick = random.below(last + 1);
+        const int edge = taken[pick] != 0 ? last : pick;
+        taken[edge] = 1;
+        own[index] = first + edge;
+    }
+    std::ranges::for_each(own, [&](EdgeIndex edge) { taken[edge - first] = 0; });
+}
 
 Sampler::Epoch Sampler::shuffled(std::uint64_t seed) const
 {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/graph/dataset.h"
+#include "engine/graph/pairs.h"
 #include "engine/optimizations/tuning.h"
 
 #include <memory>
@@ -17,6 +18,11 @@ struct Batch {
     std::vector<EdgeIndex> edges;      ///< their places in the whole graph
     std::vector<float> multiplicities; ///< how many of the whole graph's edges each stands for in a sum
     std::vector<float> lossWeights;    ///< of each seed; empty if they are equal
+
+    // Only on a typed graph. The nodes of each hop then lie type by type.
+    std::vector<int> nodeTypes;
+    std::vector<int> relations; ///< of the edges
+    Pairs pairs;                ///< to predict links: those of the loss, whose ends are the seeds
 };
 
 /// Each node's place in the batch being made, or -1. A thread needs its own, and a sampler leaves it clean.
@@ -27,7 +33,7 @@ class Sampler {
 public:
     struct Epoch {
         std::uint64_t seed = 0;
-        std::vector<int> order; ///< of the items: training nodes, or parts
+        std::vector<int> order; ///< of the items: training nodes, links or parts
     };
 
     Sampler(const Graph& graph, std::vector<int> items, int itemsInBatch)
@@ -55,7 +61,21 @@ struct SamplerSettings {
     int batchSize = 1;
     std::vector<int> fanouts; ///< their number is also the length of GraphSAINT's walks
     std::uint64_t seed = 0;
+
+    // Only for makeTypedSampler().
+    std::vector<std::vector<int>> relationFanouts; ///< empty if every relation has `fanouts`
+    const Pairs* links = nullptr;                  ///< that it takes its seeds from, in place of the nodes
+    NegativeDraws negatives;
+    bool byTime = false; ///< a batch then has a node once for each time at which it is reached
 };
+
+/// Neighbour sampling that knows relations, links and times, on a flat typed data set or a plain one. That and the
+/// links must outlive it.
+std::unique_ptr<Sampler> makeTypedSampler(const Dataset& dataset, const SamplerSettings& settings);
+
+/// Appends `count` of the `degree` numbers from `first` on, without replacement. `taken` is scratch, and stays zeros.
+void drawWithoutReplacement(EdgeIndex first, int degree, int count, Random& random, std::vector<std::uint8_t>& taken,
+                            std::vector<EdgeIndex>& drawn);
 
 /// The graph must outlive it. SIGN's batches are seeds alone.
 std::unique_ptr<Sampler> makeSampler(SamplerKind kind, const Graph& graph, const SamplerSettings& settings);

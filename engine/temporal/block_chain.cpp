@@ -57,7 +57,8 @@ void BlockChain::applyWrites()
     }
 }
 
-const EventBatch& BlockChain::next(EventId first, EventId count, const OnPhase& onPhase)
+const EventBatch& BlockChain::next(EventId first, EventId count, const OnPhase& onPhase,
+                                   std::optional<std::uint64_t> rivalSeed)
 {
     onPhase(Phase::Sample);
     applyWrites();
@@ -67,7 +68,7 @@ const EventBatch& BlockChain::next(EventId first, EventId count, const OnPhase& 
     for (int row = 0; row < 3 * count; ++row) {
         const EventId event = first + (row % count);
         const NodeId end = row < count ? m_stream.sourceOf(event) : m_stream.targetOf(event);
-        roots.nodes.push_back(row < 2 * count ? end : m_stream.negativeFor(event, m_seed));
+        roots.nodes.push_back(row < 2 * count ? end : m_stream.negativeFor(event, rivalSeed.value_or(m_seed)));
         roots.times.push_back(m_stream.timeOf(event));
     }
     for (int index = last; index >= 0; --index) {
@@ -98,11 +99,14 @@ const EventBatch& BlockChain::next(EventId first, EventId count, const OnPhase& 
         }
     }
     onPhase(Phase::Sample);
-    planWrites();
+    listEventBlocks();
+    for (const StoreWrite& write : rivalSeed ? std::span<const StoreWrite>() : m_temporal.writes) {
+        m_batch.writes.push_back(writesOf(write));
+    }
     return m_batch;
 }
 
-void BlockChain::planWrites()
+void BlockChain::listEventBlocks()
 {
     std::map<int, BlockRows>& own = m_batch.stages.back().blocks;
     for (const int number : m_plan.stages.back().blocks) {
@@ -114,9 +118,6 @@ void BlockChain::planWrites()
         } else {
             groupByNode(own.at(shape.parent), shape.kind == Kind::Sources, own[number]);
         }
-    }
-    for (const StoreWrite& write : m_temporal.writes) {
-        m_batch.writes.push_back(writesOf(write));
     }
 }
 

@@ -18,7 +18,10 @@ public:
     BlockChain(const Problem& problem, const StreamPlan& plan, std::uint64_t seed);
 
     /// The batch before counts as written from now on.
-    const EventBatch& next(EventId first, EventId count, const OnPhase& onPhase = [](Phase) {});
+    /// With a `rivalSeed`, it has the negatives of that seed and writes nothing, so the same events can follow again.
+    const EventBatch& next(
+        EventId first, EventId count, const OnPhase& onPhase = [](Phase) {},
+        std::optional<std::uint64_t> rivalSeed = std::nullopt);
 
     /// For each row that a stage of the present batch computes.
     std::vector<double> spansOf(const TimeSpan& span, int stage) const;
@@ -31,7 +34,7 @@ public:
 private:
     void sample(int stage, const BlockShape& shape, BlockRows& block, StageRows& below) const;
     void listSlots(const StageRows& stage, const BlockShape& shape, BlockRows& block) const;
-    void planWrites();
+    void listEventBlocks();
     void listOwnEvents(const BlockShape& shape, BlockRows& block) const;
     void sendOnward(const BlockRows& parent, int count, BlockRows& block) const;
     RowWrites writesOf(const StoreWrite& write);

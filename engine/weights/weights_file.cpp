@@ -26,6 +26,19 @@ bool isSavedTransposed(const ParameterShape& shape)
     return shape.role == ParameterShape::Role::Weight;
 }
 
+std::size_t numbersOf(const ParameterShape& shape)
+{
+    return static_cast<std::size_t>(shape.rows) * shape.columns;
+}
+
+/// RGATConv always has the parameters of its optional forms, and by default reads none of them.
+bool isIdleInRgat(const std::string& key, const StateDict& saved)
+{
+    const std::size_t leaf = key.rfind('.') + 1;
+    return isOneOf(key.substr(leaf), "w l1 b1 l2 b2") &&
+           std::ranges::count(saved, key.substr(0, leaf) + "q", &StateDict::value_type::first) > 0;
+}
+
 /// Under today's names, and without what no model of ours holds.
 StateDict normalized(const StateDict& saved)
 {
@@ -36,7 +49,7 @@ StateDict normalized(const StateDict& saved)
             key.replace(key.rfind("lin_src"), std::string_view("lin_src").size(), "lin");
         }
         if (!key.ends_with("num_batches_tracked") && !key.ends_with("lin_dst.weight") &&
-            !key.ends_with("avg_deg_lin")) {
+            !key.ends_with("avg_deg_lin") && !isIdleInRgat(key, saved)) {
             tensors.emplace_back(key, array);
         }
     }
@@ -47,7 +60,10 @@ StateDict normalized(const StateDict& saved)
 class Matcher {
 public:
     Matcher(const Model& model, const StateDict& saved)
-        : m_model(model), m_saved(normalized(saved)), m_modules(model, m_saved)
+        : m_model(model),
+          m_unstacked{.parameters = savedShapesOf(model)},
+          m_saved(normalized(saved)),
+          m_modules(m_unstacked, m_saved)
     {
         for (const auto& [key, array] : m_saved) {
             m_tensors.emplace(key, &array);
@@ -58,7 +74,7 @@ public:
     {
         std::vector<std::string> lines;
         std::map<std::string, const Array*> unused = m_tensors;
-        for (const ParameterShape& shape : m_model.parameters) {
+        for (const ParameterShape& shape : m_unstacked.parameters) {
             const auto found = unused.extract(savedKey(shape.key));
             if (!found || found.mapped()->shape() != shape.savedShape) {
                 lines.push_back(std::format("the model has {} {}, and the file {}", shape.key,
@@ -85,7 +101,7 @@ public:
     Weights weights(std::vector<std::string>& notes) const
     {
         std::vector<float> numbers;
-        for (const ParameterShape& shape : m_model.parameters) {
+        for (const ParameterShape& shape : m_unstacked.parameters) {
             std::ranges::copy(m_tensors.at(savedKey(shape.key))->table().values, std::back_inserter(numbers));
         }
         std::ranges::copy(m_modules.notes(), std::back_inserter(notes));
@@ -96,6 +112,7 @@ private:
     std::string savedKey(const std::string& key) const { return m_modules.savedKey(key); }
 
     const Model& m_model;
+    Model m_unstacked; ///< with a parameter for each saved tensor
     StateDict m_saved;
     ModuleMatch m_modules;
     std::map<std::string, const Array*> m_tensors;
@@ -121,13 +138,35 @@ Weights loadWeights(const Model& model, const std::string& file, std::vector<std
                                  joined(lines, "\n  ")));
 }
 
+std::vector<ParameterShape> savedShapesOf(const Model& model)
+{
+    std::vector<ParameterShape> all;
+    for (const ParameterShape& shape : model.parameters) {
+        std::ranges::move(savedPartsOf(shape, model.sizes), std::back_inserter(all));
+    }
+    return all;
+}
+
+std::size_t savedNumbersOf(const Model& model)
+{
+    std::size_t count = 0;
+    for (const ParameterShape& part : savedShapesOf(model)) {
+        count += numbersOf(part);
+    }
+    return count;
+}
+
 std::vector<float> toSavedLayout(const Model& model, const Weights& weights)
 {
     std::vector<float> numbers;
     for (std::size_t index = 0; index < weights.size(); ++index) {
-        const ParameterShape& shape = model.parameters[index];
-        std::ranges::copy(transposedMatrix(weights[index], isSavedTransposed(shape) ? shape.rows : 1),
-                          std::back_inserter(numbers));
+        const std::vector<ParameterShape> parts = savedPartsOf(model.parameters[index], model.sizes);
+        std::span<const float> rest = weights[index];
+        for (const ParameterShape& part : parts) {
+            std::ranges::copy(transposedMatrix(rest.first(numbersOf(part)), isSavedTransposed(part) ? part.rows : 1),
+                              std::back_inserter(numbers));
+            rest = rest.subspan(weights[index].size() / parts.size());
+        }
     }
     return numbers;
 }
@@ -136,9 +175,14 @@ Weights fromSavedLayout(const Model& model, std::span<const float> numbers)
 {
     Weights weights;
     for (const ParameterShape& shape : model.parameters) {
-        const std::size_t count = static_cast<std::size_t>(shape.rows) * shape.columns;
-        weights.push_back(transposedMatrix(numbers.first(count), isSavedTransposed(shape) ? shape.columns : 1));
-        numbers = numbers.subspan(count);
+        const std::vector<ParameterShape> parts = savedPartsOf(shape, model.sizes);
+        float* next = weights.emplace_back(numbersOf(shape)).data();
+        for (const ParameterShape& part : parts) {
+            std::ranges::copy(
+                transposedMatrix(numbers.first(numbersOf(part)), isSavedTransposed(part) ? part.columns : 1), next);
+            numbers = numbers.subspan(numbersOf(part));
+            next += numbersOf(shape) / parts.size();
+        }
     }
     return weights;
 }
@@ -152,7 +196,7 @@ std::string safetensorsBytes(const Model& model, const Weights& weights)
         const std::size_t from = std::exchange(offset, offset + (Array::elementsIn(shape, key) * sizeof(float)));
         header[key] = {{"dtype", "F32"}, {"shape", shape}, {"data_offsets", {from, offset}}};
     };
-    for (const ParameterShape& shape : model.parameters) {
+    for (const ParameterShape& shape : savedShapesOf(model)) {
         describe(shape.key, shape.savedShape);
     }
     for (const auto& [key, value] : model.constants) {

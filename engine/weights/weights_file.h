@@ -14,6 +14,10 @@ Weights loadWeights(const Model& model, const std::string& file, std::vector<std
 /// A `.safetensors` file with PyG's keys and layout.
 std::string safetensorsBytes(const Model& model, const Weights& weights);
 
+/// The tensors of the model's state_dict, in the order of its parameters, and their numbers together.
+std::vector<ParameterShape> savedShapesOf(const Model& model);
+std::size_t savedNumbersOf(const Model& model);
+
 /// All parameters end to end, each as PyTorch lays it out, and back.
 std::vector<float> toSavedLayout(const Model& model, const Weights& weights);
 Weights fromSavedLayout(const Model& model, std::span<const float> numbers);

@@ -131,10 +131,12 @@ void PlannedProgram::describeOperators(const std::map<int, Work>& work, Run& run
     }
     note(run.metrics, total);
     describeDevice(run);
+    noteDisabled(run);
+    notePairs(run);
     if ((tuning().walk != Walk() || tuning().tiling.leastFill) &&
         std::ranges::none_of(plan().steps, &Step::sumsNeighbours)) {
-        run.notes.emplace_back("Tiles, blocks, layout, id width and precision act on sums and means of neighbours, and "
-                               "this model has none.");
+        run.notes.emplace_back("Tiles, blocks, layout, id width and precision act on sums and means from nodes into "
+                               "nodes, and this model has none.");
     }
     if (tuning().mixedPrecision) {
         run.notes.push_back(noteOfMixedPrecision(plan(), findInstructionSet(tuning().instructionSet)));

@@ -1,7 +1,43 @@
 #include "engine/temporal/stream_plan.h"
 #include "engine/workloads/programs.h"
+#include "support/errors.h"
+#include "support/text.h"
+
+#include <format>
 
 namespace gnnscope {
+namespace {
+
+/// Leaving these out would answer another question than the user's.
+void requireSuitableSampling(const Problem& problem, const Variant& variant)
+{
+    for (const auto& [name, reason] :
+         problem.batchesGraphs() ? std::map<std::string, std::string>() : whyNotOn(problem)) {
+        if (isOneOf(name, "sampler feature-cache") && variant.value(findOptimization(name)) != switchedOff) {
+            throw InputError(
+                std::format("variant {}: {} does not apply here. {}", inQuotes(variant.text()), name, reason));
+        }
+    }
+}
+
+} // namespace
+
+Weights Program::decoderWeights(int count)
+{
+    const Weights all = weights();
+    return {all.end() - count, all.end()};
+}
+
+void notePairs(Run& run)
+{
+    std::int64_t pairs = 0;
+    for (const RelationFigures& relation : run.relations) {
+        pairs += relation.sourcePairs + relation.targetPairs;
+    }
+    if (!run.relations.empty()) {
+        run.metrics.set(metric::pairRows, static_cast<double>(pairs));
+    }
+}
 
 Problem signProblem(const Problem& problem)
 {
@@ -45,8 +81,10 @@ std::vector<float> predictOnAllData(Problem problem, Weights weights, const Vari
 {
     problem.task = Task::Infer;
     problem.batching.reset();
+    problem.everyPair = false;
     problem.weights = std::move(weights);
-    const Variant onOwnKernels = variant.withBackend(Variant("cpu").backend());
+    Variant onOwnKernels = variant.withBackend(Variant("cpu").backend());
+    onOwnKernels.set(findOptimization("compact-pairs"), "on");
     return makeFullGraphProgram(std::make_shared<const Problem>(std::move(problem)), onOwnKernels)
         ->predict(cancellation);
 }
@@ -59,6 +97,22 @@ std::map<std::string, std::string> whyNotOn(const Problem& problem)
     std::map<std::string, std::string> reasons;
     if (!problem.module) {
         reasons.emplace("cache-norm", "Generated code always works out the normalization once.");
+    }
+    if (problem.model.isTyped()) {
+        reasons.emplace("hoist", "It cannot take apart weights that differ from relation to relation.");
+    } else {
+        for (const char* name : {"group-relations", "compact-pairs"}) {
+            reasons.emplace(name, "This is for a model with weights for each type, on a typed graph.");
+        }
+    }
+    if (problem.batching && !problem.batchesGraphs() && (problem.predictsLinks() || !problem.dataset->types.empty())) {
+        reasons.emplace("sampler", "Only neighbour sampling knows relations and links.");
+    }
+    for (const char* name : {"feature-cache", "cache-percent"}) {
+        if (problem.samplesByTime()) {
+            reasons.emplace(
+                name, "Sampling by time brings a node into a batch several times, which a cache does not expect.");
+        }
     }
     for (const Optimization& optimization : allOptimizations()) {
         if (problem.batchesGraphs() && optimization.tasks == "minibatch") {
@@ -76,6 +130,10 @@ std::unique_ptr<Program> prepareProgram(const Problem& problem, const Variant& v
     std::shared_ptr<const Problem> own(std::shared_ptr<void>(), &problem);
     if (problem.stream || problem.task == Task::Search) {
         return (problem.stream ? makeStreamProgram : makeSearchProgram)(own, variant);
+    }
+    requireSuitableSampling(problem, variant);
+    if (needsMorePairs(problem, tuning)) {
+        own = std::make_shared<const Problem>(withEveryPair(problem));
     }
     if (tuning.sampler == SamplerKind::Sign && !problem.batchesGraphs()) {
         own = std::make_shared<const Problem>(signProblem(*own));

@@ -63,6 +63,8 @@ public:
     /// model's is the scores of each event and its negative, and a search's each node's depth from the first source.
     virtual std::vector<float> predict(const Cancellation& cancellation) = 0;
     virtual Weights weights() { return {}; }
+    /// The last `count` of those, which a framework has even where it cannot give a user's own.
+    virtual Weights decoderWeights(int count);
     virtual void setTrainingPairs(const Pairs& /*pairs*/) {}
 
     /// Frees the buffers that are kept for reuse, and starts the peak afresh.
@@ -76,6 +78,9 @@ void requireDevice(const Variant& variant);
 /// The optimizations that suit the task, but would be wrong or idle for this model and data, each with the reason. A
 /// program leaves them out.
 std::map<std::string, std::string> whyNotOn(const Problem& problem);
+
+/// Sets the run's count of pairs, from its relations.
+void notePairs(Run& run);
 
 /// For a back end in this process. Reorders, normalizes and copies the inputs. The problem must outlive the program.
 std::unique_ptr<Program> prepareProgram(const Problem& problem, const Variant& variant);

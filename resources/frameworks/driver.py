@@ -13,13 +13,14 @@ import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
 import numpy as np
 import torch
+from links import Decoder, Pairs
 from torch import Tensor
 
 Reply = dict[str, Any]
@@ -133,6 +134,9 @@ class Driver:
         self.idle_bytes = status_bytes("VmRSS")
         self.data = script.load_graph("graph.npz", self.device)
         self.model = self.make_model().to(self.device)
+        self.decoder = Decoder(job["links"]["shapes"]).to(self.device)
+        self.link_pairs: Pairs | None = None
+        self.loaders: Any = None
 
         start = time.perf_counter()
         self.position_of = self.reorder()
@@ -146,7 +150,19 @@ class Driver:
         self.rewind()
 
     def make_model(self) -> Any:
-        return self.script.Model(self.script.Sizes(*self.job["sizes"]))
+        if not self.job["typedModel"]:
+            return self.script.Model(self.script.Sizes(*self.job["sizes"]))
+        names = {}
+        if types := self.job["types"]:
+            names["node_types"] = tuple(each["key"] for each in types["nodes"])
+            names["relations"] = tuple((each["key"], each["source"], each["target"]) for each in types["relations"])
+        self.sizes = self.script.TypedSizes(*self.job["sizes"], **names)
+        model = self.script.Model(self.sizes)
+        for key, shape in zip(self.job["keys"], self.job["shapes"], strict=True):
+            weight, _ = self.script.find_weight(model, key)
+            if weight.dim() == len(shape) == 2 and shape[0] == len(weight) and shape[1] < weight.size(1):
+                self.script.narrow_to(model, weight, shape[1])
+        return model
 
     def reorder(self) -> Tensor | None:
         """Renumbers the nodes as order.bin says, and sorts the edges by their targets. Returns each node's new row."""
@@ -170,6 +186,9 @@ class Driver:
 
     def prepare_graph(self) -> Any:
         graph = self.graph_of(self.data)
+        if self.job["typedModel"]:
+            # Its forms are worked out in the first pass, which is not timed.
+            return graph
         for edges, form in re.findall(r"graph\.(plain|looped)\.?(\w*)", Path("script.py").read_text()):
             # DGL's normalized layers take the edges whole.
             for name in [form] if form else ["graph", "root"]:
@@ -177,6 +196,8 @@ class Driver:
         return graph
 
     def graph_of(self, data: dict[str, Tensor]) -> Any:
+        if self.job["typedModel"]:
+            return self.script.TypedGraph(data, self.sizes, self.job["csr"])
         return self.script.Graph(data, csr=True) if self.job["csr"] else self.script.Graph(data)
 
     def now(self) -> float:
@@ -186,23 +207,28 @@ class Driver:
 
     def load_first_weights(self) -> None:
         shapes = self.job["shapes"]
-        parts = torch.from_numpy(np.fromfile("weights.bin", np.float32)).split([int(np.prod(each)) for each in shapes])
+        counts = [int(np.prod(each)) for each in shapes]
+        parts = torch.from_numpy(np.fromfile("weights.bin", np.float32, sum(counts))).split(counts)
         named = zip(self.job["keys"], parts, shapes, strict=True)
         self.script.load_weights(self.model, {key: part.view(shape) for key, part, shape in named})
 
     def rewind(self) -> Reply:
         self.load_first_weights()
+        self.decoder.load_first_weights()
         if self.job["train"]:
             settings = {"lr": self.job["learningRate"], "weight_decay": self.job["weightDecay"]}
             fused = self.job["gpu"] or torch.__version__ >= "2.4"
-            self.optimizer = torch.optim.Adam(self.model.parameters(), fused=fused, **settings)
+            self.optimizer = torch.optim.Adam(
+                [*self.model.parameters(), *self.decoder.parameters()], fused=fused, **settings
+            )
         self.model.train(self.job["train"])
         return {"prepareMs": self.prepare_ms}
 
     def pairs(self) -> Reply:
-        numbers = torch.from_numpy(np.fromfile("pairs.bin", np.int32)).view(3, -1).to(self.device)
+        numbers = torch.from_numpy(np.fromfile("pairs.bin", np.int32)).view(4, -1).to(self.device)
         ends = numbers[:2].long()
-        self.targets = ends if self.position_of is None else self.position_of[ends], numbers[2].float()
+        ends = ends if self.position_of is None else self.position_of[ends]
+        self.link_pairs = ends, numbers[2].float(), numbers[3].long()
         return {}
 
     def call_model(self, data: dict[str, Tensor], graph: Any) -> Tensor:
@@ -219,24 +245,23 @@ class Driver:
         return self.forward_on(self.data, self.graph)
 
     def can_trace(self) -> bool:
-        return not self.job["compile"] and self.job["batchSize"] == 0
+        return not self.job["compile"] and self.job["batchSize"] == 0 and not self.job["typedModel"]
 
     def traced_forward(self, mark: Callable[[int], None]) -> Tensor:
         return OperatorTracer(self.job, mark).run(self.model, self.forward)
 
     def loss(self, output: Tensor) -> Tensor:
+        if self.link_pairs:
+            return self.decoder.loss(output, self.link_pairs)
         loss: Tensor = self.script.loss_of(output, *self.targets, self.flags)
         return loss
 
-    def epoch(self) -> Reply:
-        stages = dict.fromkeys(("sample", "gather", "compute"), 0.0)
-        losses, last = [], self.now()
+    def loss_of_seeds(self, output: Tensor, seeds: Tensor) -> Tensor:
+        targets = self.script.known_targets(self.data["y"][seeds], self.data["train_mask"][seeds])
+        loss: Tensor = self.script.loss_of(output, *targets, self.flags)
+        return loss
 
-        def end(stage: str) -> None:
-            nonlocal last
-            before, last = last, self.now()
-            stages[stage] += 1e3 * (last - before)
-
+    def batch_losses(self, end: Callable[[str], None]) -> Iterator[Tensor]:
         size, fanouts = self.job["batchSize"], self.job["fanouts"]
         batches = (
             self.collection.epoch(size) if self.collection else self.script.neighbourhoods(self.data, size, fanouts)
@@ -245,9 +270,33 @@ class Driver:
             end("sample")
             part = batch[0] if self.collection else self.script.subgraph_of(self.data, *batch)
             end("gather")
-            output = self.forward_on(part, self.graph_of(part))[: len(seeds)]
-            targets = self.script.known_targets(self.data["y"][seeds], self.data["train_mask"][seeds])
-            loss = self.script.loss_of(output, *targets, self.flags)
+            yield self.loss_of_seeds(self.forward_on(part, self.graph_of(part))[: len(seeds)], seeds)
+
+    def typed_or_link_losses(self, end: Callable[[str], None]) -> Iterator[Tensor]:
+        for batch in self.loaders.epoch():
+            end("sample")
+            part = self.script.subgraph_of(self.data, batch.nodes, batch.edges, batch.index)
+            end("gather")
+            output = self.forward_on(part, self.graph_of(part))
+            if batch.pairs:
+                ends, linked, relations = (each.to(self.device) for each in batch.pairs)
+                yield self.decoder.loss(output, (ends, linked, relations))
+            else:
+                yield self.loss_of_seeds(output[batch.seeds], batch.nodes[batch.seeds])
+
+    def epoch(self) -> Reply:
+        if not self.loaders and not self.collection and (self.job["types"] or self.link_pairs):
+            # DGL's Python has no PyG to import.
+            self.loaders = importlib.import_module("pyg_batches").Loaders(self.data, self.job, self.link_pairs)
+        stages = dict.fromkeys(("sample", "gather", "compute"), 0.0)
+        losses, last = [], self.now()
+
+        def end(stage: str) -> None:
+            nonlocal last
+            before, last = last, self.now()
+            stages[stage] += 1e3 * (last - before)
+
+        for loss in self.typed_or_link_losses(end) if self.loaders else self.batch_losses(end):
             loss.backward()
             self.optimizer.step()
             self.optimizer.zero_grad()
@@ -275,7 +324,8 @@ class Driver:
 
     def in_saved_layout(self, take: Callable[[Tensor], Tensor]) -> list[Tensor]:
         found = [self.script.find_weight(self.model, key) for key in self.job["keys"]]
-        return [take(tensor).T if transposed else take(tensor) for tensor, transposed in found]
+        of_model = [take(tensor).T if transposed else take(tensor) for tensor, transposed in found]
+        return of_model + [take(each) for each in self.decoder.weights]
 
     def send(self, tensors: list[Tensor]) -> Reply:
         torch.cat([torch.zeros(0), *(tensor.detach().flatten().cpu() for tensor in tensors)]).numpy().tofile(
@@ -297,6 +347,7 @@ class Driver:
             tensors += self.in_saved_layout(lambda each: torch.zeros_like(each) if each.grad is None else each.grad)
         self.send([self.in_file_order(tensors[0]), *tensors[1:]])
         self.model.zero_grad()
+        self.decoder.zero_grad()
         return self.rewind()
 
     def predict(self) -> Reply:
@@ -308,6 +359,9 @@ class Driver:
 
     def weights(self) -> Reply:
         return self.send(self.in_saved_layout(lambda each: each))
+
+    def decoder_weights(self) -> Reply:
+        return self.send(list(self.decoder.weights))
 
     def trim(self) -> Reply:
         Path("/proc/self/clear_refs").write_text("5")

@@ -20,6 +20,12 @@ from gnnscope.translating import WithoutDropout, distance, worst_gradient
 Call = tuple[tuple[Any, ...], dict[str, Tensor]]
 
 
+def adjacency_of(index: Tensor, sources: Tensor, targets: Tensor) -> Tensor:
+    edges = Edges(index, None, None, len(targets), csr=True)
+    edges.sources = len(sources)
+    return edges.adjacency
+
+
 class ModuleDriver(Driver):
     """Its `graph` is the arguments of a call."""
 
@@ -45,13 +51,19 @@ class ModuleDriver(Driver):
 
     def graph_of(self, data: dict[str, Tensor]) -> Call:
         tensors = self.calling.tensors_of(data)
+        if self.job["csr"] and self.calling.types:
+            (x_dict, indexes), _ = self.calling.arguments(tensors, len(data["x"]), 1)
+            return (
+                x_dict,
+                {name: adjacency_of(index, x_dict[name[0]], x_dict[name[2]]) for name, index in indexes.items()},
+            ), {}
         if self.job["csr"]:
             edges = Edges(tensors["edge_index"], tensors.pop("edge_weight", None), None, len(data["x"]), csr=True)
             tensors["edge_index"] = edges.weighted[0]
         return self.calling.arguments(tensors, len(data["x"]), int(data["num_graphs"]))
 
     def call_model(self, data: dict[str, Tensor], graph: Call) -> Tensor:
-        output: Tensor = self.runnable(*graph[0], **graph[1])
+        output: Tensor = self.calling.rows_of(self.runnable(*graph[0], **graph[1]), data)
         return output.reshape(len(output), -1)
 
     def load_first_weights(self) -> None:
@@ -88,7 +100,7 @@ class ModuleDriver(Driver):
         positional, keywords = self.calling.arguments(tensors, len(self.data["x"]), int(self.data["num_graphs"]))
 
         def forward() -> Tensor:
-            output: Tensor = model(*positional, **keywords)
+            output: Tensor = self.calling.rows_of(model(*positional, **keywords), self.data)
             return output.reshape(len(output), -1)
 
         return self.step_results(model, forward)
@@ -123,7 +135,7 @@ class ModuleDriver(Driver):
         pairs = zip(self.job["keys"], self.job["shapes"], strict=True)
         if not self.job["translated"] or any(key not in own or list(own[key].shape) != shape for key, shape in pairs):
             return {"unavailable": True}
-        return self.send([own[key] for key in self.job["keys"]])
+        return self.send([*(own[key] for key in self.job["keys"]), *self.decoder.weights])
 
     def can_trace(self) -> bool:
         return super().can_trace() and self.job["translated"]

@@ -27,7 +27,7 @@ class Edges:
         self.index = index
         self.given_weight = weight
         self.features = features
-        self.nodes = nodes
+        self.nodes = self.sources = nodes
         self.csr = csr
 
     @cached_property
@@ -60,10 +60,10 @@ class Edges:
         if not self.csr:
             return self.index, values
         # Repeated edges stay apart, so that a mean counts each.
-        order = (self.index[1] * self.nodes + self.index[0]).argsort()
+        order = (self.index[1] * self.sources + self.index[0]).argsort()
         starts = torch.searchsorted(self.index[1, order], torch.arange(self.nodes + 1, device=order.device))
         stored = torch.ones_like(self.weight) if values is None else values[order]
-        return torch.sparse_csr_tensor(starts, self.index[0, order], stored, (self.nodes, self.nodes)), None
+        return torch.sparse_csr_tensor(starts, self.index[0, order], stored, (self.nodes, self.sources)), None
 
 
 class Graph:

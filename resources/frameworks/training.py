@@ -1,6 +1,7 @@
 """The half of a generated script that is the same for PyG and DGL."""
 
 import argparse
+import re
 import time
 from collections.abc import Iterator
 
@@ -32,10 +33,16 @@ def find_weight(model: torch.nn.Module, key: str) -> tuple[Tensor, bool]:
     depth = 2 if key.startswith("convs.") and hasattr(model, "convs") else 0
     module = model.get_submodule(".".join(key.split(".")[:depth]))
     name = ".".join(key.split(".")[depth:])
+    if isinstance(module, torch.nn.ModuleDict):  # of a layer's copies
+        relation, _, name = name.partition(".")
+        module = module[relation]
     name = getattr(module, "pyg_names", {}).get(name, name)
     tensors = module.state_dict(keep_vars=True)
-    stem, _, leaf = name.rpartition(".")
-    found = next(each for each in (name, f"{stem.replace('.', '_')}.{leaf}", name.replace(".", "_")) if each in tensors)
+    found = (
+        {re.sub(r"[._<>]+", "_", each): each for each in tensors}[re.sub(r"[._<>]+", "_", name)]
+        if name not in tensors
+        else name
+    )
     return tensors[found], found in getattr(module, "transposed", ())
 
 
@@ -43,7 +50,7 @@ def load_weights(model: torch.nn.Module, weights: dict[str, Tensor]) -> None:
     with torch.no_grad():
         for key, value in weights.items():
             tensor, transposed = find_weight(model, key)
-            tensor.copy_(value.T if transposed else value)
+            tensor.copy_((value.T if transposed else value).view_as(tensor))
 
 
 def known_targets(targets: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
@@ -60,8 +67,6 @@ def are_flags(targets: Tensor) -> bool:
 
 
 def loss_of(output: Tensor, places: Tensor, targets: Tensor, flags: bool) -> Tensor:
-    if places.dim() == 2:  # pairs of nodes, which are linked or not
-        return functional.binary_cross_entropy_with_logits((output[places[0]] * output[places[1]]).sum(1), targets)
     if not targets.is_floating_point():
         return functional.cross_entropy(output[places], targets)
     loss = functional.binary_cross_entropy_with_logits if flags else functional.mse_loss
@@ -78,7 +83,7 @@ def score_of(output: Tensor, targets: Tensor, mask: Tensor) -> str:
 
 
 def subgraph_of(data: dict[str, Tensor], nodes: Tensor, edges: Tensor, index: Tensor) -> dict[str, Tensor]:
-    part: dict[str, Tensor] = {name: data[name][nodes] for name in ("x", "batch", "pos") if name in data}
+    part: dict[str, Tensor] = {name: data[name][nodes] for name in ("x", "batch", "pos", "node_type") if name in data}
     part |= {name: data[name][edges] for name in ("edge_weight", "edge_attr", "edge_type") if name in data}
     return part | {"edge_index": index.to(data["x"].device), "num_graphs": data["num_graphs"]}
 

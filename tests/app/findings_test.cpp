@@ -162,6 +162,9 @@ std::vector<Case> cases()
              run.operators = {operatorOf("aggregate", Aggregate, 0.02, -1),
                               operatorOf("transform", Transform, 0.01, 0)};
          }},
+        {"tiny-relations", "cpu,group-relations=off", "cpu",
+         [](Comparison&, Run& run) { run.relations.assign(20, {.edges = 50'000}); },
+         [](Comparison&, Run& run) { run.relations.assign(20, {.edges = 100}); }},
         {"sampling-bound", "cpu", "cpu,sampler=cluster", inBatches, reading(metric::sampleTime, 50)},
         {"cold-feature-cache", "cpu,feature-cache=lru", "cpu,feature-cache=presample", inBatches,
          reading(metric::featureHitRate, 0.1)},

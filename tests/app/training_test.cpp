@@ -1,5 +1,6 @@
 #include "app/compare/compare.h"
 #include "app/compare/training.h"
+#include "engine/plan/links.h"
 #include "engine/plan/scores.h"
 #include "tests/support/graphs.h"
 #include "tests/support/testing.h"
@@ -133,4 +134,5 @@ private Q_SLOTS:
 } // namespace gnnscope
 
 QTEST_APPLESS_MAIN(gnnscope::TrainingTest)
+#include "engine/plan/links.h"
 #include "training_test.moc"

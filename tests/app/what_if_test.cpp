@@ -165,8 +165,9 @@ private Q_SLOTS:
         VERIFY_CONTAINS(refusal("minibatch", "cpu", [](Request& request) { request.workload.batchSize = 0; }), "batch");
         VERIFY_CONTAINS(refusal("minibatch", "cpu", [](Request& request) { request.workload.fanouts = {0}; }),
                         "fan-out");
-        VERIFY_CONTAINS(refusal("minibatch", "cpu", [](Request& request) { request.workload.predict = "links"; }),
-                        "nodes");
+        VERIFY_CONTAINS(
+            refusal("minibatch", "cpu,sampler=saint", [](Request& request) { request.workload.predict = "links"; }),
+            "Only neighbour sampling");
         VERIFY_CONTAINS(refusal("minibatch", "cpu", [](Request& request) { request.whatIf.parts = 2; }), "whole graph");
         VERIFY_CONTAINS(refusal("infer", "cpu", [](Request& request) { request.whatIf.linkGigabits = 0; }),
                         "link speed");

@@ -35,6 +35,9 @@ void reordering(Report& report, const std::string& file);
 void cachegrind(Report& report, const std::string& file);
 void featureCaches(Report& report, const std::string& file);
 void sampledEpoch(Report& report, const std::string& file);
+void typedModels(Report& report, const std::string& file);
+void linkEpoch(Report& report, const std::string& file);
+void typedScale(Report& report, const std::string& file);
 void temporalInference(Report& report, const std::string& file);
 void temporalTraining(Report& report, const std::string& file);
 void searchChoice(Report& report, const std::string& file);
@@ -70,6 +73,9 @@ inline constexpr auto allBenchmarks = std::to_array<Benchmark>({{"peers", peers,
                                                                 {"cachegrind", cachegrind},
                                                                 {"feature-caches", featureCaches, "email-Enron.txt.gz"},
                                                                 {"sampled-epoch", sampledEpoch},
+                                                                {"typed", typedModels},
+                                                                {"link-epoch", linkEpoch},
+                                                                {"typed-scale", typedScale},
                                                                 {"temporal-inference", temporalInference, "ml_uci.csv"},
                                                                 {"temporal-training", temporalTraining, "ml_uci.csv"},
                                                                 {"search", searchChoice},

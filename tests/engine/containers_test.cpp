@@ -1,3 +1,4 @@
+#include "engine/plan/links.h"
 #include "engine/plan/objective.h"
 #include "tests/support/parquet_writer.h"
 #include "tests/support/reading.h"
@@ -187,8 +188,8 @@ private Q_SLOTS:
         QCOMPARE(stream.edgeFeatures.values, (Floats{6, 5}));
         QCOMPARE(edgesIn(npy<int>("<i4", "3, 3", {0, 1, 0, 0, 0, 1, 0, 0, 0})), "3 nodes: 0>1 1>2");
 
-        const std::string none = npy<char>("|O", "", {}) + pickled::whole("cnumpy\nndarray\n)R(NNNN]Natb");
-        QCOMPARE(readFile("g.npz", packed({{"edge_index.npy", npy<int>("<i4", "2, 1", {0, 1})}, {"x.npy", none}}))
+        const std::string nothing = npy<char>("|O", "", {}) + pickled::whole("cnumpy\nndarray\n)R(NNNN]Natb");
+        QCOMPARE(readFile("g.npz", packed({{"edge_index.npy", npy<int>("<i4", "2, 1", {0, 1})}, {"x.npy", nothing}}))
                      .features.width,
                  0);
     }
@@ -248,3 +249,4 @@ private Q_SLOTS:
 
 QTEST_APPLESS_MAIN(gnnscope::ContainersTest)
 #include "containers_test.moc"
+#include "engine/plan/links.h"

@@ -8,6 +8,7 @@
 #include "tests/gpu/kernel_checks.h"
 #include "tests/support/searches.h"
 #include "tests/support/streams.h"
+#include "tests/support/typed_problems.h"
 
 namespace gnnscope {
 namespace {
@@ -105,6 +106,18 @@ private Q_SLOTS:
             gpuModule().gpu->rowsInChunk = index % 3 == 0 ? 37 : 1 << 17;
             QCOMPARE(faultOf(checker, problem, "cuda"), "");
             QCOMPARE(faultOf(checker, problem, others.at(index % others.size())), "");
+        }
+    }
+
+    void typedModelsMatchFloat64()
+    {
+        for (int seed = 0; seed < 7; ++seed) {
+            Workload workload = typedWorkload(seed, seed == 5 ? "minibatch" : "train");
+            workload.batchSize = seed == 5 ? std::optional(16) : std::nullopt;
+            const Problem problem = typedProblem(awkwardTypedGraph(seed), typedModelNames.at(seed), workload);
+            Checker checker(problem, never);
+            QCOMPARE(faultOf(checker, problem, "cuda"), "");
+            QCOMPARE(faultOf(checker, problem, "cuda,group-relations=off,compact-pairs=off"), "");
         }
     }
 
@@ -228,3 +241,4 @@ private Q_SLOTS:
 
 QTEST_APPLESS_MAIN(gnnscope::CudaTest)
 #include "cuda_test.moc"
+#include "tests/support/typed_problems.h"

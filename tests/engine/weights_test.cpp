@@ -75,7 +75,7 @@ private Q_SLOTS:
     {
         std::vector<std::string> notes;
         for (const ModelFile& file : builtInModels()) {
-            const Model model = compileModel(file, {}, {5, 3});
+            const Model model = compileModel(file, {}, {.features = 5, .outputs = 3, .nodes = 4});
             const Weights weights = seededWeights(model, 1);
             const std::string bytes = safetensorsBytes(model, weights);
             QCOMPARE(load(model, bytes, notes), weights);

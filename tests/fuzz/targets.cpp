@@ -200,8 +200,11 @@ public:
     {
         if (m_target.choice.name.ends_with(".gnn")) {
             const Model model = compileModel({.name = "m.gnn", .text = std::string(input)}, {}, {3, 2, 1});
-            generateScript(model, Framework::Pyg);
-            generateScript(model, Framework::Dgl);
+            for (const Framework framework : {Framework::Pyg, Framework::Dgl}) {
+                if (whyNoScript(model, framework).empty()) {
+                    generateScript(model, framework);
+                }
+            }
             return;
         }
         if (m_target.choice.name.ends_with(".json")) {

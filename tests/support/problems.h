@@ -26,6 +26,12 @@ inline ModelFile tangledModel()
                     "    return dropout(linear(sum(source(d)), classes), dropout)\n"};
 }
 
+/// typed_models_test has those.
+inline bool isForTypedGraphs(const ModelFile& file)
+{
+    return file.text.find("with per_") != std::string::npos || file.name == "lightgcn";
+}
+
 /// The built-in models, the tests' own, and the examples of the manual.
 inline std::vector<ModelFile> everyModel()
 {
@@ -40,6 +46,7 @@ inline std::vector<ModelFile> everyModel()
         files.push_back({.name = std::format("example at {}", start),
                          .text = manual.substr(start + 6, manual.find("```", start + 6) - start - 6)});
     }
+    std::erase_if(files, isForTypedGraphs);
     return files;
 }
 

@@ -20,6 +20,8 @@ struct ForwardCall {
     const std::int64_t* targets;
     const float* weights;
     const std::int64_t* graphOf;
+    const std::int64_t* edgeTypes;
+    const std::int64_t* nodesOfTypes;
     const float* features;
     const float* edgeFeatures;
     float* const* parameters;
@@ -60,13 +62,29 @@ try {
     return {};
 }
 
+/// The caller stacks the weights of the types itself, so those need no names.
+std::shared_ptr<const Schema> schemaIn(const json& job)
+{
+    if (!job.contains("relations")) {
+        return nullptr;
+    }
+    Schema schema{.nodeTypes = std::vector<Schema::NodeKind>(job.at("nodeTypes").get<std::size_t>(),
+                                                             {.width = job.at("features")}),
+                  .copiesLayers = false};
+    for (const json& ends : job.at("relations")) {
+        schema.relations.push_back({.source = ends.at(0), .target = ends.at(1)});
+    }
+    return std::make_shared<const Schema>(std::move(schema));
+}
+
 ModelHandle compileHosted(const json& job)
 {
     const std::map<std::string, Mode> modes{{"predict", Mode::Predict}, {"check", Mode::Check}, {"learn", Mode::Learn}};
     const ModelSizes sizes{.features = job.at("features"),
                            .edgeFeatures = job.at("edgeFeatures"),
                            .nodes = job.at("nodes"),
-                           .attributes = job.at("attributes")};
+                           .attributes = job.at("attributes"),
+                           .schema = schemaIn(job)};
     const DataFacts facts{.nodes = sizes.nodes,
                           .edgesPerNode = job.at("edgesPerNode"),
                           .featuresNeedGradient = job.at("featuresNeedGradient"),
@@ -155,17 +173,21 @@ void* gnnscopeForward(void* handle, const void* forwardCall)
         const Model& model = hosted->model();
         const Operator& last = model.operators.back();
         const Matrix output{call.output, last.domain == Domain::Graphs ? call.graphs : call.nodes, last.width};
-        const HostedInputs inputs{.graph = {.nodes = call.nodes,
-                                            .sources = spanOf(call.sources, call.edges),
-                                            .targets = spanOf(call.targets, call.edges),
-                                            .weights = spanOf(call.weights, call.edges),
-                                            .graphOf = spanOf(call.graphOf, call.nodes),
-                                            .graphs = call.graphs,
-                                            .threads = static_cast<int>(call.threads)},
-                                  .features = {call.features, call.nodes, model.sizes.features},
-                                  .edgeFeatures = {call.edgeFeatures, call.edges, model.sizes.edgeFeatures},
-                                  .parameters = {call.parameters, model.parameters.size()},
-                                  .seed = call.seed};
+        const HostedInputs inputs{
+            .graph = {.nodes = call.nodes,
+                      .sources = spanOf(call.sources, call.edges),
+                      .targets = spanOf(call.targets, call.edges),
+                      .weights = spanOf(call.weights, call.edges),
+                      .graphOf = spanOf(call.graphOf, call.nodes),
+                      .graphs = call.graphs,
+                      .threads = static_cast<int>(call.threads),
+                      .edgeTypes = spanOf(call.edgeTypes, call.edges),
+                      .nodesOfTypes =
+                          spanOf(call.nodesOfTypes, model.isTyped() ? model.sizes.typeCount(WeightsPer::NodeType) : 0)},
+            .features = {call.features, call.nodes, model.sizes.features},
+            .edgeFeatures = {call.edgeFeatures, call.edges, model.sizes.edgeFeatures},
+            .parameters = {call.parameters, model.parameters.size()},
+            .seed = call.seed};
         return std::make_unique<PassHandle>(hosted, hosted->forward(inputs, output), call.nodes, call.edges, output)
             .release();
     });

@@ -22,7 +22,8 @@ class ForwardCall(ctypes.Structure):
     _fields_ = (
         *((name, c_int64) for name in ("nodes", "edges", "graphs", "threads")),
         ("seed", c_uint64),
-        *((name, c_void_p) for name in ("sources", "targets", "weights", "graph_of", "features", "edge_features")),
+        *((name, c_void_p) for name in ("sources", "targets", "weights", "graph_of")),
+        *((name, c_void_p) for name in ("edge_types", "nodes_of_types", "features", "edge_features")),
         ("parameters", ctypes.POINTER(c_void_p)),
         ("output", c_void_p),
     )
@@ -93,6 +94,8 @@ class GraphArrays:
     weights: Tensor | None
     graph_of: Tensor | None
     graphs: int
+    edge_types: Tensor | None = None
+    nodes_of_types: Tensor | None = None  # how many each type has
 
 
 class Pass:
@@ -130,7 +133,16 @@ class Model:
     def forward(self, graph: GraphArrays, inputs: Sequence[Tensor | None], seed: int, output: Tensor) -> Pass:
         """`inputs` are the features, the edge features and each parameter. They must outlive the pass."""
         features, edge_features, *parameters = inputs
-        arrays = (graph.sources, graph.targets, graph.weights, graph.graph_of, features, edge_features)
+        arrays = (
+            graph.sources,
+            graph.targets,
+            graph.weights,
+            graph.graph_of,
+            graph.edge_types,
+            graph.nodes_of_types,
+            features,
+            edge_features,
+        )
         sizes = (graph.nodes, len(graph.sources), graph.graphs, torch.get_num_threads())
         call = ForwardCall(*sizes, seed, *map(address_of, arrays), addresses_of(parameters), output.data_ptr())
         return Pass(required(library().gnnscopeForward(self.handle, call)))

@@ -57,9 +57,35 @@ EdgeList readEdges(GraphReading& reading, Dataset& dataset)
     return edges;
 }
 
-EdgeList linksIn(const Location& file, NodeId nodes)
+/// Unlinked pairs that all links share, or other targets for each link's source.
+GivenNegatives negativesIn(const TorchFile& saved, const Location& file, const EdgeList& links)
 {
-    const TorchFile saved(file);
+    GivenNegatives given;
+    const auto nodeAt = [&](const Array& array, std::int64_t row, std::int64_t column) {
+        return static_cast<NodeId>(array.indexAt(row, column, links.nodes));
+    };
+    if (const Pickled* shared = saved.pickle().root().find("edge_neg")) {
+        const Array pairs = saved.tensor(*shared, file.text());
+        if (pairs.columns() != 2) {
+            throw pairs.error(std::format("its edge_neg has the shape {}", shapeText(pairs.shape())));
+        }
+        for (std::int64_t row = 0; row < pairs.rows(); ++row) {
+            given.pairs.add(nodeAt(pairs, row, 0), nodeAt(pairs, row, 1));
+        }
+    } else if (const Pickled* own = saved.pickle().root().find("target_node_neg")) {
+        const Array targets = saved.tensor(*own, file.text());
+        targets.requireRows(links.count(), "link");
+        given.forEachLink = static_cast<int>(targets.columns());
+        for (std::int64_t index = 0; index < targets.size(); ++index) {
+            const std::int64_t row = index / given.forEachLink;
+            given.pairs.add(links.sources[row], nodeAt(targets, row, index % given.forEachLink));
+        }
+    }
+    return given;
+}
+
+EdgeList linksIn(const TorchFile& saved, const Location& file, NodeId nodes)
+{
     const auto arrayNamed = [&](std::string_view name) {
         const Pickled* found = saved.pickle().root().find(name);
         return found != nullptr ? saved.tensor(*found, file.text())
@@ -88,11 +114,16 @@ void readLinkSplit(GraphReading& reading, const std::vector<Location>& files, Da
     if (validation == nullptr || test == nullptr) {
         return;
     }
-    dataset.heldOutLinks = {linksIn(*validation, dataset.graph.nodeCount()), linksIn(*test, dataset.graph.nodeCount())};
+    for (std::size_t part = 0; part < dataset.heldOutLinks.size(); ++part) {
+        const Location& file = part == 0 ? *validation : *test;
+        const TorchFile saved(file);
+        dataset.heldOutLinks.at(part) = linksIn(saved, file, dataset.graph.nodeCount());
+        dataset.heldOutNegatives.at(part) = negativesIn(saved, file, dataset.heldOutLinks.at(part));
+    }
     reading.used.insert(reading.used.end(), {*validation, *test});
     dataset.assumptions.push_back(std::format(
         "--predict links takes the data's own split, with {} for validation and {} for the test, "
-        "which the graph does not hold. It draws its own unlinked pairs.",
+        "which the graph does not hold.",
         formatCount(dataset.heldOutLinks[0].count(), "link"), formatCount(dataset.heldOutLinks[1].count())));
 }
 

@@ -149,6 +149,7 @@ private:
             labels->requireRows(type.count, "node");
             type.labels = labelsFrom(*labels);
         }
+        type.times = takeTimes(store.arrays, type.count, "node");
         Dataset notes;
         type.labels.split = takeSplit(store.arrays, type.count, notes);
         std::ranges::copy(notes.assumptions, std::back_inserter(m_dataset.assumptions));
@@ -178,8 +179,28 @@ private:
             features->requireRows(count, "edge");
             store.type.features = features->table();
         }
+        store.type.times = takeTimes(store.arrays, count, "edge");
         noteUnused(store.name + ".", store.arrays);
         m_builder.addEdges(std::move(store.type), edges);
+    }
+
+    /// One node type with one relation becomes a plain graph, which has no place for them.
+    std::vector<Time> takeTimes(NamedArrays& arrays, std::int64_t count, std::string_view item) const
+    {
+        std::vector<Time> times;
+        for (const char* name : {"time", "edge_time", "t"}) {
+            const bool wanted = times.empty() && (m_nodeStores.size() > 1 || m_edgeStores.size() > 1);
+            if (const std::optional<Array> array = wanted ? arrays.take(name) : std::nullopt) {
+                array->requireRows(count, item);
+                if (array->columns() != 1) {
+                    throw array->error(std::format("it must have one number for each {}", item));
+                }
+                for (std::int64_t row = 0; row < count; ++row) {
+                    times.push_back(array->exactAt(row));
+                }
+            }
+        }
+        return times;
     }
 
     void noteUnused(const std::string& prefix, const NamedArrays& arrays)

@@ -284,11 +284,14 @@ void attendBackward(const KernelContext& context, const AttentionInputs& inputs,
     BackwardJob job{inputs, gradient.rows, context.prefetchLines, shares, gradient, outgoing, edgeNumbers, result};
     job.result.learned = scratch.reserve(tasks * paddedToLine(inputs.atSource.columns));
     std::fill_n(job.result.learned, tasks * paddedToLine(inputs.atSource.columns), 0.0F);
-    const TaskBounds bySource = splitGraph(context, outgoing, gradient.rows, width);
-    runTasks(context, bySource, GNNSCOPE_ENTRY_FOR(context, valueTask), job);
+    // On a typed graph, the sources need not be as many as the targets.
+    BackwardJob ofSources = job;
+    ofSources.nodes = inputs.values.rows;
+    const TaskBounds bySource = splitGraph(context, outgoing, ofSources.nodes, width);
+    runTasks(context, bySource, GNNSCOPE_ENTRY_FOR(context, valueTask), ofSources);
     runTasks(context, bounds, GNNSCOPE_ENTRY_FOR(context, targetTask), job);
     if (inputs.how.score != Score::Given) {
-        runTasks(context, bySource, GNNSCOPE_ENTRY_FOR(context, sourceTask), job);
+        runTasks(context, bySource, GNNSCOPE_ENTRY_FOR(context, sourceTask), ofSources);
     }
     if (inputs.how.score == Score::Mixed) {
         sumPartials(context, job.result.learned, tasks, {result.learned, 1, inputs.atSource.columns});

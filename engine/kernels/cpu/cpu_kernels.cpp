@@ -5,6 +5,7 @@
 #include "engine/kernels/cpu/blocks/loop.h"
 #include "engine/kernels/cpu/column_moves.h"
 #include "engine/kernels/cpu/dense.h"
+#include "engine/kernels/cpu/grouped_products.h"
 #include "engine/kernels/cpu/max_backward.h"
 #include "engine/kernels/cpu/pointwise.h"
 #include "engine/kernels/cpu/row_moves.h"
@@ -77,6 +78,24 @@ void CpuKernels::transformBackward(ConstMatrix gradient, ConstMatrix weights, Ma
 void CpuKernels::weightGradient(ConstMatrix input, ConstMatrix gradient, Matrix result)
 {
     gnnscope::weightGradient(context, input, gradient, result);
+}
+
+void CpuKernels::transformGroups(std::span<const RowGroup> groups, ConstMatrix input, ConstMatrix weights,
+                                 const Epilogue& epilogue, Matrix output)
+{
+    gnnscope::transformGroups(context, groups, input, weights, epilogue, output);
+}
+
+void CpuKernels::transformGroupsBackward(std::span<const RowGroup> groups, ConstMatrix gradient, ConstMatrix weights,
+                                         Matrix inputGradient)
+{
+    gnnscope::transformGroupsBackward(context, groups, gradient, weights, inputGradient);
+}
+
+void CpuKernels::groupWeightGradients(std::span<const RowGroup> groups, ConstMatrix input, ConstMatrix gradient,
+                                      Matrix result)
+{
+    gnnscope::groupWeightGradients(context, groups, input, gradient, result);
 }
 
 void CpuKernels::runBlockLoop(const BlockLoop& loop, const LoopData& data)

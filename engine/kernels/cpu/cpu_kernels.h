@@ -26,6 +26,12 @@ public:
     void transform(ConstMatrix input, ConstMatrix weights, const Epilogue& epilogue, Matrix output) override;
     void transformBackward(ConstMatrix gradient, ConstMatrix weights, Matrix inputGradient) override;
     void weightGradient(ConstMatrix input, ConstMatrix gradient, Matrix result) override;
+    void transformGroups(std::span<const RowGroup> groups, ConstMatrix input, ConstMatrix weights,
+                         const Epilogue& epilogue, Matrix output) override;
+    void transformGroupsBackward(std::span<const RowGroup> groups, ConstMatrix gradient, ConstMatrix weights,
+                                 Matrix inputGradient) override;
+    void groupWeightGradients(std::span<const RowGroup> groups, ConstMatrix input, ConstMatrix gradient,
+                              Matrix result) override;
     void runBlockLoop(const BlockLoop& loop, const LoopData& data) override;
 
     void pointwise(ConstMatrix input, const Epilogue& epilogue, Matrix output) override;

@@ -274,11 +274,21 @@ bool prefetches(const KernelContext& context, ConstMatrix input)
     return context.prefetchLines > 0 && input.columns <= longRow;
 }
 
-void run(const KernelContext& context, Product product, Factor weights)
+TransformJob jobFor(const KernelContext& context, Product product, Factor weights)
 {
     product.paired = weights.paired = multipliesPairs(context, product.input.format, product.output.format);
     // A tile's row is two vectors or more, and must fill a line.
     product.streamOutput = isWorthStreaming(product.output) && 2 * context.instructions.lanes >= floatsPerLine;
+    return {product, weights, prefetches(context, product.input)};
+}
+
+Factor transposeOf(ConstMatrix weights)
+{
+    return {weights.data, weights.columns, weights.rows, 1, weights.columns};
+}
+
+void run(const KernelContext& context, const Product& product, const Factor& weights)
+{
     const ConstMatrix& input = product.input;
     // Each task packs the weights, so only long ones are cut further to even out the threads.
     constexpr std::int64_t rowsWorthPacking = 4096;
@@ -287,7 +297,7 @@ void run(const KernelContext& context, Product product, Factor weights)
     runTasks(context,
              splitEvenly(context, input.rows, input.columns * paddedToLine(weights.columns) / productsPerRead,
                          tasksPerThread),
-             GNNSCOPE_ENTRY_FOR(context, transformTask), {product, weights, prefetches(context, input)});
+             GNNSCOPE_ENTRY_FOR(context, transformTask), jobFor(context, product, weights));
 }
 
 } // namespace
@@ -300,7 +310,7 @@ void transform(const KernelContext& context, ConstMatrix input, ConstMatrix weig
 
 void transformBackward(const KernelContext& context, ConstMatrix gradient, ConstMatrix weights, Matrix inputGradient)
 {
-    run(context, {gradient, {}, inputGradient}, {weights.data, weights.columns, weights.rows, 1, weights.columns});
+    run(context, {gradient, {}, inputGradient}, transposeOf(weights));
 }
 
 void weightGradient(const KernelContext& context, ConstMatrix input, ConstMatrix gradient, Matrix result)
@@ -313,6 +323,26 @@ void weightGradient(const KernelContext& context, ConstMatrix input, ConstMatrix
                                 multipliesPairs(context, input.format, gradient.format), prefetches(context, input)};
     runTasks(context, bounds, GNNSCOPE_ENTRY_FOR(context, weightGradientTask), job);
     sumPartials(context, job.partials, tasks, result);
+}
+
+void transformSomeRows(const KernelContext& context, ConstMatrix input, ConstMatrix weights, const Epilogue& epilogue,
+                       const TaskRange& rows, Matrix output)
+{
+    GNNSCOPE_ENTRY_FOR(context, transformTask)(jobFor(context, {input, epilogue, output}, factorOf(weights)), rows);
+}
+
+void transformSomeRowsBackward(const KernelContext& context, ConstMatrix gradient, ConstMatrix weights,
+                               const TaskRange& rows, Matrix inputGradient)
+{
+    GNNSCOPE_ENTRY_FOR(context, transformTask)(jobFor(context, {gradient, {}, inputGradient}, transposeOf(weights)),
+                                               rows);
+}
+
+void weightGradientOfSomeRows(const KernelContext& context, ConstMatrix input, ConstMatrix gradient, TaskRange rows,
+                              float* result)
+{
+    rows.task = 0;
+    GNNSCOPE_ENTRY_FOR(context, weightGradientTask)({input, gradient, result, false, prefetches(context, input)}, rows);
 }
 
 Work transformWork(std::int64_t nodes, std::int64_t inputWidth, std::int64_t outputWidth)

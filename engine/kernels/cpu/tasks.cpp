@@ -49,7 +49,9 @@ TaskBounds splitGraph(const KernelContext& context, const Adjacency& graph, std:
     // Starting a row and writing it costs about as much as four edges.
     const std::int64_t edgesPerRow = 4 + (costPerRow / std::max<std::int64_t>(width, 1));
     constexpr int tasksPerThread = 8;
-    const auto costBefore = [&](std::int64_t row) { return graph.offsets[row] + (edgesPerRow * row); };
+    const auto costBefore = [&](std::int64_t row) {
+        return graph.offsets[row] - graph.offsets[0] + (edgesPerRow * row);
+    };
     const int tasks = taskCount(context, costBefore(rows) * width, context.balance ? tasksPerThread : 1);
     if (!context.balance) {
         return evenBounds(rows, tasks);

@@ -56,6 +56,12 @@ public:
     void transform(ConstMatrix input, ConstMatrix weights, const Epilogue& epilogue, Matrix output) override;
     void transformBackward(ConstMatrix gradient, ConstMatrix weights, Matrix inputGradient) override;
     void weightGradient(ConstMatrix input, ConstMatrix gradient, Matrix result) override;
+    void transformGroups(std::span<const RowGroup> groups, ConstMatrix input, ConstMatrix weights,
+                         const Epilogue& epilogue, Matrix output) override;
+    void transformGroupsBackward(std::span<const RowGroup> groups, ConstMatrix gradient, ConstMatrix weights,
+                                 Matrix inputGradient) override;
+    void groupWeightGradients(std::span<const RowGroup> groups, ConstMatrix input, ConstMatrix gradient,
+                              Matrix result) override;
 
     // library_sum.cpp
     std::unique_ptr<LibrarySum> prepareLibrarySum(const std::int32_t* offsets, const NodeId* sources,

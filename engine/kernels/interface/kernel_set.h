@@ -30,6 +30,13 @@ public:
     virtual void transform(ConstMatrix input, ConstMatrix weights, const Epilogue& epilogue, Matrix output) = 0;
     virtual void transformBackward(ConstMatrix gradient, ConstMatrix weights, Matrix inputGradient) = 0;
     virtual void weightGradient(ConstMatrix input, ConstMatrix gradient, Matrix result) = 0;
+    // `groups` are in the host's memory.
+    virtual void transformGroups(std::span<const RowGroup> groups, ConstMatrix input, ConstMatrix weights,
+                                 const Epilogue& epilogue, Matrix output) = 0;
+    virtual void transformGroupsBackward(std::span<const RowGroup> groups, ConstMatrix gradient, ConstMatrix weights,
+                                         Matrix inputGradient) = 0;
+    virtual void groupWeightGradients(std::span<const RowGroup> groups, ConstMatrix input, ConstMatrix gradient,
+                                      Matrix result) = 0;
 
     virtual void runBlockLoop(const BlockLoop& loop, const LoopData& data) = 0;
 

@@ -5,6 +5,7 @@
 #include "engine/ir/attention.h"
 #include "engine/ir/model.h"
 #include "engine/ir/number_format.h"
+#include "engine/ir/schema.h"
 
 #include <cstdint>
 
@@ -72,6 +73,13 @@ struct Epilogue {
 
     bool empty() const { return bias == nullptr && addend == nullptr && !relu; }
 };
+
+/// For one group's rows of a result that is `width` wide, where the bias has a row for each type.
+inline Epilogue epilogueOf(const Epilogue& whole, const RowGroup& group, std::int64_t width)
+{
+    return {whole.bias != nullptr ? whole.bias + (group.type * width) : nullptr,
+            whole.addend != nullptr ? whole.addend + (group.first * width) : nullptr, whole.relu};
+}
 
 /// Drops by a hash of a number's place, so that no mask is stored.
 struct Dropout {

@@ -31,11 +31,15 @@ void StreamRunner::start(const PassTools& tools, std::uint64_t seed)
     }
 }
 
-void StreamRunner::nextBatch(const PassTools& tools, EventId first, EventId count)
+void StreamRunner::nextBatch(const PassTools& tools, EventId first, EventId count,
+                             std::optional<std::uint64_t> rivalSeed)
 {
-    m_batch = &m_chain->next(first, count, [&tools](BlockChain::Phase phase) {
-        tools.begin(phase == BlockChain::Phase::Sample ? OperatorIndex::SampleEvents : OperatorIndex::LookUp);
-    });
+    m_batch = &m_chain->next(
+        first, count,
+        [&tools](BlockChain::Phase phase) {
+            tools.begin(phase == BlockChain::Phase::Sample ? OperatorIndex::SampleEvents : OperatorIndex::LookUp);
+        },
+        rivalSeed);
 }
 
 void StreamRunner::writeStores(const PassTools& tools, const Buffers& written)

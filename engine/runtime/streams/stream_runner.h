@@ -28,8 +28,9 @@ public:
 
     /// A pass starts with empty stores and tables. The seed draws its negatives and uniform neighbours.
     void start(const PassTools& tools, std::uint64_t seed);
-    /// The next forward pass gives the scores of those events, and then of their negatives.
-    void nextBatch(const PassTools& tools, EventId first, EventId count);
+    /// The next forward pass gives the scores of those events, and then of their negatives. See BlockChain::next().
+    void nextBatch(const PassTools& tools, EventId first, EventId count,
+                   std::optional<std::uint64_t> rivalSeed = std::nullopt);
     /// The loss is the mean binary cross-entropy of the links whose label is not NaN.
     void setLabels(std::vector<float> labels) { m_labels = std::move(labels); }
     /// Once for each batch, after its backward pass, which still reads the stores.

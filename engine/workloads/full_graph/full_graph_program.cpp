@@ -12,7 +12,8 @@ class FullGraphProgram final : public PlannedProgram {
 public:
     FullGraphProgram(std::shared_ptr<const Problem> shared, const Variant& chosen)
         : PlannedProgram(std::move(shared), chosen),
-          m_order(orderNodes(problem().dataset->graph, tuning().order, problem().seed)),
+          m_order(withinTypes(orderNodes(problem().dataset->graph, tuning().order, problem().seed),
+                              problem().dataset->types.ofEachNode)),
           m_positionOf(inverted(m_order)),
           m_keepsOrder(tuning().order == NodeOrder::File)
     {
@@ -38,6 +39,9 @@ public:
 
     void describe(Run& run, const Cancellation& /*cancellation*/) override
     {
+        if (m_relations) {
+            m_relations->addFigures(run.relations);
+        }
         describeOperators(workByOperator(problem(), plan()), run);
         const Graph& graph = problem().dataset->graph;
         describeOrder(graph, m_positionOf, run);
@@ -70,9 +74,13 @@ public:
         const auto kept = std::make_shared<Kept>();
         Evidence evidence = evidenceOf(*m_runner, m_features, cancellation, kept);
         evidence.positions.front() = m_positionOf;
+        const bool numbersPairsAsReference = m_relations == problem().relations;
         evidence.values.front() = numbersIn(kept->values.front());
         for (std::size_t value = 1; value <= plan().steps.size(); ++value) {
             const Step& step = plan().steps[value - 1];
+            if (isTyped(step.domain) && !numbersPairsAsReference) {
+                continue;
+            }
             if (step.equals != none) {
                 evidence.values[step.equals] = numbersIn(kept->values[value]);
                 // After MaxK, a gradient is worked out only at the kept places. Hoisted work goes around an edge's row.
@@ -85,9 +93,12 @@ public:
             }
         }
         for (auto& [op, bits] : kept->choices) {
-            evidence.choices[op] = reinterpret_cast<const std::uint32_t*>(numbersIn(bits));
+            if (numbersPairsAsReference ||
+                !isTyped(problem().model.operators[problem().model.operators[op].input].domain)) {
+                evidence.choices[op] = reinterpret_cast<const std::uint32_t*>(numbersIn(bits));
+            }
         }
-        evidence.hidesKinks = plan().hoisted;
+        evidence.hidesKinks = plan().hoisted || !numbersPairsAsReference;
         evidence.stepByStep = variant().changesResults();
         if (tuning().maxK > 0) {
             evidence.problem = sharedProblem();
@@ -135,9 +146,14 @@ private:
         }
         const bool readsOut = std::ranges::count(plan().steps, Domain::Graphs, &Step::domain) > 0;
         const Graph members = readsOut ? membersOf(*problem().dataset, m_positionOf) : Graph();
-        m_runner = runnerMaker()(
-            {device(), problem(), plan(), tuning(), graph, members, classes, targets, m_order, problem().seed});
-        if (objective.kind == Objective::Kind::Links) {
+        m_relations = problem().relations;
+        if (m_relations && (!m_keepsOrder || problem().everyPair)) {
+            m_relations = std::make_shared<const RelationRows>(graph, *problem().dataset, problem().model.sizes,
+                                                               problem().everyPair);
+        }
+        m_runner = runnerMaker()({device(), problem(), plan(), tuning(), graph, members, classes, targets, m_order,
+                                  problem().seed, m_relations.get()});
+        if (problem().predictsLinks() && problem().task == Task::Train) {
             setTrainingPairs(objective.trainingPairs);
         }
     }
@@ -146,6 +162,7 @@ private:
     std::vector<NodeId> m_positionOf;
     bool m_keepsOrder;
     Buffer m_features; ///< undefined if they are only read as a sparse matrix
+    std::shared_ptr<const RelationRows> m_relations;
     std::unique_ptr<StepRunner> m_runner;
 };
 

@@ -43,6 +43,9 @@ BatchRunner::BatchRunner(const LevelledPlan& plan, std::vector<Problem> levels, 
                                         nodes,
                                         seeds.next()}));
     }
+    if (const Pairs& pairs = m_levels.front().objective.trainingPairs; pairs.count() > 0) {
+        m_runners.front()->setPairs(pairs);
+    }
 }
 
 void BatchRunner::beginPass(const PassTools& tools, Mode mode)

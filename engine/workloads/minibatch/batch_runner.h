@@ -30,7 +30,7 @@ public:
 
     void beginPass(const PassTools& tools, Mode mode) override;
     Buffer run(const Step& step, const StepInputs& inputs) override;
-    void setPairs(const Pairs& /*pairs*/) override { throw std::logic_error("a batch has no links to predict"); }
+    void setDecoder(std::span<const Buffer> parameters) override { m_runners.front()->setDecoder(parameters); }
     Loss loss(const Buffer& output) override;
     void update(const TrainingState& state, const Buffers& gradients) override
     {

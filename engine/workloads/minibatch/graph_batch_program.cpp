@@ -36,9 +36,11 @@ public:
                 work[op] = work[op] + part;
             }
             nodes += static_cast<double>(batch.nodes.size());
+            if (batch.problem.relations) {
+                batch.problem.relations->addFigures(run.relations);
+            }
         }
         describeOperators(work, run);
-        noteDisabled(run);
         run.metrics.set(metric::batches, static_cast<double>(epoch.size()));
         run.metrics.set(metric::batchNodes, nodes / static_cast<double>(epoch.size()));
     }

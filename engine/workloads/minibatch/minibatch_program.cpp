@@ -13,6 +13,7 @@
 
 #include "engine/baselines/baselines.h"
 #include "engine/runtime/variant_kernels.h"
+#include "engine/workloads/minibatch/problem_samplers.h"
 #include <format>
 
 namespace gnnscope {
@@ -29,6 +30,17 @@ Problem withoutSamplingThreads(Problem problem, const Tuning& tuning)
     return problem;
 }
 
+void countReadsByType(const Batch& batch, std::span<const NodeId> hits, std::vector<NodeTypeFigures>& types)
+{
+    for (std::size_t place = 0; place < batch.nodeTypes.size() && !types.empty(); ++place) {
+        ++types[batch.nodeTypes[place]].reads;
+    }
+    for (const NodeId place : types.empty() ? std::span<const NodeId>() : hits) {
+        std::optional<std::int64_t>& count = types[batch.nodeTypes[place]].hits;
+        count = count.value_or(0) + 1;
+    }
+}
+
 /// A pass is an epoch. The first after a rewind is always the same.
 class MinibatchProgram final : public PlannedProgram {
 public:
@@ -39,9 +51,7 @@ public:
           m_problems(m_computing),
           m_levelled(plan(),
                      tuning().sampler == SamplerKind::Neighbour ? static_cast<int>(m_batching.fanouts.size()) : 0),
-          m_sampler(
-              makeSampler(tuning().sampler, graph(),
-                          {problem().objective.trainingRows(), m_batching.size, m_batching.fanouts, problem().seed})),
+          m_sampler(samplerFor(problem(), tuning().sampler)),
           m_epochSeeds(problem().seed, "epochs")
     {
         const auto scope = device().enter();
@@ -72,13 +82,20 @@ public:
         std::map<int, Work> work;
         std::vector<std::pair<double, double>> hitsAndReads(bandOf(graph().edgeCount()) + 1);
         run.bands.resize(hitsAndReads.size());
+        for (const NodeType& type : problem().dataset->types.ofNodes) {
+            run.nodeTypes.push_back({.name = type.name, .hits = cache ? std::optional<std::int64_t>(0) : std::nullopt});
+        }
         const auto bandAt = [&](const Batch& batch, std::size_t place) {
             return bandOf(graph().inDegree(batch.nodes[place]));
         };
         for (int index = 0; index < m_sampler->batchCount(); ++index) {
             cancellation.throwIfRequested();
             const Batch batch = stream.next();
-            for (const auto& [op, part] : workByOperator(problem(), plan(), levelsOf(batch), m_levelled.levelOf)) {
+            const std::vector<Problem> levels = levelsOf(batch);
+            if (levels.back().relations) {
+                levels.back().relations->addFigures(run.relations);
+            }
+            for (const auto& [op, part] : workByOperator(problem(), plan(), levels, m_levelled.levelOf)) {
                 work[op] = work[op] + part;
             }
             for (std::size_t place = 0; place < batch.nodes.size(); ++place) {
@@ -86,7 +103,9 @@ public:
                 run.bands[bandAt(batch, place)].messages +=
                     place + 1 < batch.offsets.size() ? batch.offsets[place + 1] - batch.offsets[place] : 0;
             }
-            for (const NodeId place : cache ? cache->serve(batch.nodes).hits.to : std::vector<NodeId>()) {
+            const std::vector<NodeId> hits = cache ? cache->serve(batch.nodes).hits.to : std::vector<NodeId>();
+            countReadsByType(batch, hits, run.nodeTypes);
+            for (const NodeId place : hits) {
                 ++hitsAndReads[bandAt(batch, place)].first;
             }
         }
@@ -96,6 +115,9 @@ public:
 
     std::vector<PolicyCurve> replayCaches(const Cancellation& cancellation) override
     {
+        if (problem().samplesByTime()) {
+            return {};
+        }
         return replayPolicies(graph(), traceOf(*m_sampler, firstEpochSeed(), problem().threads, &cancellation),
                               trialEpoch(&cancellation), problem().seed, problem().threads, cancellation);
     }
@@ -141,14 +163,11 @@ public:
         epoch.order.resize(std::min(epoch.order.size(), mostSeeds));
         Places places;
         const Batch batch = m_sampler->sample(epoch, 0, places);
-        std::optional<FeatureCache> cache;
+        std::optional<FeatureCache> cache = forgetfulCache();
         StageClock clock(device());
-        if (tuning().featureCache) {
+        if (cache) {
             // The second reading goes through the cache's rows.
-            gather(batch.nodes,
-                   cache =
-                       FeatureCache(CachePolicy::Lru, graph().nodeCount(), static_cast<NodeId>(m_held.rows()), {}, {}),
-                   {}, clock);
+            gather(batch.nodes, cache, {}, clock);
         }
         BatchRunner runner(m_levelled, levelsOf(batch), batch.nodes, m_held, tuning(), device(), runnerMaker(), 0);
         Evidence evidence =
@@ -169,15 +188,43 @@ public:
 
     std::vector<float> predict(const Cancellation& cancellation) override
     {
-        return predictOnAllData(problem(), weights(), variant(), cancellation);
-    }
-
-    void setTrainingPairs(const Pairs& /*pairs*/) override
-    {
-        throw std::logic_error("a batch has no links to predict");
+        return evaluatesInBatches(problem()) ? predictInBatches(cancellation)
+                                             : predictOnAllData(problem(), weights(), variant(), cancellation);
     }
 
 private:
+    /// Nodes that are not predicted get zeros.
+    std::vector<float> predictInBatches(const Cancellation& cancellation)
+    {
+        const auto scope = device().enter();
+        const std::unique_ptr<Sampler> sampler = evaluationSamplerFor(problem());
+        BatchStream stream(*sampler, Random(problem().seed, "evaluation").next(), problem().threads, false);
+        const std::int64_t width = plan().steps.back().width;
+        std::vector<float> rows(graph().nodeCount() * width);
+        StageClock clock(device());
+        for (int index = 0; index < sampler->batchCount(); ++index) {
+            const Batch batch = stream.next();
+            BatchRunner runner(m_levelled, levelsOf(batch), batch.nodes, m_held, tuning(), device(), runnerMaker(), 0);
+            std::optional<FeatureCache> cache = forgetfulCache();
+            const Buffer features = gather(runner.gathered(), cache, {}, clock);
+            const Buffer output =
+                executor().forward(runner, features, {.cancellation = &cancellation}, Mode::Predict).onHost();
+            for (NodeId seed = 0; seed < batch.nodesWithin.front(); ++seed) {
+                std::copy_n(output.data() + (seed * width), width, &rows[batch.nodes[seed] * width]);
+            }
+        }
+        return rows;
+    }
+
+    /// For a batch outside the epochs, if the variant has a cache.
+    std::optional<FeatureCache> forgetfulCache() const
+    {
+        if (!tuning().featureCache) {
+            return std::nullopt;
+        }
+        return FeatureCache(CachePolicy::Lru, graph().nodeCount(), static_cast<NodeId>(m_held.rows()), {}, {});
+    }
+
     const Graph& graph() const { return problem().dataset->graph; }
     std::uint64_t firstEpochSeed() const { return Random(problem().seed, "epochs").next(); }
 
@@ -275,6 +322,14 @@ private:
             run.notes.push_back(
                 std::format("The model looks {} hops far, and a batch reaches {}. Give --fanouts one for each hop.",
                             hops, m_batching.fanouts.size()));
+        }
+        if (problem().samplesByTime()) {
+            run.notes.emplace_back(problem().predictsLinks()
+                                       ? "Each link samples only the edges and nodes that are earlier than itself."
+                                       : "Each seed samples only the edges and nodes that are no later than itself.");
+        }
+        if (evaluatesInBatches(problem())) {
+            run.notes.emplace_back("Evaluation samples its batches as training does.");
         }
         if (tuning().sampler == SamplerKind::Sign) {
             run.notes.emplace_back(

@@ -9,6 +9,7 @@
 #include "profiling/stream_metrics.h"
 
 #include "engine/baselines/baselines.h"
+#include "engine/workloads/links/ranking.h"
 #include <cmath>
 #include <format>
 
@@ -94,6 +95,46 @@ public:
         return m_scores;
     }
 
+    /// Each batch of the test is scored once more for each negative, before it changes the stores.
+    Ranking rankTestEvents(const Cancellation& cancellation)
+    {
+        constexpr int negatives = 50;
+        const Stream& stream = *problem().stream;
+        const EventId firstOfTest = stream.rangeOf(Part::Test).first;
+        const PassTools tools{.cancellation = &cancellation};
+        const auto scope = device().enter();
+        Ranking ranking{
+            .method = std::format("Each event is ranked against {} seeded targets, without those that are its own.",
+                                  negatives)};
+        m_runner->start(tools, problem().seed);
+        for (EventId first = 0; first < stream.count(); first += problem().eventsInBatch) {
+            const EventId count = std::min(problem().eventsInBatch, stream.count() - first);
+            std::vector<int> above(count);
+            std::vector<int> tied(count);
+            Random seeds(problem().seed, "rivals");
+            for (int rival = 0; rival < negatives && first + count > firstOfTest; ++rival) {
+                const std::uint64_t seed = seeds.next();
+                m_runner->nextBatch(tools, first, count, seed);
+                const std::vector<float> scores =
+                    m_executor.forward(*m_runner, m_features, tools, Mode::Predict).toVector();
+                for (EventId event = 0; event < count; ++event) {
+                    if (stream.negativeFor(first + event, seed) != stream.targetOf(first + event)) {
+                        above[event] += static_cast<int>(!std::islessequal(scores[count + event], scores[event]));
+                        tied[event] += static_cast<int>(scores[count + event] == scores[event]);
+                    }
+                }
+            }
+            for (EventId event = std::max(firstOfTest - first, 0); event < count; ++event) {
+                ranking.add(above[event], tied[event]);
+            }
+            m_runner->nextBatch(tools, first, count);
+            m_executor.forward(*m_runner, m_features, tools, Mode::Predict);
+            m_runner->writeStores(tools, m_executor.takeWritten());
+        }
+        m_runner->finish();
+        return ranking;
+    }
+
 private:
     /// Only a check gives a `replay`.
     PassResult run(const PassTools& tools, Mode mode, EventId events, std::uint64_t seed, const Replay& replay = {})
@@ -176,6 +217,14 @@ private:
 std::unique_ptr<Program> makeStreamProgram(std::shared_ptr<const Problem> problem, const Variant& variant)
 {
     return std::make_unique<StreamProgram>(std::move(problem), variant);
+}
+
+Ranking rankEvents(Problem problem, Weights weights, const Cancellation& cancellation)
+{
+    problem.task = Task::Infer;
+    problem.weights = std::move(weights);
+    return StreamProgram(std::make_shared<const Problem>(std::move(problem)), Variant("cpu"))
+        .rankTestEvents(cancellation);
 }
 
 } // namespace gnnscope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/graph/graph.h"
+
+#include <span>
+
+namespace gnnscope {
+
+/// The weighted degrees of each node within each relation of a typed graph.
+class RelationDegrees {
+public:
+    /// `relationOfRow` goes by the graph's `rows`.
+    RelationDegrees(const Graph& graph, std::span<const int> relationOfRow, int relations);
+
+    double outgoing(NodeId node, int relation) const { return find(node, relation).outgoing; }
+    /// `withLoop`, the node has exactly one loop in that relation, as withSelfLoops() gives it.
+    double incoming(NodeId node, int relation, bool withLoop) const;
+
+private:
+    struct Entry {
+        int relation = 0;
+        float lastLoop = 1;
+        double outgoing = 0;
+        double incoming = 0;
+        double ofLoops = 0;
+    };
+
+    Entry find(NodeId node, int relation) const;
+
+    std::vector<EdgeIndex> m_offsets{0};
+    std::vector<Entry> m_entries; ///< each node's, by relation
+};
+
+} // namespace gnnscope
