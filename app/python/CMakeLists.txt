@@ -26,8 +26,8 @@ set_target_properties(gnnscope-python PROPERTIES
 )
 
 file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/gnnscope gnnscope/*.py gnnscope/py.typed)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS gnnscope gnnscope/tracing)
-file(MAKE_DIRECTORY ${package_folder}/tracing)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS gnnscope gnnscope/tracing gnnscope/typed)
+file(MAKE_DIRECTORY ${package_folder}/tracing ${package_folder}/typed)
 file(GLOB_RECURSE earlier_links ${package_folder}/*.py)
 file(REMOVE ${package_folder}/py.typed ${earlier_links})
 foreach(source IN LISTS sources)

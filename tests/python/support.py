@@ -31,6 +31,7 @@ def awkward_graph(seed, nodes=60, edges=400, features=12, loops=True, graphs=4):
 def results_of(model, arguments):
     """The output, and the gradients of the parameters and of the arguments that need one."""
     output = model(*arguments)
+    output = torch.cat(list(output.values())) if isinstance(output, dict) else output
     output = torch.cat(output, 1) if isinstance(output, tuple) else output
     leaves = [each for each in (*model.parameters(), *arguments) if getattr(each, "requires_grad", False)]
     arriving = torch.randn(output.shape, generator=torch.Generator().manual_seed(1))

@@ -8,7 +8,7 @@ from torch.nn import Module
 from torch_geometric.nn import MessagePassing
 
 from gnnscope import native
-from gnnscope.accelerator import Accelerator, Translated
+from gnnscope.accelerator import Accelerator, Translated, TypedTranslated
 
 Model = TypeVar("Model", bound=Module)
 
@@ -62,9 +62,9 @@ def lines_about(accelerator: Accelerator, with_text: bool) -> Iterator[str]:
     kind = type(accelerator.module).__name__
     name = f"{accelerator.path} ({kind})" if accelerator.path else kind
     for outcome in accelerator.outcomes.values():
-        if isinstance(outcome, Translated):
+        if isinstance(outcome, Translated | TypedTranslated):
             translation = outcome.program.translation
-            conditions = translation.assumptions.describe()
+            conditions = outcome.program.translation.assumptions.describe() if isinstance(outcome, Translated) else ""
             yield (
                 f"{name} runs on gnnscope's kernels in {outcome.mode}: {counted(outcome.calls, 'call')}, for which it "
                 f"prepared {counted(outcome.program.model.preparations(), 'graph')}. "

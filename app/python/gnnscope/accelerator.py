@@ -1,7 +1,7 @@
 """Decides for each call of one module whether the engine runs it, or PyTorch with its parts on the engine."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,6 +16,8 @@ from gnnscope.errors import UntranslatableError
 from gnnscope.module_state import StateWatch, caching_layers, needs_first_call
 from gnnscope.program import Program
 from gnnscope.translating import Translator
+from gnnscope.typed.arguments import TypedArguments, is_typed_call
+from gnnscope.typed.program import TypedProgram, checked_translation, signature_of
 
 # Each costs a trace and a step in PyTorch, so a module that needs more is better off there.
 MOST_TRANSLATIONS = 12
@@ -47,11 +49,23 @@ class Translated:
             raise UntranslatableError(f"its translation needs a graph that {translation.assumptions.describe()}")
 
 
-def require_usual_call(arguments: Arguments) -> None:
+@dataclass
+class TypedTranslated:
+    program: TypedProgram
+    mode: str
+    error: float
+    calls: int = 0
+
+
+def require_usual_mode() -> None:
     if torch.is_autocast_enabled("cpu"):
         raise UntranslatableError("it runs under autocast. The variant precision=mixed is gnnscope's own form of that")
     if torch._C._functorch.peek_interpreter_stack() is not None or torch._C._is_tracing():
         raise UntranslatableError("it runs inside torch.func or torch.jit")
+
+
+def require_usual_call(arguments: Arguments) -> None:
+    require_usual_mode()
     if not arguments.sources.is_cpu or (arguments.batch is not None and not arguments.batch.is_cpu):
         raise UntranslatableError("its tensors are not on the CPU")
     if arguments.edges < 2 or arguments.nodes < 2:
@@ -78,7 +92,7 @@ class Accelerator:
         self.forward = module.forward
         self.names = positional_names(self.forward)
         self.watch: StateWatch | None = None
-        self.outcomes: dict[Hashable, Translated | UntranslatableError] = {}
+        self.outcomes: dict[Hashable, Translated | TypedTranslated | UntranslatableError] = {}
         self.tried = 0
         self.gave_up = False
         self.reasons: Counter[str] = Counter()  # why calls stayed in PyTorch
@@ -96,16 +110,29 @@ class Accelerator:
             self.reasons["the first call makes its lazy parameters or fills its cache"] += 1
             return self.forward(*positional, **keywords)
         try:
-            arguments = Arguments(self.names, positional, keywords)
-            require_usual_call(arguments)
-            translated = self.translated_for(arguments)
-            translated.require_fits(arguments)
-            result = translated.program(arguments)
-            translated.calls += 1
-            return result
+            if is_typed_call(self.module, [*positional, *keywords.values()]):
+                return self.run_typed(TypedArguments(self.module, positional, keywords))
+            return self.run_plain(Arguments(self.names, positional, keywords))
         except (UntranslatableError, native.EngineError) as obstacle:
             self.reasons[str(obstacle)] += 1
         return self.run_in_pytorch(positional, keywords)
+
+    def run_plain(self, arguments: Arguments) -> Any:
+        require_usual_call(arguments)
+        translated = self.translated_for(arguments.signature(), lambda: self.translate(arguments))
+        translated.require_fits(arguments)
+        result = translated.program(arguments)
+        translated.calls += 1
+        return result
+
+    def run_typed(self, arguments: TypedArguments) -> Any:
+        require_usual_mode()
+        if arguments.edges < 2 or arguments.nodes < 2:
+            raise UntranslatableError("the graph has fewer than two nodes or edges")
+        translated = self.translated_for(signature_of(arguments), lambda: self.translate_typed(arguments))
+        result = translated.program(arguments)
+        translated.calls += 1
+        return result
 
     def state(self) -> int:
         state = self.watch.state() if self.watch else None
@@ -117,15 +144,17 @@ class Accelerator:
             raise UntranslatableError("it holds a sparse tensor, or a setting that cannot be compared")
         return state
 
-    def translated_for(self, arguments: Arguments) -> Translated:
+    def translated_for(self, signature: Hashable, translate: Callable[[], Translated | TypedTranslated]) -> Any:
         if self.gave_up:
             raise UntranslatableError(f"its settings or its arguments have changed more than {MOST_TRANSLATIONS} times")
-        key = (self.state(), arguments.signature(), torch.is_grad_enabled())
+        key = (self.state(), signature, torch.is_grad_enabled())
         if (outcome := self.outcomes.get(key)) is None:
             self.tried += 1
             self.gave_up = self.tried > MOST_TRANSLATIONS
             try:
-                outcome = self.translate(arguments)
+                with_gradients = torch.is_grad_enabled()
+                with torch.inference_mode(False), torch.set_grad_enabled(with_gradients):
+                    outcome = translate()
             except UntranslatableError as obstacle:
                 outcome = UntranslatableError(obstacle.reason, obstacle.place)
             self.outcomes[key] = outcome
@@ -133,16 +162,23 @@ class Accelerator:
             raise UntranslatableError(outcome.reason, outcome.place)
         return outcome
 
-    def translate(self, arguments: Arguments) -> Translated:
-        with_gradients = torch.is_grad_enabled()
-        with torch.inference_mode(False), torch.set_grad_enabled(with_gradients):
-            translation, error = self.translator.translate(arguments)
-            program = self.translator.program(translation, arguments)
+    def mode(self) -> str:
         mode = "training mode" if self.module.training else "evaluation mode"
+        return mode + ("" if torch.is_grad_enabled() else " without gradients")
+
+    def translate_typed(self, arguments: TypedArguments) -> TypedTranslated:
+        if caching_layers(self.module):
+            raise UntranslatableError("a layer of a typed graph has cached=True")
+        translation, error = checked_translation(self.module, self.forward, arguments, self.variant)
+        return TypedTranslated(TypedProgram(translation, arguments, self.variant, checks=False), self.mode(), error)
+
+    def translate(self, arguments: Arguments) -> Translated:
+        translation, error = self.translator.translate(arguments)
+        program = self.translator.program(translation, arguments)
         caches = bool(caching_layers(self.module))
         keeps_graph = caches or translation.assumptions.undirected
         last_graph = [each.clone() for each in graph_tensors(arguments)] if keeps_graph else []
-        return Translated(program, mode + ("" if with_gradients else " without gradients"), error, caches, last_graph)
+        return Translated(program, self.mode(), error, caches, last_graph)
 
     def run_in_pytorch(self, positional: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         """The parts are ours only during the call, so that the original module stays as it was."""

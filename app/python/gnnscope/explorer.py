@@ -23,6 +23,8 @@ from gnnscope.probes import probe_for
 from gnnscope.tracing.tracer import lines_named_in
 from gnnscope.tracing.translation import Translation
 from gnnscope.translating import ON_PROBE, ON_REAL_INPUT, Translator
+from gnnscope.typed.arguments import TypedArguments, is_typed_call
+from gnnscope.typed.program import TypedProgram, checked_translation
 
 Reply = dict[str, Any]
 
@@ -82,8 +84,29 @@ def notes_on_training(translator: Translator, translation: Translation, real: Ar
     return notes
 
 
+def translated_typed(named: NamedModule, real: TypedArguments) -> tuple[Reply, list[Tensor]]:
+    module, trains, types = named.module, named.job["train"], named.job["types"]
+    if not types or len(real.relations) < len(types["relations"]):
+        raise UntranslatableError("it has weights for other relations than the graph has")
+    del real.relations[len(types["relations"]) :]
+    with torch.set_grad_enabled(trains):
+        translation, error = checked_translation(module, module.forward, real, "cpu")
+        weights = TypedProgram(translation, real, "cpu", checks=True).weights()
+    notes = [
+        f"The translation matched the module's {'output and gradients' if trains else 'output'} within {error:.0e}."
+    ]
+    if trains:
+        notes.append(
+            "The translation has free weights for every type and relation, also where the module shares, computes or "
+            "lacks them. So later training steps can differ from the module's."
+        )
+    return {"text": translation.text, "notes": notes, "obstacle": ""}, [each.detach() for each in weights]
+
+
 def translated(named: NamedModule, arguments: tuple[tuple[Any, ...], Tensors]) -> tuple[Reply, list[Tensor]]:
     module, trains = named.module.train(named.job["train"]), named.job["train"]
+    if is_typed_call(module, [*arguments[0], *arguments[1].values()]):
+        return translated_typed(named, TypedArguments(module, *arguments))
     translator = Translator(module, module.forward, "cpu")
     real = Arguments(positional_names(module.forward), *arguments)
     if real.edges < 2 or real.nodes < 2:

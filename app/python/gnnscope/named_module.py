@@ -12,10 +12,11 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import Module
-from torch_geometric.data import Data
+from torch_geometric.data import Data, HeteroData
 
 from gnnscope.loading import LoadingError, construct, load
 from gnnscope.module_state import is_cache
+from gnnscope.typed.flat_graph import Types, dictionaries_of, flat_output, metadata_of, node_counts, takes_dictionaries
 
 Tensors = dict[str, Tensor]
 
@@ -33,6 +34,7 @@ class Calling:
     names: list[str]
     as_data: bool = False
     forms: tuple[str, str] = ("float", "float")  # of x and of edge_attr; the others are whole numbers
+    types: Types | None = None  # if it takes a dictionary of each
 
     def tensors_of(self, data: Tensors) -> Tensors:
         edges = data["edge_index"].size(1)
@@ -48,15 +50,27 @@ class Calling:
         return tensors
 
     def arguments(self, tensors: Tensors, nodes: int, graphs: int) -> tuple[tuple[Any, ...], Tensors]:
+        if self.types:
+            x_dict, edge_index_dict = dictionaries_of(self.types, tensors)
+            if not self.as_data:
+                return (x_dict, edge_index_dict), {}
+            data = HeteroData()
+            return (data.set_value_dict("x", x_dict).set_value_dict("edge_index", edge_index_dict),), {}
         if not self.as_data:
             return (), tensors
         return (Data(**tensors, num_nodes=nodes, num_graphs=graphs),), {}
 
+    def rows_of(self, output: Any, data: Tensors) -> Any:
+        """The module's result as one tensor, if it is one for each type."""
+        return flat_output(self.types, node_counts(self.types, data), output) if self.types else output
 
-def sizes_of(data: Tensors, outputs: int, maker: Any) -> dict[str, Any]:
+
+def sizes_of(data: Tensors, outputs: int, maker: Any, types: Types | None) -> dict[str, Any]:
     nodes, features = data["x"].shape
     degrees = data["edge_index"][1].bincount(minlength=nodes).bincount()
-    sizes = dict.fromkeys(FEATURE_NAMES, features) | dict.fromkeys(OUTPUT_NAMES, outputs) | {"num_nodes": nodes}
+    sizes: dict[str, Any] = (
+        dict.fromkeys(FEATURE_NAMES, features) | dict.fromkeys(OUTPUT_NAMES, outputs) | {"num_nodes": nodes}
+    )
     if "edge_attr" in data:
         sizes |= dict.fromkeys(EDGE_FEATURE_NAMES, data["edge_attr"].size(1))
     for name, parameter in inspect.signature(maker).parameters.items():
@@ -64,10 +78,12 @@ def sizes_of(data: Tensors, outputs: int, maker: Any) -> dict[str, Any]:
             sizes.setdefault(name, SEEDED_EDGE_FEATURES)
     if "edge_type" in data:
         sizes["num_relations"] = int(data["edge_type"].max()) + 1
+    if types:
+        sizes |= {"metadata": metadata_of(types), "num_relations": len(types["relations"])}
     return sizes | {"deg": degrees, "dataset": SimpleNamespace(**sizes)}
 
 
-def possible_callings(module: Module, data: Tensors) -> list[Calling]:
+def possible_callings(module: Module, data: Tensors, types: Types | None) -> list[Calling]:
     """Only running the module tells whether it wants whole numbers, as for an embedding."""
     parameters = inspect.signature(module.forward).parameters
     required = [
@@ -75,6 +91,8 @@ def possible_callings(module: Module, data: Tensors) -> list[Calling]:
         for name, each in parameters.items()
         if each.default is each.empty and each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)
     ]
+    if types and takes_dictionaries(module):
+        return [Calling(["x", "edge_index", "node_type", "edge_type"], as_data=len(required) == 1, types=types)]
     offered = [name for name in data if name not in ("y", "num_graphs") and not name.endswith("_mask")]
     known = {*offered, "batch", "edge_weight", "edge_attr"}
     as_data = len(required) == 1 and (required[0] not in known or required == ["batch"])
@@ -119,7 +137,9 @@ class NamedModule:
         try:
             maker = load(self.file, job["name"])
             torch.manual_seed(job["seed"])
-            self.module, self.settings = construct(maker, job["settings"], sizes_of(data, job["outputs"], maker))
+            self.module, self.settings = construct(
+                maker, job["settings"], sizes_of(data, job["outputs"], maker, job["types"])
+            )
         finally:
             os.chdir(folder)
 
@@ -131,12 +151,12 @@ class NamedModule:
             output = self.module.eval()(*positional, **keywords)
         for layer in self.module.modules():
             vars(layer).update({name: None for name in vars(layer) if is_cache(name)})
-        return output
+        return calling.rows_of(output, data)
 
     def find_calling(self, data: Tensors) -> tuple[Calling, Any]:
         """With the module's output. Raises the first error if it takes the graph in no form."""
         errors = []
-        for calling in possible_callings(self.module, data):
+        for calling in possible_callings(self.module, data, self.job["types"]):
             try:
                 return calling, self.call(calling, data)
             except Exception as error:

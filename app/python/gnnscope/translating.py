@@ -1,6 +1,8 @@
 """Finds a translation of a module, and believes it only once it has matched the module's output and gradients."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,6 +68,48 @@ def gradients_of(output: Tensor, leaves: dict[str, Tensor]) -> dict[str, Tensor]
     return dict(zip(leaves, found, strict=True))
 
 
+Results = tuple[Tensor, dict[str, Tensor]]  # an output, and the gradients by name
+
+
+def largest_error(found: Results, expected: Results, tolerance: Tolerance, graph: str) -> float:
+    """Raises UntranslatableError if it is beyond the tolerance."""
+    errors = [
+        (distance(found[0], expected[0]), "output", tolerance.output),
+        (*worst_gradient(found[1], expected[1]), tolerance.gradients),
+    ]
+    for error, what, most in errors:
+        if not error <= most:
+            what = what if what == "output" else f"gradient for {what}"
+            raise UntranslatableError(
+                f"its translation gives another {what} on {graph} (off by {error:.1e}). It may branch on the data, "
+                "depend on the size of the graph, or detach a value"
+            )
+    return max(error for error, _, _ in errors)
+
+
+def require_plain_module(root: Module) -> None:
+    if not all(each.is_cpu for each in (*root.parameters(), *root.buffers())):
+        raise UntranslatableError("its tensors are not on the CPU")
+    if wrong := [each.dtype for each in root.parameters() if each.dtype != torch.float32]:
+        raise UntranslatableError(f"its parameters are {wrong[0]}, and not float32")
+    if hooked := [path for path, table in hook_tables(root) if table]:
+        raise UntranslatableError(f"{hooked[0] or 'it'} has a hook, which must still be called")
+    if any("_cached_x" in vars(layer) for layer in caching_layers(root)):
+        raise UntranslatableError("it caches its propagated features, which is faster than any kernel")
+
+
+@contextmanager
+def as_obstacle() -> Iterator[None]:
+    """If a fault is the module's own, PyTorch then raises it where the user expects it."""
+    try:
+        yield
+    except UntranslatableError:
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}".splitlines()[0]
+        raise UntranslatableError(f"translating or checking it failed ({cause})") from error
+
+
 class Translator:
     """`forward` is the module's own. Everything here follows the caller's grad mode."""
 
@@ -100,30 +144,14 @@ class Translator:
             with WithoutDropout():
                 expected = as_matrix(arguments.pass_to(self.forward), output.size(1))
             expected_gradients = gradients_of(expected, leaves)
-        errors = [
-            (distance(output, expected), "output", tolerance.output),
-            (*worst_gradient(gradients, expected_gradients), tolerance.gradients),
-        ]
-        for error, what, most in errors:
-            if not error <= most:
-                what = what if what == "output" else f"gradient for {what}"
-                raise UntranslatableError(
-                    f"its translation gives another {what} on {graph} (off by {error:.1e}). It may branch on the data, "
-                    "depend on the size of the graph, or detach a value"
-                )
-        return max(error for error, _, _ in errors)
+        return largest_error((output, gradients), (expected, expected_gradients), tolerance, graph)
 
     def require_eligible(self, real: Arguments) -> None:
-        tensors = [*self.root.parameters(), *self.root.buffers(), real.sources]
+        tensors = [real.sources]
         tensors += [real.values[name] for name in real.named(Role.NODE_ROWS) + real.named(Role.EDGE_ROWS)]
         if not all(each.is_cpu for each in tensors):
             raise UntranslatableError("its tensors are not on the CPU")
-        if wrong := [each.dtype for each in self.root.parameters() if each.dtype != torch.float32]:
-            raise UntranslatableError(f"its parameters are {wrong[0]}, and not float32")
-        if hooked := [path for path, table in hook_tables(self.root) if table]:
-            raise UntranslatableError(f"{hooked[0] or 'it'} has a hook, which must still be called")
-        if any("_cached_x" in vars(layer) for layer in caching_layers(self.root)):
-            raise UntranslatableError("it caches its propagated features, which is faster than any kernel")
+        require_plain_module(self.root)
 
     def assumptions_to_try(self, real: Arguments) -> list[Assumptions]:
         """From the fewest to the most, and only those that the real graph meets."""
@@ -153,14 +181,8 @@ class Translator:
     def translate(self, real: Arguments) -> tuple[Translation, float]:
         """With the largest error of its checks, on a second probe and on the real input."""
         self.require_eligible(real)
-        try:
+        with as_obstacle():
             return self.checked_translation(real)
-        except UntranslatableError:
-            raise
-        except Exception as error:
-            # If the fault is the module's, PyTorch then raises it where the user expects it.
-            cause = f"{type(error).__name__}: {error}".splitlines()[0]
-            raise UntranslatableError(f"translating or checking it failed ({cause})") from error
 
     def checked_translation(self, real: Arguments) -> tuple[Translation, float]:
         translation = self.first_trace(real)
