@@ -6,7 +6,7 @@ add_layer(findings FOLDER findings
     SOURCES estimates.cpp findings.cpp gain.cpp script_lines.cpp subject.cpp traced_calls.cpp work_times.cpp
         rules/bandwidth_bound.cpp rules/cold_feature_cache.cpp rules/compute_bound.cpp rules/compiler_passes.cpp rules/edge_temporaries.cpp
         rules/gpu_idle.cpp rules/latency_bound.cpp rules/noisy_machine.cpp rules/overhead.cpp rules/page_faults.cpp
-        rules/pyg_switches.cpp
+        rules/pyg_switches.cpp rules/ranks.cpp
         rules/sampling_bound.cpp rules/sparse_tiles.cpp rules/temporal_redundancy.cpp rules/thread_imbalance.cpp
         rules/tiny_relations.cpp rules/traced_operators.cpp rules/traced_steps.cpp
         rules/transfer_bound.cpp rules/unpaid_preparation.cpp rules/wrong_direction.cpp
@@ -17,7 +17,7 @@ add_layer(views FOLDER views
         gpu_views.cpp
         graph_views.cpp hot_spot_views.cpp hot_spots.cpp labels.cpp machine_views.cpp model_views.cpp pinning.cpp
         schema_views.cpp
-        plan_views.cpp repeat_command.cpp resource_views.cpp roofline_views.cpp search_views.cpp stream_views.cpp
+        plan_views.cpp rank_views.cpp repeat_command.cpp resource_views.cpp roofline_views.cpp search_views.cpp stream_views.cpp
         study_views.cpp sweep_views.cpp tile_views.cpp time_views.cpp timeline_view.cpp trace_views.cpp typed_views.cpp views.cpp
     USES findings
 )
@@ -34,10 +34,10 @@ add_layer(report FOLDER report
 
 # gnnscope: libtorch and no Qt.
 add_layer(compare FOLDER compare
-    SOURCES ablation.cpp cache_pass.cpp calibrate.cpp compare.cpp contestant.cpp distribution.cpp gpu_pass.cpp
-        loaded_model.cpp payoff.cpp planned_work.cpp remarks.cpp results.cpp roofs.cpp rounds.cpp span_summary.cpp
+    SOURCES ablation.cpp cache_pass.cpp calibrate.cpp checkpoint.cpp compare.cpp contestant.cpp distribution.cpp gpu_pass.cpp
+        loaded_model.cpp payoff.cpp planned_work.cpp preparation.cpp remarks.cpp results.cpp roofs.cpp rounds.cpp span_summary.cpp
         study.cpp train_all.cpp training.cpp tuner.cpp work_counter.cpp workbench.cpp
-    USES frameworks protocol
+    USES distributed frameworks protocol
 )
 target_compile_definitions(compare PRIVATE GNNSCOPE_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 add_layer(remote FOLDER remote
@@ -47,7 +47,7 @@ add_layer(remote FOLDER remote
 )
 add_layer(cli FOLDER cli
     SOURCES commands.cpp convert_command.cpp doctor_command.cpp exchange_commands.cpp flags.cpp interruption.cpp json_output.cpp
-        lesson_command.cpp list_command.cpp machine_commands.cpp slurm.cpp sweep_command.cpp terminal.cpp ui_program.cpp
+        lesson_command.cpp list_command.cpp machine_commands.cpp partition_command.cpp slurm.cpp sweep_command.cpp terminal.cpp ui_program.cpp
         worker_command.cpp
     USES CLI11::CLI11 compare remote report scripts
     HIDES Threads::Threads

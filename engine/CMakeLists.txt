@@ -2,11 +2,12 @@
 
 add_layer(graph FOLDER graph
     SOURCES block_schedule.cpp build_graph.cpp catalogue.cpp cohesion.cpp community_order.cpp completion.cpp dataset.cpp
-        generators.cpp gorder.cpp graph.cpp hub_split.cpp karate.cpp node_order.cpp pairs.cpp partition.cpp relation_degrees.cpp row_clusters.cpp
+        feature_rows.cpp generators.cpp gorder.cpp graph.cpp hub_split.cpp karate.cpp node_order.cpp pairs.cpp partition.cpp relation_degrees.cpp row_clusters.cpp
         sources.cpp stream.cpp summary.cpp tile_figures.cpp tiles.cpp typed_graph.cpp
     USES profiling Threads::Threads
     HIDES Metis
 )
+add_layer(bundles FOLDER bundles SOURCES bundle.cpp USES graph HIDES ZLIB::ZLIB)
 add_layer(formats FOLDER formats
     SOURCES foreign.cpp open_graph.cpp published.cpp reading.cpp recognise.cpp save_npz.cpp side_files.cpp
         modules/module_file.cpp
@@ -20,13 +21,14 @@ add_layer(formats FOLDER formats
         graphs/gml.cpp graphs/linqs.cpp graphs/matlab.cpp graphs/matrix_market.cpp graphs/metis.cpp graphs/numpy.cpp
         graphs/ogb.cpp graphs/pajek.cpp graphs/planetoid.cpp graphs/pyg.cpp graphs/simple_graph.cpp graphs/tu.cpp
         graphs/xml.cpp
+        parts/edge_scanner.cpp parts/parts_folder.cpp parts/parts_writer.cpp
         tables/collection.cpp tables/item_header.cpp tables/item_layout.cpp tables/item_table.cpp tables/labels.cpp
         tables/node_rows.cpp tables/roles.cpp tables/row_values.cpp tables/table_file.cpp tables/time_column.cpp
         tables/workbook.cpp
         text/columns.cpp text/dates.cpp text/fields.cpp text/lines.cpp text/names.cpp text/numbers.cpp text/table.cpp
         text/xml_file.cpp
         typed/hetero_data.cpp typed/triples.cpp typed/typed_dgl.cpp typed/typed_ogb.cpp
-    USES graph
+    USES bundles
     HIDES CURL::libcurl LibArchive::LibArchive Pugixml Utf8proc ZLIB::ZLIB ${CMAKE_DL_LIBS}
 )
 
@@ -68,6 +70,7 @@ add_layer(optimizations FOLDER optimizations
         fuse_edges.cpp fuse_nodes.cpp hoist.cpp recompute.cpp compact_pairs.cpp group_relations.cpp
         dedup.cpp fold_projections.cpp fuse_encoding.cpp memoize.cpp preload.cpp time_table.cpp
         bfs.cpp force.cpp hubs_first.cpp
+        boundary_sampling.cpp halo_precision.cpp overlap.cpp partition_method.cpp ranks.cpp remote_cache.cpp stale_halos.cpp
     USES graph
 )
 add_layer(weights FOLDER weights SOURCES module_match.cpp state_dict.cpp weights_file.cpp USES formats ir)
@@ -80,7 +83,7 @@ add_layer(plan FOLDER plan
     SOURCES attention_pattern.cpp batch_problem.cpp folding.cpp fuse_edges.cpp fuse_rows.cpp fused_layers.cpp
         graph_batches.cpp hoist.cpp mixed_precision.cpp model_data.cpp objective.cpp operator_index.cpp plan.cpp
         problem.cpp regions.cpp scores.cpp
-        batching.cpp links.cpp relation_rows.cpp task_data.cpp typed_data.cpp typed_links.cpp weight_maps.cpp
+        batching.cpp exchange_halos.cpp links.cpp relation_rows.cpp task_data.cpp typed_data.cpp typed_links.cpp weight_maps.cpp
     USES language sampling
     HIDES formats
 )
@@ -148,7 +151,7 @@ add_layer(runtime FOLDER runtime
     SOURCES cost.cpp edge_matrix.cpp executor.cpp kernel_graphs.cpp kernel_runner.cpp parameters.cpp pass_weights.cpp
         region_pass.cpp region_site.cpp step_runner.cpp
         streams/folded_attention.cpp streams/kernel_stream_runner.cpp streams/stream_kernels.cpp
-        streams/stream_runner.cpp grouped_pass.cpp link_loss.cpp relation_matrix.cpp summation.cpp tiled_sum.cpp variant_kernels.cpp walked_sum.cpp
+        streams/stream_runner.cpp grouped_pass.cpp label_loss.cpp link_loss.cpp relation_matrix.cpp summation.cpp tiled_sum.cpp variant_kernels.cpp walked_sum.cpp
     USES fusion temporal
 )
 add_layer(hosted FOLDER hosted SOURCES hosted_graph.cpp hosted_model.cpp USES runtime)
@@ -163,6 +166,20 @@ add_layer(workloads FOLDER workloads
         minibatch/graph_batch_program.cpp minibatch/minibatch_program.cpp minibatch/problem_samplers.cpp plan_stages.cpp planned_program.cpp links/link_scorer.cpp links/ranking.cpp program.cpp search/search_program.cpp stream/stream_program.cpp
     USES baselines reference traversal HIDES SharedOpenMP
 )
+# network/mpi is a project of its own, which scripts/mpi builds.
+add_layer(network FOLDER network SOURCES communicator.cpp USES profiling HIDES SharedOpenMP)
+add_layer(distributed FOLDER distributed
+    SOURCES halo_rows.cpp job.cpp
+        launcher/check_plan.cpp launcher/cutting.cpp launcher/launch_command.cpp launcher/rank_figures.cpp
+        launcher/rank_group.cpp launcher/ranks_program.cpp
+        rank/batch_shares.cpp rank/data_parallel_program.cpp rank/dropout_keys.cpp rank/halo.cpp rank/heartbeat.cpp
+        rank/overlapped_sum.cpp rank/part_program.cpp rank/part_runner.cpp rank/rank_main.cpp rank/rank_program.cpp
+        rank/row_transfer.cpp rank/sharded_features.cpp rank/shared_link_loss.cpp rank/shared_readout.cpp
+    USES bundles network workloads
+    HIDES SharedOpenMP Threads::Threads ${CMAKE_DL_LIBS}
+)
+# At -O2, GCC leaves its loops unvectorized.
+set_source_files_properties(distributed/halo_rows.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 add_layer(frameworks FOLDER frameworks
     SOURCES child_process.cpp framework_job.cpp framework_program.cpp python.cpp types_json.cpp user_module.cpp
     USES workloads codegen weights

@@ -247,19 +247,45 @@ inline constexpr Metric slowBytes{"feature_cache.miss_bytes", "Bytes from the sl
                                   "The rows that the feature cache missed in one pass."};
 
 inline constexpr Metric cutShare{"distributed.edge_cut", "Edge cut", Unit::Share, Source::Counted,
-                                 "The edges whose ends would lie on different machines."};
-inline constexpr Metric haloNodes{
-    "distributed.halo_nodes", "Halo nodes", Unit::Count, Source::Counted,
-    "The other machines' nodes whose rows a machine would read, summed over the machines."};
+                                 "The edges whose ends lie in different parts."};
+inline constexpr Metric haloNodes{"distributed.halo_nodes", "Halo nodes", Unit::Count, Source::Counted,
+                                  "The other parts' nodes whose rows a rank reads, summed over the ranks."};
 inline constexpr Metric partImbalance{"distributed.imbalance", "Load imbalance", Unit::Ratio, Source::Counted,
-                                      "The edges of the busiest machine over the mean."};
-inline constexpr Metric exchangedBytes{
-    "distributed.bytes", "Bytes exchanged", Unit::Bytes, Source::Counted,
-    "The halo's rows, or their gradients, that would cross the network in one pass."};
-inline constexpr Metric distributedTime{"distributed.step_ms", "Time if distributed", Unit::Milliseconds,
-                                        Source::Estimated,
-                                        "The busiest machine's share of the measured time, plus the largest halo and "
-                                        "the weights' gradients over the link."};
+                                      "The edges of the busiest rank over the mean."};
+inline constexpr Metric exchangedBytes{"distributed.bytes", "Bytes exchanged", Unit::Bytes, Source::Counted,
+                                       "The halos' rows and their gradients in one pass. The halo of the features is "
+                                       "fetched once, and is not among them."};
+inline constexpr Metric distributedTime{
+    "distributed.step_ms", "Time if distributed", Unit::Milliseconds, Source::Estimated,
+    "The busiest rank's compute time, plus the transfers that it cannot hide, by the link's latency and speed."};
+inline constexpr Metric networkBytes{
+    "network.bytes", "Bytes sent", Unit::Bytes, Source::Measured,
+    "All that the ranks handed to MPI in one pass, for each other and for all-reduces."};
+inline constexpr Metric haloBytes{"network.halo_bytes", "Halo bytes sent", Unit::Bytes, Source::Measured,
+                                  "Those among the bytes sent that were the halos' rows and their gradients."};
+inline constexpr Metric networkRounds{
+    "network.rounds", "Exchanges", Unit::Count, Source::Counted,
+    "The exchanges and all-reduces that a rank waits for in one pass. Each costs at least the link's latency."};
+inline constexpr Metric rankCompute{"network.compute_ms", "Compute time", Unit::Milliseconds, Source::Measured,
+                                    "The time in one pass for which the busiest rank computed."};
+inline constexpr Metric rankPacking{
+    "network.pack_ms", "Packing time", Unit::Milliseconds, Source::Measured,
+    "The time in one pass for which a rank copied rows into and out of messages, as the mean over the ranks."};
+inline constexpr Metric networkWait{
+    "network.wait_ms", "Waiting time", Unit::Milliseconds, Source::Measured,
+    "The time in one pass for which a rank waited for other ranks' rows, as the mean over the ranks."};
+inline constexpr Metric allReduceTime{"network.all_reduce_ms", "All-reduce time", Unit::Milliseconds, Source::Measured,
+                                      "The time in one pass that a rank spent in all-reduces, as the mean over the "
+                                      "ranks. It includes waiting for the last to arrive."};
+inline constexpr Metric rankImbalance{"network.imbalance", "Compute imbalance", Unit::Ratio, Source::Measured,
+                                      "The compute time of the busiest rank over the mean."};
+inline constexpr Metric linkSpeed{"network.link_gigabits", "Link speed (Gbit/s)", Unit::Number, Source::Measured,
+                                  "What reaches each rank in a second while all ranks send to each other."};
+inline constexpr Metric linkLatency{"network.link_latency_ms", "Link latency", Unit::Milliseconds, Source::Measured,
+                                    "The time that the ranks take to exchange the smallest message."};
+inline constexpr Metric remoteHitRate{
+    "network.cache_hit_rate", "Remote cache hit rate", Unit::Share, Source::Counted,
+    "Of the other ranks' feature vectors that an epoch reads, those that the remote cache held."};
 
 } // namespace metric
 

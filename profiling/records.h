@@ -127,8 +127,9 @@ struct WhatIf {
     std::string caches; ///< as parseCaches() takes them; empty for this machine's
     int parts = 0;      ///< machines to spread the graph over; 0 not to ask
     std::string partition = "metis";
-    double linkGigabits = 25; ///< a second, into each machine
-    std::string gpu = "h100"; ///< of gpuModels, which the tiles are dealt to
+    double linkGigabits = 25;     ///< a second, into each machine
+    double linkMicroseconds = 10; ///< its latency
+    std::string gpu = "h100";     ///< of gpuModels, which the tiles are dealt to
 
     bool operator==(const WhatIf&) const = default;
 };
@@ -136,11 +137,54 @@ struct WhatIf {
 /// A part's halo is the other parts' nodes whose rows it reads.
 struct Partitioning {
     std::string method;
+    int parts = 0; ///< 0 in older records, where the what-if has it
     std::int64_t cutEdges = 0;
     std::int64_t haloNodes = 0; ///< of all parts together
     std::int64_t largestHalo = 0;
     std::int64_t mostNodes = 0; ///< in one part
     std::int64_t mostEdges = 0;
+};
+
+/// Every moment of a rank's pass belongs to one of these.
+enum class RankPhase : std::uint8_t { Compute, Pack, Wait, AllReduce };
+inline constexpr std::array<std::string_view, 4> rankPhaseNames{"compute", "pack", "wait", "all-reduce"};
+
+struct PhaseSpan {
+    RankPhase phase = RankPhase::Compute;
+    double startMs = 0;
+    double lengthMs = 0;
+};
+
+/// One process of a distributed run, in one pass.
+struct RankFigures {
+    std::string host;
+    int threads = 0;
+    std::int64_t nodes = 0;
+    std::int64_t edges = 0;
+    std::int64_t haloNodes = 0;
+    std::array<double, rankPhaseNames.size()> phaseMs{};
+    std::vector<PhaseSpan> spans;
+    std::vector<std::int64_t> bytesTo; ///< each other rank, without the all-reduces
+    std::int64_t peakBytes = 0;
+    std::int64_t residentBytes = 0; ///< of the whole process, at its peak
+
+    double millisecondsIn(RankPhase phase) const { return phaseMs.at(static_cast<std::size_t>(phase)); }
+};
+
+/// The estimated time of one pass on so many ranks.
+struct ScalingPoint {
+    int ranks = 0;
+    double computeMs = 0;
+    double withoutOverlapMs = 0;
+    double withOverlapMs = 0;
+};
+
+/// How the ranks of a variant are started. Both are empty for this machine.
+struct Launch {
+    std::string hosts;    ///< with commas between
+    std::string launcher; ///< a command in place of mpiexec
+
+    bool operator==(const Launch&) const = default;
 };
 
 /// The nodes whose in-degree is at least `lowest` and at most `highest`.
@@ -408,6 +452,9 @@ struct Run {
     std::vector<GpuSample> gpuSamples;
     std::optional<StreamFigures> stream;
     std::optional<SearchFigures> search;
+    std::vector<RankFigures> ranks;           ///< empty for one process
+    std::optional<Partitioning> partitioning; ///< that those have
+    std::vector<ScalingPoint> scaling;
 
     bool imported = false;             ///< from a trace, so that it has no check and no rounds
     std::vector<std::string> rowNames; ///< of its spans, unless they are threads
@@ -434,6 +481,8 @@ struct OtherFlags {
     bool allowsLossy = false;
     std::map<std::string, std::string> pythons;
     std::string hostProgram;
+    Launch launch;
+    std::string checkpoints;
 };
 
 struct Comparison {

@@ -271,12 +271,21 @@ GNNSCOPE_JSON_RECORD(GraphChoice, name, undirected, features, classes, unweighte
 GNNSCOPE_JSON_RECORD(Workload, graph, model, settings, task, threads, seed, weightsFile, predict, readout, learningRate,
                      weightDecay, epochs, seeds, targetAccuracy, batchSize, fanouts, events, source, predictType,
                      inverseRelations, decoder, negatives, fanoutsOf)
-GNNSCOPE_JSON_RECORD(WhatIf, caches, parts, partition, linkGigabits, gpu)
+GNNSCOPE_JSON_RECORD(WhatIf, caches, parts, partition, linkGigabits, linkMicroseconds, gpu)
+NLOHMANN_JSON_SERIALIZE_ENUM(RankPhase, {{RankPhase::Compute, "compute"},
+                                         {RankPhase::Pack, "pack"},
+                                         {RankPhase::Wait, "wait"},
+                                         {RankPhase::AllReduce, "all-reduce"}})
+GNNSCOPE_JSON_RECORD(PhaseSpan, phase, startMs, lengthMs)
+GNNSCOPE_JSON_RECORD(RankFigures, host, threads, nodes, edges, haloNodes, phaseMs, spans, bytesTo, peakBytes,
+                     residentBytes)
+GNNSCOPE_JSON_RECORD(ScalingPoint, ranks, computeMs, withoutOverlapMs, withOverlapMs)
+GNNSCOPE_JSON_RECORD(Launch, hosts, launcher)
 GNNSCOPE_JSON_RECORD(CellMap, cells, whole)
 GNNSCOPE_JSON_RECORD(TileFigures, tilesBefore, tiles, emptyTiles, cells, width, before, after, plainLoads,
                      balancedLoads)
 GNNSCOPE_JSON_RECORD(GpuSample, milliseconds, utilization, usedBytes)
-GNNSCOPE_JSON_RECORD(Partitioning, method, cutEdges, haloNodes, largestHalo, mostNodes, mostEdges)
+GNNSCOPE_JSON_RECORD(Partitioning, method, parts, cutEdges, haloNodes, largestHalo, mostNodes, mostEdges)
 GNNSCOPE_JSON_RECORD(ReuseBin, bytes, share)
 GNNSCOPE_JSON_RECORD(BandFigures, hitRate, featureHitRate, accuracy, messages)
 GNNSCOPE_JSON_RECORD(PolicyCurve, policy, points)
@@ -324,11 +333,13 @@ GNNSCOPE_JSON_RECORD(OtherModel, name, source, settings, moduleLines)
 GNNSCOPE_JSON_RECORD(Run, id, variant, slot, failure, check, speedup, metrics, samplesMs, passesPerSample,
                      instructionSet, notes, operators, spans, missCurve, adjacency, resources, epochs, imported,
                      rowNames, arrays, reuses, accesses, bands, sampler, policies, tiles, gpuSamples, stream, search,
-                     divergence, onGpu, plans, trace, clonedFrom, otherModel, relations, nodeTypes)
+                     divergence, onGpu, plans, trace, clonedFrom, otherModel, relations, nodeTypes, ranks, partitioning,
+                     scaling)
 GNNSCOPE_JSON_RECORD(CacheLevel, bytes, lineBytes, ways, shared)
 GNNSCOPE_JSON_RECORD(Machine, processor, system, cores, memoryBytes, caches, gpu)
 GNNSCOPE_JSON_RECORD(Build, version, compiler, libtorch, highway)
-GNNSCOPE_JSON_RECORD(OtherFlags, timeLimitSeconds, budgetSeconds, allowsLossy, pythons, hostProgram)
+GNNSCOPE_JSON_RECORD(OtherFlags, timeLimitSeconds, budgetSeconds, allowsLossy, pythons, hostProgram, launch,
+                     checkpoints)
 GNNSCOPE_JSON_RECORD(Comparison, id, uuid, created, workload, modelName, modelSource, graph, machine, build,
                      requestedRounds, rounds, stopReason, notes, runs, whatIf, simulatedCaches, partitionings, temporal,
                      whyNot, title, host, origin, roofs, ablation, trials, reuses, point, cutShort, otherFlags,

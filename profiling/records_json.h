@@ -12,6 +12,8 @@ namespace gnnscope {
 // NOLINTBEGIN(readability-identifier-naming): the library finds these by name
 void to_json(nlohmann::json& json, const Workload& record);
 void from_json(const nlohmann::json& json, Workload& record);
+void to_json(nlohmann::json& json, const Launch& record);
+void from_json(const nlohmann::json& json, Launch& record);
 void to_json(nlohmann::json& json, const WhatIf& record);
 void from_json(const nlohmann::json& json, WhatIf& record);
 void to_json(nlohmann::json& json, const GraphSummary& record);

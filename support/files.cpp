@@ -113,9 +113,9 @@ void writeFileWhole(const std::filesystem::path& path, std::string_view bytes)
     });
 }
 
-TemporaryFolder::TemporaryFolder()
+TemporaryFolder::TemporaryFolder(const std::filesystem::path& within)
 {
-    std::string name = std::filesystem::temp_directory_path() / "gnnscope-XXXXXX";
+    std::string name = within / "gnnscope-XXXXXX";
     const std::scoped_lock lock(liveFolders().mutex);
     if (mkdtemp(name.data()) == nullptr) {
         throw cannotWrite(name, lastError());

@@ -26,7 +26,7 @@ std::string stampOf(const std::vector<std::filesystem::path>& files);
 /// A new folder that only this user can read, and that goes away with all that it holds.
 class TemporaryFolder {
 public:
-    TemporaryFolder();
+    explicit TemporaryFolder(const std::filesystem::path& within = std::filesystem::temp_directory_path());
     ~TemporaryFolder();
     TemporaryFolder(const TemporaryFolder&) = delete;
     TemporaryFolder& operator=(const TemporaryFolder&) = delete;

@@ -11,6 +11,7 @@
 #include "app/views/labels.h"
 #include "app/views/views.h"
 #include "engine/formats/arrays/npy.h"
+#include "engine/formats/parts/parts_folder.h"
 #include "engine/formats/save_npz.h"
 #include "engine/frameworks/user_module.h"
 #include "engine/graph/completion.h"
@@ -190,6 +191,9 @@ int inspectCommand(const Options& options)
     }
     if (!options.outputFile.empty()) {
         Dataset dataset = workbench.dataset();
+        if (dataset.featuresOnDisk) {
+            loadFeatures(dataset);
+        }
         completeDataset(dataset, options.request.workload.graph, options.request.workload.seed);
         saveNpz(options.outputFile, dataset, dataset.graphLabels.empty() ? dataset.nodeLabels : dataset.graphLabels,
                 NpzContent::Everything);

@@ -3,6 +3,7 @@
 #include "app/protocol/request.h"
 #include "app/remote/host.h"
 #include "app/report/choice.h"
+#include "engine/formats/parts/parts_writer.h"
 
 #include <filesystem>
 #include <optional>
@@ -30,6 +31,7 @@ struct Options {
     std::int64_t run = 0;
     ReportChoice report;
     Host host;
+    PartitionChoice partition;
     bool slurm = false;
     bool waits = true; ///< for Slurm
     bool afresh = false;
@@ -51,6 +53,7 @@ void announce(const std::string& writtenFile);
 // Each returns the exit status.
 int inspectCommand(const Options& options);
 int runCommand(const Options& options);
+int partitionCommand(const Options& options);
 int listCommand(const Options& options);
 int reportCommand(const Options& options);
 int importCommand(const Options& options);

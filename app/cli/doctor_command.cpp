@@ -2,6 +2,7 @@
 #include "app/cli/json_output.h"
 #include "app/cli/terminal.h"
 #include "app/compare/roofs.h"
+#include "engine/distributed/launcher/launch_command.h"
 #include "engine/frameworks/python.h"
 #include "engine/kernels/cpu/roofs.h"
 #include "engine/kernels/interface/gpu.h"
@@ -132,6 +133,7 @@ int doctorCommand(const Options& options)
         ofFramework("DGL", "dgl", "dgl"),
         {"Search tree", calibrated,
          calibrated ? "It was trained here." : "The one that ships is used. Run gnnscope calibrate."},
+        attempted("MPI", [] { return std::format("Ranks start through {}.", mpiLauncher()); }),
         ofProgram("ssh", {"ssh", "-V"}, "Install OpenSSH's client to use --host."),
         ofProgram("Slurm", {"sbatch", "--version"}, "sweep --slurm runs on a cluster's login node.")};
     nlohmann::json json;

@@ -1,6 +1,7 @@
 #include "app/cli/flags.h"
 
 #include "app/remote/parcel.h"
+#include "engine/distributed/rank/rank_main.h"
 #include "engine/formats/recognise.h"
 #include "engine/formats/tables/roles.h"
 #include "engine/language/model_file.h"
@@ -135,6 +136,10 @@ void addTrainingFlags(CLI::App& command, Options& options)
     command.add_option("--weights", workload.weightsFile, "A state_dict, a checkpoint or safetensors (seeded weights)");
     command.add_option("--epochs", workload.epochs, "Train this long after the rounds, and report the accuracy")
         ->check(CLI::Range(1, mostEpochs));
+    command.add_option_function<std::string>(
+        "--checkpoints,--checkpoint",
+        [&](const std::string& folder) { options.request.checkpoints = std::filesystem::absolute(folder); },
+        "A folder that training saves each epoch to, and resumes from when it is run again");
     command.add_option("--negatives", workload.negatives, "Unlinked pairs for each link in training (1)");
     command.add_option("--seeds", workload.seeds, "Train with this many seeds (1)")->check(CLI::Range(1, mostSeeds));
     command.add_option("--learning-rate,--lr", workload.learningRate, "Of Adam (0.01, or 0.0001 for a temporal model)")
@@ -156,6 +161,21 @@ void addHostFlags(CLI::App& command, Host& host)
     command.add_option("--host", host.name, "Run on this machine, through your own ssh (this one)");
     command.add_option("--host-program", host.program, "Where gnnscope is on that host (on its PATH)")
         ->envname("GNNSCOPE_HOST_PROGRAM");
+}
+
+void addLaunchFlags(CLI::App& command, Launch& launch)
+{
+    command.add_option("--hosts", launch.hosts, "The machines that ranks run on, with commas between (this one)");
+    command.add_option("--launcher", launch.launcher,
+                       "The command that starts ranks (mpiexec, or srun in a Slurm allocation)");
+}
+
+void addPartitionFlags(CLI::App& command, PartitionChoice& choice)
+{
+    command.add_option("--parts", choice.parts, "One for each rank")->required()->check(CLI::Range(1, mostParts));
+    command.add_option("--partition,--method", choice.method, "metis, hash or range (metis)")
+        ->transform(CLI::IsMember({"metis", "hash", "range"}, CLI::ignore_case));
+    command.add_option("-o,--output", choice.folder, "A new folder")->required();
 }
 
 void addRunFlags(CLI::App& command, Options& options)
@@ -198,6 +218,10 @@ void addRunFlags(CLI::App& command, Options& options)
     command.add_option("--link-speed", request.whatIf.linkGigabits, "Gbit/s into each of those machines (25)")
         ->check(CLI::Range(1e-6, 1e9));
     command
+        .add_option("--link-latency", request.whatIf.linkMicroseconds, "Microseconds for a message between them (10)")
+        ->check(CLI::Range(0.0, 1e9));
+    addLaunchFlags(command, request.launch);
+    command
         .add_option_function<Texts>(
             "--variant",
             [&](const Texts& texts) {
@@ -234,6 +258,7 @@ void addSweepFlags(CLI::App& command, Options& options)
     command.add_flag("--allow-python", options.request.allowsPython,
                      "Run the PyTorch modules that the experiment names");
     command.add_flag("--fresh", options.afresh, "Run the stored points again too");
+    addLaunchFlags(command, options.request.launch);
     addHostFlags(command, options.host);
     CLI::Option* slurm =
         command.add_flag("--slurm", options.slurm, "Submit a job for each point with sbatch")->excludes("--host");
@@ -334,6 +359,10 @@ Commands declareCommands(CLI::App& app, Options& options)
     addGraphFlags(*tuning, workload);
     addRunFlags(*tuning, options);
     addTuningFlags(*tuning, options.request);
+    CLI::App* partitioning =
+        add("partition", partitionCommand, "Write a graph as a folder of parts, of which each rank reads its own");
+    addGraphFlags(*partitioning, workload);
+    addPartitionFlags(*partitioning, options.partition);
     addSweepFlags(*add("sweep", sweepCommand, "Run the points of an experiment that the workspace lacks"), options);
     CLI::App* lesson =
         add("lesson", lessonCommand, "Play a lesson through in the terminal, to check it. Nothing is stored");
@@ -377,6 +406,11 @@ Commands declareCommands(CLI::App& app, Options& options)
 
     // gnnscope runs these itself on other machines, so the help leaves them out.
     add("receive", receiveCommand, "")->group("")->add_option("DIGEST", options.subject)->required();
+    add(
+        "rank", [](const Options& given) { return serveAsRank(given.subject); }, "")
+        ->group("")
+        ->add_option("JOB", options.subject)
+        ->required();
     CLI::App* point = add("point", pointCommand, "")->group("");
     point->add_option("REQUEST", options.subject)->required();
     point->add_option("-o", options.outputFile)->required();

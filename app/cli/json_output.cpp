@@ -234,6 +234,26 @@ json runJson(const Comparison& comparison, const Run& run)
                 {"metrics", metricsJson(run.metrics)},
                 {"samples_ms", run.samplesMs}};
     result["name"] = variantNameOf(run);
+    for (const RankFigures& rank : run.ranks) {
+        result["ranks"].push_back({{"host", rank.host},
+                                   {"threads", rank.threads},
+                                   {"nodes", rank.nodes},
+                                   {"edges", rank.edges},
+                                   {"halo_nodes", rank.haloNodes},
+                                   {"compute_ms", rank.millisecondsIn(RankPhase::Compute)},
+                                   {"pack_ms", rank.millisecondsIn(RankPhase::Pack)},
+                                   {"wait_ms", rank.millisecondsIn(RankPhase::Wait)},
+                                   {"all_reduce_ms", rank.millisecondsIn(RankPhase::AllReduce)},
+                                   {"bytes_to", rank.bytesTo},
+                                   {"peak_bytes", rank.peakBytes},
+                                   {"resident_bytes", rank.residentBytes}});
+    }
+    for (const ScalingPoint& point : run.scaling) {
+        result["estimated_scaling"].push_back({{"ranks", point.ranks},
+                                               {"compute_ms", point.computeMs},
+                                               {"without_overlap_ms", point.withoutOverlapMs},
+                                               {"with_overlap_ms", point.withOverlapMs}});
+    }
     if (const std::optional<OtherModel>& other = run.otherModel) {
         result["other_model"] = {{"name", other->name}, {"settings", other->settings}};
     }

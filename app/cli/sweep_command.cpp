@@ -44,6 +44,7 @@ public:
         for (Point& point : m_points) {
             point.place.sweep += options.slurm ? "-slurm" : (options.host.name.empty() ? "" : "-" + options.host.name);
             point.request.pythons = options.request.pythons;
+            point.request.launch = options.request.launch;
             point.request.allowsPython = options.request.allowsPython;
             for (const std::string& model : point.request.models()) {
                 if (runsUsersPython(model) && !point.request.allowsPython) {

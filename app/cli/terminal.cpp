@@ -149,7 +149,7 @@ std::string comparisonText(const Comparison& comparison)
     if (comparison.rounds > 0 || comparison.imported()) {
         text += shortenedText(view::hotSpots(comparison, hotSpotFocus(comparison)));
         for (const Describe describe :
-             {view::repeats, view::policies, view::partitionings, view::exchanges, view::metrics}) {
+             {view::repeats, view::policies, view::partitionings, view::rankLoads, view::exchanges, view::metrics}) {
             text += chartText(describe(comparison, last));
         }
     }

@@ -16,7 +16,7 @@ struct Duel {
 
 Duel duel(Workbench& workbench, const Request& request, const Variant& first, const Variant& second, double seconds)
 {
-    workbench.keepOnly({first, second}, request.pythons);
+    workbench.keepOnly({first, second}, {request.pythons, request.launch});
     Contestant& before = workbench.contestant(0);
     Contestant& after = workbench.contestant(1);
     if (!before.record().succeeded() || !after.record().succeeded()) {

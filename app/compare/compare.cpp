@@ -7,6 +7,8 @@
 #include "app/compare/roofs.h"
 #include "app/compare/rounds.h"
 #include "app/compare/train_all.h"
+#include "engine/distributed/launcher/launch_command.h"
+#include "engine/distributed/launcher/ranks_program.h"
 #include "engine/frameworks/user_module.h"
 #include "engine/graph/tile_figures.h"
 #include "engine/kernels/interface/gpu.h"
@@ -24,6 +26,7 @@
 #include <cmath>
 #include <format>
 #include <random>
+#include <ranges>
 #include <set>
 
 namespace gnnscope {
@@ -59,7 +62,7 @@ void requireSensible(const Request& request)
         throw InputError("--epochs needs --task train or minibatch, and --seeds needs --epochs");
     }
     const WhatIf& whatIf = request.whatIf;
-    if (whatIf.parts < 0 || whatIf.parts > mostParts || !(whatIf.linkGigabits > 0) ||
+    if (whatIf.parts < 0 || whatIf.parts > mostParts || !(whatIf.linkGigabits > 0) || !(whatIf.linkMicroseconds >= 0) ||
         std::ranges::count(partitionMethods, whatIf.partition) == 0) {
         throw InputError(
             std::format("a graph is cut into at most {} parts, by metis, hash or range, with a link speed above zero",
@@ -100,9 +103,7 @@ public:
             Comparison& comparison = measured.emplace(assemble());
             judgeReordering(comparison.runs);
             countPlannedWork(comparison);
-            if (m_request.whatIf.parts > 0) {
-                distribute(comparison);
-            }
+            distribute(comparison);
             if (m_request.workload.epochs > 0) {
                 trainAll(m_workbench, m_request, m_listener, comparison);
             }
@@ -189,9 +190,20 @@ private:
         }
         std::ranges::copy(remarksOn(m_request, m_workbench.problem(), variants), std::back_inserter(m_outline.notes));
         m_outline.roofs = storedRoofs(m_outline.workload.threads, !m_outline.machine.gpu.empty());
-        m_workbench.keepOnly(variants, m_request.pythons);
+        requireRanks(variants);
+        m_workbench.keepOnly(variants, {m_request.pythons, m_request.launch});
         if (!m_workbench.holdsContestants()) {
             requireRoomForOne(variants);
+        }
+    }
+
+    /// Before anything is prepared, since it may have to install MPI.
+    void requireRanks(const std::vector<Variant>& variants) const
+    {
+        for (const Variant& variant : variants | std::views::filter(hasRanks)) {
+            requireFitForRanks(problemOf(variant), variant);
+            report("Setting up MPI", loadedShare, loadedShare, 0);
+            requireMpi(m_workbench.cancellation());
         }
     }
 
@@ -228,6 +240,8 @@ private:
         m_outline.requestedRounds = m_request.rounds;
         m_outline.notes = m_workbench.model().notes();
         m_outline.otherFlags.pythons = m_request.pythons;
+        m_outline.otherFlags.launch = m_request.launch;
+        m_outline.otherFlags.checkpoints = m_request.checkpoints;
         if (m_request.timeLimitSeconds != Request().timeLimitSeconds) {
             m_outline.otherFlags.timeLimitSeconds = m_request.timeLimitSeconds;
         }
@@ -254,6 +268,10 @@ private:
         }
         if (const std::shared_ptr<const UserModule>& module = m_workbench.problem().module) {
             m_choices = {{"pyg", 0}, {module->obstacle.empty() ? "cpu" : "pyg,reuse-buffers", 1}};
+            return;
+        }
+        if (const Dataset& dataset = m_workbench.dataset(); dataset.featuresOnDisk) {
+            m_choices = {{std::format("cpu,ranks={}", dataset.parts->ownership.parts()), 0}};
             return;
         }
         const double needed = estimatedBytes(m_workbench.problem(), Variant("torch-scatter")) +
@@ -284,14 +302,31 @@ private:
         }
     }
 
+    /// Leaves out those that fail on the way.
+    void forEachRunning(const std::function<void(Contestant&)>& call)
+    {
+        for (Contestant* contestant : std::vector(m_running)) {
+            if (!contestant->attempt([&] { call(*contestant); })) {
+                std::erase(m_running, contestant);
+            }
+        }
+    }
+
     void timeRounds()
     {
         std::ranges::for_each(m_running, &Contestant::forgetPasses);
-
+        m_timed = m_running;
         std::vector<std::function<double()>> samplers;
-        samplers.reserve(m_running.size());
-        for (Contestant* contestant : m_running) {
-            samplers.emplace_back([contestant] { return contestant->sample(); });
+        samplers.reserve(m_timed.size());
+        for (Contestant* contestant : m_timed) {
+            samplers.emplace_back([this, contestant] {
+                std::optional<double> sample;
+                if (!contestant->attempt([&] { sample = contestant->sample(); })) {
+                    std::erase(m_running, contestant);
+                }
+                // Nothing shows the samples of one that has failed. The stopping rule needs a number all the same.
+                return sample.value_or(1);
+            });
         }
         m_rounds = Rounds(samplers, m_request.workload.seed);
         const Stopwatch elapsed;
@@ -325,20 +360,21 @@ private:
         const int fewestPasses = std::min(3, m_rounds.count());
         const Stopwatch elapsed;
         for (int pass = 0; pass < fewestPasses || (pass < mostPasses && elapsed.milliseconds() < enoughMs); ++pass) {
-            for (Contestant* contestant : m_running) {
+            forEachRunning([&](Contestant& contestant) {
                 // The warm-up's spans do for one whose passes take seconds.
-                if (contestant->passMs() < enoughMs) {
-                    contestant->recordSpans();
+                if (contestant.passMs() < enoughMs) {
+                    contestant.recordSpans();
                 }
-            }
+            });
         }
-        std::ranges::for_each(m_running, &Contestant::recordResources);
-        std::ranges::for_each(m_running, &Contestant::readCounters);
+        forEachRunning(&Contestant::recordResources);
+        forEachRunning(&Contestant::readCounters);
         if (!m_request.workload.weightsFile.empty() && isOneOf(m_outline.kind(), "infer train minibatch")) {
             for (std::size_t index = 0; index < m_choices.size(); ++index) {
                 const bool hasThem = &problemOf(Variant(m_choices[index].text)) == &m_workbench.problem();
-                if (hasThem && m_contestants[index]->record().failure.empty()) {
-                    m_contestants[index]->scoreLoadedWeights();
+                Contestant& contestant = *m_contestants[index];
+                if (hasThem && !contestant.attempt([&] { contestant.scoreLoadedWeights(); })) {
+                    std::erase(m_running, &contestant);
                 }
             }
         }
@@ -358,17 +394,25 @@ private:
         }
     }
 
+    /// A run on ranks goes by its own cut and link, and any other by the what-if's.
     void distribute(Comparison& comparison) const
     {
         const WhatIf& whatIf = m_request.whatIf;
-        report("Partitioning", profiledShare, 1, 1);
-        comparison.partitionings = m_workbench.partitionings(whatIf.parts);
-        const Partitioning& chosen =
-            *std::ranges::find(comparison.partitionings, whatIf.partition, &Partitioning::method);
+        if (whatIf.parts > 0) {
+            report("Partitioning", profiledShare, 1, 1);
+            comparison.partitionings = m_workbench.partitionings(whatIf.parts);
+        }
         for (Run& run : comparison.runs) {
-            if (run.succeeded()) {
-                noteDistribution(problemOf(Variant(run.variant)), whatIf, chosen, run);
+            if (!run.succeeded() || (whatIf.parts == 0 && !run.partitioning)) {
+                continue;
             }
+            const Problem& problem = problemOf(Variant(run.variant));
+            const Partitioning cut = run.partitioning ? *run.partitioning
+                                                      : *std::ranges::find(comparison.partitionings, whatIf.partition,
+                                                                           &Partitioning::method);
+            noteDistribution(
+                problem, whatIf, cut,
+                problem.batching ? std::vector<Partitioning>() : m_workbench.scaledPartitionings(cut.method), run);
         }
     }
 
@@ -377,7 +421,6 @@ private:
     {
         Comparison comparison = m_outline;
         comparison.rounds = m_rounds.count();
-        std::size_t timed = 0;
         for (std::size_t index = 0; index < m_choices.size(); ++index) {
             Run& run =
                 comparison.runs.emplace_back(index < m_contestants.size() ? m_contestants[index]->record() : Run());
@@ -391,7 +434,8 @@ private:
             dealToMultiprocessors(std::ranges::find(gpuModels, m_request.whatIf.gpu, &GpuModel::name)->multiprocessors,
                                   run);
             if (m_rounds.count() > 0 && run.failure.empty()) {
-                addSamples(m_rounds.samples(timed++), comparison.runs.front(), run);
+                const auto timed = std::ranges::find(m_timed, m_contestants[index]) - m_timed.begin();
+                addSamples(m_rounds.samples(timed), comparison.runs.front(), run);
             }
         }
         return comparison;
@@ -428,6 +472,7 @@ private:
     Comparison m_outline; ///< without runs
     std::vector<Contestant*> m_contestants;
     std::vector<Contestant*> m_running; ///< those that did not fail
+    std::vector<Contestant*> m_timed;   ///< those that began the rounds
     Rounds m_rounds{{}, 0};
 };
 

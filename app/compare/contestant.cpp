@@ -39,7 +39,7 @@ PassResult medianPass(std::vector<PassResult> passes)
 
 } // namespace
 
-Contestant::Contestant(const Problem& problem, const Variant& variant, const Pythons& pythons, Checker& checker,
+Contestant::Contestant(const Problem& problem, const Variant& variant, const OtherPrograms& others, Checker& checker,
                        const Cancellation& cancellation, const OnStage& onStage)
     : m_problem(problem), m_variant(variant), m_cancellation(cancellation)
 {
@@ -50,12 +50,21 @@ Contestant::Contestant(const Problem& problem, const Variant& variant, const Pyt
                                        formatBytes(needed), formatBytes(available), memoryRemedy(problem, variant));
         return;
     }
-    try {
-        prepare(pythons);
+    attempt([&] {
+        prepare(others);
         onStage("Checking");
-        check(checker, pythons);
+        check(checker, others);
         onStage("Warming up");
         warmUp();
+    });
+}
+
+bool Contestant::attempt(const std::function<void()>& calls)
+{
+    try {
+        if (m_record.failure.empty()) {
+            calls();
+        }
     } catch (const Cancelled&) {
         throw;
     } catch (const InputError&) {
@@ -64,25 +73,26 @@ Contestant::Contestant(const Problem& problem, const Variant& variant, const Pyt
         m_program.reset();
         m_record = {.failure = std::string(split(error.what(), '\n').front())};
     }
+    return m_record.failure.empty();
 }
 
-void Contestant::prepare(const Pythons& pythons)
+void Contestant::prepare(const OtherPrograms& others)
 {
     // A back end's first preparation also pages its code in, which is no cost of this variant.
     static std::set<std::pair<Implementation, bool>> met;
     constexpr EdgeIndex mostEdgesToRepeat = 2'000'000;
-    if (!m_variant.backend().isFramework() &&
+    if (runsInThisProcess(m_variant) &&
         met.emplace(m_variant.backend().implementation, m_variant.backend().onGpu).second &&
         m_problem.dataset->graph.edgeCount() <= mostEdgesToRepeat) {
         prepareProgram(m_problem, Variant(m_variant.backend().name));
     }
-    Prepared prepared = prepareAnywhere(m_problem, m_variant, pythons, m_cancellation);
+    Prepared prepared = prepareVariant(m_problem, m_variant, others, m_cancellation);
     m_program = std::move(prepared.program);
     m_program->describe(m_record, m_cancellation);
     m_record.metrics.set(metric::prepareTime, prepared.milliseconds);
 }
 
-void Contestant::check(Checker& checker, const Pythons& pythons)
+void Contestant::check(Checker& checker, const OtherPrograms& others)
 {
     const Evidence evidence = m_program->gatherEvidence(m_cancellation);
     m_record.check = checker.check(evidence);
@@ -91,7 +101,7 @@ void Contestant::check(Checker& checker, const Pythons& pythons)
     }
     if (m_variant.changesResults()) {
         noteChangeOfResult(outputOf(*m_program),
-                           outputOf(*prepareAnywhere(m_problem, m_variant.exact(), pythons, m_cancellation).program),
+                           outputOf(*prepareVariant(m_problem, m_variant.exact(), others, m_cancellation).program),
                            m_record);
         m_record.metrics.setUnavailable(metric::resultAccuracy,
                                         "The weights are untrained. Train to the end, or load weights.");
@@ -176,6 +186,11 @@ void Contestant::recordSpans()
     }
     m_spanPasses.push_back(m_program->recordSpans(m_cancellation));
     summariseSpans(m_spanPasses, m_problem.threads, m_record);
+    if (hasRanks(m_variant)) {
+        m_record.metrics.setUnavailable(
+            metric::imbalance,
+            "The threads of ranks are not followed. The Distributed tab has the ranks' own imbalance.");
+    }
 }
 
 void Contestant::recordResources()
@@ -202,12 +217,19 @@ void Contestant::recordResources()
     constexpr std::size_t mostPoints = 10'000;
     use.points.resize(std::min(use.points.size(), mostPoints));
     m_record.resources = std::move(use.points);
+    if (hasRanks(m_variant)) {
+        // The rounds have given it more passes to choose from.
+        m_program->describeLastPass(m_record, m_cancellation);
+        readings.setUnavailable(metric::utilization, "A rank keeps its processor busy while it waits.");
+    }
 }
 
 void Contestant::readCounters()
 {
-    if (m_variant.backend().isFramework()) {
-        markHardwareUnavailable("A framework runs in a process of its own.", m_record.metrics);
+    if (!runsInThisProcess(m_variant)) {
+        markHardwareUnavailable(hasRanks(m_variant) ? "Each rank is a process of its own."
+                                                    : "A framework runs in a process of its own.",
+                                m_record.metrics);
     } else if (onGpu()) {
         profileGpu(*m_program, m_cancellation, m_record);
     } else if (m_problem.sources.size() > 1) {
@@ -226,6 +248,8 @@ void Contestant::simulateCaches(const std::vector<CacheLevel>& levels)
     }
     if (onGpu()) {
         markCachesUnavailable(m_record, "A GPU's caches are not simulated. Its own counters are in the GPU tab.");
+    } else if (hasRanks(m_variant)) {
+        markCachesUnavailable(m_record, "Caches are simulated for one process, and not for ranks.");
     } else if (m_variant.backend().implementation == Implementation::OwnKernels) {
         runCachePass(*m_program, m_problem.dataset->graph, levels, m_problem.threads, m_cancellation, m_record);
     } else {
@@ -255,7 +279,7 @@ std::vector<float> Contestant::output()
 
 Weights Contestant::gradients()
 {
-    const Evidence evidence = m_program->gatherEvidence(m_cancellation);
+    const Evidence evidence = m_program->gatherWholeEvidence(m_cancellation);
     if (evidence.replay) {
         const EventId count = std::min(m_problem.eventsInBatch, m_problem.stream->rangeOf(Part::Training).second);
         std::vector<float> labels(2 * static_cast<std::size_t>(count));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/compare/preparation.h"
 #include "engine/frameworks/framework_program.h"
 #include "engine/reference/checker.h"
 #include "profiling/records.h"
@@ -18,7 +19,7 @@ public:
     using OnStage = std::function<void(std::string_view)>;
 
     /// A fault of the variant alone, such as lack of memory, ends up in record().failure.
-    Contestant(const Problem& problem, const Variant& variant, const Pythons& pythons, Checker& checker,
+    Contestant(const Problem& problem, const Variant& variant, const OtherPrograms& others, Checker& checker,
                const Cancellation& cancellation, const OnStage& onStage);
 
     /// All that is known of it outside the rounds. Its time is that of the warm-up, unpaired.
@@ -26,6 +27,10 @@ public:
 
     /// Of a whole pass in the warm-up, which for a search has every source.
     double passMs() const { return m_passMs; }
+
+    /// Does some of the calls below, unless it has failed. A fault among them, as when a rank dies, fails it. Returns
+    /// whether it still stands.
+    bool attempt(const std::function<void()>& calls);
 
     /// One round's sample in milliseconds. A short pass is repeated, and the median taken.
     double sample();
@@ -49,8 +54,8 @@ public:
     Weights gradients();
 
 private:
-    void prepare(const Pythons& pythons);
-    void check(Checker& checker, const Pythons& pythons);
+    void prepare(const OtherPrograms& others);
+    void check(Checker& checker, const OtherPrograms& others);
     FloatTable outputOf(Program& program) const;
     bool onGpu() const { return m_variant.backend().onGpu || m_variant.tuning().gpu; }
     void warmUp();

@@ -1,5 +1,6 @@
 #include "app/compare/remarks.h"
 
+#include "app/compare/preparation.h"
 #include "engine/frameworks/user_module.h"
 #include "support/quantities.h"
 
@@ -54,8 +55,12 @@ std::vector<FlagUse> flagUses(const Request& request, const Problem& problem, co
         {"--target-accuracy", workload.targetAccuracy > 0, workload.epochs > 0, "training with --epochs"},
         {"--readout", workload.readout != usual.readout, addsReadout,
          "predicting graphs with a model that returns nodes"},
-        {"--partition", false, request.whatIf.parts > 0, "--parts"},
+        {"--partition", false, request.whatIf.parts > 0, "--parts, and a variant with ranks takes partition=METHOD"},
         {"--link-speed", false, request.whatIf.parts > 0, "--parts"},
+        {"--link-latency", false, request.whatIf.parts > 0, "--parts"},
+        {"--hosts", false, anyVariant(hasRanks), "variants with ranks"},
+        {"--launcher", false, anyVariant(hasRanks), "variants with ranks"},
+        {"--checkpoints", false, workload.epochs > 0, "training with --epochs"},
         {"--gpu-model", false, anyTiles, "variants with tiles"},
         {"--caches", false, anySimulated, "our own kernels on the CPU"},
         {"--python", false, anyFramework || problem.module, "the back ends pyg and dgl"},
@@ -123,6 +128,14 @@ std::vector<std::string> remarksOn(const Request& request, const Problem& proble
 {
     std::vector<std::string> notes;
     noteIdleFlags(request, problem, variants, notes);
+    for (const Variant& variant : variants) {
+        for (const Optimization& each : allOptimizations()) {
+            if (each.needs == "ranks" && variant.value(each) != switchedOff && !hasRanks(variant)) {
+                notes.push_back(
+                    std::format("{} has no effect in {}: it is for a variant with ranks.", each.name, variant.text()));
+            }
+        }
+    }
     const bool isUntranslated = problem.module && !problem.module->obstacle.empty();
     if (problem.task != Task::Search && !isUntranslated) {
         noteUnreadData(problem, notes);

@@ -1,8 +1,11 @@
 #include "app/compare/train_all.h"
 
+#include "app/compare/checkpoint.h"
 #include "app/compare/training.h"
 #include "profiling/stream_metrics.h"
+#include "support/errors.h"
 #include "support/quantities.h"
+#include "support/text.h"
 
 #include <format>
 
@@ -32,6 +35,17 @@ public:
             noteCut(trainings, run);
             conclude(trainings, run);
             throw;
+        } catch (const InputError&) {
+            throw;
+        } catch (const std::runtime_error& error) {
+            // A rank or a framework has died. The other variants still train.
+            run = {.variant = run.variant,
+                   .slot = run.slot,
+                   .clonedFrom = run.clonedFrom,
+                   .otherModel = run.otherModel,
+                   .failure = std::format("{} That was in epoch {} of its training.", split(error.what(), '\n').front(),
+                                          trainings.back().epochs.size() + 1)};
+            trainings.clear();
         }
         conclude(trainings, run);
         m_listener.onPartial(m_comparison);
@@ -39,7 +53,7 @@ public:
 
 private:
     /// Each training gets a program of its own, so that its dropout does not depend on how many rounds there were.
-    void trainOnce(const Run& run, std::vector<Training>& trainings)
+    void trainOnce(Run& run, std::vector<Training>& trainings)
     {
         // The window draws the curves as they grow. If a worker has to be killed, they are all that is left of it.
         constexpr double curvesEveryMs = 2000;
@@ -47,13 +61,14 @@ private:
         const int seed = static_cast<int>(trainings.size());
         Training& training = trainings.emplace_back();
         const Problem problem = m_workbench.modelOf(Variant(run.variant)).problemFor(m_workload.seed + seed);
-        const Prepared prepared = prepareAnywhere(problem, Variant(run.variant), m_request.pythons, cancellation);
+        const Prepared prepared =
+            prepareVariant(problem, Variant(run.variant), {m_request.pythons, m_request.launch}, cancellation);
         prepared.program->runPass({.cancellation = &cancellation});
         prepared.program->rewind();
         const Stopwatch sinceStart;
         Stopwatch sinceNews;
         const auto onEpoch = [&](int epoch) {
-            if (epoch == 0 || sinceNews.milliseconds() >= newsEveryMs) {
+            if (epoch == training.resumedEpochs || sinceNews.milliseconds() >= newsEveryMs) {
                 m_listener.onProgress(progressOf(run, seed, training, sinceStart));
                 sinceNews = {};
             }
@@ -64,7 +79,17 @@ private:
                 m_sinceCurves = {};
             }
         };
-        train(*prepared.program, problem, m_workload.epochs, cancellation, onEpoch, training);
+        std::filesystem::path checkpoint;
+        if (!m_request.checkpoints.empty() && prepared.program->snapshot()) {
+            checkpoint = checkpointFile(m_request.checkpoints, m_workload, problem, Variant(run.variant));
+        } else if (!m_request.checkpoints.empty() && seed == 0) {
+            run.notes.emplace_back("It writes no checkpoint. Only our own kernels do, with a static model.");
+        }
+        train(*prepared.program, problem, m_workload.epochs, cancellation, onEpoch, training, checkpoint);
+        if (training.resumedEpochs > 0) {
+            run.notes.push_back(std::format("Its training resumed after epoch {}, from {}.", training.resumedEpochs,
+                                            checkpoint.string()));
+        }
     }
 
     /// The seeds and variants to come are taken to be slower than their timed steps by as much as this one is.

@@ -1,5 +1,6 @@
 #include "app/compare/training.h"
 
+#include "app/compare/checkpoint.h"
 #include "app/compare/results.h"
 #include "engine/plan/links.h"
 #include "engine/plan/scores.h"
@@ -141,6 +142,21 @@ bool evaluate(Program& program, const Problem& problem, const Cancellation& canc
     return true;
 }
 
+void resumeFrom(const Checkpoint& saved, Program& program, const Problem& problem, const Cancellation& cancellation,
+                BestEpoch& best, Training& training)
+{
+    training = saved.training;
+    training.resumedEpochs = static_cast<int>(training.epochs.size());
+    best.merit = saved.merit;
+    if (const LinkTask& links = problem.objective.links; problem.predictsLinks()) {
+        // Links are ranked at the end, by the best epoch's output.
+        program.resume({.weights = training.weights});
+        best.scorer.emplace(links, FloatTable{outputWidthOf(problem), program.predict(cancellation)},
+                            program.decoderWeights(links.parameters));
+    }
+    program.resume(saved.snapshot);
+}
+
 void noteRankings(const std::vector<Training>& trainings, Run& run)
 {
     if (trainings.front().testRanking.ranks.empty()) {
@@ -162,13 +178,19 @@ void noteRankings(const std::vector<Training>& trainings, Run& run)
 } // namespace
 
 void train(Program& program, const Problem& problem, int epochs, const Cancellation& cancellation,
-           const std::function<void(int)>& onEpoch, Training& training)
+           const std::function<void(int)>& onEpoch, Training& training, const std::filesystem::path& checkpoint)
 {
     Random pairSeeds(problem.seed, "epochs");
     Pairs pairs = problem.objective.trainingPairs;
     BestEpoch best;
     training.weights = problem.weights;
-    for (int index = 0; index < epochs && !training.diverged; ++index) {
+    if (const std::optional<Checkpoint> saved = checkpoint.empty() ? std::nullopt : loadCheckpoint(checkpoint)) {
+        resumeFrom(*saved, program, problem, cancellation, best, training);
+    }
+    for (int index = 1; index < training.resumedEpochs; ++index) {
+        pairSeeds.next();
+    }
+    for (int index = training.resumedEpochs; index < epochs && !training.diverged; ++index) {
         cancellation.throwIfRequested();
         onEpoch(index);
         if (problem.predictsLinks() && !problem.batching && index > 0) {
@@ -177,6 +199,9 @@ void train(Program& program, const Problem& problem, int epochs, const Cancellat
         }
         const PassResult step = program.runPass({.cancellation = &cancellation});
         training.diverged = !evaluate(program, problem, cancellation, step, best, training);
+        if (!checkpoint.empty()) {
+            saveCheckpoint(checkpoint, {program.snapshot().value_or(TrainingSnapshot()), training, best.merit});
+        }
     }
     const Stopwatch ranking;
     if (best.scorer) {

@@ -19,12 +19,14 @@ struct Training {
     /// Its last epoch gave numbers that are not finite, and has no scores. If that is the first, `weights` are the
     /// first.
     bool diverged = false;
+    int resumedEpochs = 0; ///< that a checkpoint had
 };
 
 /// Each epoch is one timed step, and then an evaluation that is timed apart. It stops if it diverges. When it throws
-/// Cancelled, `training` holds the epochs that had finished.
+/// Cancelled, `training` holds the epochs that had finished. With a `checkpoint` file, it resumes from that if it is
+/// there, and writes it after each epoch.
 void train(Program& program, const Problem& problem, int epochs, const Cancellation& cancellation,
-           const std::function<void(int)>& onEpoch, Training& training);
+           const std::function<void(int)>& onEpoch, Training& training, const std::filesystem::path& checkpoint = {});
 
 /// Sets the run's curves and figures, from one training for each seed.
 void summariseTrainings(const std::vector<Training>& trainings, const Problem& problem, Run& run);

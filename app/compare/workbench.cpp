@@ -2,6 +2,7 @@
 
 #include "app/compare/distribution.h"
 #include "engine/formats/open_graph.h"
+#include "engine/formats/parts/parts_folder.h"
 #include "engine/graph/completion.h"
 #include "engine/graph/summary.h"
 #include "engine/workloads/program.h"
@@ -102,7 +103,7 @@ void Workbench::read(const Workload& workload, const OnProgress& onProgress, con
             },
         .onSample = [&](const TableSample& sample) { onSample(m_samples[sample.of] = sample); }};
     listener.onProgress("Reading the graph", 0);
-    Dataset dataset = openGraph(workload.graph, workload.seed, listener, threads);
+    Dataset dataset = openGraph(workload.graph, workload.seed, listener, threads, StoredFeatures::LeftOnDisk);
     m_summary = summarise(dataset, workload.graph, threads);
     m_samples.emplace(TableOf::Edges, firstEdgesOf(dataset));
     m_graphStamp = stampOf(dataset.files);
@@ -110,6 +111,23 @@ void Workbench::read(const Workload& workload, const OnProgress& onProgress, con
     m_workload = workload;
     m_completed = false;
     m_completion = completionOf(*m_dataset, workload.graph);
+}
+
+void Workbench::loadFeaturesUnlessOnRanks(const Request& request, const OnProgress& onProgress)
+{
+    if (!m_dataset->featuresOnDisk) {
+        return;
+    }
+    const auto isOnRanks = [](const VariantChoice& choice) { return hasRanks(Variant(choice.text)); };
+    const auto isModule = [](const std::string& model) { return moduleNamed(model).has_value(); };
+    const bool mayBeStream = !m_dataset->events.times.empty() && request.variants.empty();
+    if (request.study == Study::None && !mayBeStream && std::ranges::all_of(request.variants, isOnRanks) &&
+        std::ranges::none_of(request.models(), isModule)) {
+        return;
+    }
+    onProgress({.stage = "Reading the features", .readingGraph = true});
+    dropModels();
+    loadFeatures(*m_dataset);
 }
 
 void Workbench::load(const Request& request, const OnProgress& onProgress)
@@ -126,6 +144,7 @@ void Workbench::load(const Request& request, const OnProgress& onProgress)
         }
     }
     read(workload, onProgress);
+    loadFeaturesUnlessOnRanks(request, onProgress);
     if (workload.model.empty()) {
         const bool onStream = !m_dataset->events.times.empty() && workload.task != "minibatch" &&
                               (workload.predict.empty() || workload.predict == "links");
@@ -238,9 +257,17 @@ const std::vector<Partitioning>& Workbench::partitionings(int parts)
     return m_partitionings.second;
 }
 
-void Workbench::keepOnly(const std::vector<Variant>& variants, const Pythons& pythons)
+const std::vector<Partitioning>& Workbench::scaledPartitionings(const std::string& method)
 {
-    if (std::exchange(m_pythons, pythons) != pythons) {
+    if (!m_scaledPartitionings.contains(method)) {
+        m_scaledPartitionings[method] = partitionAtEveryScale(problem(), method);
+    }
+    return m_scaledPartitionings.at(method);
+}
+
+void Workbench::keepOnly(const std::vector<Variant>& variants, const OtherPrograms& others)
+{
+    if (std::exchange(m_others, others) != others) {
         m_entries.clear();
     }
     std::vector<Entry> before = std::exchange(m_entries, {});
@@ -265,7 +292,7 @@ Contestant& Workbench::contestant(std::size_t index, const Contestant::OnStage& 
 {
     auto& [variant, loaded, contestant] = m_entries.at(index);
     if (!contestant) {
-        contestant = std::make_unique<Contestant>(loaded->problem(), variant, m_pythons, loaded->checker(),
+        contestant = std::make_unique<Contestant>(loaded->problem(), variant, m_others, loaded->checker(),
                                                   m_cancellation, onStage);
     }
     return *contestant;
@@ -275,6 +302,7 @@ void Workbench::dropModels()
 {
     m_entries.clear();
     m_partitionings = {};
+    m_scaledPartitionings.clear();
     m_models.clear();
 }
 

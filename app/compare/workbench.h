@@ -27,7 +27,7 @@ public:
     using OnProgress = std::function<void(const Progress&)>;
     using OnSample = std::function<void(const TableSample&)>;
 
-    /// The graph alone, as it is.
+    /// The graph alone, as it is. A folder of parts keeps its features on disk, unless they were read before.
     void
     read(const Workload& workload, const OnProgress& onProgress, const OnSample& onSample = [](const TableSample&) {});
     /// The graph, completed for the model; the model; and the other models that the variants name.
@@ -56,9 +56,11 @@ public:
 
     /// Kept while the number of parts stays.
     const std::vector<Partitioning>& partitionings(int parts);
+    /// As partitionAtEveryScale() gives them.
+    const std::vector<Partitioning>& scaledPartitionings(const std::string& method);
 
     /// Frees the contestants that these variants do not need.
-    void keepOnly(const std::vector<Variant>& variants, const Pythons& pythons);
+    void keepOnly(const std::vector<Variant>& variants, const OtherPrograms& others);
     /// So that the next ones are prepared anew.
     void dropContestants() { m_entries.clear(); }
     /// Whether any is prepared, and so known to fit.
@@ -73,6 +75,8 @@ public:
 
 private:
     void dropModels();
+    /// Only ranks can do without them, since they read their own.
+    void loadFeaturesUnlessOnRanks(const Request& request, const OnProgress& onProgress);
     const std::shared_ptr<LoadedModel>& sharedModelOf(const Variant& variant) const;
     /// Keeps the one that was loaded from the same, if there is one.
     std::shared_ptr<LoadedModel> loadModel(LoadedModel::Origin origin, const OnProgress& onProgress) const;
@@ -87,10 +91,11 @@ private:
     Completion m_completion;
     std::map<TableOf, TableSample> m_samples;
     GraphSummary m_summary;
-    Pythons m_pythons;
+    OtherPrograms m_others;
     std::vector<std::shared_ptr<LoadedModel>> m_models; ///< the workload's first
     std::vector<ModelChange> m_changes;                 ///< which variants ask for each of them with
     std::pair<int, std::vector<Partitioning>> m_partitionings;
+    std::map<std::string, std::vector<Partitioning>> m_scaledPartitionings;
 
     struct Entry {
         Variant variant; ///< without its label

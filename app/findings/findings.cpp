@@ -61,6 +61,9 @@ std::span<const Rule> allRules()
                                                      {"cold-feature-cache", rule::coldFeatureCache},
                                                      {"transfer-bound", rule::transferBound},
                                                      {"gpu-idle", rule::gpuIdle},
+                                                     {"poor-cut", rule::poorCut, true},
+                                                     {"straggler", rule::straggler, true},
+                                                     {"exposed-wait", rule::exposedWait, true},
                                                      {"sparse-tiles", rule::sparseTiles},
                                                      {"temporal-redundancy", rule::temporalRedundancy},
                                                      {"wrong-direction", rule::wrongDirection},
@@ -89,6 +92,9 @@ std::vector<Finding> findingsOf(const Comparison& comparison)
         const Subject subject(comparison, run);
         for (const Rule& rule :
              run.succeeded() && !run.isPinned() && subject.totalMs > 0 ? allRules() : std::span<const Rule>()) {
+            if (rule.ofRanks == run.ranks.empty()) {
+                continue;
+            }
             if (std::optional<Advice> advice = rule.consider(subject);
                 advice && (!advice->gain || advice->gain->likely >= leastGain)) {
                 advice->variant = subject.onSameModel(advice->variant);

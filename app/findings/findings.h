@@ -32,6 +32,7 @@ class Subject;
 struct Rule {
     std::string_view name; ///< used by scripts: never rename one
     std::optional<Advice> (*consider)(const Subject& subject);
+    bool ofRanks = false; ///< it looks only at runs on ranks, which the others' models of one process do not fit
 };
 
 std::span<const Rule> allRules();

@@ -51,6 +51,9 @@ struct Request {
 
     /// The user has named or allowed the model's Python file. No workspace, lesson or experiment can set this.
     bool allowsPython = false;
+    // Nor these, since they name a command to run and a folder to write to.
+    Launch launch;
+    std::string checkpoints; ///< the folder that training saves each epoch to, and resumes from
     WhatIf whatIf;
     Study study = Study::None;
     TuningLimits tuning;

@@ -70,30 +70,39 @@ QWidget* makeDistributionBar(Explorer& explorer)
     link->setRange(0.01, 100'000);
     link->setSuffix(toQt(" Gbit/s"));
     link->setKeyboardTracking(false);
+    auto* latency = named<QDoubleSpinBox>("linkLatency", "Link latency");
+    latency->setRange(0, 1e6);
+    latency->setSuffix(toQt(" µs"));
+    latency->setKeyboardTracking(false);
     QWidget* bar = barOf({makeLabel("", "Machines"), parts, makeLabel("", "Partitioning method"), method,
-                          makeLabel("", "Network speed"), link});
+                          makeLabel("", "Network speed"), link, makeLabel("", "Latency"), latency});
 
     const auto apply = [=, &explorer] {
         ask(explorer, [&](WhatIf& whatIf) {
             whatIf.parts = parts->value() > 1 ? parts->value() : 0;
             whatIf.partition = method->currentText().toStdString();
             whatIf.linkGigabits = link->value();
+            whatIf.linkMicroseconds = latency->value();
         });
     };
     const auto refresh = [=, &explorer] {
         const WhatIf& whatIf = explorer.request().whatIf;
         const QSignalBlocker quietParts(parts);
         const QSignalBlocker quietLink(link);
+        const QSignalBlocker quietLatency(latency);
         // What is being typed stays.
-        if (parts->value() != std::max(1, whatIf.parts) || link->value() != whatIf.linkGigabits) {
+        if (parts->value() != std::max(1, whatIf.parts) || link->value() != whatIf.linkGigabits ||
+            latency->value() != whatIf.linkMicroseconds) {
             parts->setValue(whatIf.parts);
             link->setValue(whatIf.linkGigabits);
+            latency->setValue(whatIf.linkMicroseconds);
         }
         method->setCurrentText(toQt(whatIf.partition));
     };
     refresh();
     QObject::connect(parts, &QSpinBox::valueChanged, bar, apply);
     QObject::connect(link, &QDoubleSpinBox::valueChanged, bar, apply);
+    QObject::connect(latency, &QDoubleSpinBox::valueChanged, bar, apply);
     QObject::connect(method, &QComboBox::activated, bar, apply);
     QObject::connect(&explorer, &Explorer::changed, bar, refresh);
     return bar;

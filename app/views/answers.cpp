@@ -308,8 +308,16 @@ TabAnswer ofDegrees(const Asked& asked)
 
 TabAnswer ofDistribution(const Asked& asked)
 {
+    if (asked.has(metric::networkWait)) {
+        return {std::format("A pass of {} takes {} on {}. A rank waits for {} of that, and all of them send {}.",
+                            asked.name, asked.text(metric::medianTime),
+                            formatCount(std::ssize(asked.run.ranks), "rank"), asked.text(metric::networkWait),
+                            asked.text(metric::networkBytes)),
+                Source::Measured};
+    }
     if (!asked.has(metric::distributedTime)) {
-        return {"Choose two or more machines to estimate how long a pass would take on them.", Source::Estimated};
+        return {"Switch Ranks on to measure a distributed run, or choose two or more machines to estimate one.",
+                Source::Estimated};
     }
     return {std::format("On {}, a pass of {} would take about {}, against {} here.",
                         formatCount(asked.comparison.whatIf.parts, "machine"), asked.name,

@@ -116,6 +116,7 @@ void addFlagsOfWhatIf(const WhatIf& whatIf, CommandWords& words)
         words.add("--parts", whatIf.parts);
         words.add("--partition", whatIf.partition);
         words.add("--link-speed", whatIf.linkGigabits);
+        words.addUnless(usual.linkMicroseconds, "--link-latency", whatIf.linkMicroseconds);
     }
 }
 
@@ -148,6 +149,9 @@ std::string repeatCommand(const Comparison& comparison)
     for (const auto& [backend, python] : other.pythons) {
         words.add("--python", backend.empty() ? python : std::format("{}={}", backend, python));
     }
+    words.addUnless(std::string(), "--hosts", other.launch.hosts);
+    words.addUnless(std::string(), "--launcher", other.launch.launcher);
+    words.addUnless(std::string(), "--checkpoints", other.checkpoints);
     words.addSwitch("--ablate", !comparison.ablation.empty());
     if (tuned) {
         words.addIfGiven("--budget", other.budgetSeconds);

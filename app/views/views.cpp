@@ -21,6 +21,16 @@ bool isTyped(const Comparison& comparison)
     return !comparison.graph.edgeTypes.empty();
 }
 
+bool anyOnRanks(const Comparison& comparison)
+{
+    return std::ranges::any_of(comparison.runs, [](const Run& run) { return !run.ranks.empty(); });
+}
+
+bool asksWhatIf(const Comparison& comparison)
+{
+    return comparison.whatIf.parts > 0 || !anyOnRanks(comparison);
+}
+
 bool ranksLinks(const Comparison& comparison)
 {
     return std::ranges::any_of(comparison.runs,
@@ -81,9 +91,13 @@ std::span<const Placement> allPlacements()
         {"Who gains", 0, view::hitsByBand},
         {"Who gains", 1, view::workByBand},
         {"Who gains", 1, view::accuracyByBand},
-        {"Distributed", 0, view::partitionings},
-        {"Distributed", 1, view::distributedTime, 2},
-        {"Distributed", 1, view::exchanges, 3},
+        {"Distributed", 0, view::rankTimeline, 1, anyOnRanks},
+        {"Distributed", 1, view::rankLoads, 5, anyOnRanks},
+        {"Distributed", 1, view::bytesBetweenRanks, 2, anyOnRanks},
+        {"Distributed", 2, view::partitionings, 1, asksWhatIf},
+        {"Distributed", 3, view::distributedTime},
+        {"Distributed", 3, view::scaling},
+        {"Distributed", 4, view::exchanges},
         {"GPU", 0, view::gpuTimes},
         {"GPU", 1, view::gpuCounters},
         {"GPU", 2, view::gpuUse},
@@ -146,6 +160,9 @@ bool tabApplies(std::string_view tab, const Comparison& comparison)
     if (tab == "Training") {
         return !comparison.imported() && isOneOf(comparison.workload.task, "train minibatch");
     }
+    if (tab == "Distributed" && anyOnRanks(comparison)) {
+        return true;
+    }
     if (tab == "Steps") {
         return comparison.imported();
     }
@@ -164,7 +181,9 @@ bool tabHasContent(std::string_view tab, const Comparison& comparison)
             return variant && test(*variant);
         });
     };
-    const auto isSimulated = [](const Variant& variant) { return variant.backend().isOwnCpu(); };
+    const auto isSimulated = [](const Variant& variant) {
+        return variant.backend().isOwnCpu() && variant.tuning().ranks.count == 0;
+    };
     if (!tabApplies(tab, comparison) || (tab == "Sweep" && comparison.imported())) {
         return false;
     }

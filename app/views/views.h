@@ -120,6 +120,10 @@ Chart searchDrawing(const Comparison& comparison, const Focus& focus);
 Chart partitionings(const Comparison& comparison, const Focus& focus);
 Chart exchanges(const Comparison& comparison, const Focus& focus);
 Chart distributedTime(const Comparison& comparison, const Focus& focus);
+Chart scaling(const Comparison& comparison, const Focus& focus);
+Chart rankTimeline(const Comparison& comparison, const Focus& focus);
+Chart rankLoads(const Comparison& comparison, const Focus& focus);
+Chart bytesBetweenRanks(const Comparison& comparison, const Focus& focus);
 
 // gpu_views.cpp
 Chart gpuTimes(const Comparison& comparison, const Focus& focus);

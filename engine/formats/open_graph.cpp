@@ -1,6 +1,7 @@
 #include "engine/formats/open_graph.h"
 
 #include "engine/formats/folders/read_folder.h"
+#include "engine/formats/parts/parts_folder.h"
 #include "engine/formats/published.h"
 #include "engine/formats/side_files.h"
 #include "engine/graph/generators.h"
@@ -61,7 +62,7 @@ Dataset readOrGenerate(const GraphChoice& choice, std::uint64_t seed, const Read
             throw InputError("no such file, and " + unknownName("graph", stem, known));
         }
     }
-    return readPlace(locate(name), choice, listener, threads);
+    return isPartsFolder(name) ? readPartsFolder(name, threads) : readPlace(locate(name), choice, listener, threads);
 }
 
 /// The files that the user names beside the graph.
@@ -149,11 +150,23 @@ void settleTypes(const GraphChoice& choice, Dataset& dataset)
 
 } // namespace
 
-Dataset openGraph(const GraphChoice& choice, std::uint64_t seed, const ReadListener& listener, int threads)
+void addSideFiles(const GraphChoice& choice, const ReadListener& listener, Dataset& dataset)
+{
+    SideFiles sideFiles(choice, listener);
+    sideFiles.addTo(dataset);
+    settleTypes(choice, dataset);
+}
+
+Dataset openGraph(const GraphChoice& choice, std::uint64_t seed, const ReadListener& listener, int threads,
+                  StoredFeatures stored)
 {
     try {
         SideFiles sideFiles(choice, listener);
         Dataset dataset = readOrGenerate(choice, seed, sideFiles.listener(), threads);
+        const bool mayGetFeatures = !choice.featureFile.empty() || !choice.nodeFile.empty();
+        if (dataset.featuresOnDisk && (stored == StoredFeatures::Read || mayGetFeatures)) {
+            loadFeatures(dataset);
+        }
         sideFiles.addTo(dataset);
         settleTypes(choice, dataset);
         if (choice.unweighted) {

@@ -72,7 +72,7 @@ void noteLeakedLabel(Dataset& dataset)
     const Labels& labels = dataset.nodeLabels;
     const FloatTable& features = dataset.features;
     const NodeId nodes = dataset.graph.nodeCount();
-    if (nodes < fewestToTell || (labels.classes < 2 && labels.targets.width != 1)) {
+    if (nodes < fewestToTell || dataset.featuresOnDisk || (labels.classes < 2 && labels.targets.width != 1)) {
         return;
     }
     for (int column = 0; column < features.width - features.oneHotWidth; ++column) {

@@ -5,11 +5,6 @@
 
 namespace gnnscope {
 
-struct Prepared {
-    std::unique_ptr<Program> program;
-    double milliseconds = 0; ///< of a framework, without starting Python and handing the data over
-};
-
 /// For any back end. PyG and DGL run the model's generated script in a child process. Throws std::runtime_error if that
 /// fails, with the command that installs a framework which is missing.
 Prepared prepareAnywhere(const Problem& problem, const Variant& variant, const Pythons& pythons,

@@ -55,7 +55,7 @@ void completeDataset(Dataset& dataset, const GraphChoice& choice, std::uint64_t 
         requireMemory(std::format("{}: {} for each node", dataset.title, formatCount(completion.features, "feature")),
                       static_cast<double>(nodes * completion.features * sizeof(float)),
                       "Ask for fewer with --features");
-        Random random(seed, "features");
+        Random random = seededFeatureDraws(seed);
         dataset.features = {.width = completion.features, .values = std::vector<float>(nodes * completion.features)};
         for (std::size_t place = 0; place < dataset.features.values.size(); ++place) {
             // Of a stream, by the node's own id, so that nodes which come later change nothing of the earlier ones.

@@ -2,6 +2,7 @@
 
 #include "engine/graph/dataset.h"
 #include "profiling/records.h"
+#include "support/random.h"
 
 namespace gnnscope {
 
@@ -18,5 +19,11 @@ Completion completionOf(const Dataset& dataset, const GraphChoice& choice);
 
 /// Seeds those features and labels.
 void completeDataset(Dataset& dataset, const GraphChoice& choice, std::uint64_t seed);
+
+/// What a static graph's seeded features are drawn from, row by row, each within 1.
+inline Random seededFeatureDraws(std::uint64_t seed)
+{
+    return {seed, "features"};
+}
 
 } // namespace gnnscope

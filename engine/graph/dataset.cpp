@@ -27,7 +27,7 @@ std::string Time::text() const
 Graph membersOf(const Dataset& dataset, std::span<const NodeId> positionOf)
 {
     EdgeList edges{.nodes = std::max(dataset.graph.nodeCount(), dataset.graphs)};
-    for (NodeId node = 0; node < dataset.graph.nodeCount(); ++node) {
+    for (NodeId node = 0; node < std::min(dataset.graph.nodeCount(), dataset.sampling.targets); ++node) {
         edges.add(positionOf.empty() ? node : positionOf[node], dataset.graphOf.empty() ? 0 : dataset.graphOf[node]);
     }
     return buildGraph(edges);

@@ -2,6 +2,7 @@
 
 #include "engine/graph/graph.h"
 
+#include <algorithm>
 #include <array>
 #include <compare>
 #include <filesystem>
@@ -122,9 +123,11 @@ struct Types {
 
 class RelationDegrees;
 
-/// What a sampled batch knows of the graph that it came from. For a whole graph it stays as it is here.
+/// What a sampled batch or a part knows of the graph that it came from. For a whole graph it stays as it is here.
 struct Sampling {
-    NodeId targets = mostNodes;        ///< only the nodes before this one have edges into them
+    NodeId targets = mostNodes; ///< only the nodes before this one have edges into them
+    bool hasHalo =
+        false; ///< it is a rank's part: the nodes after the targets are other ranks', and only edges read them
     std::vector<float> multiplicities; ///< by the graph's `rows`: how many edges each stands for in a sum
     /// The whole graph's weighted in-degrees, without and with loops. The batch's own would change `edge_norm`.
     std::array<std::vector<double>, 2> degrees;
@@ -136,6 +139,29 @@ struct Sampling {
 struct GivenNegatives {
     EdgeList pairs;
     int forEachLink = 0; ///< that follow each other for each held-out link; 0 if all links share all of them
+};
+
+/// Which part each node lies in. Its place counts through the parts, one after another.
+struct Ownership {
+    std::vector<NodeId> starts{0}; ///< the first place of each part, and the end of the last
+    std::vector<NodeId> placeOf;   ///< by node
+
+    int parts() const { return static_cast<int>(starts.size()) - 1; }
+    NodeId sizeOf(int part) const { return starts[part + 1] - starts[part]; }
+    int partAt(NodeId place) const
+    {
+        return static_cast<int>(std::ranges::upper_bound(starts, place) - starts.begin()) - 1;
+    }
+    int partOf(NodeId node) const { return partAt(placeOf[node]); }
+};
+
+/// Of a data set that was read from a folder of parts.
+struct StoredParts {
+    std::filesystem::path folder;
+    std::string method;
+    Ownership ownership;
+    int width = 0; ///< of the features in the parts' files
+    double featureDensity = 1;
 };
 
 /// A graph, a collection of graphs or a stream of events, with what a model needs beside it.
@@ -154,6 +180,11 @@ struct Dataset {
     std::array<GivenNegatives, 2> heldOutNegatives;
     std::vector<Attribute> attributes;
     Sampling sampling;
+
+    std::shared_ptr<const StoredParts> parts;
+    /// The tables of the nodes' features then have their widths and no values. featureRowsOf() reads some of them.
+    bool featuresOnDisk = false;
+    FloatTable appendedColumns; ///< the last columns of such features, which the parts' files lack
 
     int graphs = 1;
     std::vector<int> graphOf;          ///< for each node of a collection

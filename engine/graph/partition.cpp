@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <new>
+#include <numeric>
 #include <stdexcept>
 
 namespace gnnscope {
@@ -54,13 +55,28 @@ std::vector<int> partition(const Graph& graph, std::string_view method, int part
     return partOf;
 }
 
+Ownership ownershipOf(std::span<const int> partOf, int parts, std::span<const NodeId> order)
+{
+    Ownership ownership{.starts = std::vector<NodeId>(parts + 1), .placeOf = std::vector<NodeId>(partOf.size())};
+    for (const int part : partOf) {
+        ++ownership.starts[part + 1];
+    }
+    std::inclusive_scan(ownership.starts.begin(), ownership.starts.end(), ownership.starts.begin());
+    std::vector<NodeId> next = ownership.starts;
+    for (NodeId position = 0; position < std::ssize(partOf); ++position) {
+        const NodeId node = order.empty() ? position : order[position];
+        ownership.placeOf[node] = next[partOf[node]]++;
+    }
+    return ownership;
+}
+
 Partitioning countPartitioning(const Graph& graph, std::span<const int> partOf, int parts)
 {
     std::vector<std::vector<NodeId>> members(parts);
     for (NodeId node = 0; node < graph.nodeCount(); ++node) {
         members[partOf[node]].push_back(node);
     }
-    Partitioning counts;
+    Partitioning counts{.parts = parts};
     std::vector<int> lastReader(graph.nodeCount(), -1);
     for (int part = 0; part < parts; ++part) {
         std::int64_t halo = 0;

@@ -27,10 +27,10 @@ RelationDegrees::RelationDegrees(const Graph& graph, std::span<const int> relati
         std::ranges::sort(met);
         met.erase(std::ranges::unique(met).begin(), met.end());
         for (const int relation : met) {
-            m_entries.emplace_back(std::exchange(ofNode[relation], {})).relation = relation;
+            entries.emplace_back(std::exchange(ofNode[relation], {})).relation = relation;
         }
         met.clear();
-        m_offsets.push_back(std::ssize(m_entries));
+        offsets.push_back(std::ssize(entries));
     }
 }
 
@@ -40,9 +40,19 @@ double RelationDegrees::incoming(NodeId node, int relation, bool withLoop) const
     return withLoop ? entry.incoming - entry.ofLoops + entry.lastLoop : entry.incoming;
 }
 
+RelationDegrees RelationDegrees::ofNodes(std::span<const NodeId> nodes) const
+{
+    RelationDegrees some;
+    for (const NodeId node : nodes) {
+        some.entries.insert(some.entries.end(), entries.begin() + offsets[node], entries.begin() + offsets[node + 1]);
+        some.offsets.push_back(std::ssize(some.entries));
+    }
+    return some;
+}
+
 RelationDegrees::Entry RelationDegrees::find(NodeId node, int relation) const
 {
-    const std::span own = std::span(m_entries).subspan(m_offsets[node], m_offsets[node + 1] - m_offsets[node]);
+    const std::span own = std::span(entries).subspan(offsets[node], offsets[node + 1] - offsets[node]);
     const auto found = std::ranges::lower_bound(own, relation, {}, &Entry::relation);
     return found != own.end() && found->relation == relation ? *found : Entry();
 }

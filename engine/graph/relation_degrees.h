@@ -9,14 +9,6 @@ namespace gnnscope {
 /// The weighted degrees of each node within each relation of a typed graph.
 class RelationDegrees {
 public:
-    /// `relationOfRow` goes by the graph's `rows`.
-    RelationDegrees(const Graph& graph, std::span<const int> relationOfRow, int relations);
-
-    double outgoing(NodeId node, int relation) const { return find(node, relation).outgoing; }
-    /// `withLoop`, the node has exactly one loop in that relation, as withSelfLoops() gives it.
-    double incoming(NodeId node, int relation, bool withLoop) const;
-
-private:
     struct Entry {
         int relation = 0;
         float lastLoop = 1;
@@ -25,10 +17,21 @@ private:
         double ofLoops = 0;
     };
 
-    Entry find(NodeId node, int relation) const;
+    RelationDegrees() = default;
+    /// `relationOfRow` goes by the graph's `rows`.
+    RelationDegrees(const Graph& graph, std::span<const int> relationOfRow, int relations);
 
-    std::vector<EdgeIndex> m_offsets{0};
-    std::vector<Entry> m_entries; ///< each node's, by relation
+    double outgoing(NodeId node, int relation) const { return find(node, relation).outgoing; }
+    /// `withLoop`, the node has exactly one loop in that relation, as withSelfLoops() gives it.
+    double incoming(NodeId node, int relation, bool withLoop) const;
+    /// Node i of the result is `nodes[i]`.
+    RelationDegrees ofNodes(std::span<const NodeId> nodes) const;
+
+    std::vector<EdgeIndex> offsets{0};
+    std::vector<Entry> entries; ///< each node's, by relation
+
+private:
+    Entry find(NodeId node, int relation) const;
 };
 
 } // namespace gnnscope

@@ -11,10 +11,13 @@
 
 namespace gnnscope {
 
-/// A step on a stream that only moves rows between stages. It is an Input, and equals the operator whose rows it moves.
+/// A step that only moves rows, between the stages of a stream or between ranks. It is an Input.
 enum class LookUp : std::uint8_t {
-    Carry,  ///< the rows of the stage below that stand for this stage's own nodes
-    Recall, ///< the rows that this stage computed, and then those that it remembers from earlier batches
+    Carry,      ///< the rows of the stage below that stand for this stage's own nodes
+    Recall,     ///< the rows that this stage computed, and then those that it remembers from earlier batches
+    Halo,       ///< a rank's own rows, and then those of the other ranks' nodes that its edges come from
+    SummedHalo, ///< likewise, where nothing but sums reads them
+    Readout,    ///< each graph's row, from every rank's `aggregation` of its own members
 };
 
 /// One kernel call, or a few. It carries out an operator of that kind, or attention if it has that. The result passes
@@ -54,6 +57,8 @@ struct Step {
     bool sparseInput = false;  ///< a transform reads the features as a sparse matrix
     bool readsInPlace = false; ///< a sum in a batch reads the whole graph's features
 
+    bool overlapsHalo = false; ///< a sum fetches its own halo, and meanwhile sums the rank's own rows
+
     // A sum and the transforms right after it can be one fused layer, which goes through the rows a block at a time.
     int fusedAfter = 0;       ///< the steps of its fused layer that are still to come
     bool fusedBefore = false; ///< whether it continues one
@@ -69,10 +74,10 @@ struct Step {
         bool needsGradient = false;
     };
     int stage = 0;
-    std::optional<LookUp> lookUp;
     std::optional<Folding> folding; ///< the input is then the query
     std::vector<Part> parts;        ///< one for each of the folding's
 
+    std::optional<LookUp> lookUp;
     bool inputNeedsGradient = false;
 
     bool needsBackward = false;
@@ -121,6 +126,15 @@ struct Step {
     {
         return kind == OperatorKind::Aggregate && aggregation.relation == Relation::Neighbours && !attention &&
                !takesExtreme();
+    }
+    bool fetchesHalo() const { return lookUp == LookUp::Halo || lookUp == LookUp::SummedHalo; }
+    /// Whether it reads the rows of the nodes that edges come from.
+    bool readsSourceNodes() const
+    {
+        const Relation relation = aggregation.relation;
+        return kind == OperatorKind::Aggregate && inputDomain == Domain::Nodes &&
+               (relation == Relation::Neighbours || relation == Relation::SourceOf ||
+                relation == Relation::NodeOfSource);
     }
     bool isEpilogueAlone() const
     {

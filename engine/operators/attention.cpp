@@ -27,6 +27,7 @@ public:
     {
         Buffer result = call.newResult();
         saved = {inputs.input, inputs.other, inputs.third, inputs.weight};
+        saved.edgeKeys = inputs.edgeKeys;
         const AttentionInputs operands = operandsOf(call, saved);
         if (call.step.needsBackward && call.mode != Mode::Predict) {
             saved.extra = call.kernels.device.allocate(call.block.edges, operands.how.heads);
@@ -63,7 +64,8 @@ private:
                 .learned = saved.weight.data(),
                 .dropRate = call.mode == Mode::Learn ? call.step.dropRate : 0,
                 .seed = call.seed,
-                .edges = call.block.edges};
+                .edges = call.block.edges,
+                .edgeKeys = saved.edgeKeys.as<EdgeRow>()};
     }
 };
 

@@ -28,7 +28,8 @@ struct StepInputs {
     Buffer addend;
     Buffers moreParameters;
     Buffers parts;
-    Buffer witness; ///< for the check: where a transient step also writes its result
+    Buffer witness;  ///< for the check: where a transient step also writes its result
+    Buffer edgeKeys; ///< on a rank: what attention's dropout knows each edge by
 };
 
 /// Of a step's inputs. One that nothing needs may be left out.
@@ -51,6 +52,7 @@ struct Saved {
     Buffer weight;
     Buffer extra; ///< attention's shares, a norm's factors, or the columns of kept numbers
     Buffer output;
+    Buffer edgeKeys;
 };
 
 /// One step in one pass, on a static graph, a sampled batch or a stream.

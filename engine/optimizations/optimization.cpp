@@ -20,7 +20,7 @@ std::string_view Optimization::whyNotFor(std::string_view task) const
     if (isOneOf(task, tasks)) {
         return "";
     }
-    return task == "bfs" ? "A search runs no model." : whyNotInOtherTasks;
+    return task == "bfs" && name != "ranks" ? "A search runs no model." : whyNotInOtherTasks;
 }
 
 std::string_view Optimization::usualValue(const Backend& backend) const
@@ -78,6 +78,13 @@ std::span<const Optimization> allOptimizations()
                                  bfs(),
                                  hubsFirst(),
                                  force(),
+                                 ranks(),
+                                 partitionMethod(),
+                                 overlap(),
+                                 remoteCache(),
+                                 haloPrecision(),
+                                 staleHalos(),
+                                 boundarySampling(),
                                  csr(),
                                  cacheNorm(),
                                  compile(),

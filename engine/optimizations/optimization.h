@@ -68,6 +68,7 @@ inline constexpr std::string_view needsBatches = "This is for the task minibatch
 
 inline constexpr std::string_view needsStream = "This is for temporal models.";
 inline constexpr std::string_view needsSearch = "This is for the task bfs.";
+inline constexpr std::string_view ranksAreOurs = "Only our own CPU kernels run on ranks.";
 
 /// Of a value that is known to be a number.
 int numberIn(std::string_view value);
@@ -117,6 +118,13 @@ Optimization preload();
 Optimization bfs();
 Optimization force();
 Optimization hubsFirst();
+Optimization ranks();
+Optimization partitionMethod();
+Optimization overlap();
+Optimization remoteCache();
+Optimization haloPrecision();
+Optimization staleHalos();
+Optimization boundarySampling();
 Optimization csr();
 Optimization cacheNorm();
 Optimization compile();

@@ -57,6 +57,18 @@ struct SearchTuning {
     bool hubsFirst = false;
 };
 
+enum class HaloFormat : std::uint8_t { Float32, Bfloat16, Int8 };
+
+struct RankTuning {
+    int count = 0; ///< 0 for one process without MPI
+    std::string partition = "metis";
+    bool overlap = false;
+    int remoteCachePercent = 0;
+    HaloFormat haloFormat = HaloFormat::Float32;
+    bool staleHalos = false;
+    int boundaryPercent = 100;
+};
+
 /// What the optimizations of a variant add up to. The planner, the back ends and the kernels read it; with these
 /// defaults, everything is off.
 struct Tuning {
@@ -90,6 +102,7 @@ struct Tuning {
 
     StreamTuning stream;
     SearchTuning search;
+    RankTuning ranks;
 
     bool csrInput = false;
     bool cachesNorm = false;

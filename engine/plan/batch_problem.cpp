@@ -1,5 +1,6 @@
 #include "engine/plan/batch_problem.h"
 
+#include "engine/graph/feature_rows.h"
 #include "engine/graph/relation_degrees.h"
 
 #include <algorithm>
@@ -180,14 +181,14 @@ Problem BatchProblems::whole(const Batch& batch) const
 {
     const NodeId nodes = batch.nodesWithin.back();
     Dataset dataset = datasetOf(batch, nodes, nodes);
-    dataset.features.width = m_whole.dataset->features.width;
-    for (const NodeId node : batch.nodes) {
-        std::ranges::copy(m_whole.dataset->features.row(node), std::back_inserter(dataset.features.values));
-    }
+    dataset.features = featureRowsOf(*m_whole.dataset, batch.nodes);
     Problem problem = problemOfPart(m_whole, std::move(dataset));
     problem.model = m_whole.model;
     problem.weights = m_whole.weights;
-    problem.objective = objectiveOf(batch, nodes);
+    problem.task = m_whole.task;
+    if (problem.task == Task::Train) {
+        problem.objective = objectiveOf(batch, nodes);
+    }
     return problem;
 }
 

@@ -28,8 +28,10 @@ public:
     /// The whole batch, with all that the reference needs.
     Problem whole(const Batch& batch) const;
 
-private:
+    /// The batch's first `nodes`, with the edges into its first `targets`, and without features.
     Dataset datasetOf(const Batch& batch, NodeId nodes, NodeId targets) const;
+
+private:
     Objective objectiveOf(const Batch& batch, NodeId rows) const;
 
     const Problem& m_whole;

@@ -31,7 +31,7 @@ void fuseLayers(Plan& plan, const Tuning& tuning, std::int64_t nodes)
         return;
     }
     for (auto sum = plan.steps.begin(); sum != plan.steps.end(); ++sum) {
-        if (!sum->sumsNeighbours() || sum->inputKeep > 0) {
+        if (!sum->sumsNeighbours() || sum->inputKeep > 0 || sum->overlapsHalo) {
             continue;
         }
         const auto end = std::find_if_not(sum + 1, plan.steps.end(), canFollow);

@@ -53,16 +53,20 @@ FloatTable attributeRows(const Dataset& dataset, const std::string& name)
     return ids;
 }
 
+/// Without the features themselves, if those are on disk.
 FloatTable featuresWithAttributes(const Dataset& dataset, const ModelSizes& sizes)
 {
     std::vector<FloatTable> tables;
     for (const std::string& name : sizes.appended) {
         tables.push_back(attributeRows(dataset, name));
     }
-    FloatTable joined{.width = sizes.features};
-    joined.values.reserve(static_cast<std::size_t>(dataset.graph.nodeCount()) * sizes.features);
+    const int ownWidth = dataset.featuresOnDisk ? 0 : dataset.features.width;
+    FloatTable joined{.width = sizes.features - dataset.features.width + ownWidth};
+    joined.values.reserve(static_cast<std::size_t>(dataset.graph.nodeCount()) * joined.width);
     for (NodeId node = 0; node < dataset.graph.nodeCount(); ++node) {
-        std::ranges::copy(dataset.features.row(node), std::back_inserter(joined.values));
+        if (ownWidth > 0) {
+            std::ranges::copy(dataset.features.row(node), std::back_inserter(joined.values));
+        }
         for (const FloatTable& table : tables) {
             std::ranges::copy(table.row(node), std::back_inserter(joined.values));
         }
@@ -135,6 +139,15 @@ ModelSizes sizesOf(const Dataset& dataset, int outputs)
     return sizes;
 }
 
+void requireRowsOfTables(const Model& model, const Dataset& dataset)
+{
+    for (const Operator& op : model.operators) {
+        if (op.kind == OperatorKind::Embedding) {
+            requireRowsOfTable(model, op, dataset);
+        }
+    }
+}
+
 std::shared_ptr<const Dataset> dataFor(const Model& model, std::shared_ptr<const Dataset> dataset, std::uint64_t seed)
 {
     const bool seeds = model.sizes.edgeFeatures != dataset->edgeFeatures.width;
@@ -148,17 +161,15 @@ std::shared_ptr<const Dataset> dataFor(const Model& model, std::shared_ptr<const
             seedEdgeFeatures(*extended, model.sizes.edgeFeatures, seed);
         }
         if (!model.sizes.appended.empty()) {
-            extended->features = featuresWithAttributes(*dataset, model.sizes);
+            (dataset->featuresOnDisk ? extended->appendedColumns : extended->features) =
+                featuresWithAttributes(*dataset, model.sizes);
+            extended->features.width = model.sizes.features;
             // Among them may be the features in their own type, which would be saved in place of these.
             extended->attributes.clear();
         }
         dataset = extended;
     }
-    for (const Operator& op : model.operators) {
-        if (op.kind == OperatorKind::Embedding) {
-            requireRowsOfTable(model, op, *dataset);
-        }
-    }
+    requireRowsOfTables(model, *dataset);
     return dataset;
 }
 

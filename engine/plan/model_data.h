@@ -21,4 +21,7 @@ struct DataColumn {
 DataColumn columnReadBy(const Model& model, const Operator& embedding);
 bool namesRowOf(const Operator& embedding, float number);
 
+/// Throws InputError if the data names a row that an embedding lacks. dataFor() does so for the features in memory.
+void requireRowsOfTables(const Model& model, const Dataset& dataset);
+
 } // namespace gnnscope

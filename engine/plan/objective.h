@@ -38,6 +38,7 @@ struct Objective {
     std::vector<int> trainingClasses; ///< noLabel outside the training part
     FloatTable trainingTargets;       ///< NaN there
     std::vector<float> rowWeights;    ///< in the loss; empty if each is 1
+    std::int64_t termsOfAllRanks = 0; ///< of the loss, where this is one rank's share of it
     LinkTask links;
     Pairs trainingPairs;
     Pairs validationPairs;
@@ -52,8 +53,10 @@ struct Objective {
     std::vector<NodeId> trainingRows() const;
     /// The objective of a batch with `count` rows, of which only the first count in the loss and stand for `rows`.
     Objective ofRows(std::span<const NodeId> rows, NodeId count) const;
-    /// How many terms the loss is the mean of.
+    /// How many terms of the loss it has.
     std::int64_t trainingCount() const;
+    /// How many the loss is the mean of.
+    std::int64_t lossTerms() const { return termsOfAllRanks > 0 ? termsOfAllRanks : trainingCount(); }
 };
 
 enum class Level : std::uint8_t { Nodes, Graphs, Links };

@@ -292,7 +292,7 @@ private:
         // A kept number's column is one byte.
         constexpr int widestKept = 256;
         step.inputKeep = step.sumsNeighbours() && step.width <= widestKept ? keptIn(input) : 0;
-        step.readsInPlace = m_facts.fewerTargets && m_tuning.fuseGather && !m_tuning.featureCache &&
+        step.readsInPlace = m_facts.fewerTargets && !m_facts.sharded && m_tuning.fuseGather && !m_tuning.featureCache &&
                             m_tuning.walk == Walk() && input == 0 && step.sumsSources();
         if (fitsEpilogue(op)) {
             addToEpilogue(step, op, op.other);
@@ -354,7 +354,8 @@ private:
     bool canFuse(const Step& step, const Operator& op) const
     {
         const bool normalizes = step.kind == OperatorKind::LayerNorm || step.kind == OperatorKind::BatchNorm;
-        if (op.kind == OperatorKind::Bias && sharingOf(op) != step.per) {
+        const bool isPartial = m_facts.hasHalo && step.aggregation.relation == Relation::Members;
+        if (isPartial || (op.kind == OperatorKind::Bias && sharingOf(op) != step.per)) {
             return false;
         }
         if (!m_tuning.fuse) {
@@ -443,6 +444,9 @@ Plan makePlan(const Model& model, Task task, const Variant& variant, const DataF
     if (hoisted) {
         referToOriginal(*hoisted, plan);
     }
+    if (facts.hasHalo) {
+        exchangeHalos(plan, tuning, model.sizes.features);
+    }
     if (tuning.fuseEdges && !model.temporal) {
         fuseEdges(plan, model, tuning);
     }
@@ -450,7 +454,7 @@ Plan makePlan(const Model& model, Task task, const Variant& variant, const DataF
     if (variant.backend().implementation == Implementation::OwnKernels) {
         fuseRows(plan, model, tuning, facts.fewerTargets);
     }
-    if (tuning.mixedPrecision && !model.temporal) {
+    if (tuning.mixedPrecision && !model.temporal && !facts.hasHalo) {
         mixPrecision(plan, model, tuning, facts);
     }
     return plan;

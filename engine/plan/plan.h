@@ -38,7 +38,13 @@ struct DataFacts {
     bool featuresNeedGradient = false;
     bool edgeFeaturesNeedGradient = false;
     bool memoizes = false; ///< a stream remembers the results of the stages between its first and its last
+
+    bool sharded = false; ///< other ranks hold most of the features
+    bool hasHalo = false; ///< and most of the nodes
 };
+
+/// Adds the steps that bring other ranks' rows to those that read them. It comes before any fusing.
+void exchangeHalos(Plan& plan, const Tuning& tuning, int featureWidth);
 
 Plan makePlan(const Model& model, Task task, const Variant& variant, const DataFacts& facts = {});
 

@@ -95,7 +95,7 @@ Problem searchProblem(std::shared_ptr<const Dataset> dataset, const Workload& wo
     return problem;
 }
 
-Model compileFor(const TaskData& data, const ModelFile& file, const Workload& workload, bool copiesLayers)
+ModelRecipe recipeFor(const TaskData& data, const ModelFile& file, const Workload& workload, bool copiesLayers)
 {
     const Reduction readout = parseReadout(workload.readout);
     const bool pools =
@@ -106,7 +106,7 @@ Model compileFor(const TaskData& data, const ModelFile& file, const Workload& wo
         schema.copiesLayers = copiesLayers;
         sizes.schema = std::make_shared<const Schema>(std::move(schema));
     }
-    return compileModel(file, workload.settings, sizes, pools ? std::optional(readout) : std::nullopt);
+    return {file, workload.settings, sizes, pools ? std::optional(readout) : std::nullopt};
 }
 
 /// A plain graph keeps all its links in inference. `data` is as it was before the model added to it.
@@ -139,12 +139,14 @@ Problem modelProblem(TaskData data, const ModelFile& file, const Workload& workl
     if (!workload.source.empty()) {
         throw InputError("--source is for --task bfs");
     }
-    Problem problem{.model = compileFor(data, file, workload, copiesLayers),
+    const auto recipe = std::make_shared<const ModelRecipe>(recipeFor(data, file, workload, copiesLayers));
+    Problem problem{.model = recipe->compile(),
                     .task = parseTask(workload.task),
                     .threads = workload.threads,
                     .seed = workload.seed,
                     .predictedType = data.nodeType,
-                    .notes = std::move(data.notes)};
+                    .notes = std::move(data.notes),
+                    .recipe = recipe};
     problem.dataset = dataFor(problem.model, data.dataset, workload.seed);
     const UsualValues usual = UsualValues::of(problem.model.temporal.has_value());
     problem.learningRate = workload.learningRate.value_or(usual.learningRate);
@@ -174,12 +176,21 @@ Problem modelProblem(TaskData data, const ModelFile& file, const Workload& workl
     if (training) {
         requireTrainable(problem);
     }
-    requireRoomForReference(problem);
+    if (problem.dataset->featuresOnDisk) {
+        problem.featureDensity = problem.dataset->parts->featureDensity;
+    } else {
+        requireRoomForReference(problem);
+    }
     problem.weights = seededWeights(problem.model, workload.seed);
     return problem;
 }
 
 } // namespace
+
+Model ModelRecipe::compile() const
+{
+    return compileModel(file, settings, sizes, readout);
+}
 
 Reduction parseReadout(std::string_view name)
 {
@@ -194,14 +205,27 @@ std::int64_t Problem::rowsIn(Domain domain) const
     if (isTyped(domain)) {
         return domain == Domain::EdgesFromPairs ? dataset->graph.edgeCount() : relations->countIn(domain, everyPair);
     }
-    const std::array<std::int64_t, 4> counts{dataset->graph.nodeCount(), dataset->graph.edgeCount(), loopedEdges,
-                                             dataset->graphs};
+    const NodeId nodes = dataset->sampling.hasHalo ? dataset->sampling.targets : dataset->graph.nodeCount();
+    const std::array<std::int64_t, 4> counts{nodes, dataset->graph.edgeCount(), loopedEdges, dataset->graphs};
     return counts.at(static_cast<std::size_t>(domain));
 }
 
 std::int64_t Problem::rowsOf(const Step& step) const
 {
+    if (step.fetchesHalo()) {
+        return dataset->graph.nodeCount();
+    }
     return std::min<std::int64_t>(rowsIn(step.domain), step.givesOnlyTargets() ? dataset->sampling.targets : INT64_MAX);
+}
+
+std::int64_t Problem::inputRowsOf(const Step& step) const
+{
+    return step.readsSourceNodes() && !step.overlapsHalo ? dataset->graph.nodeCount() : rowsIn(step.inputDomain);
+}
+
+std::int64_t Problem::sourceRowsOf(const Aggregation& aggregation) const
+{
+    return aggregation.sources() == Domain::Nodes ? dataset->graph.nodeCount() : rowsIn(aggregation.sources());
 }
 
 std::int64_t Problem::termsOf(const Aggregation& aggregation) const
@@ -252,20 +276,35 @@ Problem withEveryPair(Problem problem)
     return problem;
 }
 
-Plan makePlan(const Problem& problem, const Variant& variant)
+DataFacts factsOf(const Problem& problem, const Tuning& tuning)
 {
     const Graph& graph = problem.dataset->graph;
     DataFacts facts{.edgesPerNode = static_cast<double>(graph.edgeCount()) / std::max(1, graph.nodeCount())};
     if (!problem.batching) {
         facts.featureDensity = problem.featureDensity;
         facts.nodes = graph.nodeCount();
-    } else if (!problem.batchesGraphs() && variant.tuning().sampler == SamplerKind::Neighbour) {
+    } else if (!problem.batchesGraphs() && tuning.sampler == SamplerKind::Neighbour) {
         // Most sampled edges bring a node of their own into the batch.
         constexpr double sampledEdgesPerNode = 2;
         facts.fewerTargets = true;
         facts.edgesPerNode = std::min(facts.edgesPerNode, sampledEdgesPerNode);
     }
-    return makePlan(problem.model, problem.task, variant, facts);
+    return facts;
+}
+
+DataFacts factsOnRanks(const Problem& problem, const Tuning& tuning, int ranks)
+{
+    DataFacts facts = factsOf(problem, tuning);
+    facts.nodes = (facts.nodes + ranks - 1) / ranks;
+    facts.sharded = true;
+    facts.hasHalo = !problem.batching;
+    return facts;
+}
+
+Plan makePlan(const Problem& problem, const Variant& variant)
+{
+    return makePlan(problem.model, problem.task, variant,
+                    problem.factsOfAllRanks.value_or(factsOf(problem, variant.tuning())));
 }
 
 int outputWidthOf(const Problem& problem)

@@ -15,6 +15,16 @@ namespace gnnscope {
 
 struct UserModule;
 
+/// What another process needs to compile the same model.
+struct ModelRecipe {
+    ModelFile file;
+    std::map<std::string, double> settings;
+    ModelSizes sizes;
+    std::optional<Reduction> readout;
+
+    Model compile() const;
+};
+
 /// A workload, loaded and checked. All its variants get the same data and weights.
 struct Problem {
     std::shared_ptr<const Dataset> dataset;
@@ -38,11 +48,16 @@ struct Problem {
     int eventsInBatch = 0;
     std::shared_ptr<const UserModule> module; ///< the PyTorch module that the model was translated from
     std::vector<NodeId> sources;              ///< only for a search, which has no model
+    std::shared_ptr<const ModelRecipe> recipe;
+    std::optional<DataFacts> factsOfAllRanks; ///< so that they make the same plan
 
     bool batchesGraphs() const { return batching && batching->ofGraphs; }
     std::int64_t rowsIn(Domain domain) const;
     /// Of its result. In a batch, a sum gives rows only for the nodes that have edges into them.
     std::int64_t rowsOf(const Step& step) const;
+    /// Of what it reads. Edges also read a part's halo.
+    std::int64_t inputRowsOf(const Step& step) const;
+    std::int64_t sourceRowsOf(const Aggregation& aggregation) const;
     /// The terms of all its sums together.
     std::int64_t termsOf(const Aggregation& aggregation) const;
     bool predictsLinks() const { return objective.kind == Objective::Kind::Links; }
@@ -52,6 +67,9 @@ struct Problem {
     void countRows();
 };
 
+DataFacts factsOf(const Problem& problem, const Tuning& tuning);
+/// As each of so many ranks plans with them.
+DataFacts factsOnRanks(const Problem& problem, const Tuning& tuning, int ranks);
 Plan makePlan(const Problem& problem, const Variant& variant);
 
 /// Of what Program::predict() gives.

@@ -49,6 +49,9 @@ void joinFeatures(const Dataset& typed, Featureless featureless, const Workload&
                                         : std::format("{} seeded random ones", usualWidth)));
     }
     flat.features = {.width = std::ranges::all_of(flat.types.ofNodes, &NodeType::learned) ? 0 : width};
+    if (flat.featuresOnDisk) {
+        return;
+    }
     const std::size_t numbers = flat.types.ofEachNode.size() * flat.features.width;
     requireMemory(typed.title + ": the features, padded to the widest node type's",
                   static_cast<double>(numbers * sizeof(float)));
@@ -143,6 +146,8 @@ Dataset flattened(const Dataset& typed, Featureless featureless, const Workload&
                  .edgeLabels = typed.edgeLabels,
                  .events = typed.events,
                  .attributes = typed.attributes,
+                 .parts = typed.parts,
+                 .featuresOnDisk = typed.featuresOnDisk,
                  .graphs = typed.graphs,
                  .graphOf = typed.graphOf,
                  .graphLabels = typed.graphLabels};

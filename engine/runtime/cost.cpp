@@ -132,7 +132,7 @@ private:
 
     Work core(const Step& step, Direction direction) const
     {
-        if (step.kind == OperatorKind::EdgeInput) {
+        if (step.kind == OperatorKind::EdgeInput || step.lookUp) {
             return {};
         }
         const Aggregation& how = step.aggregation;
@@ -235,6 +235,12 @@ double estimatedBytes(const Problem& problem, const Variant& variant)
         // Both directions, twice while they are copied, and the nodes' state.
         return (16.0 * static_cast<double>(problem.dataset->graph.edgeCount())) +
                (64.0 * problem.dataset->graph.nodeCount());
+    }
+    if (const int ranks = variant.tuning().ranks.count; ranks > 0) {
+        // One rank's share, since the others may run elsewhere.
+        Variant alone = variant;
+        alone.set(findOptimization("ranks"), switchedOff);
+        return estimatedBytes(problem, alone) / ranks;
     }
     if (problem.stream) {
         return estimatedStreamBytes(problem, variant);

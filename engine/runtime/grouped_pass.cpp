@@ -16,7 +16,7 @@ std::int64_t rowsOfAll(const std::vector<RowGroup>& groups)
 
 GroupedPass::GroupedPass(const Step& step, const RegionProgram& program, Kernels& kernels, const RegionSite& site,
                          int types)
-    : m_step(step), m_program(program), m_kernels(kernels), m_rows(site.rows), m_groups(types)
+    : m_step(step), m_program(program), m_kernels(kernels), m_rows(site.rows), m_totals(site.totals), m_groups(types)
 {
     for (const RowGroup& group : site.groups) {
         if (group.count > 0) {
@@ -57,7 +57,8 @@ void GroupedPass::forward(Buffers& values, const Buffers& parameters)
     Buffers ownParameters(parameters.size());
     values[result] = m_kernels.device.allocate(m_rows, m_step.width);
     for (int type = 0; type < types; ++type) {
-        if (m_groups[type].empty()) {
+        // Another rank may have rows of this type, and wait for this one's sums.
+        if (m_groups[type].empty() && m_totals == nullptr) {
             continue;
         }
         for (const Binding& input : m_program.inputs) {
@@ -69,9 +70,10 @@ void GroupedPass::forward(Buffers& values, const Buffers& parameters)
             const Buffer& stacked = parameters[parameter.number];
             ownParameters[parameter.number] = stacked.slice(stacked.rows() / types * type, stacked.rows() / types);
         }
-        RegionPass& pass =
-            m_passes.try_emplace(type, m_program, m_kernels, RegionSite{.rows = rowsOfAll(m_groups[type])}, 0)
-                .first->second;
+        RegionPass& pass = m_passes
+                               .try_emplace(type, m_program, m_kernels,
+                                            RegionSite{.rows = rowsOfAll(m_groups[type]), .totals = m_totals}, 0)
+                               .first->second;
         pass.forward(ownValues, ownParameters);
         setRowsOfType(ownValues[result], type, values[result]);
     }

@@ -25,6 +25,7 @@ private:
     const RegionProgram& m_program;
     Kernels& m_kernels;
     std::int64_t m_rows;
+    RankTotals* m_totals;
     std::vector<std::vector<RowGroup>> m_groups; ///< by type
     std::map<int, RegionPass> m_passes;          ///< of the types that have rows
 };

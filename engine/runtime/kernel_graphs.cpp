@@ -45,7 +45,7 @@ KernelGraphs::KernelGraphs(const PreparedInputs& inputs, Kernels& kernels)
         if (step.inEdgeLoop && !m_regionEdges.contains(edgesUnder(step))) {
             const Aggregation sum = sumOver(edgesUnder(step));
             m_regionEdges.try_emplace(sum.edges(), kernels, inputs.matrixOf(sum), inputs.plan.task == Task::Train,
-                                      m_problem.rowsIn(sum.sources()), m_problem.rowsIn(sum.targets()));
+                                      m_problem.sourceRowsOf(sum), m_problem.rowsIn(sum.targets()));
         }
     }
     if (std::ranges::any_of(inputs.plan.steps, &Step::sparseInput)) {

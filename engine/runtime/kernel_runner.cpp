@@ -5,6 +5,7 @@
 #include "support/random.h"
 
 #include "engine/operators/rules.h"
+#include "engine/runtime/label_loss.h"
 #include "engine/runtime/link_loss.h"
 #include "engine/runtime/variant_kernels.h"
 #include <map>
@@ -20,10 +21,7 @@ public:
           m_kernels(kernelsFor(inputs.device, inputs.tuning, inputs.problem.threads)),
           m_graphs(inputs, m_kernels),
           m_edgeInputs(inputs.edgeInputs()),
-          m_classes(m_device.store<int>(inputs.trainingClasses)),
-          m_targets(m_device.store<float>(inputs.trainingTargets.values)),
-          m_rowWeights(m_device.store<float>(inputs.problem.objective.rowWeights)),
-          m_lossTerms(inputs.problem.objective.trainingCount()),
+          m_labelLoss(m_kernels, inputs.problem.objective, inputs.trainingClasses, inputs.trainingTargets),
           m_dropoutSeeds(inputs.dropoutSeed, "dropout")
     {
     }
@@ -70,9 +68,13 @@ public:
 
     void seedDropout(std::uint64_t seed) override { m_dropoutSeeds = {seed, "dropout"}; }
 
+    Random* dropoutSeeds() override { return &m_dropoutSeeds; }
     void describe(Run& run) const override { m_graphs.describe(run); }
 
-    void setPairs(const Pairs& pairs) override { m_linkLoss.emplace(m_kernels, m_problem, pairs); }
+    void setPairs(const Pairs& pairs) override
+    {
+        m_linkLoss.emplace(m_kernels, m_problem, pairs, m_problem.dataset->graph.nodeCount());
+    }
 
     void setDecoder(std::span<const Buffer> parameters) override
     {
@@ -81,20 +83,7 @@ public:
 
     Loss loss(const Buffer& output) override
     {
-        if (m_linkLoss) {
-            return m_linkLoss->of(output, m_decoder);
-        }
-        const Buffer gradient = m_device.allocateLike(output);
-        const Objective::Kind kind = m_problem.objective.kind;
-        const float* weights = m_problem.objective.rowWeights.empty() ? nullptr : m_rowWeights.data();
-        double value = 0;
-        if (kind == Objective::Kind::Classes) {
-            value = m_kernels->crossEntropy(in(output), m_classes.as<int>(), m_lossTerms, out(gradient), weights);
-        } else {
-            value = m_kernels->targetLoss(kind == Objective::Kind::Flags ? TargetLoss::Binary : TargetLoss::Squared,
-                                          in(output), m_targets.data(), m_lossTerms, out(gradient), weights);
-        }
-        return {.value = value, .ofOutput = gradient};
+        return m_linkLoss ? m_linkLoss->of(output, m_decoder) : m_labelLoss.of(output);
     }
 
     void update(const TrainingState& state, const Buffers& gradients) override
@@ -124,7 +113,7 @@ private:
                 .mode = m_mode,
                 .seed = seed,
                 .rows = m_problem.rowsOf(step),
-                .inputRows = m_problem.rowsIn(step.inputDomain),
+                .inputRows = m_problem.inputRowsOf(step),
                 .block = m_graphs.blockOf(step),
                 .inputNeedsGradient = step.inputNeedsGradient};
     }
@@ -175,12 +164,9 @@ private:
     Mode m_mode = Mode::Predict;
     KernelGraphs m_graphs;
     std::map<Aggregation, Buffer> m_edgeInputs;
-    Buffer m_classes;
-    Buffer m_targets;
-    Buffer m_rowWeights;
+    LabelLoss m_labelLoss;
     std::optional<LinkLoss> m_linkLoss;
     Buffers m_decoder;
-    std::int64_t m_lossTerms;
     Random m_dropoutSeeds;
     std::map<const Step*, Record> m_records;
     PendingLayer m_layer;

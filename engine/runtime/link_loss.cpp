@@ -47,13 +47,12 @@ std::vector<Step> stepsOfDecoder(Decoder decoder, int width, int relations)
 
 } // namespace
 
-LinkLoss::LinkLoss(Kernels& kernels, const Problem& problem, const Pairs& pairs)
-    : m_kernels(kernels), m_decoder(problem.objective.links.decoder), m_pairCount(pairs.count())
+LinkLoss::LinkLoss(Kernels& kernels, const Problem& problem, const Pairs& pairs, NodeId nodes)
+    : m_kernels(kernels),
+      m_decoder(problem.objective.links.decoder),
+      m_pairCount(std::max(problem.objective.termsOfAllRanks, pairs.count()))
 {
-    EdgeList edges{.nodes = problem.dataset->graph.nodeCount(),
-                   .sources = pairs.firsts,
-                   .targets = pairs.seconds,
-                   .weights = pairs.linked};
+    EdgeList edges{.nodes = nodes, .sources = pairs.firsts, .targets = pairs.seconds, .weights = pairs.linked};
     if (m_decoder == Decoder::Dot) {
         // Each pair stands in both its nodes' rows, even a loop, so that the gradient is one aggregation.
         edges.sources.insert(edges.sources.end(), pairs.seconds.begin(), pairs.seconds.end());

@@ -11,8 +11,8 @@ namespace gnnscope {
 /// The loss of link prediction on one set of pairs, on our own kernels.
 class LinkLoss {
 public:
-    /// The kernels must outlive it.
-    LinkLoss(Kernels& kernels, const Problem& problem, const Pairs& pairs);
+    /// The pairs' ends are among so many `nodes`. The kernels must outlive it.
+    LinkLoss(Kernels& kernels, const Problem& problem, const Pairs& pairs, NodeId nodes);
 
     /// With the gradients of the nodes' rows and of the decoder's parameters.
     Loss of(const Buffer& output, const Buffers& decoder);

@@ -1,6 +1,7 @@
 #include "engine/runtime/parameters.h"
 
 #include "engine/memory/device.h"
+#include "support/errors.h"
 
 namespace gnnscope {
 
@@ -40,6 +41,36 @@ void Parameters::rewind()
         for (const Buffer& moment : *moments) {
             m_device.overwrite(moment, std::vector<float>(moment.count()));
         }
+    }
+}
+
+TrainingSnapshot Parameters::snapshot() const
+{
+    TrainingSnapshot snapshot{.weights = values(), .steps = m_state.step};
+    std::ranges::transform(m_state.means, std::back_inserter(snapshot.means), &Buffer::toVector);
+    std::ranges::transform(m_state.meanSquares, std::back_inserter(snapshot.meanSquares), &Buffer::toVector);
+    return snapshot;
+}
+
+void Parameters::restore(const TrainingSnapshot& snapshot)
+{
+    const auto overwrite = [this](const Buffers& buffers, const Weights& saved) {
+        const auto fits = [](const Buffer& buffer, const std::vector<float>& numbers) {
+            return buffer.count() == std::ssize(numbers);
+        };
+        if (!std::ranges::equal(buffers, saved, fits)) {
+            throw InputError("the checkpoint's weights do not fit the model");
+        }
+        for (std::size_t index = 0; index < buffers.size(); ++index) {
+            m_device.overwrite(buffers[index], saved[index]);
+        }
+    };
+    m_changed = true;
+    m_state.step = snapshot.steps;
+    overwrite(m_all, snapshot.weights);
+    if (!snapshot.means.empty()) {
+        overwrite(m_state.means, snapshot.means);
+        overwrite(m_state.meanSquares, snapshot.meanSquares);
     }
 }
 

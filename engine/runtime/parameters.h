@@ -14,6 +14,15 @@ struct TrainingState {
     std::int64_t step = 0;
 };
 
+/// All that the next training step depends on, on the host.
+struct TrainingSnapshot {
+    Weights weights;
+    Weights means; ///< of the trained parameters
+    Weights meanSquares;
+    std::int64_t steps = 0;
+    std::uint64_t draws = 0; ///< the state of what seeds dropout and sampling
+};
+
 /// A model's weights on a device, with Adam's moments in training.
 class Parameters {
 public:
@@ -29,6 +38,9 @@ public:
     /// Back to the problem's own.
     void rewind();
     Weights values() const;
+    TrainingSnapshot snapshot() const;
+    /// It leaves the moments alone if the snapshot has none. Throws InputError if that is of another model.
+    void restore(const TrainingSnapshot& snapshot);
 
 private:
     const Problem& m_problem;

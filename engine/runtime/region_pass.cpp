@@ -1,5 +1,6 @@
 #include "engine/runtime/region_pass.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace gnnscope {
@@ -35,6 +36,24 @@ RegionPass::Numbered RegionPass::collect(const std::vector<Binding>& bindings) c
     return found;
 }
 
+bool RegionPass::isTotalOfRanks(int formula) const
+{
+    const Flow& flow = m_program.lowered.flow;
+    if (m_site.totals == nullptr || flow[formula].kind != Primitive::ColumnSum) {
+        return false;
+    }
+    std::vector<bool> follows(flow.size());
+    follows[formula] = true;
+    for (int later = formula + 1; later < flow.size(); ++later) {
+        follows[later] =
+            std::ranges::any_of(flow[later].reads, [&](int read) { return read != none && follows[read]; });
+        if (follows[later] && flow[later].space != Space::One) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void RegionPass::run(const BlockLoop& loop)
 {
     Device& device = m_kernels.device;
@@ -55,7 +74,14 @@ void RegionPass::run(const BlockLoop& loop)
                .edges = loop.space == Space::Edges ? order : EdgeOrder(),
                .arrays = m_arrays,
                .seed = m_seed,
+               .keys = m_site.dropoutKeys,
                .room = [&](std::int64_t numbers) { return rooms.emplace_back(device.allocate(numbers, 1)).data(); }});
+    for (const Instruction& instruction : loop.instructions) {
+        if (instruction.output != none && isTotalOfRanks(instruction.output)) {
+            const Buffer& sums = m_buffers[instruction.output];
+            m_site.totals->addUp({sums.data(), static_cast<std::size_t>(sums.count())});
+        }
+    }
     for (const int array : loop.lastReads) {
         m_buffers[array] = {};
     }
@@ -73,8 +99,9 @@ void RegionPass::forward(Buffers& values, const Buffers& parameters)
     if (lowered.ofDegrees != none) {
         m_arrays[lowered.ofDegrees] = m_site.inverseDegrees;
     }
-    const auto normalized = static_cast<float>(m_site.byTarget.offsets != nullptr ? m_site.edges : m_site.rows);
+    auto normalized = static_cast<float>(m_site.byTarget.offsets != nullptr ? m_site.edges : m_site.rows);
     if (lowered.ofRowCount != none) {
+        normalized = m_site.totals != nullptr ? static_cast<float>(m_site.totals->total(normalized)) : normalized;
         const std::array factors{1 / std::max(normalized, 1.0F), normalized / std::max(normalized - 1, 1.0F)};
         bind(lowered.ofRowCount, m_kernels.device.copyIn(factors, 1, 2));
     }
@@ -116,6 +143,18 @@ RegionPass::Gradients RegionPass::backward(Buffers& ofValues)
         run(loop);
     }
     Gradients result{collect(m_program.ofInputs), collect(m_program.ofParameters), collect(m_program.choices)};
+    const Flow& flow = m_program.lowered.flow;
+    for (std::size_t index = 0; index < result.ofParameters.size() && m_site.totals != nullptr; ++index) {
+        int sum = m_program.ofParameters[index].formula;
+        while (!isReduction(flow[sum].kind) && flow[sum].reads[0] != none) {
+            sum = flow[sum].reads[0];
+        }
+        // The ranks' gradients are added up later, and this one is that sum already.
+        if (Buffer& gradient = result.ofParameters[index].second; isTotalOfRanks(sum)) {
+            gradient =
+                m_kernels.columnsOf(gradient, 0, gradient.columns(), 1 / static_cast<float>(m_site.totals->size()));
+        }
+    }
     m_buffers.clear();
     return result;
 }

@@ -30,6 +30,8 @@ private:
     void bind(int formula, Buffer buffer);
     Numbered collect(const std::vector<Binding>& bindings) const;
     void run(const BlockLoop& loop);
+    /// Whether it is a sum down columns that returns to the rows, as batch norm's do, and so must cover all ranks.
+    bool isTotalOfRanks(int formula) const;
 
     const RegionProgram& m_program;
     Kernels& m_kernels;

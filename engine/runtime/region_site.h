@@ -4,6 +4,18 @@
 
 namespace gnnscope {
 
+/// Where the ranks each have some of the rows, it makes batch norm's statistics those of all. Every rank must make the
+/// same calls.
+class RankTotals {
+public:
+    virtual ~RankTotals() = default;
+
+    virtual int size() const = 0;
+    virtual double total(double own) = 0;
+    /// In place.
+    virtual void addUp(std::span<float> numbers) = 0;
+};
+
 /// The rows that a region runs on in one pass. It owns nothing.
 struct RegionSite {
     std::int64_t rows = 0; ///< of a chain, or the targets
@@ -15,6 +27,10 @@ struct RegionSite {
     EdgeOrder byTarget;
     EdgeOrder bySource; ///< empty where each thread has a copy of the sources' gradient instead
     Matrix inverseDegrees;
+
+    // Only on a rank.
+    RankTotals* totals = nullptr;
+    const EdgeRow* dropoutKeys = nullptr;
 };
 
 /// A graph's edges, on the device of the regions that follow them.

@@ -83,7 +83,7 @@ Graph RelationMatrices::edgesByRelation(const Aggregation& aggregation, bool wei
     if (aggregation.factor == EdgeFactor::Norm) {
         normalize(matrix, aggregation.selfLoops);
     }
-    return paddedTo(std::move(matrix), m_problem.rowsIn(aggregation.sources()));
+    return paddedTo(std::move(matrix), m_problem.sourceRowsOf(aggregation));
 }
 
 void RelationMatrices::normalize(Graph& edges, bool selfLoops) const

@@ -3,6 +3,7 @@
 #include "engine/memory/device.h"
 #include "engine/runtime/edge_matrix.h"
 #include "engine/runtime/relation_matrix.h"
+#include <algorithm>
 
 namespace gnnscope {
 
@@ -36,7 +37,14 @@ std::map<Domain, std::vector<RowGroup>> PreparedInputs::rowGroups() const
     for (const Step& step : plan.steps) {
         if (step.isGrouped() || (step.kind == OperatorKind::Aggregate && step.domain == Domain::TargetPairs)) {
             const std::span<const RowGroup> own = relations().groupsOf(step.domain);
-            groups[step.domain].assign(own.begin(), own.end());
+            std::vector<RowGroup>& kept = groups[step.domain] = {own.begin(), own.end()};
+            if (step.domain == Domain::Nodes) {
+                // A part's halo has no rows.
+                const std::int64_t rows = problem.rowsIn(Domain::Nodes);
+                std::erase_if(kept, [&](const RowGroup& group) { return group.first >= rows; });
+                std::ranges::for_each(
+                    kept, [&](RowGroup& group) { group.count = std::min(group.count, rows - group.first); });
+            }
         }
     }
     return groups;

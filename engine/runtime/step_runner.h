@@ -5,6 +5,7 @@
 #include "engine/runtime/parameters.h"
 #include "engine/runtime/pass_tools.h"
 #include "engine/runtime/region_site.h"
+#include "support/random.h"
 
 #include <span>
 #include <vector>
@@ -87,6 +88,8 @@ public:
 
     virtual std::uint32_t nextDropoutSeed() { return 0; }
     virtual void seedDropout(std::uint64_t /*seed*/) {}
+    /// What those seeds come from, for a checkpoint.
+    virtual Random* dropoutSeeds() { return nullptr; }
 
     /// The gradients of what a step outside any region read in this pass, undefined where none is needed. A gradient
     /// may lack its last rows, which are then zero.

@@ -2,6 +2,7 @@
 
 #include "engine/workloads/plan_stages.h"
 
+#include <bit>
 #include <format>
 
 namespace gnnscope {
@@ -19,9 +20,42 @@ std::string noteOfMixedPrecision(const Plan& plan, const InstructionSet& instruc
 
 } // namespace
 
+void noteWork(const std::map<int, Work>& work, Run& run)
+{
+    const auto note = [](Readings& readings, const Work& part) {
+        readings.set(metric::flops, part.flops);
+        if (part.conventionalFlops > 0) {
+            readings.set(metric::conventionalFlops, part.conventionalFlops);
+        }
+        readings.set(metric::leastBytes, part.leastBytes);
+    };
+    Work total;
+    for (const auto& [index, part] : work) {
+        note(run.operators[index].metrics, part);
+        total = total + part;
+    }
+    note(run.metrics, total);
+}
+
 PlannedProgram::PlannedProgram(std::shared_ptr<const Problem> shared, const Variant& chosen)
     : ArenaProgram(std::move(shared), chosen), m_executor(problem(), makePlan(problem(), chosen), device())
 {
+}
+
+std::optional<TrainingSnapshot> PlannedProgram::snapshot()
+{
+    if (!ownKernels()) {
+        return std::nullopt;
+    }
+    TrainingSnapshot snapshot = m_executor.parameters().snapshot();
+    snapshot.draws = std::bit_cast<std::uint64_t>(drawsOfPasses());
+    return snapshot;
+}
+
+void PlannedProgram::resume(const TrainingSnapshot& snapshot)
+{
+    m_executor.parameters().restore(snapshot);
+    drawsOfPasses() = std::bit_cast<Random>(snapshot.draws);
 }
 
 double PlannedProgram::run(StepRunner& runner, const Buffer& features, const PassTools& tools, Kept* kept,
@@ -44,7 +78,9 @@ double PlannedProgram::run(StepRunner& runner, const Buffer& features, const Pas
         device().wait();
         return 0;
     }
-    const auto [loss, gradients] = m_executor.gradients(runner, std::move(output), tools, kept);
+    Executor::Gradients found = m_executor.gradients(runner, std::move(output), tools, kept);
+    combine(found);
+    const auto& [loss, gradients] = found;
     if (timed != nullptr) {
         timed->gradients = byParameter(gradients);
     }
@@ -117,19 +153,7 @@ void PlannedProgram::describeOperators(const std::map<int, Work>& work, Run& run
 {
     run.operators = m_executor.index().records(plan());
     run.plans = planStagesOf(problem(), variant());
-    const auto note = [](Readings& readings, const Work& part) {
-        readings.set(metric::flops, part.flops);
-        if (part.conventionalFlops > 0) {
-            readings.set(metric::conventionalFlops, part.conventionalFlops);
-        }
-        readings.set(metric::leastBytes, part.leastBytes);
-    };
-    Work total;
-    for (const auto& [index, part] : work) {
-        note(run.operators[index].metrics, part);
-        total = total + part;
-    }
-    note(run.metrics, total);
+    noteWork(work, run);
     describeDevice(run);
     noteDisabled(run);
     notePairs(run);

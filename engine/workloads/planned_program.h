@@ -5,11 +5,16 @@
 
 namespace gnnscope {
 
+/// Sets the counted work of the run and of its operators, which it must have by then.
+void noteWork(const std::map<int, Work>& work, Run& run);
+
 /// A model on a static graph: an executor, and the evidence and figures of its passes.
 class PlannedProgram : public ArenaProgram {
 public:
     void rewind() override { m_executor.parameters().rewind(); }
     Weights weights() override { return m_executor.parameters().values(); }
+    std::optional<TrainingSnapshot> snapshot() override;
+    void resume(const TrainingSnapshot& snapshot) override;
 
 protected:
     using Kept = Executor::Kept;
@@ -18,6 +23,10 @@ protected:
 
     const Plan& plan() const { return m_executor.plan(); }
     Executor& executor() { return m_executor; }
+    /// What makes one pass differ from the next, beside the weights.
+    virtual Random& drawsOfPasses() = 0;
+    /// Where ranks add up their shares of a step, before its update.
+    virtual void combine(Executor::Gradients& /*gradients*/) {}
 
     /// A forward pass or a training step, whose loss it returns once the device has finished. With `kept`, it changes
     /// nothing and keeps all. With `timed`, it runs as usual but for dropout, and copies its results there.

@@ -114,6 +114,11 @@ std::map<std::string, std::string> whyNotOn(const Problem& problem)
                 name, "Sampling by time brings a node into a batch several times, which a cache does not expect.");
         }
     }
+    if (problem.batchesGraphs()) {
+        reasons.emplace(
+            "ranks",
+            "Ranks share sampled batches of nodes or links, and not batches of whole graphs. Use --task train.");
+    }
     for (const Optimization& optimization : allOptimizations()) {
         if (problem.batchesGraphs() && optimization.tasks == "minibatch") {
             reasons.emplace(optimization.name,

@@ -5,6 +5,7 @@
 #include "support/cancellation.h"
 
 #include "engine/baselines/version.h"
+#include "engine/runtime/parameters.h"
 #include "engine/runtime/pass_tools.h"
 #include <memory>
 #include <string>
@@ -52,6 +53,8 @@ public:
     /// From the first weights and without dropout: the results of a pass as it is timed, and all that a watched one
     /// computes.
     virtual Evidence gatherEvidence(const Cancellation& cancellation) = 0;
+    /// Likewise, where that keeps to a sample of the loss's terms: for all of them.
+    virtual Evidence gatherWholeEvidence(const Cancellation& cancellation) { return gatherEvidence(cancellation); }
     /// Back to the first weights, so that every sample of a training step does the same work.
     virtual void rewind() = 0;
 
@@ -66,10 +69,18 @@ public:
     /// The last `count` of those, which a framework has even where it cannot give a user's own.
     virtual Weights decoderWeights(int count);
     virtual void setTrainingPairs(const Pairs& /*pairs*/) {}
+    /// For a checkpoint. Only our own kernels have one, on a static graph.
+    virtual std::optional<TrainingSnapshot> snapshot() { return std::nullopt; }
+    virtual void resume(const TrainingSnapshot& /*snapshot*/) {}
 
     /// Frees the buffers that are kept for reuse, and starts the peak afresh.
     virtual void trimMemory() = 0;
     virtual std::int64_t peakBytes() = 0;
+};
+
+struct Prepared {
+    std::unique_ptr<Program> program;
+    double milliseconds = 0; ///< without starting other processes and handing the data over
 };
 
 /// Throws InputError if the variant needs a GPU and there is none.

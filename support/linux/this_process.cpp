@@ -40,6 +40,21 @@ void signalWhenParentEnds(int signal)
     prctl(PR_SET_PDEATHSIG, signal);
 }
 
+bool isRunning(int process, const std::filesystem::path& program)
+{
+    std::error_code gone;
+    return std::filesystem::read_symlink("/proc/" + std::to_string(process) + "/exe", gone) == program;
+}
+
+bool isStopped(int process)
+{
+    std::string status;
+    std::getline(std::ifstream("/proc/" + std::to_string(process) + "/stat"), status);
+    // The state follows the program's name, which stands in brackets.
+    const std::size_t name = status.rfind(") ");
+    return name != std::string::npos && (status[name + 2] == 'T' || status[name + 2] == 't');
+}
+
 std::optional<std::int64_t> bytesOfThisProcess(const std::string& figure)
 {
     return bytesListedIn("/proc/self/status", figure);

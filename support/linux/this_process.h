@@ -17,6 +17,11 @@ std::vector<int> threadsOfThisProcess();
 /// For a child, between fork and exec: it gets that signal when its parent ends.
 void signalWhenParentEnds(int signal);
 
+/// Whether that process of this machine is there, and runs that program.
+bool isRunning(int process, const std::filesystem::path& program);
+/// By a signal or a debugger.
+bool isStopped(int process);
+
 /// A figure of this process's status, such as VmRSS.
 std::optional<std::int64_t> bytesOfThisProcess(const std::string& figure);
 

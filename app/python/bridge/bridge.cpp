@@ -108,6 +108,9 @@ json descriptionOf(const Variant& variant)
     if (!variant.modelChange().empty()) {
         throw InputError("model= and set.NAME= are for comparisons. Here the variant runs your own module");
     }
+    if (variant.tuning().ranks.count > 0) {
+        throw InputError("ranks are for comparisons. Your own module runs in your script's one process");
+    }
     json description{{"text", variant.text()},
                      {"onCpu", variant.backend().isOwnCpu()},
                      {"changesResults", variant.changesResults()},
@@ -116,7 +119,7 @@ json descriptionOf(const Variant& variant)
     for (const Optimization& each : allOptimizations()) {
         const bool chosen =
             variant.value(each) != switchedOff && variant.value(each) != each.usualValue(variant.backend());
-        if (chosen && (!each.whyNotFor("train").empty() || each.name == "sparse-features")) {
+        if (chosen && (!each.whyNotFor("train").empty() || each.name == "sparse-features" || each.needs == "ranks")) {
             description["idle"].push_back(each.name);
         }
     }

@@ -36,25 +36,44 @@ std::string readHeader(Input& input)
 
 } // namespace
 
-Array readNpy(const Location& file)
+NpyRows::NpyRows(const Location& file) : m_input(file)
 {
-    Input input(file);
-    const std::string header = readHeader(input);
+    const std::string header = readHeader(m_input);
     const std::string_view code = entryOf(header, "descr", '\'', '\'');
     const std::optional<ElementType> type = ElementType::fromCode(code);
     if (!type) {
         throw file.error(std::format("it has the type {}, but must hold plain numbers", inQuotes(code)));
     }
-    Array::Layout layout{.columnMajor = trimmed(entryOf(header, "fortran_order", ':', ',')) == "True"};
+    m_type = *type;
+    m_layout = {.columnMajor = trimmed(entryOf(header, "fortran_order", ':', ',')) == "True"};
     for (const std::string_view part : split(entryOf(header, "shape", '(', ')'), ',')) {
         // Python 2 ends a long number with L.
         if (const std::string_view size = trimmed(part.substr(0, part.find('L'))); !size.empty()) {
-            layout.shape.push_back(parseNumber<std::int64_t>(size).value_or(-1));
+            m_layout.shape.push_back(parseNumber<std::int64_t>(size).value_or(-1));
         }
     }
+}
+
+Array NpyRows::next(std::int64_t rows)
+{
+    const std::string name = m_input.location().text();
+    Shape shape = m_layout.shape;
+    shape.front() = rows;
+    const std::size_t bytes = Array::elementsIn(shape, name) * m_type.bytes;
+    return {name, m_type, {.shape = shape}, std::make_shared<const std::string>(m_input.readUpTo(bytes))};
+}
+
+Array NpyRows::all()
+{
+    const std::string name = m_input.location().text();
     // A zip file's checksum is compared only when a read reaches the end, so this asks for a byte more.
-    const std::size_t bytes = (Array::elementsIn(layout.shape, file.text()) * type->bytes) + 1;
-    return {file.text(), *type, layout, std::make_shared<const std::string>(input.readUpTo(bytes))};
+    const std::size_t bytes = (Array::elementsIn(m_layout.shape, name) * m_type.bytes) + 1;
+    return {name, m_type, m_layout, std::make_shared<const std::string>(m_input.readUpTo(bytes))};
+}
+
+Array readNpy(const Location& file)
+{
+    return NpyRows(file).all();
 }
 
 bool holdsNone(const Location& file)

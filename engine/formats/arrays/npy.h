@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/formats/arrays/array.h"
+#include "engine/formats/bytes/input.h"
 #include "engine/formats/bytes/location.h"
 
 #include <span>
@@ -12,6 +13,23 @@ inline constexpr std::string_view npyMagic = "\x93NUMPY";
 
 /// A `.npy` file of numbers or booleans, in either byte order and either memory order.
 Array readNpy(const Location& file);
+
+/// The same, some rows at a time, for a file that may not fit in memory.
+class NpyRows {
+public:
+    explicit NpyRows(const Location& file);
+
+    const Shape& shape() const { return m_layout.shape; }
+    bool isRowMajor() const { return !m_layout.columnMajor; }
+    /// Only of a row-major file.
+    Array next(std::int64_t rows);
+    Array all();
+
+private:
+    Input m_input;
+    ElementType m_type;
+    Array::Layout m_layout;
+};
 
 /// Whether it is what `numpy.savez` writes for an argument that is None.
 bool holdsNone(const Location& file);

@@ -50,8 +50,13 @@ void dropShares(const AttentionInputs& inputs, std::int64_t firstPlace, std::int
                 float* to)
 {
     const Dropout dropping(inputs.dropRate, inputs.seed);
+    const std::int64_t heads = inputs.how.heads;
     for (std::int64_t index = 0; index < count; ++index) {
-        to[index] = from[index] * dropping.factorAt(firstPlace + index);
+        std::int64_t place = firstPlace + index;
+        if (inputs.edgeKeys != nullptr) {
+            place = (inputs.edgeKeys[place / heads] * heads) + (place % heads);
+        }
+        to[index] = from[index] * dropping.factorAt(place);
     }
 }
 

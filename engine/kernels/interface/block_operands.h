@@ -21,8 +21,9 @@ struct EdgeOrder {
 struct LoopData {
     std::int64_t rows = 0; ///< that the loop goes over
     EdgeOrder edges;
-    std::span<const Matrix> arrays;           ///< by formula
-    std::uint32_t seed = 0;                   ///< of the pass's dropout
+    std::span<const Matrix> arrays; ///< by formula
+    std::uint32_t seed = 0;         ///< of the pass's dropout
+    const EdgeRow* keys = nullptr;  ///< that dropout knows each row by in place of its number; only on the CPU
     std::function<float*(std::int64_t)> room; ///< gives that many numbers, until the loop has ended
 };
 

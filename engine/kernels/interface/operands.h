@@ -111,7 +111,8 @@ struct AttentionInputs {
     const float* learned = nullptr; ///< of mixed scores
     double dropRate = 0;            ///< of the shares
     std::uint32_t seed = 0;
-    EdgeIndex edges = 0; ///< of the graph, for a GPU, whose offsets the host cannot read
+    EdgeIndex edges = 0;               ///< of the graph, for a GPU, whose offsets the host cannot read
+    const EdgeRow* edgeKeys = nullptr; ///< as in LoopData
 };
 
 /// Each is shaped like its input.

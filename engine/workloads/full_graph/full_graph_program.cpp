@@ -132,6 +132,8 @@ public:
     }
 
 private:
+    Random& drawsOfPasses() override { return *m_runner->dropoutSeeds(); }
+
     void prepareRunner(const Graph& graph)
     {
         const Objective& objective = problem().objective;

@@ -103,6 +103,8 @@ public:
     }
 
 private:
+    Random& drawsOfPasses() override { return m_epochSeeds; }
+
     std::vector<std::vector<NodeId>> firstEpoch() const
     {
         return m_batches.epoch(Random(problem().seed, "epochs").next());

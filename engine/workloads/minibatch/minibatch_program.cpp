@@ -154,15 +154,10 @@ public:
         return {clock.milliseconds(), lossSum / count, clock.stages};
     }
 
-    /// Of a small batch, since the reference holds all its values.
     Evidence gatherEvidence(const Cancellation& cancellation) override
     {
-        constexpr std::size_t mostSeeds = 128;
         const auto scope = device().enter();
-        Sampler::Epoch epoch = m_sampler->shuffled(firstEpochSeed());
-        epoch.order.resize(std::min(epoch.order.size(), mostSeeds));
-        Places places;
-        const Batch batch = m_sampler->sample(epoch, 0, places);
+        const Batch batch = batchToCheck(*m_sampler, problem().seed);
         std::optional<FeatureCache> cache = forgetfulCache();
         StageClock clock(device());
         if (cache) {
@@ -193,6 +188,8 @@ public:
     }
 
 private:
+    Random& drawsOfPasses() override { return m_epochSeeds; }
+
     /// Nodes that are not predicted get zeros.
     std::vector<float> predictInBatches(const Cancellation& cancellation)
     {

@@ -27,6 +27,15 @@ std::unique_ptr<Sampler> samplerFor(const Problem& problem, SamplerKind kind)
     return makeTypedSampler(*problem.dataset, settings);
 }
 
+Batch batchToCheck(const Sampler& sampler, std::uint64_t seed)
+{
+    constexpr std::size_t mostSeeds = 128;
+    Sampler::Epoch epoch = sampler.shuffled(Random(seed, "epochs").next());
+    epoch.order.resize(std::min(epoch.order.size(), mostSeeds));
+    Places places;
+    return sampler.sample(epoch, 0, places);
+}
+
 bool evaluatesInBatches(const Problem& problem)
 {
     constexpr std::int64_t mostNumbers = 1 << 28;

@@ -12,6 +12,9 @@ namespace gnnscope {
 /// For training. Only a plain graph's nodes have a choice of `kind`.
 std::unique_ptr<Sampler> samplerFor(const Problem& problem, SamplerKind kind);
 
+/// The start of the first epoch's first batch. It is small, since the reference holds all its values.
+Batch batchToCheck(const Sampler& sampler, std::uint64_t seed);
+
 /// The whole graph would show a node its future, or would need far more memory than training does.
 bool evaluatesInBatches(const Problem& problem);
 

@@ -45,6 +45,7 @@ struct BlockCall {
     Dropout dropout{0, 0};
     std::int64_t firstRow = 0;
     const EdgeRow* numbers = nullptr;
+    const EdgeRow* keys = nullptr;
 };
 
 struct BlockKernels {

@@ -130,6 +130,7 @@ private:
         BlockCall& call = m_calls[index];
         call.formula = &formula;
         call.dropout = dropoutOf(formula, data);
+        call.keys = data.keys;
         if (formula.kind == Primitive::Product) {
             const std::int64_t depth = m_instructions[formula.reads[0]].formula.width;
             const float* weights = data.arrays[instruction.input].data;

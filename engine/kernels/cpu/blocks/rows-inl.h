@@ -170,7 +170,8 @@ inline void dropRows(const BlockCall& call)
     const hn::RebindToUnsigned<Floats> words;
     const Dropout dropout = call.dropout;
     for (std::int64_t row = 0; row < call.rows; ++row) {
-        const std::int64_t start = (call.numbers != nullptr ? call.numbers[row] : call.firstRow + row) * call.out.width;
+        const std::int64_t number = call.numbers != nullptr ? call.numbers[row] : call.firstRow + row;
+        const std::int64_t start = (call.keys != nullptr ? call.keys[number] : number) * call.out.width;
         const float* from = call.in[0].row(row);
         float* to = call.out.row(row);
         for (std::int64_t column = 0; column < call.out.width; column += lanes) {

@@ -1,0 +1,7 @@
+# What scripts/mpi installs for variants with ranks.
+name: gnnscope-mpi
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - mpich 5.*
