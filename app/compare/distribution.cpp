@@ -134,7 +134,7 @@ private:
         }
         const OperatorIndex index(problem);
         const bool trains = problem.task == Task::Train;
-        for (const Step& step : makePlan(model, problem.task, overlapping, factsOnRanks(problem, m_tuning, 1)).steps) {
+        for (const Step& step : makePlan(model, problem.task, overlapping, factsOnRanks(problem, m_tuning)).steps) {
             if (exchangesHalo(step)) {
                 const double sampled = isOnlySummed(step) ? m_tuning.ranks.boundaryPercent / 100.0 : 1;
                 const double bytes =

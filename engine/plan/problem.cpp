@@ -292,10 +292,9 @@ DataFacts factsOf(const Problem& problem, const Tuning& tuning)
     return facts;
 }
 
-DataFacts factsOnRanks(const Problem& problem, const Tuning& tuning, int ranks)
+DataFacts factsOnRanks(const Problem& problem, const Tuning& tuning)
 {
     DataFacts facts = factsOf(problem, tuning);
-    facts.nodes = (facts.nodes + ranks - 1) / ranks;
     facts.sharded = true;
     facts.hasHalo = !problem.batching;
     return facts;

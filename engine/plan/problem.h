@@ -68,8 +68,8 @@ struct Problem {
 };
 
 DataFacts factsOf(const Problem& problem, const Tuning& tuning);
-/// As each of so many ranks plans with them.
-DataFacts factsOnRanks(const Problem& problem, const Tuning& tuning, int ranks);
+/// As each rank plans with them.
+DataFacts factsOnRanks(const Problem& problem, const Tuning& tuning);
 Plan makePlan(const Problem& problem, const Variant& variant);
 
 /// Of what Program::predict() gives.

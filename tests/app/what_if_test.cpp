@@ -99,11 +99,12 @@ private Q_SLOTS:
         const Run& run = comparison.runs[0];
         QCOMPARE(comparison.partitionings.size(), 3);
         QCOMPARE(figure(run, metric::haloNodes), 20);
-        QCOMPARE(findOperator(run, "layer 1 · aggregate")->metrics.value(metric::exchangedBytes), 20 * 64 * 4);
+        // The halo of the features is fetched only once.
+        QVERIFY(!findOperator(run, "layer 1 · aggregate")->metrics.value(metric::exchangedBytes));
         QCOMPARE(findOperator(run, "layer 2 · aggregate")->metrics.value(metric::exchangedBytes), 20 * 16 * 4);
-        QCOMPARE(figure(comparison.runs[1], metric::exchangedBytes), 20 * 80 * 2);
+        QCOMPARE(figure(comparison.runs[1], metric::exchangedBytes), 20 * 16 * 2);
         // At a thousand bits a second, nothing else counts.
-        QCOMPARE(std::round(figure(run, metric::distributedTime) / 100), 10 * 80 * 4 * 8 / 100);
+        QCOMPARE(std::round(figure(run, metric::distributedTime) / 100), 10 * 16 * 4 * 8 / 100);
     }
 
     void anEpochReportsItsCacheAndEveryViewCopes()

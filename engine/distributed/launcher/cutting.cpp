@@ -187,11 +187,11 @@ void writeJob(const Problem& problem, const Variant& variant, const Ownership& o
                 .weightDecay = problem.weightDecay,
                 .featureDensity = problem.featureDensity,
                 .predictedType = problem.predictedType,
-                .facts = factsOnRanks(onWholeGraph, tuning, ownership.parts()),
+                .facts = factsOnRanks(onWholeGraph, tuning),
                 .ownership = ownership,
                 .batching = problem.batching};
     if (problem.batching) {
-        job.batchFacts = factsOnRanks(problem, tuning, ownership.parts());
+        job.batchFacts = factsOnRanks(problem, tuning);
         job.whole = withoutFeatures(*problem.dataset);
         job.wholeObjective = problem.objective;
     }

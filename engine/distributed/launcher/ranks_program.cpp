@@ -61,8 +61,7 @@ public:
 
     void describe(Run& run, const Cancellation& cancellation) override
     {
-        const Plan plan = makePlan(m_problem.model, m_problem.task, m_variant,
-                                   factsOnRanks(m_problem, m_tuning, m_tuning.ranks.count));
+        const Plan plan = makePlan(m_problem.model, m_problem.task, m_variant, factsOnRanks(m_problem, m_tuning));
         run.operators = OperatorIndex(m_problem).records(plan);
         run.plans = planStagesOf(m_problem, m_variant);
         run.instructionSet = findInstructionSet(m_tuning.instructionSet).name;
