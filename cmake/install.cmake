@@ -15,6 +15,12 @@ foreach(module IN ITEMS cuda matlab parquet)
         install_program(gnnscope-${module} cli)
     endif()
 endforeach()
+# The module for MPI if scripts/mpi has built it, and its source, to build it against a cluster's own MPI.
+install(FILES ${PROJECT_BINARY_DIR}/bin/libgnnscope-mpi.so ${PROJECT_BINARY_DIR}/bin/gnnscope-mpiexec.txt
+    DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT cli OPTIONAL
+)
+install(FILES engine/network/network.h DESTINATION ${CMAKE_INSTALL_DATADIR}/gnnscope/network COMPONENT cli)
+install(DIRECTORY engine/network/mpi DESTINATION ${CMAKE_INSTALL_DATADIR}/gnnscope/network COMPONENT cli)
 # The program needs the Python package to translate modules, and a script needs nothing else.
 set(package_destination lib/gnnscope/python/gnnscope)
 foreach(component IN ITEMS cli python)

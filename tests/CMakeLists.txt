@@ -98,7 +98,8 @@ set_tests_properties(pyg python PROPERTIES TIMEOUT 2400)
 add_found_library(OneDnn dnnl.hpp dnnl)
 add_executable(benchmarks benchmarks/accelerate.cpp benchmarks/advice.cpp benchmarks/engine.cpp benchmarks/layers.cpp benchmarks/libraries.cpp
     benchmarks/limits.cpp benchmarks/precision.cpp
-    benchmarks/locality.cpp benchmarks/main.cpp benchmarks/manual.cpp benchmarks/measuring.cpp benchmarks/peers.cpp benchmarks/reading.cpp
+    benchmarks/locality.cpp benchmarks/main.cpp benchmarks/manual.cpp benchmarks/measuring.cpp benchmarks/peers.cpp
+    benchmarks/ranks.cpp benchmarks/reading.cpp
     benchmarks/sampling.cpp benchmarks/scale.cpp benchmarks/search.cpp benchmarks/temporal.cpp benchmarks/typed.cpp
 )
 target_include_directories(benchmarks PRIVATE ${PROJECT_SOURCE_DIR})

@@ -242,7 +242,7 @@ private Q_SLOTS:
         };
         const Outcome refused = run({"run", "karate", "--variant", "cpu,ranks=2"});
         QCOMPARE(refused.status, 2);
-        VERIFY_CONTAINS(refused.errors, "Build engine/network/mpi against your MPI");
+        VERIFY_CONTAINS(refused.errors, "network/mpi against your MPI");
         VERIFY_CONTAINS(run({"doctor"}).output, "Ranks need MPI");
     }
 

@@ -80,6 +80,19 @@ void onStream(Comparison& comparison, Run& run)
     run.metrics.set(metric::copyTime, 1);
 }
 
+void onTwoRanks(Comparison& comparison, Run& run)
+{
+    comparison.machine.cores = 2;
+    run.ranks = {{.edges = 3'000'000, .phaseMs = {80}}, {.edges = 1'000'000, .phaseMs = {79}}};
+    run.partitioning = Partitioning{.method = "range", .parts = 2};
+    run.scaling = {{.ranks = 2, .withoutOverlapMs = 90, .withOverlapMs = 70}};
+    run.metrics.set(metric::cutShare, 0.05);
+    run.metrics.set(metric::rankCompute, 80);
+    run.metrics.set(metric::rankPacking, 8);
+    run.metrics.set(metric::networkWait, 2);
+    run.metrics.set(metric::rankImbalance, 1.01);
+}
+
 WorkItem productOf(int op, double rows)
 {
     return {op, std::string(work::product), rows, 128, 128};
@@ -181,6 +194,9 @@ std::vector<Case> cases()
              run.stream = StreamFigures{.stages = {{.requested = 100, .distinct = 30, .computed = 100, .edges = 2000}}};
          }},
         {"wrong-direction", "cpu,bfs=push", "cpu", searchChose(1), searchChose(0)},
+        {"poor-cut", "cpu,ranks=2,partition=range", "cpu,ranks=2", onTwoRanks, reading(metric::cutShare, 0.45)},
+        {"straggler", "cpu,ranks=2", "cpu,ranks=2,partition=hash", onTwoRanks, reading(metric::rankImbalance, 1.5)},
+        {"exposed-wait", "cpu,ranks=2", "cpu,ranks=2,overlap", onTwoRanks, reading(metric::networkWait, 30)},
         {"unpaid-preparation", "cpu,reorder=gorder", "cpu", orderTakes(500), orderTakes(60'000)},
         traceCase("loader-bound", StepPhase::Loader, "pyg::neighbor_sample"),
         traceCase("unfused-optimizer", StepPhase::Optimizer, "Optimizer.step#Adam.step"),

@@ -38,6 +38,9 @@ void sampledEpoch(Report& report, const std::string& file);
 void typedModels(Report& report, const std::string& file);
 void linkEpoch(Report& report, const std::string& file);
 void typedScale(Report& report, const std::string& file);
+void ranks(Report& report, const std::string& file);
+/// A part of tests/network/run, which is the launcher.
+void slowLink(Report& report, const std::string& launcher);
 void temporalInference(Report& report, const std::string& file);
 void temporalTraining(Report& report, const std::string& file);
 void searchChoice(Report& report, const std::string& file);
@@ -76,6 +79,7 @@ inline constexpr auto allBenchmarks = std::to_array<Benchmark>({{"peers", peers,
                                                                 {"typed", typedModels},
                                                                 {"link-epoch", linkEpoch},
                                                                 {"typed-scale", typedScale},
+                                                                {"ranks", ranks},
                                                                 {"temporal-inference", temporalInference, "ml_uci.csv"},
                                                                 {"temporal-training", temporalTraining, "ml_uci.csv"},
                                                                 {"search", searchChoice},
@@ -86,6 +90,7 @@ inline constexpr auto allBenchmarks = std::to_array<Benchmark>({{"peers", peers,
                                                                 {"containers", containers},
                                                                 {"peers-for", peersFor, "", false},
                                                                 {"peers-on", peersOn, "email-Enron.txt.gz", false},
+                                                                {"slow-link", slowLink, "", false},
                                                                 {"resident-memory", residentMemory, "", false}});
 
 // A benchmark runs in a process of its own, which these reach through its environment.

@@ -1,4 +1,5 @@
 #include "app/protocol/request.h"
+#include "engine/distributed/rank/rank_main.h"
 #include "support/linux/this_process.h"
 #include "support/subprocess.h"
 #include "tests/benchmarks/benchmarks.h"
@@ -107,6 +108,9 @@ void containers(Report& report, const std::string& file)
 
 int main(int argc, char** argv)
 {
+    if (argc == 3 && std::string_view(argv[1]) == "rank") {
+        return gnnscope::serveAsRank(argv[2]);
+    }
     try {
         return gnnscope::benchmark::runAll(argc, argv);
     } catch (const std::exception& error) {

@@ -58,12 +58,12 @@ std::string checkedHosts(const std::string& hosts)
 std::string mpiLauncher()
 {
     if (!fs::exists(networkModulePath())) {
-        throw InputError(scriptThatBuildsModule().empty() ? "Ranks need MPI, and this gnnscope has no module for it. "
-                                                            "Build engine/network/mpi against your MPI, and install "
-                                                            "it into gnnscope's folder, as docs/distributed.md shows."
-                                                          : "Ranks need MPI, which is not set up. Their first use "
-                                                            "installs MPICH. Or run scripts/mpi, with the folder of "
-                                                            "your own MPI if you have one.");
+        throw InputError(scriptThatBuildsModule().empty()
+                             ? "Ranks need MPI, and this gnnscope has no module for it. "
+                               "Build share/gnnscope/network/mpi against your MPI, as docs/distributed.md shows."
+                             : "Ranks need MPI, which is not set up. Their first use "
+                               "installs MPICH. Or run scripts/mpi, with the folder of "
+                               "your own MPI if you have one.");
     }
     const std::string named = lastLineOf(networkModulePath().replace_filename("gnnscope-mpiexec.txt"));
     return fs::exists(named) ? named : "mpiexec";
