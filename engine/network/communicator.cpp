@@ -38,16 +38,17 @@ Communicator::Communicator(Network& network) : m_network(network)
 
 void Communicator::start(const Outgoing& outgoing, const Incoming& incoming)
 {
-    // Each begins with its neighbour, so that they do not all send to one rank first.
-    for (int distance = 1; distance < size(); ++distance) {
-        const int from = (rank() + size() - distance) % size();
-        forEachPiece(incoming[from], [&](std::byte* start, int bytes) { m_network.receive(start, bytes, from); });
-    }
     const InPhase sending(*this, RankPhase::Wait);
+    // Each begins with its neighbour, so that they do not all send to one rank first.
     for (int distance = 1; distance < size(); ++distance) {
         const int to = (rank() + distance) % size();
         forEachPiece(outgoing[to], [&](const std::byte* start, int bytes) { m_network.send(start, bytes, to); });
         m_account.figures.bytesTo[to] += std::ssize(outgoing[to]);
+    }
+    // After the sends. A receive lets the other rank's rows start, and its answer to our offer would queue behind them.
+    for (int distance = 1; distance < size(); ++distance) {
+        const int from = (rank() + size() - distance) % size();
+        forEachPiece(incoming[from], [&](std::byte* start, int bytes) { m_network.receive(start, bytes, from); });
     }
     advance();
 }

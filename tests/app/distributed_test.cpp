@@ -53,7 +53,7 @@ std::map<int, int> processesIn(const std::string& folder)
             return text;
         };
         const std::optional<int> process = parseNumber<int>(entry.path().filename().string());
-        if (process && read("cmdline").find(folder + "/gnnscope-") != std::string::npos) {
+        if (process && read("cmdline").find(folder + "gnnscope-") != std::string::npos) {
             const std::string variables = read("environ");
             const std::size_t rank = variables.find("PMI_RANK=");
             found.emplace(rank == std::string::npos ? -1 : variables[rank + 9] - '0', *process);

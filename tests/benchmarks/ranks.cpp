@@ -74,7 +74,12 @@ std::vector<Run> runsAtRate(const std::string& launcher, double megabits, const 
 {
     const Cancellation never;
     Workbench workbench(never);
-    Request request{.workload = largeWorkload("communities:nodes=100000,inside=0.98", "gcn", "train"), .rounds = 11};
+    // Most of APPNP's step is sums, so the whole of its compute can match its transfers.
+    Request request{.workload = {.graph = {.name = "communities:nodes=100000,inside=0.98", .classes = 64},
+                                 .model = "appnp",
+                                 .task = "train",
+                                 .threads = threads},
+                    .rounds = 9};
     request.launch.launcher = std::format("\"{}\" launch {:.0f}", launcher, megabits);
     std::ranges::for_each(variants, [&](const std::string& text) { request.addVariant(text); });
     const Comparison comparison = compare(workbench, request);
