@@ -370,8 +370,14 @@ std::vector<std::string> notesOf(const Comparison& comparison)
             notes.push_back(std::format("{} changes results: its output lies {} from the exact one.", titleOf(run),
                                         formatShare(*change)));
         }
-        std::ranges::transform(run.notes, std::back_inserter(notes),
-                               [&](const std::string& note) { return titleOf(run) + ". " + note; });
+        for (const std::string& note : run.notes) {
+            const auto hasIt = [&](const Run& other) { return std::ranges::count(other.notes, note) > 0; };
+            if (comparison.runs.size() == 1 || !std::ranges::all_of(comparison.runs, hasIt)) {
+                notes.push_back(titleOf(run) + ". " + note);
+            } else if (&run == &comparison.runs.front()) {
+                notes.push_back("Every variant. " + note);
+            }
+        }
     }
     for (const auto* list : {&comparison.graph.warnings, &comparison.notes, &comparison.graph.assumptions}) {
         notes.insert(notes.end(), list->begin(), list->end());

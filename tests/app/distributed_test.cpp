@@ -62,6 +62,26 @@ std::map<int, int> processesIn(const std::string& folder)
     return found;
 }
 
+/// Of those processes' sockets, the ones of TCP.
+int tcpSocketsOf(const std::map<int, int>& processes)
+{
+    const std::string table = contentOf("/proc/net/tcp") + contentOf("/proc/net/tcp6");
+    int count = 0;
+    for (const auto& [rank, process] : processes) {
+        std::error_code gone;
+        for (const fs::directory_entry& file : fs::directory_iterator(std::format("/proc/{}/fd", process), gone)) {
+            const std::string target = fs::read_symlink(file, gone);
+            const std::string_view start = "socket:[";
+            count += target.starts_with(start) &&
+                             table.find(" " + target.substr(start.size(), target.size() - start.size() - 1) + " ") !=
+                                 std::string::npos
+                         ? 1
+                         : 0;
+        }
+    }
+    return count;
+}
+
 /// Starts endless rounds on three ranks, and signals one of them, or with -1 the command itself.
 Outcome afterSignal(const Terminal& terminal, int rank, int signal, const Words& more)
 {
@@ -73,6 +93,7 @@ Outcome afterSignal(const Terminal& terminal, int rank, int signal, const Words&
     }
     // Into the rounds, on most machines. A fault at any other moment must end alike.
     QTest::qSleep(3000);
+    QTest::qCompare(tcpSocketsOf(processesIn(terminal.path())), 0, "open ports", "none", __FILE__, __LINE__);
     if (rank < 0) {
         command.signal(signal);
     } else {

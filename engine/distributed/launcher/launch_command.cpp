@@ -35,6 +35,17 @@ std::vector<std::string> wordsOfLauncher(const std::string& launcher)
     return words;
 }
 
+/// MPICH's usual launcher listens on every interface. This one of MPICH's opens no port, and starts ranks only here.
+std::vector<std::string> launcherForThisMachine(int ranks)
+{
+    constexpr int mostForked = 64;
+    const fs::path forker = fs::path(mpiLauncher()).replace_filename("mpiexec.gforker");
+    if (ranks <= mostForked && forker.is_absolute() && fs::exists(forker)) {
+        return {forker, "-exitinfo"};
+    }
+    return {mpiLauncher()};
+}
+
 std::string checkedHosts(const std::string& hosts)
 {
     std::vector<std::string> names;
@@ -100,7 +111,9 @@ LaunchCommand launchCommandFor(int ranks, const Launch& launch)
     LaunchCommand command{.words = wordsOfLauncher(launch.launcher)};
     const bool inSlurm = std::getenv("SLURM_JOB_ID") != nullptr;
     command.staysHere = command.words.empty() && launch.hosts.empty() && !inSlurm;
-    if (command.words.empty()) {
+    if (command.staysHere) {
+        command.words = launcherForThisMachine(ranks);
+    } else if (command.words.empty()) {
         command.words = {inSlurm ? "srun" : mpiLauncher()};
     }
     const bool isSrun = fs::path(command.words.front()).filename() == "srun";
@@ -117,7 +130,7 @@ LaunchCommand launchCommandFor(int ranks, const Launch& launch)
     command.variables = {{"OMPI_MCA_hwloc_base_binding_policy", "none"},
                          {"PRTE_MCA_hwloc_default_binding_policy", "none"}};
     if (command.staysHere) {
-        // Shared memory, and nothing that listens on an outside interface.
+        // The ranks talk through shared memory, and none listens on an outside interface.
         command.variables.insert({{"UCX_TLS", "self,sm"},
                                   {"FI_TCP_IFACE", "lo"},
                                   {"FI_SOCKETS_IFACE", "lo"},

@@ -39,6 +39,21 @@ std::optional<int> numberAfter(std::string_view text, std::initializer_list<std:
     return std::nullopt;
 }
 
+/// From gforker's lines such as "[0]1:Return code = 0, signaled with Killed". It interrupts the other ranks itself.
+std::optional<std::pair<int, int>> rankAndSignalIn(std::string_view report)
+{
+    for (const std::string_view line : split(report, '\n')) {
+        const std::optional<int> rank = numberAfter(line, {"[0]"});
+        for (int signal = 1; rank && signal < SIGSYS; ++signal) {
+            if (signal != SIGINT && signal != SIGQUIT &&
+                line.ends_with(std::format("signaled with {}", strsignal(signal)))) {
+                return std::pair(*rank, signal);
+            }
+        }
+    }
+    return std::nullopt;
+}
+
 } // namespace
 
 RankGroup::RankGroup(const LaunchCommand& command, int ranks, const JobFolder& folder)
@@ -171,7 +186,8 @@ std::string RankGroup::whyEnded()
         member = member != m_members.end() ? member : std::ranges::find(m_members, 0, &Member::process);
         rank = member != m_members.end() ? static_cast<int>(member - m_members.begin()) : rank;
     }
-    const int signal = numberAfter(report, {"(signal ", "on signal "}).value_or(status > 128 ? status - 128 : 0);
+    int signal = numberAfter(report, {"(signal ", "on signal "}).value_or(status > 128 ? status - 128 : 0);
+    std::tie(rank, signal) = rankAndSignalIn(report).value_or(std::pair(rank, signal));
     if (signal == SIGKILL) {
         return std::format("{} was killed, perhaps for lack of memory.", nameOf(rank));
     }

@@ -253,6 +253,8 @@ private:
 int serveAsRank(const std::filesystem::path& jobFolder)
 {
     signalWhenParentEnds(SIGKILL);
+    // A launcher may end its ranks with this. Ctrl-C does not reach their process group.
+    std::signal(SIGINT, SIG_DFL);
     int rank = announcedRank();
     sayStarted(rank);
     const JobFolder folder(jobFolder);
