@@ -113,7 +113,7 @@ private Q_SLOTS:
                 if (problem.model.parameters[parameter].trained()) {
                     float& weight = problem.weights[parameter].front();
                     // A power of two survives the rounding of a sum of weights.
-const float above = weight + 0x1p-18F;
+                    const float above = weight + 0x1p-18F;
                     const float below = weight - 0x1p-18F;
                     const double slope = (lossAt(weight, above) - lossAt(weight, below)) / (above - below);
                     QVERIFY2(std::abs(gradients[parameter][0] - slope) < 1e-5 * (1 + std::abs(slope)),

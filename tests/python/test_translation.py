@@ -25,12 +25,14 @@ class ConvolutionTest(ModelTest):
     def setUp(self):
         manual = (Path(__file__).parents[2] / "docs/python.md").read_text()
         self.translated = classes_in(manual.partition("These translate")[2].partition("\n\n")[0])
+        # test_typed.py runs these.
+        self.typed = {"HeteroConv"} | classes_in(manual.partition("| By themselves |")[2].partition("\n")[0])
         table = manual.partition("| Stays in PyTorch |")[2].partition("\n\n")[0]
         self.staying = classes_in("".join(row.split("|")[1] for row in table.splitlines()[2:]))
 
     def test_the_manual_names_every_class(self):
         every = {name for name in gnn.conv.__all__ if inspect.isclass(getattr(gnn.conv, name))} - {"MessagePassing"}
-        self.assertEqual(self.translated ^ self.staying, every)
+        self.assertEqual(self.translated ^ self.staying ^ self.typed, every)
         self.assertLessEqual(self.translated, {type(make()).__name__ for make, _ in CONVOLUTIONS})
         self.assertGreaterEqual(len(self.translated), 30)
 
@@ -44,7 +46,9 @@ class ConvolutionTest(ModelTest):
                     continue
                 fast, arguments = gnnscope.accelerate(layer), arguments_of(awkward_graph(0))
                 self.assert_close(fast(*arguments), layer(*arguments))
-                self.assertIn(f"{type(layer).__name__} stayed in PyTorch", gnnscope.explain(fast))
+                name = type(layer).__name__
+                outcome = "runs on gnnscope's kernels" if name in self.typed else "stayed in PyTorch"
+                self.assertIn(f"{name} {outcome}", gnnscope.explain(fast))
 
 
 class TutorialGcn(gnn.MessagePassing):
