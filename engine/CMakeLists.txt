@@ -2,7 +2,8 @@
 
 add_layer(graph FOLDER graph
     SOURCES block_schedule.cpp build_graph.cpp catalogue.cpp cohesion.cpp community_order.cpp completion.cpp dataset.cpp
-        feature_rows.cpp generators.cpp gorder.cpp graph.cpp hub_split.cpp karate.cpp node_order.cpp pairs.cpp partition.cpp relation_degrees.cpp row_clusters.cpp
+        feature_rows.cpp generators.cpp gorder.cpp graph.cpp hub_split.cpp karate.cpp merged_repeats.cpp node_order.cpp
+        pairs.cpp partition.cpp relation_degrees.cpp row_clusters.cpp
         sources.cpp stream.cpp summary.cpp tile_figures.cpp tiles.cpp typed_graph.cpp
     USES profiling Threads::Threads
     HIDES Metis

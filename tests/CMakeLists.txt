@@ -65,6 +65,7 @@ target_compile_definitions(gpu_test PRIVATE MADE_UP_NVML="$<TARGET_FILE:made_up_
 add_dependencies(gpu_test made_up_nvml)
 if(GNNSCOPE_HAS_CUDA)
     add_suite(profiling/cupti cupti_profiler)
+    add_suite(engine/cusparse graph CUDA::cusparse)
     add_dependencies(tests gpu_check)
 endif()
 add_suite(storage/workspace storage SQLiteCpp)

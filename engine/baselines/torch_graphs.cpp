@@ -3,6 +3,7 @@
 #include "engine/baselines/autograd.h"
 #include "engine/baselines/tensors.h"
 #include "engine/baselines/torch_steps.h"
+#include "engine/graph/merged_repeats.h"
 
 #include <ATen/ops/_sparse_csr_tensor_unsafe.h>
 #include <ATen/ops/_sparse_mm.h>
@@ -51,7 +52,11 @@ TorchGraphs::TorchGraphs(const PreparedInputs& inputs, bool sparse) : m_problem(
             addIndices(inputs, aggregation);
             continue;
         }
-        const Graph matrix = inputs.matrixOf(aggregation);
+        Graph matrix = inputs.matrixOf(aggregation);
+        // cuSPARSE needs this. The CPU's product does not, and a batch would take longer to sort than it gains.
+        if (!isExtreme(aggregation.reduction) && (inputs.tuning.gpu || !m_problem.batching)) {
+            matrix = withRepeatsMerged(matrix);
+        }
         const auto nodes = static_cast<NodeId>(
             m_problem.rowsIn(aggregation.regroupsByType() ? Domain::TargetPairs : aggregation.sources()));
         const auto targets = static_cast<NodeId>(rowsSummedInto(m_problem, aggregation));

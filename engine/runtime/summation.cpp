@@ -1,5 +1,6 @@
 #include "engine/runtime/summation.h"
 
+#include "engine/graph/merged_repeats.h"
 #include "engine/runtime/stored_graph.h"
 
 namespace gnnscope {
@@ -25,10 +26,9 @@ public:
         : m_gpu(gpu),
           m_offsets(device.store<std::int32_t>(matrix.offsets)),
           m_sources(device.store<NodeId>(matrix.sources)),
-          m_weights(
-              device.store<float>(matrix.weights.empty() ? std::vector<float>(matrix.edgeCount(), 1) : matrix.weights)),
-          m_sum(gpu.prepareLibrarySum(m_offsets.as<std::int32_t>(), m_sources.as<NodeId>(), m_weights.data(),
-                                      matrix.nodeCount(), matrix.edgeCount()))
+          m_weights(device.store<float>(matrix.weights)),
+          m_sum(gpu.prepareLibrarySum(
+              {m_offsets.as<std::int32_t>(), m_sources.as<NodeId>(), m_weights.data(), matrix.edgeCount()}))
     {
     }
 
@@ -60,7 +60,7 @@ std::shared_ptr<Summation> makeSummation(const Graph& matrix, const PreparedInpu
             return makeWalkedSum(matrix, walk, tileRows, kernels);
         }
         if (inputs.tuning.cusparse) {
-            return std::make_unique<CusparseSum>(matrix, kernels.device, *kernels.gpu);
+            return std::make_unique<CusparseSum>(withRepeatsMerged(matrix), kernels.device, *kernels.gpu);
         }
         return std::make_unique<PlainSum>(matrix, kernels);
     };

@@ -11,7 +11,8 @@ if(NOT PROJECT_NAME)
     find_package(Threads REQUIRED)
     set(sources
         engine/graph/block_schedule engine/graph/build_graph engine/graph/dataset engine/graph/generators
-        engine/graph/graph engine/graph/hub_split engine/graph/karate engine/graph/row_clusters engine/graph/tiles
+        engine/graph/graph engine/graph/hub_split engine/graph/karate engine/graph/merged_repeats
+        engine/graph/row_clusters engine/graph/tiles engine/graph/typed_graph
         profiling/control_group profiling/gpu_monitor profiling/gpu_summary profiling/metric profiling/process
         profiling/span_recorder profiling/statistics support/linux/this_process support/quantities support/text
     )

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/graph/merged_repeats.h"
 #include "engine/kernels/interface/gpu.h"
 
 #include <numeric>
@@ -69,11 +70,11 @@ public:
                 skipsZeros};
     }
 
-    /// The graph must have weights.
     std::unique_ptr<LibrarySum> librarySum(const Graph& graph)
     {
-        return gpu.prepareLibrarySum(put(std::vector<std::int32_t>(graph.offsets.begin(), graph.offsets.end())),
-                                     put(graph.sources), put(graph.weights), graph.nodeCount(), graph.edgeCount());
+        const Graph merged = withRepeatsMerged(graph);
+        return gpu.prepareLibrarySum({put(std::vector<std::int32_t>(merged.offsets.begin(), merged.offsets.end())),
+                                      put(merged.sources), put(merged.weights), merged.edgeCount()});
     }
 
     Gpu& gpu;

@@ -161,9 +161,7 @@ void checkSums(Trial& trial)
         trial.expect("the sum of tiles", output, finished, 4e-3);
     }
 
-    Graph weighted = trial.graph;
-    weighted.weights.resize(weighted.sources.size(), 1);
-    const std::unique_ptr<LibrarySum> library = trial.librarySum(weighted);
+    const std::unique_ptr<LibrarySum> library = trial.librarySum(trial.graph);
     for (int call = 0; call < 2; ++call) {
         output = trial.matrix(trial.nodes, trial.width);
         library->run(input.onDevice, output);

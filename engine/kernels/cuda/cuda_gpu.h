@@ -64,8 +64,7 @@ public:
                               Matrix result) override;
 
     // library_sum.cpp
-    std::unique_ptr<LibrarySum> prepareLibrarySum(const std::int32_t* offsets, const NodeId* sources,
-                                                  const float* weights, NodeId nodes, EdgeIndex edges) override;
+    std::unique_ptr<LibrarySum> prepareLibrarySum(const LibraryMatrix& matrix) override;
 
     // aggregate.cu
     void aggregateSum(const Adjacency& graph, ConstMatrix input, const Epilogue& epilogue, Matrix output) override;

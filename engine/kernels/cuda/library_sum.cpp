@@ -1,58 +1,20 @@
 // The baseline for sums: cuSPARSE, with its descriptors and preprocessing kept, and the fastest of its algorithms.
 #include "engine/kernels/cuda/cuda_gpu.h"
 
-#include <cusparse.h>
+#include "engine/kernels/cuda/sparse_operands.h"
 
 #include <chrono>
-#include <stdexcept>
 
 namespace gnnscope::cuda {
 namespace {
 
-void checkSparse(cusparseStatus_t status)
-{
-    if (status != CUSPARSE_STATUS_SUCCESS) {
-        throw std::runtime_error(std::string("cuSPARSE failed: ") + cusparseGetErrorString(status));
-    }
-}
-
-/// Owns one of cuSPARSE's handles.
-template <class Pointer, auto destroy>
-struct Owned {
-    Owned() = default;
-    Owned(const Owned&) = delete;
-    Owned& operator=(const Owned&) = delete;
-    ~Owned()
-    {
-        if (handle != nullptr) {
-            destroy(handle);
-        }
-    }
-
-    Pointer handle = nullptr;
-};
-
-struct Csr {
-    const std::int32_t* offsets;
-    const NodeId* sources;
-    const float* weights;
-    NodeId nodes;
-    EdgeIndex edges;
-};
-
 /// One algorithm at one width. Preprocessing ties a matrix's descriptor to one buffer, so each has its own.
 class Product {
 public:
-    Product(cusparseHandle_t library, const Csr& csr, cusparseSpMMAlg_t algorithm, ConstMatrix input, Matrix output)
-        : m_library(library), m_algorithm(algorithm)
+    Product(cusparseHandle_t library, const LibraryMatrix& matrix, cusparseSpMMAlg_t algorithm, ConstMatrix input,
+            Matrix output)
+        : m_library(library), m_algorithm(algorithm), m_operands(matrix, input, output)
     {
-        checkSparse(cusparseCreateConstCsr(&m_matrix.handle, csr.nodes, csr.nodes, csr.edges, csr.offsets, csr.sources,
-                                           csr.weights, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                                           CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F));
-        checkSparse(cusparseCreateDnMat(&m_input.handle, csr.nodes, input.columns, input.columns,
-                                        const_cast<float*>(input.data), CUDA_R_32F, CUSPARSE_ORDER_ROW));
-        checkSparse(cusparseCreateDnMat(&m_output.handle, csr.nodes, output.columns, output.columns, output.data,
-                                        CUDA_R_32F, CUSPARSE_ORDER_ROW));
     }
 
     /// False if the library lacks this algorithm for these operands.
@@ -71,8 +33,8 @@ public:
 
     void run(ConstMatrix input, Matrix output)
     {
-        checkSparse(cusparseDnMatSetValues(m_input.handle, const_cast<float*>(input.data)));
-        checkSparse(cusparseDnMatSetValues(m_output.handle, output.data));
+        checkSparse(cusparseDnMatSetValues(m_operands.input.handle, const_cast<float*>(input.data)));
+        checkSparse(cusparseDnMatSetValues(m_operands.output.handle, output.data));
         checkSparse(call(cusparseSpMM, m_buffer.get()));
     }
 
@@ -83,28 +45,30 @@ private:
         const float one = 1;
         const float zero = 0;
         return function(m_library, CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE, &one,
-                        m_matrix.handle, m_input.handle, &zero, m_output.handle, CUDA_R_32F, m_algorithm, last);
+                        m_operands.matrix.handle, m_operands.input.handle, &zero, m_operands.output.handle, CUDA_R_32F,
+                        m_algorithm, last);
     }
 
     cusparseHandle_t m_library;
     cusparseSpMMAlg_t m_algorithm;
-    Owned<cusparseConstSpMatDescr_t, cusparseDestroySpMat> m_matrix;
-    Owned<cusparseDnMatDescr_t, cusparseDestroyDnMat> m_input;
-    Owned<cusparseDnMatDescr_t, cusparseDestroyDnMat> m_output;
+    SparseOperands m_operands;
     DeviceMemory m_buffer;
 };
 
 class CusparseSum final : public LibrarySum {
 public:
-    CusparseSum(Gpu& gpu, const Csr& csr) : m_gpu(gpu), m_csr(csr) { checkSparse(cusparseCreate(&m_library.handle)); }
+    CusparseSum(CudaGpu& gpu, const LibraryMatrix& matrix) : m_gpu(gpu), m_matrix(matrix)
+    {
+        checkSparse(cusparseCreate(&m_library.handle));
+    }
 
     void run(ConstMatrix input, Matrix output) override
     {
-        if (m_csr.edges == 0) {
+        if (m_matrix.entries == 0) {
             m_gpu.fillWithZeros(output);
             return;
         }
-        std::unique_ptr<Product>& product = m_byWidth[input.columns];
+        std::unique_ptr<Product>& product = m_byShape[{input.rows, output.rows, input.columns}];
         if (!product) {
             product = fastest(input, output);
         }
@@ -120,7 +84,7 @@ private:
         Clock::duration shortest = Clock::duration::max();
         for (const cusparseSpMMAlg_t algorithm :
              {CUSPARSE_SPMM_ALG_DEFAULT, CUSPARSE_SPMM_CSR_ALG1, CUSPARSE_SPMM_CSR_ALG2, CUSPARSE_SPMM_CSR_ALG3}) {
-            auto product = std::make_unique<Product>(m_library.handle, m_csr, algorithm, input, output);
+            auto product = std::make_unique<Product>(m_library.handle, m_matrix, algorithm, input, output);
             if (!product->prepare()) {
                 continue;
             }
@@ -142,18 +106,17 @@ private:
         return best;
     }
 
-    Gpu& m_gpu;
-    Csr m_csr;
+    CudaGpu& m_gpu;
+    LibraryMatrix m_matrix;
     Owned<cusparseHandle_t, cusparseDestroy> m_library;
-    std::map<std::int64_t, std::unique_ptr<Product>> m_byWidth;
+    std::map<std::array<std::int64_t, 3>, std::unique_ptr<Product>> m_byShape;
 };
 
 } // namespace
 
-std::unique_ptr<LibrarySum> CudaGpu::prepareLibrarySum(const std::int32_t* offsets, const NodeId* sources,
-                                                       const float* weights, NodeId nodes, EdgeIndex edges)
+std::unique_ptr<LibrarySum> CudaGpu::prepareLibrarySum(const LibraryMatrix& matrix)
 {
-    return std::make_unique<CusparseSum>(*this, Csr{offsets, sources, weights, nodes, edges});
+    return std::make_unique<CusparseSum>(*this, matrix);
 }
 
 } // namespace gnnscope::cuda

@@ -14,6 +14,14 @@ struct GpuFacts {
     int multiprocessors = 0;
 };
 
+/// The arrays of a graph from withRepeatsMerged(), on the device.
+struct LibraryMatrix {
+    const std::int32_t* offsets = nullptr;
+    const NodeId* sources = nullptr;
+    const float* weights = nullptr;
+    EdgeIndex entries = 0;
+};
+
 /// A weighted sum over one graph, by cuSPARSE.
 class LibrarySum {
 public:
@@ -42,9 +50,8 @@ public:
     /// As upload(), through pinned memory and without waiting. `from` is free again when it returns.
     virtual void preload(void* to, const void* from, std::size_t bytes) = 0;
 
-    /// The arrays are on the device, with 32-bit offsets, and must outlive it.
-    virtual std::unique_ptr<LibrarySum> prepareLibrarySum(const std::int32_t* offsets, const NodeId* sources,
-                                                          const float* weights, NodeId nodes, EdgeIndex edges) = 0;
+    /// The arrays must outlive it.
+    virtual std::unique_ptr<LibrarySum> prepareLibrarySum(const LibraryMatrix& matrix) = 0;
     /// Uploads both, or one if they are the same object.
     virtual std::unique_ptr<GpuSearch> prepareSearch(const Graph& outgoing, const Graph& incoming) = 0;
 

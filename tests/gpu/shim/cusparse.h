@@ -9,7 +9,7 @@ struct cusparseDnMat;
 using cusparseHandle_t = void*;
 using cusparseConstSpMatDescr_t = const cusparseSpMat*;
 using cusparseDnMatDescr_t = cusparseDnMat*;
-enum cusparseStatus_t { CUSPARSE_STATUS_SUCCESS, CUSPARSE_STATUS_NOT_SUPPORTED };
+enum cusparseStatus_t { CUSPARSE_STATUS_SUCCESS, CUSPARSE_STATUS_INVALID_VALUE, CUSPARSE_STATUS_NOT_SUPPORTED };
 enum cusparseSpMMAlg_t {
     CUSPARSE_SPMM_ALG_DEFAULT,
     CUSPARSE_SPMM_CSR_ALG1,

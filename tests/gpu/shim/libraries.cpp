@@ -1,6 +1,7 @@
 // cuBLAS and cuSPARSE as their manuals define them, which tests the order and the strides of our arguments.
 #include <cublas_v2.h>
 #include <cusparse.h>
+#include <stdexcept>
 
 cublasStatus_t cublasCreate(cublasHandle_t* /*handle*/)
 {
@@ -46,6 +47,8 @@ cublasStatus_t cublasSgemm(cublasHandle_t /*handle*/, cublasOperation_t ofLeft, 
 // NOLINTBEGIN(readability-identifier-naming): the names are cuSPARSE's
 struct cusparseSpMat {
     std::int64_t rows;
+    std::int64_t columns;
+    std::int64_t entries;
     const std::int32_t* offsets;
     const std::int32_t* sources;
     const float* weights;
@@ -57,6 +60,25 @@ struct cusparseDnMat {
     float* values;
 };
 
+namespace {
+
+/// What the real library assumes and does not check.
+void requireSoundMatrix(const cusparseSpMat& matrix)
+{
+    bool sound = matrix.offsets[matrix.rows] == matrix.entries;
+    for (std::int64_t row = 0; row < matrix.rows; ++row) {
+        for (int entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
+            const bool ascends = entry == matrix.offsets[row] || matrix.sources[entry - 1] < matrix.sources[entry];
+            sound = sound && ascends && matrix.sources[entry] < matrix.columns;
+        }
+    }
+    if (!sound) {
+        throw std::runtime_error("cuSPARSE was given an entry that repeats, or lies outside its matrix");
+    }
+}
+
+} // namespace
+
 cusparseStatus_t cusparseCreate(cusparseHandle_t* /*handle*/)
 {
     return CUSPARSE_STATUS_SUCCESS;
@@ -67,18 +89,25 @@ cusparseStatus_t cusparseDestroy(cusparseHandle_t /*handle*/)
     return CUSPARSE_STATUS_SUCCESS;
 }
 
-const char* cusparseGetErrorString(cusparseStatus_t /*status*/)
+const char* cusparseGetErrorString(cusparseStatus_t status)
 {
-    return "not supported";
+    return status == CUSPARSE_STATUS_NOT_SUPPORTED ? "not supported" : "invalid value";
 }
 
-cusparseStatus_t cusparseCreateConstCsr(cusparseConstSpMatDescr_t* matrix, std::int64_t rows, std::int64_t /*columns*/,
-                                        std::int64_t /*entries*/, const void* offsets, const void* sources,
+cusparseStatus_t cusparseCreateConstCsr(cusparseConstSpMatDescr_t* matrix, std::int64_t rows, std::int64_t columns,
+                                        std::int64_t entries, const void* offsets, const void* sources,
                                         const void* weights, cusparseSetting /*offsetType*/,
                                         cusparseSetting /*sourceType*/, cusparseSetting /*base*/, cudaDataType /*type*/)
 {
-    *matrix = new cusparseSpMat{rows, static_cast<const std::int32_t*>(offsets),
-                                static_cast<const std::int32_t*>(sources), static_cast<const float*>(weights)};
+    if (entries > rows * columns) {
+        return CUSPARSE_STATUS_INVALID_VALUE;
+    }
+    *matrix = new cusparseSpMat{rows,
+                                columns,
+                                entries,
+                                static_cast<const std::int32_t*>(offsets),
+                                static_cast<const std::int32_t*>(sources),
+                                static_cast<const float*>(weights)};
     return CUSPARSE_STATUS_SUCCESS;
 }
 
@@ -131,6 +160,7 @@ cusparseStatus_t cusparseSpMM(cusparseHandle_t, cusparseSetting, cusparseSetting
 {
     gnnscope::shim::enqueue([csr = *matrix, from = *input, to = *output, scale = *static_cast<const float*>(alpha),
                              kept = *static_cast<const float*>(beta)] {
+        requireSoundMatrix(csr);
         for (std::int64_t cell = 0; cell < csr.rows * to.columns; ++cell) {
             const std::int64_t row = cell / to.columns;
             float sum = 0;
