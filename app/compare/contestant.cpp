@@ -231,7 +231,7 @@ void Contestant::readCounters()
                                                     : "A framework runs in a process of its own.",
                                 m_record.metrics);
     } else if (onGpu()) {
-        profileGpu(*m_program, m_cancellation, m_record);
+        profileGpu(*m_program, m_problem, m_cancellation, m_record);
     } else if (m_problem.sources.size() > 1) {
         // A watched pass has one source, as the time is that of one search.
         measureHardware([this] { m_program->runPass({.cancellation = &m_cancellation, .onOperator = [](int) {}}); },

@@ -3,6 +3,7 @@
 #include "engine/kernels/interface/gpu.h"
 #include "profiling/gpu_monitor.h"
 #include "profiling/gpu_summary.h"
+#include <set>
 
 namespace gnnscope {
 namespace {
@@ -12,52 +13,74 @@ std::optional<std::string> attempt(const std::function<void()>& action)
 {
     try {
         action();
-    } catch (const std::runtime_error& error) {
+    } catch (const Cancelled&) {
+        throw;
+    } catch (const std::exception& error) {
         return error.what();
     }
     return std::nullopt;
 }
 
-void count(Program& program, const Cancellation& cancellation, Run& run)
+void countPass(Program& program, const Cancellation& cancellation, double searches, Run& run)
 {
-    GpuProfiler& profiler = *gpuModule().profiler;
     const auto asOneRange = [&](const GpuProfiler::Mark& mark) {
         program.rewind();
         mark(0);
         program.runPass({.cancellation = &cancellation});
     };
-    noteGpuCounters(profiler.count(asOneRange, 1).at(0), run.metrics);
-    // An epoch comes back to each operator with every batch.
-    if (!run.sampler.empty()) {
-        return;
+    const std::map<int, GpuCounters> found = gpuModule().profiler->count(asOneRange, 1);
+    if (!found.contains(0)) {
+        throw std::runtime_error("CUPTI returned no counters.");
     }
+    GpuCounters counters = found.at(0);
+    counters.memoryBytes /= searches;
+    noteGpuCounters(counters, run.metrics);
+}
+
+void countOperators(Program& program, const Cancellation& cancellation, Run& run)
+{
     const auto byOperator = [&](const GpuProfiler::Mark& mark) {
         program.rewind();
         program.runPass({.cancellation = &cancellation, .onOperator = mark});
     };
-    for (const auto& [index, counters] : profiler.count(byOperator, static_cast<int>(run.operators.size()))) {
+    // CUPTI must be told how many ranges there are, and tells them apart by name.
+    std::set<int> begun;
+    byOperator([&](int index) {
+        if (!begun.insert(index).second) {
+            throw std::runtime_error("This pass comes back to its operators, so only the whole of it has counters.");
+        }
+    });
+    for (const auto& [index, counters] : gpuModule().profiler->count(byOperator, static_cast<int>(begun.size()))) {
         noteGpuCounters(counters, run.operators.at(index).metrics);
     }
 }
 
 } // namespace
 
-void profileGpu(Program& program, const Cancellation& cancellation, Run& run)
+void profileGpu(Program& program, const Problem& problem, const Cancellation& cancellation, Run& run)
 {
+    // A pass searches from every source, and its time is that of one search.
+    const double searches = std::max(1.0, static_cast<double>(problem.sources.size()));
     const auto traced = [&](const GpuProfiler::Mark& mark) {
         program.runPass({.cancellation = &cancellation, .onOperator = mark});
     };
     if (const auto cause = attempt([&] { summariseGpuTrace(gpuModule().profiler->trace(traced), run); })) {
         markGpuTraceUnavailable(*cause, run.metrics);
     }
-    if (const auto cause = attempt([&] { count(program, cancellation, run); })) {
+    if (const auto cause = attempt([&] { countPass(program, cancellation, searches, run); })) {
         markGpuCountersUnavailable(*cause, run.metrics);
+    } else if (const auto reason = attempt([&] { countOperators(program, cancellation, run); })) {
+        for (OperatorRecord& op : run.operators) {
+            markGpuCountersUnavailable(*reason, op.metrics);
+        }
     }
     // These are kept from one comparison to the next, since they take over a second.
     if (!run.metrics.value(metric::gpuUtilization)) {
         const auto pass = [&] { program.runPass({.cancellation = &cancellation}); };
         if (const auto cause = attempt([&] { monitorGpu(gpuModule().gpu->facts().busId, pass, run); })) {
             run.metrics.setUnavailable(metric::gpuUtilization, *cause);
+        } else if (const std::optional<double> joules = run.metrics.value(metric::gpuEnergy)) {
+            run.metrics.set(metric::gpuEnergy, *joules / searches);
         }
     }
 }

@@ -2,15 +2,39 @@
 
 #include "profiling/cupti/cupti_parts.h"
 
+#include <cuda_runtime.h>
+
 #include <stdexcept>
 
 namespace gnnscope {
 namespace {
 
+/// CUPTI slows every launch for as long as it is attached, even with nothing enabled. Its next call attaches it again.
+struct Attachment {
+    Attachment() = default;
+    ~Attachment()
+    {
+        cudaDeviceSynchronize();
+        cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+        cuptiFinalize();
+    }
+    Attachment(const Attachment&) = delete;
+    Attachment& operator=(const Attachment&) = delete;
+};
+
 class CuptiProfiler final : public GpuProfiler {
 public:
-    GpuTrace trace(const Pass& pass) override { return traceActivity(pass); }
-    std::map<int, GpuCounters> count(const Pass& pass, int mostMarks) override { return countRanges(pass, mostMarks); }
+    GpuTrace trace(const Pass& pass) override
+    {
+        const Attachment attached;
+        return traceActivity(pass);
+    }
+
+    std::map<int, GpuCounters> count(const Pass& pass, int mostMarks) override
+    {
+        const Attachment attached;
+        return countRanges(pass, mostMarks);
+    }
 };
 
 } // namespace

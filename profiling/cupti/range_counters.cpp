@@ -84,7 +84,12 @@ public:
                        .pCounterDataImage = data.data(), .range = CUPTI_UserRange, .replayMode = CUPTI_UserReplay,
                        .maxRangesPerPass = ranges, .numNestingLevels = 1, .minNestingLevel = 1, .passIndex = 0,
                        .targetNestingLevel = 1);
-        while (!replay(pass)) {
+        // Our counters take two passes on the chips that we know.
+        constexpr int mostPasses = 32;
+        for (int passes = 1; !replay(pass); ++passes) {
+            if (passes == mostPasses) {
+                throw std::runtime_error("CUPTI kept asking for more passes to collect the counters.");
+            }
         }
         if (GNNSCOPE_CUPTI(cuptiRangeProfilerDecodeData, CUpti_RangeProfiler_DecodeData_Params,
                            .pRangeProfilerObject = m_profiler)

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t plentyOfBytes = std::size_t{1} << 32;
 
-/// Gives each operator one kernel of a microsecond, and has no right to the counters.
+/// Gives each operator one kernel of a microsecond, and each range 6400 bytes.
 class MadeUpProfiler final : public GpuProfiler {
 public:
     GpuTrace trace(const Pass& pass) override
@@ -31,10 +31,27 @@ public:
         return made;
     }
 
-    std::map<int, GpuCounters> count(const Pass& /*pass*/, int /*mostMarks*/) override
+    /// As CUPTI, it replays the pass, and fails if that opens more ranges than it was told of.
+    std::map<int, GpuCounters> count(const Pass& pass, int mostMarks) override
     {
-        throw std::runtime_error("Run as root.");
+        if (!refusal.empty()) {
+            throw std::logic_error(refusal);
+        }
+        std::map<int, GpuCounters> counters;
+        for (int replay = 0; replay < 2; ++replay) {
+            int ranges = 0;
+            pass([&](int index) {
+                ++ranges;
+                counters[index] = {.memoryBytes = 6400};
+            });
+            if (ranges > mostMarks) {
+                throw std::runtime_error("Ranges were dropped.");
+            }
+        }
+        return counters;
     }
+
+    static inline std::string refusal;
 };
 
 /// Seeds that are multiples of seven give large graphs, which take long on the shim.
@@ -76,7 +93,11 @@ class CudaTest : public QObject {
 
 private Q_SLOTS:
     void initTestCase() { standInForGpu({std::make_unique<cuda::CudaGpu>(), std::make_unique<MadeUpProfiler>()}); }
-    void init() { shim::setMemoryBytes(plentyOfBytes); }
+    void init()
+    {
+        shim::setMemoryBytes(plentyOfBytes);
+        MadeUpProfiler::refusal = "Run as root.";
+    }
 
     void theShimNoticesABarrierOrALaneThatIsMissed()
     {
@@ -223,6 +244,33 @@ private Q_SLOTS:
             QVERIFY(std::ranges::all_of(
                 table.rows, [&](const Table::Row& row) { return row.cells.size() == table.columns.size(); }));
         }
+    }
+
+    void aPassThatComesBackToItsOperatorsKeepsItsOwnCounters()
+    {
+        MadeUpProfiler::refusal.clear();
+        const auto runOf = [](const Workload& workload) {
+            Workbench workbench(never);
+            Request request = requestFor({"cuda"});
+            request.workload = workload;
+            return compare(workbench, request).runs.at(0);
+        };
+        const Run once = runOf(requestFor({}).workload);
+        QCOMPARE(findOperator(once, "loss")->metrics.value(metric::gpuMemoryTraffic), 6400);
+        for (const Workload& workload :
+             {Workload{.graph = {.name = "grid:rows=1,columns=100"}, .task = "bfs", .source = "0"},
+              Workload{.graph = {.name = "stream:nodes=8,events=12"},
+                       .model = "jodie",
+                       .settings = {{"hidden", 4}},
+                       .batchSize = 4}}) {
+            const Run run = runOf(workload);
+            QCOMPARE(run.metrics.value(metric::gpuMemoryTraffic), 6400);
+            VERIFY_CONTAINS(metricCell(run.operators.at(0).metrics, metric::gpuMemoryTraffic).tip, "comes back");
+        }
+        // The time is that of one search, from one of four sources.
+        QCOMPARE(
+            runOf({.graph = {.name = "grid:rows=2,columns=2"}, .task = "bfs"}).metrics.value(metric::gpuMemoryTraffic),
+            6400 / 4);
     }
 
     void runningOutOfMemoryFailsThatRunAlone()
