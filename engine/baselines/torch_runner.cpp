@@ -22,7 +22,7 @@ public:
           m_edgeInputs(inputs.edgeInputs()),
           m_groups(inputs.rowGroups())
     {
-        seedTorchDropout(inputs.dropoutSeed);
+        seedTorchDropout(inputs.dropoutSeed, inputs.device.isGpu());
         // The rows that have a class, or else the numbers that have a target.
         std::vector<std::int64_t> known;
         for (std::int64_t index = 0; index < std::ssize(inputs.trainingClasses); ++index) {

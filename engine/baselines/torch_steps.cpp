@@ -2,7 +2,7 @@
 
 #include "engine/kernels/interface/operands.h"
 
-#include <ATen/CPUGeneratorImpl.h>
+#include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/ops/_fused_adam.h>
 #include <ATen/ops/addmm.h>
@@ -236,9 +236,10 @@ void useTorchThreads(int threads)
     }
 }
 
-void seedTorchDropout(std::uint64_t seed)
+void seedTorchDropout(std::uint64_t seed, bool onGpu)
 {
-    at::Generator(at::detail::getDefaultCPUGenerator()).set_current_seed(seed);
+    at::Generator(at::globalContext().defaultGenerator(onGpu ? at::Device(at::kCUDA, 0) : at::Device(at::kCPU)))
+        .set_current_seed(seed);
 }
 
 } // namespace gnnscope

@@ -20,6 +20,6 @@ at::Tensor softmaxByTarget(const at::Tensor& scores, const at::Tensor& targets, 
 void torchAdamStep(const Problem& problem, const TrainingState& state, const Buffers& gradients);
 
 void useTorchThreads(int threads);
-void seedTorchDropout(std::uint64_t seed);
+void seedTorchDropout(std::uint64_t seed, bool onGpu);
 
 } // namespace gnnscope

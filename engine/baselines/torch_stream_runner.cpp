@@ -35,7 +35,7 @@ public:
     TorchStreamRunner(Device& device, const Problem& problem, const StreamPlan& plan)
         : StreamRunner(device, problem, plan)
     {
-        seedTorchDropout(problem.seed);
+        seedTorchDropout(problem.seed, device.isGpu());
     }
 
     void beginPass(const PassTools& /*tools*/, Mode mode) override
