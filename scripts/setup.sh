@@ -4,6 +4,7 @@
 project_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_dir=$project_root/build
 cache_dir=${XDG_CACHE_HOME:-$HOME/.cache}/gnnscope
+cuda_choice=$cache_dir/use-cuda # scripts/gpu makes this file
 micromamba_release=${GNNSCOPE_MICROMAMBA_URL:-https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0}
 
 say() { printf 'gnnscope: %s\n' "$*" >&2; }
@@ -54,11 +55,27 @@ package_manager() {
     printf '%s\n' "$fetched"
 }
 
+# as_chosen FILE.yml: prints its path or, after scripts/gpu, that of a copy that asks for the CUDA builds of PyTorch.
+as_chosen() {
+    local text copy
+    text=$(<"$1")
+    if [[ ! -e $cuda_choice || $text != *' cpu_mkl*'* ]]; then
+        printf '%s\n' "$1"
+        return
+    fi
+    text=${text//' cpu_mkl*'/' cuda*_mkl*'}
+    text=${text//' cpu*'/' cuda*'}
+    copy=$cache_dir/with-cuda-$(sha256sum <"$1" | head -c 12).yml
+    [[ -e $copy ]] || printf '%s\n' "$text" >"$copy"
+    printf '%s\n' "$copy"
+}
+
 # environment_for FILE.yml: prints the folder of that environment, creating it if need be. The folder is named after
 # the file's content, so checkouts with different dependencies never change each other's environment.
 environment_for() (
     set -e
-    prefix=$cache_dir/env-$(sha256sum <"$1" | head -c 12)
+    packages=$(as_chosen "$1")
+    prefix=$cache_dir/env-$(sha256sum <"$packages" | head -c 12)
     if [[ ! -e $prefix/.complete ]]; then
         mkdir -p "$cache_dir"
         exec 9>"$cache_dir/setup.lock"
@@ -69,7 +86,7 @@ environment_for() (
         say "installing the packages of ${1#"$project_root"/} into $prefix (once)"
         rm -rf "$prefix"
         export MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache_dir/mamba} CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true
-        "$manager" env create --prefix "$prefix" --file "$1" >&2 </dev/null ||
+        "$manager" env create --prefix "$prefix" --file "$packages" >&2 </dev/null ||
             fail "the packages could not be installed; the cause is above. Running again starts afresh."
         touch "$prefix/.complete"
     fi
@@ -81,6 +98,9 @@ build() (
     set -e
     prefix=$(environment_for "$project_root/environment.yml") || exit 1
     export PATH=$prefix/bin:$PATH CCACHE_DIR=$cache_dir/ccache CCACHE_BASEDIR=$project_root
+    if [[ -e $cuda_choice ]] && ! nvcc --version 2>/dev/null | grep -q 'release 13'; then
+        PATH=$(environment_for "$project_root/scripts/environments/cuda.yml")/bin:$PATH || exit 1
+    fi
     # Flags meant for another toolchain, such as those of an active conda environment, must not reach this one.
     unset CFLAGS CXXFLAGS CPPFLAGS LDFLAGS
     mkdir -p "$build_dir"
@@ -91,6 +111,9 @@ build() (
     configured_for="$project_root $prefix $(type -P nvcc || true)"
     if [[ ! -e $build_dir/build.ninja || $(cat "$build_dir/configured-for" 2>/dev/null) != "$configured_for" ]]; then
         say "configuring"
+        if [[ -e /proc/driver/nvidia/version || -e /dev/dxg ]] && [[ ! -e $cuda_choice ]]; then
+            say "this machine may have an NVIDIA GPU. scripts/gpu sets up CUDA, with libtorch and PyG to compare with."
+        fi
         cmake --fresh -Wno-author --log-level=WARNING -S "$project_root" -B "$build_dir" -G Ninja \
             -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_COMPILER="$prefix/bin/g++" \
             -DCMAKE_CXX_COMPILER_LAUNCHER="$prefix/bin/ccache" -DCMAKE_CUDA_COMPILER_LAUNCHER="$prefix/bin/ccache" \

@@ -160,7 +160,7 @@ void requireTorchGpu()
 {
     if (!at::hasCUDA()) {
         throw InputError("no GPU was found by libtorch. Its baselines need a build against a PyTorch that has CUDA: "
-                         "see docs/gpu.md");
+                         "scripts/gpu sets that up");
     }
     at::globalContext().lazyInitDevice(at::kCUDA);
 }

@@ -69,6 +69,19 @@ private Q_SLOTS:
         QCOMPARE(machine.server.requests, 2);
     }
 
+    void afterChoosingCudaAnotherEnvironmentHasItsBuilds()
+    {
+        BareMachine machine;
+        const std::string onCpu = machine.setUp().output;
+        machine.write(".cache/gnnscope/use-cuda", "");
+        QCOMPARE_NE(machine.setUp().output, onCpu);
+        const std::string calls = contentOf(machine.path("calls"));
+        const std::string packages = contentOf(calls.substr(calls.rfind(' ') + 1, calls.size() - calls.rfind(' ') - 2));
+        VERIFY_CONTAINS(packages, "libtorch 2.14.* cuda*_mkl*");
+        fs::remove(machine.path(".cache/gnnscope/use-cuda"));
+        QCOMPARE(machine.setUp().output, onCpu);
+    }
+
     void aDownloadThatDoesNotMatchIsNeverRun()
     {
         BareMachine machine;

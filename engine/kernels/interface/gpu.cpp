@@ -26,8 +26,7 @@ void load(GpuModule& module)
     const std::filesystem::path file = thisProgram().replace_filename("libgnnscope-cuda.so");
     if (!std::filesystem::exists(file)) {
         throw InputError(
-            "no GPU was found, since gnnscope was built without CUDA. Put the nvcc of CUDA 13 on PATH, and "
-            "start ./run again");
+            "no GPU was found, since gnnscope was built without CUDA. In a checkout, scripts/gpu sets that up");
     }
     void* library = dlopen(file.c_str(), RTLD_NOW);
     void* entry = library != nullptr ? dlsym(library, "openGpuModule") : nullptr;
