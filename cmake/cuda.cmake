@@ -5,8 +5,8 @@ set(GNNSCOPE_ROOT ${CMAKE_CURRENT_LIST_DIR}/..)
 cmake_path(NORMAL_PATH GNNSCOPE_ROOT)
 
 # What runs both on a GPU and on the tests' host shim.
-set(GNNSCOPE_CUDA_SOURCES aggregate.cu attention.cu block_loop.cu cuda_gpu.cpp elementwise.cu grouped_products.cu
-    library_sum.cpp search.cu temporal.cu tiles.cu training.cu
+set(GNNSCOPE_CUDA_SOURCES aggregate.cu attention.cu block_loop.cu cuda_gpu.cpp device_memory.cpp elementwise.cu
+    fused_loop.cu grouped_products.cu library_sum.cpp recording.cpp search.cu temporal.cu tiles.cu training.cu
 )
 list(TRANSFORM GNNSCOPE_CUDA_SOURCES PREPEND ${GNNSCOPE_ROOT}engine/kernels/cuda/)
 

@@ -64,7 +64,7 @@ add_layer(language FOLDER language
 add_layer(optimizations FOLDER optimizations
     SOURCES backend.cpp optimization.cpp variant.cpp
         autocast.cpp balance.cpp balance_blocks.cpp cache_norm.cpp compile.cpp
-        csr.cpp cusparse.cpp edge_tiling.cpp feature_blocking.cpp
+        csr.cpp cuda_graphs.cpp cusparse.cpp edge_tiling.cpp feature_blocking.cpp
         feature_cache.cpp fuse.cpp fuse_attention.cpp fuse_gather.cpp fuse_transform.cpp gpu.cpp index_width.cpp
         layout.cpp maxk.cpp pipeline.cpp precision.cpp prefetch.cpp reorder.cpp reuse_buffers.cpp row_clusters.cpp
         sampler.cpp simd.cpp skip_zero_warps.cpp sparse_features.cpp tiles.cpp transform_first.cpp
@@ -124,7 +124,7 @@ target_compile_options(cpu_kernels PRIVATE -fno-tree-vectorize -Wno-psabi)
 set_target_properties(cpu_kernels PROPERTIES UNITY_BUILD OFF)
 
 add_layer(memory FOLDER memory
-    SOURCES arena.cpp buffer.cpp device.cpp
+    SOURCES arena.cpp buffer.cpp device.cpp gpu_device.cpp
     USES kernel_interface
 )
 add_layer(operators FOLDER operators
@@ -163,7 +163,7 @@ add_layer(baselines FOLDER baselines
     HIDES Libtorch
 )
 add_layer(workloads FOLDER workloads
-    SOURCES arena_program.cpp full_graph/full_graph_program.cpp minibatch/batch_runner.cpp
+    SOURCES arena_program.cpp full_graph/full_graph_program.cpp full_graph/recorded_pass.cpp minibatch/batch_runner.cpp
         minibatch/graph_batch_program.cpp minibatch/minibatch_program.cpp minibatch/problem_samplers.cpp plan_stages.cpp planned_program.cpp links/link_scorer.cpp links/ranking.cpp program.cpp search/search_program.cpp stream/stream_program.cpp
     USES baselines reference traversal HIDES SharedOpenMP
 )

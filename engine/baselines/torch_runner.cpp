@@ -101,7 +101,7 @@ public:
                         : at::binary_cross_entropy_with_logits(scores, m_targets, {}, {}, reduction);
         }
         value = m_weights.defined() ? value.mul(m_weights).mean() : value;
-        return {.recorded = bufferOf(value)};
+        return {.value = bufferOf(value)};
     }
 
     void update(const TrainingState& state, const Buffers& gradients) override

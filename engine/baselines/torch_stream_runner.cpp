@@ -53,8 +53,8 @@ public:
                 known.push_back(link);
             }
         }
-        return {.recorded = bufferOf(at::binary_cross_entropy_with_logits(rowsAt(tensorOf(scores).flatten(), known),
-                                                                          rowsAt(toTensor<float>(labels()), known)))};
+        return {.value = bufferOf(at::binary_cross_entropy_with_logits(rowsAt(tensorOf(scores).flatten(), known),
+                                                                       rowsAt(toTensor<float>(labels()), known)))};
     }
 
     void update(const TrainingState& state, const Buffers& gradients) override

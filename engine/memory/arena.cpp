@@ -90,6 +90,18 @@ std::int64_t Arena::peakBytes() const
     return static_cast<std::int64_t>(m_peakBytes);
 }
 
+std::vector<Arena::Block> Arena::unusedBlocks() const
+{
+    const std::scoped_lock lock(m_mutex);
+    std::vector<Block> blocks;
+    blocks.reserve(m_unused.size());
+    for (const auto& [bytes, start] : m_unused) {
+        blocks.push_back({start, bytes});
+    }
+    std::ranges::sort(blocks);
+    return blocks;
+}
+
 void Arena::trim()
 {
     const std::scoped_lock lock(m_mutex);

@@ -34,6 +34,8 @@ public:
     struct Block {
         void* start = nullptr;
         std::size_t bytes = 0;
+
+        auto operator<=>(const Block&) const = default;
     };
 
     /// Without `reuse` it frees each block at once, and only counts. Without a GPU, the blocks are the host's.
@@ -51,6 +53,8 @@ public:
     std::int64_t peakBytes() const;
     /// What is in use now.
     std::int64_t liveBytes() const { return m_liveBytes; }
+    /// In ascending order.
+    std::vector<Block> unusedBlocks() const;
     /// Returns unused blocks to the system.
     void trim();
 

@@ -1,5 +1,5 @@
 #include "engine/memory/device.h"
-#include "engine/kernels/interface/gpu.h"
+
 #include "profiling/span_recorder.h"
 
 #include <bit>
@@ -48,40 +48,6 @@ public:
                                [](std::uint32_t half) { return std::bit_cast<float>(half << 16); });
         return widened;
     }
-};
-
-class OwnGpuDevice final : public Device {
-public:
-    OwnGpuDevice(Gpu& gpu, bool reuse) : Device(reuse, &gpu), m_gpu(gpu) {}
-
-    bool isGpu() const override { return true; }
-    Gpu* ownGpu() const override { return &m_gpu; }
-    void wait() const override { m_gpu.wait(); }
-
-    Buffer filled(std::int64_t rows, std::int64_t columns, const std::function<void(float*)>& fill) override
-    {
-        const Buffer staged = m_host->filled(rows, columns, fill);
-        Buffer buffer = allocate(rows, columns);
-        upload(bytesOf(buffer), [&] { m_gpu.upload(buffer.data(), staged.data(), bytesOf(buffer)); });
-        return buffer;
-    }
-
-    void overwrite(const Buffer& buffer, std::span<const float> numbers) override
-    {
-        m_gpu.upload(buffer.data(), numbers.data(), numbers.size_bytes());
-    }
-
-    Buffer onHost(const Buffer& buffer) override
-    {
-        return m_host->filled(buffer.rows(), buffer.columns(),
-                              [&](float* start) { m_gpu.download(start, buffer.data(), bytesOf(buffer)); });
-    }
-
-private:
-    static std::int64_t bytesOf(const Buffer& buffer) { return buffer.count() * std::int64_t{sizeof(float)}; }
-
-    Gpu& m_gpu;
-    std::shared_ptr<Device> m_host = makeHostDevice(false);
 };
 
 } // namespace
@@ -147,11 +113,6 @@ void Device::upload(std::int64_t bytes, const std::function<void()>& copy)
 std::shared_ptr<Device> makeHostDevice(bool reuse)
 {
     return std::make_shared<HostDevice>(reuse);
-}
-
-std::shared_ptr<Device> makeGpuDevice(Gpu& gpu, bool reuse)
-{
-    return std::make_shared<OwnGpuDevice>(gpu, reuse);
 }
 
 } // namespace gnnscope

@@ -21,7 +21,7 @@ public:
     virtual Gpu* ownGpu() const { return nullptr; }
     /// Until it has done all that was asked of it.
     virtual void wait() const {}
-    /// While the result lives, what a library allocates counts for this device. Our own kernels need none.
+    /// While the result lives, what a library or a GPU's kernel allocates counts for this device.
     [[nodiscard]] virtual std::unique_ptr<Scope> enter() { return nullptr; }
 
     /// Its numbers are not set.
@@ -33,6 +33,9 @@ public:
     virtual void overwrite(const Buffer& buffer, std::span<const float> numbers) = 0;
     virtual Buffer onHost(const Buffer& buffer) = 0;
     virtual Buffer slice(const Buffer& buffer, std::int64_t firstRow, std::int64_t rows);
+
+    /// Our own GPU's arrays that `make` fills go up in one copy, and nothing waits for it. `make` must start no kernel.
+    virtual void uploadTogether(const std::function<void()>& make) { make(); }
 
     Buffer allocateAs(NumberFormat format, std::int64_t rows, std::int64_t columns);
     /// Not defined if the other is not.

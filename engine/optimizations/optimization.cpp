@@ -60,6 +60,7 @@ std::span<const Optimization> allOptimizations()
                                  balanceBlocks(),
                                  skipZeroWarps(),
                                  cusparse(),
+                                 cudaGraphs(),
                                  precision(),
                                  maxK(),
                                  groupRelations(),

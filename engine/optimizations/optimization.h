@@ -102,6 +102,7 @@ Optimization rowClusters();
 Optimization balanceBlocks();
 Optimization skipZeroWarps();
 Optimization cusparse();
+Optimization cudaGraphs();
 Optimization precision();
 Optimization maxK();
 Optimization sampler();

@@ -88,6 +88,7 @@ struct Tuning {
     Walk walk;
     Tiling tiling;
     bool cusparse = false;
+    bool cudaGraphs = false;
     bool mixedPrecision = false;
     double sparseUpTo = -1; ///< features with at most this share of numbers that are not zero are stored sparse
     int maxK = 0;

@@ -29,7 +29,7 @@ Executor::Gradients Executor::gradients(StepRunner& runner, Buffer output, const
     runner.setDecoder(decoder);
     Gradients result{.loss = runner.loss(std::exchange(output, {}))};
     if (Autograd* autograd = runner.autograd()) {
-        result.ofParameters = autograd->gradients(result.loss.recorded, m_parameters.trained());
+        result.ofParameters = autograd->gradients(result.loss.value, m_parameters.trained());
     } else {
         result.ofParameters = backward(runner, std::move(result.loss.ofOutput), tools, kept);
         std::ranges::copy_backward(std::exchange(result.loss.ofDecoder, {}), result.ofParameters.end());
@@ -41,6 +41,12 @@ void Executor::update(StepRunner& runner, const Buffers& gradients, const PassTo
 {
     tools.begin(m_index.update());
     runner.update(m_parameters.nextStep(), gradients);
+}
+
+void Executor::endPass()
+{
+    m_weights = {};
+    m_regionPasses.clear();
 }
 
 Buffers Executor::backward(StepRunner& runner, Buffer ofOutput, const PassTools& tools, Kept* kept)
@@ -74,8 +80,7 @@ Buffers Executor::backward(StepRunner& runner, Buffer ofOutput, const PassTools&
             ofTrained.push_back(ofParameters[index]);
         } else if (shape.trained()) {
             // The output does not depend on it.
-            const std::vector<float> zeros(m_parameters.all()[index].count());
-            ofTrained.push_back(m_device.copyIn(zeros, shape.rows, shape.columns));
+            ofTrained.push_back(kernels.zeros(shape.rows, shape.columns));
         }
     }
     return ofTrained;

@@ -41,6 +41,8 @@ public:
 
     /// The gradients of the trained parameters, for a caller that has a loss of its own. Only on our own kernels.
     Buffers backward(StepRunner& runner, Buffer ofOutput, const PassTools& tools, Kept* kept = nullptr);
+    /// Frees what the last pass has left, which the next would otherwise.
+    void endPass();
     /// On a stream: what the last forward pass computed for the stores, one for each StoreWrite.
     Buffers takeWritten() { return std::exchange(m_written, {}); }
 

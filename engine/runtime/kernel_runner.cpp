@@ -64,7 +64,12 @@ public:
 
     RegionSite siteOf(const Step& step, const Buffer& /*input*/) override { return m_graphs.siteOf(step); }
 
-    std::uint32_t nextDropoutSeed() override { return static_cast<std::uint32_t>(m_dropoutSeeds.next()); }
+    std::uint32_t nextDropoutSeed() override
+    {
+        const std::optional<std::uint32_t> standIn =
+            m_kernels.gpu != nullptr ? m_kernels.gpu->nextSeedOfReplay() : std::nullopt;
+        return standIn ? *standIn : static_cast<std::uint32_t>(m_dropoutSeeds.next());
+    }
 
     void seedDropout(std::uint64_t seed) override { m_dropoutSeeds = {seed, "dropout"}; }
 

@@ -15,14 +15,13 @@ LabelLoss::LabelLoss(Kernels& kernels, const Objective& objective, std::span<con
 
 Loss LabelLoss::of(const Buffer& output)
 {
-    Loss loss{.ofOutput = m_kernels.device.allocateLike(output)};
+    Loss loss{.value = m_kernels.device.allocate(1, 1), .ofOutput = m_kernels.device.allocateLike(output)};
     if (m_kind == Objective::Kind::Classes) {
-        loss.value =
-            m_kernels->crossEntropy(in(output), m_classes.as<int>(), m_terms, out(loss.ofOutput), m_rowWeights.data());
+        m_kernels->crossEntropy(in(output), m_classes.as<int>(), m_terms, out(loss.ofOutput), m_rowWeights.data(),
+                                loss.value.data());
     } else {
-        loss.value =
-            m_kernels->targetLoss(m_kind == Objective::Kind::Flags ? TargetLoss::Binary : TargetLoss::Squared,
-                                  in(output), m_targets.data(), m_terms, out(loss.ofOutput), m_rowWeights.data());
+        m_kernels->targetLoss(m_kind == Objective::Kind::Flags ? TargetLoss::Binary : TargetLoss::Squared, in(output),
+                              m_targets.data(), m_terms, out(loss.ofOutput), m_rowWeights.data(), loss.value.data());
     }
     return loss;
 }

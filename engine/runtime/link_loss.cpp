@@ -79,12 +79,13 @@ Loss LinkLoss::ofDotProducts(const Buffer& output)
     Adjacency pairs = m_bothWays.view();
     const Buffer scores = m_kernels.device.allocate(m_bothWays.edgeCount(), 1);
     m_kernels->edgeDots(pairs, in(output), scores.data());
-    const double twice =
-        m_kernels->targetLoss(TargetLoss::Binary, in(scores), pairs.weights, m_pairCount, out(scores), nullptr);
+    const Buffer twice = m_kernels.device.allocate(1, 1);
+    m_kernels->targetLoss(TargetLoss::Binary, in(scores), pairs.weights, m_pairCount, out(scores), nullptr,
+                          twice.data());
     const Buffer gradient = m_kernels.device.allocateLike(output);
     pairs.weights = scores.data();
     m_kernels->aggregateSum(pairs, in(output), {}, out(gradient));
-    return {.value = twice / 2, .ofOutput = gradient};
+    return {.value = m_kernels.columnsOf(twice, 0, 1, 0.5F), .ofOutput = gradient};
 }
 
 Loss LinkLoss::ofLearnedDecoder(const Buffer& output, const Buffers& decoder, const RegionSite& site)
@@ -104,9 +105,9 @@ Loss LinkLoss::ofLearnedDecoder(const Buffer& output, const Buffers& decoder, co
 
     // The scores become their own gradient.
     const Buffer& scores = values.back();
-    Loss loss{.value = m_kernels->targetLoss(TargetLoss::Binary, in(scores), m_labels.data(), m_pairCount, out(scores),
-                                             nullptr),
-              .ofDecoder = Buffers(decoder.size())};
+    Loss loss{.value = m_kernels.device.allocate(1, 1), .ofDecoder = Buffers(decoder.size())};
+    m_kernels->targetLoss(TargetLoss::Binary, in(scores), m_labels.data(), m_pairCount, out(scores), nullptr,
+                          loss.value.data());
     RegionPass::Gradients found = pass.backward(values);
     loss.ofOutput = std::move(found.ofValues.front().second);
     for (auto& [parameter, gradient] : found.ofParameters) {

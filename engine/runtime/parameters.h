@@ -32,6 +32,7 @@ public:
     const Buffers& trained() const { return m_state.parameters; }
     /// For the update that follows.
     const TrainingState& nextStep();
+    std::int64_t stepsTaken() const { return m_state.step; }
     /// Batch norm's statistics change before any update does.
     void noteChange() { m_changed = true; }
 

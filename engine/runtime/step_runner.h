@@ -12,15 +12,14 @@
 
 namespace gnnscope {
 
-/// Our own kernels give its value and the output's gradient, and libtorch a buffer for autograd.
+/// Our own kernels give the gradients too, and with libtorch, autograd finds them from the value.
 struct Loss {
-    double value = 0;
+    Buffer value; ///< one number on the device; undefined in inference
     Buffer ofOutput;
-    Buffer recorded;
-    Buffers ofDecoder; ///< the gradients of its parameters, from our own kernels
+    Buffers ofDecoder; ///< the gradients of its parameters
 
-    /// With libtorch on a GPU, this waits for the device.
-    double read() const { return recorded.defined() ? recorded.toVector().front() : value; }
+    /// On a GPU, this waits for the device.
+    double read() const { return value.defined() ? value.toVector().front() : 0; }
 };
 
 /// The inputs in the variant's node order.

@@ -27,12 +27,14 @@ void attach(const PassTools& tools, Kernels& kernels)
 
 void adamStep(Kernels& kernels, const Problem& problem, const TrainingState& state, const Buffers& gradients)
 {
+    std::vector<AdamUpdate> updates;
+    updates.reserve(gradients.size());
     for (std::size_t index = 0; index < gradients.size(); ++index) {
-        kernels->adamStep({problem.learningRate, problem.weightDecay},
-                          {state.parameters[index].data(), state.means[index].data(), state.meanSquares[index].data(),
-                           gradients[index].count()},
-                          gradients[index].data(), state.step);
+        updates.push_back({{state.parameters[index].data(), state.means[index].data(), state.meanSquares[index].data(),
+                            gradients[index].count()},
+                           gradients[index].data()});
     }
+    kernels->adamStep({problem.learningRate, problem.weightDecay}, updates, state.step);
 }
 
 } // namespace gnnscope

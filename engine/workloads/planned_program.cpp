@@ -61,8 +61,16 @@ void PlannedProgram::resume(const TrainingSnapshot& snapshot)
 double PlannedProgram::run(StepRunner& runner, const Buffer& features, const PassTools& tools, Kept* kept,
                            TimedPass* timed)
 {
-    const bool training = plan().task == Task::Train;
     const auto scope = device().enter();
+    const Loss loss = launch(runner, features, tools, kept, timed);
+    device().wait();
+    return loss.read();
+}
+
+Loss PlannedProgram::launch(StepRunner& runner, const Buffer& features, const PassTools& tools, Kept* kept,
+                            TimedPass* timed)
+{
+    const bool training = plan().task == Task::Train;
     const SubnormalsAsZeroInTeam flushing(libraryThreads());
     if (training && kept == nullptr) {
         m_executor.parameters().noteChange();
@@ -75,8 +83,7 @@ double PlannedProgram::run(StepRunner& runner, const Buffer& features, const Pas
         timed->output = output.toVector();
     }
     if (!training) {
-        device().wait();
-        return 0;
+        return {};
     }
     Executor::Gradients found = m_executor.gradients(runner, std::move(output), tools, kept);
     combine(found);
@@ -89,8 +96,7 @@ double PlannedProgram::run(StepRunner& runner, const Buffer& features, const Pas
     } else {
         m_executor.update(runner, gradients, tools);
     }
-    device().wait();
-    return loss.read();
+    return {.value = loss.value};
 }
 
 Weights PlannedProgram::byParameter(const Buffers& gradients) const

@@ -32,6 +32,9 @@ protected:
     /// nothing and keeps all. With `timed`, it runs as usual but for dropout, and copies its results there.
     double run(StepRunner& runner, const Buffer& features, const PassTools& tools, Kept* kept = nullptr,
                TimedPass* timed = nullptr);
+    /// The same, on a device that has been entered, without waiting for it.
+    Loss launch(StepRunner& runner, const Buffer& features, const PassTools& tools, Kept* kept = nullptr,
+                TimedPass* timed = nullptr);
     /// With the output, the loss and the weights' gradients. It owns `kept`, which this fills.
     Evidence evidenceOf(StepRunner& runner, const Buffer& features, const Cancellation& cancellation,
                         const std::shared_ptr<Kept>& kept);

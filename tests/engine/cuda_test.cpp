@@ -14,6 +14,7 @@ namespace gnnscope {
 namespace {
 
 constexpr std::size_t plentyOfBytes = std::size_t{1} << 32;
+constexpr int usualSwitching = 40;
 
 /// Gives each operator one kernel of a microsecond, and each range 6400 bytes.
 class MadeUpProfiler final : public GpuProfiler {
@@ -60,6 +61,38 @@ int smallSeed(int index)
     return 1 + index + (index / 6);
 }
 
+/// Of one more pass, after two that have done what is needed only once.
+shim::Counts countsOfPass(const Problem& problem, const std::string& variant)
+{
+    const std::unique_ptr<Program> program = prepareProgram(problem, Variant(variant));
+    program->runPass({});
+    program->runPass({});
+    shim::counts = {};
+    program->runPass({});
+    return shim::counts;
+}
+
+/// The losses and outputs of a training that is disturbed in every way, and then its weights.
+Weights courseOfTraining(const Problem& problem, const std::string& variant)
+{
+    const std::unique_ptr<Program> program = prepareProgram(problem, Variant(variant));
+    Weights course(1);
+    const auto steps = [&](int count) {
+        std::generate_n(std::back_inserter(course.front()), count,
+                        [&] { return static_cast<float>(program->runPass({}).loss); });
+    };
+    steps(3);
+    course.push_back(program->predict(never));
+    steps(1);
+    program->runPass({.onOperator = [](int) {}});
+    program->trimMemory();
+    steps(2);
+    program->rewind();
+    steps(2);
+    std::ranges::copy(program->weights(), std::back_inserter(course));
+    return course;
+}
+
 Weights afterTwoPasses(const Problem& problem, const std::string& variant)
 {
     const std::unique_ptr<Program> program = prepareProgram(problem, Variant(variant));
@@ -97,6 +130,8 @@ private Q_SLOTS:
     {
         shim::setMemoryBytes(plentyOfBytes);
         MadeUpProfiler::refusal = "Run as root.";
+        shim::setSwitching(0);
+        gpuModule().gpu->tuning = {};
     }
 
     void theShimNoticesABarrierOrALaneThatIsMissed()
@@ -106,8 +141,41 @@ private Q_SLOTS:
         VERIFY_CONTAINS(faultOfKernel([] { __shfl_sync(1U << (threadIdx.x % 32), 0, 3, 32); }), "outside its mask");
     }
 
+    void theShimShowsARaceAndACopyThatIsReadTooSoon()
+    {
+        QCOMPARE(shim::unarrivedCopies(true), 0);
+        QCOMPARE(shim::unarrivedCopies(false), 64);
+#ifdef GNNSCOPE_SHIM_SWITCHES
+        QCOMPARE(shim::lostUpdates(false), 0);
+        shim::setSwitching(usualSwitching);
+        QCOMPARE(shim::lostUpdates(true), 0);
+        int lost = 0;
+        for (int trial = 0; trial < 10; ++trial) {
+            lost += shim::lostUpdates(false);
+        }
+        QCOMPARE_GT(lost, 0);
+#endif
+    }
+
+    void theShimRefusesWhatCudaWould()
+    {
+        Gpu& gpu = *gpuModule().gpu;
+        QVERIFY_THROWS_EXCEPTION(std::runtime_error, gpu.record([&] { gpu.wait(); }));
+        DeviceData data(gpu);
+        const Matrix output = data.matrix(2, 1);
+        const ConstMatrix input{data.put<float>({1, 2}), 2, 1};
+        const auto repeated = [&](int entries) {
+            return gpu.prepareLibrarySum({data.put<std::int32_t>({0, entries, entries}),
+                                          data.put(std::vector<NodeId>(entries)), data.put(std::vector<float>(entries)),
+                                          entries});
+        };
+        QVERIFY_THROWS_EXCEPTION(std::runtime_error, repeated(5)->run(input, output));
+        QVERIFY_THROWS_EXCEPTION(std::runtime_error, repeated(2)->run(input, output));
+    }
+
     void everyKernelMatchesFloat64InAnyOrderOfLanesAndBlocks()
     {
+        shim::setSwitching(usualSwitching);
         for (int seed = 0; seed < 21; ++seed) {
             shim::setSeed(seed);
             QCOMPARE(joined(checkEveryKernel(*gpuModule().gpu, seed, seed % 5 == 1 ? 200 : 30), "; "), "");
@@ -123,8 +191,9 @@ private Q_SLOTS:
             const Problem problem = randomProblem(smallSeed(index), files[index % files.size()],
                                                   index % 11 < 2 ? Task::Infer : Task::Train);
             Checker checker(problem, never);
+            shim::setSwitching(index % 2 == 0 ? usualSwitching : 0);
             // Chunks so short that they cut through the edges of most nodes.
-            gpuModule().gpu->rowsInChunk = index % 3 == 0 ? 37 : 1 << 17;
+            gpuModule().gpu->tuning.rowsInChunk = index % 3 == 0 ? 37 : 1 << 17;
             QCOMPARE(faultOf(checker, problem, "cuda"), "");
             QCOMPARE(faultOf(checker, problem, others.at(index % others.size())), "");
         }
@@ -139,6 +208,7 @@ private Q_SLOTS:
             Checker checker(problem, never);
             QCOMPARE(faultOf(checker, problem, "cuda"), "");
             QCOMPARE(faultOf(checker, problem, "cuda,group-relations=off,compact-pairs=off"), "");
+            QCOMPARE(seed == 5 ? "" : faultOf(checker, problem, "cuda,cusparse"), "");
         }
     }
 
@@ -153,6 +223,76 @@ private Q_SLOTS:
         for (std::size_t parameter = 0; parameter < 3; ++parameter) {
             QVERIFY(std::ranges::equal(ours[parameter], expected[parameter],
                                        [](float one, float other) { return std::abs(one - other) < 1e-4; }));
+        }
+    }
+
+    void aCudaGraphChangesNoBit()
+    {
+        const auto small = [](const char* model, const Workload& workload) {
+            return problemOf(generate("uniform:nodes=12,degree=2", 0).value_or(Dataset()), openModel(model), workload);
+        };
+        const Workload dropping{
+            .graph = {.features = 4, .classes = 3}, .settings = {{"hidden", 4}, {"dropout", 0.3}}, .task = "train"};
+        Workload links = dropping;
+        links.predict = "links";
+        const ModelFile normed{
+            .text =
+                "model m():\n return gat_conv(dropout(relu(batch_norm(x)), 0.5), classes, heads = 1, dropout = 0.2)"};
+        for (const Problem& problem :
+             {small("gcn", dropping), small("sage", links), randomProblem(2, normed, Task::Train),
+              typedProblem(awkwardTypedGraph(0), "rgcn", typedWorkload(0, "train"))}) {
+            const Weights expected = courseOfTraining(problem, "cuda");
+            shim::counts = {};
+            QVERIFY2(courseOfTraining(problem, "cuda,cuda-graphs") == expected, problem.model.name.c_str());
+            // All but the first step, the watched one, and the first after the memory was trimmed.
+            QCOMPARE(shim::counts.replays, 6);
+        }
+    }
+
+    void aStepWaitsOnceAndARecordedOneLaunchesNothing()
+    {
+        const Problem problem = randomProblem(2, openModel("gcn"), Task::Train);
+        QCOMPARE(countsOfPass(problem, "cuda").waits, 1);
+        const shim::Counts recorded = countsOfPass(problem, "cuda,cuda-graphs,cusparse");
+        QCOMPARE(recorded.launches, 0);
+        QCOMPARE(recorded.replays, 1);
+        QCOMPARE(recorded.waits, 1);
+    }
+
+    void aBatchGoesUpInOneCopyAndWaitsOnlyForItsLoss()
+    {
+        const Problem problem = problemOf(generate("grid:rows=4,columns=5", 0).value_or(Dataset()), openModel("sage"),
+                                          {.graph = {.features = 4},
+                                           .settings = {{"hidden", 4}},
+                                           .task = "minibatch",
+                                           .batchSize = 4,
+                                           .fanouts = {2, 2}});
+        const shim::Counts counts = countsOfPass(problem, "cuda");
+        QCOMPARE(counts.uploads, 3);
+        QCOMPARE(counts.waits, 3);
+    }
+
+    void anEdgeProgramWithoutProductsIsOneKernel()
+    {
+        const auto launchesOf = [](const std::string& message) {
+            const ModelFile file{.text = "model m():\n return sum(" + message + ")"};
+            return countsOfPass(randomProblem(2, file, Task::Infer), "cuda,hoist=off").launches;
+        };
+        // The second merges the nodes whose edges several blocks share.
+        QCOMPARE(launchesOf("sigmoid(source(x) + target(x)) * tanh(source(x) * target(x))"), 2);
+    }
+
+    void peakMemoryHasTheScratchAndCusparsesBuffers()
+    {
+        const Problem problem = randomProblem(2, openModel("gat"), Task::Train);
+        const Problem summing = randomProblem(2, openModel("gcn"), Task::Train);
+        for (const auto& [each, variant] : {std::pair(&problem, "cuda"), {&summing, "cuda,cusparse"}}) {
+            // The first frees the scratch that earlier kernels had outside any variant.
+            prepareProgram(*each, Variant(variant));
+            const std::size_t before = shim::allocatedBytes();
+            const std::unique_ptr<Program> program = prepareProgram(*each, Variant(variant));
+            program->runPass({});
+            QCOMPARE(program->peakBytes(), shim::allocatedBytes() - before);
         }
     }
 
@@ -289,4 +429,5 @@ private Q_SLOTS:
 
 QTEST_APPLESS_MAIN(gnnscope::CudaTest)
 #include "cuda_test.moc"
+#include "tests/gpu/shim/planted_faults.h"
 #include "tests/support/typed_problems.h"

@@ -75,7 +75,7 @@ std::vector<std::string> checkEveryKernel(Gpu& gpu, int seed, int nodeLimit)
 {
     Trial trial(gpu, seed, nodeLimit);
     for (const auto check : {checkSums, checkMaxima, checkAttention, checkEdgeNumbers, checkProducts, checkElementwise,
-                             checkTraining, checkStreams, checkSearch}) {
+                             checkTraining, checkAdam, checkStreams, checkSearch}) {
         check(trial);
     }
     return trial.faults;

@@ -53,6 +53,7 @@ void checkEdgeNumbers(Trial& trial);
 void checkProducts(Trial& trial);
 void checkElementwise(Trial& trial);
 void checkTraining(Trial& trial);
+void checkAdam(Trial& trial);
 void checkStreams(Trial& trial);
 void checkSearch(Trial& trial);
 

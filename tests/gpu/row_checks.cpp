@@ -163,9 +163,9 @@ void checkTraining(Trial& trial)
         powers[row] = sumUpTo(trial.width, [&](int column) { return std::exp(scores.at(row, column)); });
         return classes[row] < 0 ? 0 : weights.values[row] * (std::log(powers[row]) - scores.at(row, classes[row])) / 5;
     });
-    trial.expect("the cross-entropy",
-                 trial.gpu.crossEntropy(scores.onDevice, trial.put(classes), 5, gradient, weights.onDevice.data), loss,
-                 1e-4 * (1 + loss));
+    const Matrix found = trial.matrix(1, 1);
+    trial.gpu.crossEntropy(scores.onDevice, trial.put(classes), 5, gradient, weights.onDevice.data, found.data);
+    trial.expect("the cross-entropy", trial.get(found).front(), loss, 1e-4 * (1 + loss));
     trial.expect("its gradient", gradient, [&](int row, int column) {
         const double apart = (std::exp(scores.at(row, column)) / powers[row]) - (column == classes[row] ? 1 : 0);
         return classes[row] < 0 ? 0 : weights.values[row] * apart / 5;
@@ -181,23 +181,34 @@ void checkTraining(Trial& trial)
             return std::isnan(own) ? 0 : weights.values[place / trial.width] * own / 5;
         };
         const double all = sumUpTo(std::ssize(targets), [&](int place) { return term(place, 0); });
-        trial.expect(
-            "a loss on numbers",
-            trial.gpu.targetLoss(kind, scores.onDevice, trial.put(targets), 5, gradient, weights.onDevice.data), all,
-            1e-4 * (1 + all));
+        trial.gpu.targetLoss(kind, scores.onDevice, trial.put(targets), 5, gradient, weights.onDevice.data, found.data);
+        trial.expect("a loss on numbers", trial.get(found).front(), all, 1e-4 * (1 + all));
         trial.expect("its gradient", gradient, [&](int row, int column) {
             return (term((row * trial.width) + column, 1e-6) - term((row * trial.width) + column, -1e-6)) / 2e-6;
         });
     }
+}
 
-    const Numbers values = trial.numbers(1, trial.width);
-    const Numbers means = trial.numbers(1, trial.width);
-    const Numbers squares = trial.numbers(1, trial.width, 0.1, 1);
+void checkAdam(Trial& trial)
+{
+    // On some seeds more tensors than one launch takes, and on all a long one and an empty one.
+    std::vector<int> sizes(1 + (70 * trial.random.below(2)), 3);
+    sizes.insert(sizes.end(), {0, 600, trial.width});
+    const int count = std::reduce(sizes.begin(), sizes.end());
+    const Numbers values = trial.numbers(1, count);
+    const Numbers means = trial.numbers(1, count);
+    const Numbers squares = trial.numbers(1, count, 0.1, 1);
+    const Numbers gradient = trial.numbers(1, count, -5, 5);
     const auto writable = [](const Numbers& numbers) { return const_cast<float*>(numbers.onDevice.data); };
-    trial.gpu.adamStep({0.1, 0.5}, {writable(values), writable(means), writable(squares), trial.width},
-                       scores.onDevice.data, 3);
-    trial.expect("Adam's step", {writable(values), 1, trial.width}, [&](int, int at) {
-        const double slope = scores.values[at] + (0.5 * values.values[at]);
+    std::vector<AdamUpdate> updates;
+    for (int first = 0; const int size : sizes) {
+        updates.push_back({{writable(values) + first, writable(means) + first, writable(squares) + first, size},
+                           writable(gradient) + first});
+        first += size;
+    }
+    trial.gpu.adamStep({0.1, 0.5}, updates, 3);
+    trial.expect("Adam's step", {writable(values), 1, count}, [&](int, int at) {
+        const double slope = gradient.values[at] + (0.5 * values.values[at]);
         const double mean = ((0.9 * means.values[at]) + (0.1 * slope)) / (1 - std::pow(0.9, 3));
         const double square = ((0.999 * squares.values[at]) + (0.001 * slope * slope)) / (1 - std::pow(0.999, 3));
         return values.values[at] - (0.1 * mean / (std::sqrt(square) + 1e-8));

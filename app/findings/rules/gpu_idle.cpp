@@ -12,7 +12,8 @@ std::optional<Advice> rule::gpuIdle(const Subject& subject)
         run.imported ? subject.totalMs : subject.value(metric::busyTime) + subject.value(metric::copyTime);
     const double idle = run.imported ? std::reduce(run.samplesMs.begin(), run.samplesMs.end()) - working
                                      : subject.value(metric::idleTime);
-    if (subject.value(metric::kernelCount) == 0 || idle <= 0) {
+    // With CUDA graphs, the traced pass has gaps that the timed ones lack.
+    if (subject.value(metric::kernelCount) == 0 || idle <= 0 || subject.setting("cuda-graphs") != switchedOff) {
         return std::nullopt;
     }
     Advice advice{
@@ -30,7 +31,7 @@ std::optional<Advice> rule::gpuIdle(const Subject& subject)
         advice.tab = "Steps";
         advice.gain.reset();
     }
-    for (const std::string_view name : {"pipeline", "compile", "fuse-attention", "fuse"}) {
+    for (const std::string_view name : {"cuda-graphs", "pipeline", "compile", "fuse-attention", "fuse"}) {
         advice.variant = subject.with(name).empty() ? advice.variant : subject.with(name);
     }
     return advice;

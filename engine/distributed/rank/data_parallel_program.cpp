@@ -111,7 +111,7 @@ private:
     void combine(Executor::Gradients& gradients) override
     {
         if (!m_shareCounts) {
-            gradients.loss.value = 0;
+            *gradients.loss.value.data() = 0;
             std::ranges::for_each(gradients.ofParameters,
                                   [this](Buffer& each) { each = m_kernels.zeros(each.rows(), each.columns()); });
         }

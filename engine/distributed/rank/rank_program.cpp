@@ -10,7 +10,7 @@ void RankProgram::addUpGradients(Executor::Gradients& gradients) const
         count += gradient.count();
     }
     const Buffer all = device().allocate(count, 1);
-    all.data()[0] = static_cast<float>(gradients.loss.value);
+    all.data()[0] = *gradients.loss.value.data();
     std::int64_t next = 1;
     for (Buffer& gradient : gradients.ofParameters) {
         std::copy_n(gradient.data(), gradient.count(), all.data() + next);
@@ -18,7 +18,7 @@ void RankProgram::addUpGradients(Executor::Gradients& gradients) const
         next += gradient.count();
     }
     communicator().addUp({all.data(), static_cast<std::size_t>(count)});
-    gradients.loss.value = all.data()[0];
+    *gradients.loss.value.data() = all.data()[0];
 }
 
 } // namespace gnnscope

@@ -155,22 +155,23 @@ void CpuKernels::attendFoldedBackward(const FoldedAttention& inputs, ConstMatrix
     gnnscope::attendFoldedBackward(context, inputs, gradient, result);
 }
 
-double CpuKernels::crossEntropy(ConstMatrix scores, const int* targets, std::int64_t targetCount, Matrix gradient,
-                                const float* rowWeights)
+void CpuKernels::crossEntropy(ConstMatrix scores, const int* targets, std::int64_t targetCount, Matrix gradient,
+                              const float* rowWeights, float* loss)
 {
-    return gnnscope::crossEntropy(context, scores, targets, targetCount, gradient, rowWeights);
+    *loss = static_cast<float>(gnnscope::crossEntropy(context, scores, targets, targetCount, gradient, rowWeights));
 }
 
-double CpuKernels::targetLoss(TargetLoss kind, ConstMatrix scores, const float* targets, std::int64_t targetCount,
-                              Matrix gradient, const float* rowWeights)
+void CpuKernels::targetLoss(TargetLoss kind, ConstMatrix scores, const float* targets, std::int64_t targetCount,
+                            Matrix gradient, const float* rowWeights, float* loss)
 {
-    return gnnscope::targetLoss(context, kind, scores, targets, targetCount, gradient, rowWeights);
+    *loss = static_cast<float>(gnnscope::targetLoss(context, kind, scores, targets, targetCount, gradient, rowWeights));
 }
 
-void CpuKernels::adamStep(const AdamSettings& settings, const AdamState& state, const float* gradient,
-                          std::int64_t step)
+void CpuKernels::adamStep(const AdamSettings& settings, std::span<const AdamUpdate> updates, std::int64_t step)
 {
-    gnnscope::adamStep(context, settings, state, gradient, step);
+    for (const auto& [state, gradient] : updates) {
+        gnnscope::adamStep(context, settings, state, gradient, step);
+    }
 }
 
 } // namespace gnnscope

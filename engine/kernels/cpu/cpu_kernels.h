@@ -46,12 +46,11 @@ public:
     void attendFolded(const FoldedAttention& inputs, Matrix mixed) override;
     void attendFoldedBackward(const FoldedAttention& inputs, ConstMatrix gradient,
                               const FoldedGradients& result) override;
-    double crossEntropy(ConstMatrix scores, const int* targets, std::int64_t targetCount, Matrix gradient,
-                        const float* rowWeights) override;
-    double targetLoss(TargetLoss kind, ConstMatrix scores, const float* targets, std::int64_t targetCount,
-                      Matrix gradient, const float* rowWeights) override;
-    void adamStep(const AdamSettings& settings, const AdamState& state, const float* gradient,
-                  std::int64_t step) override;
+    void crossEntropy(ConstMatrix scores, const int* targets, std::int64_t targetCount, Matrix gradient,
+                      const float* rowWeights, float* loss) override;
+    void targetLoss(TargetLoss kind, ConstMatrix scores, const float* targets, std::int64_t targetCount,
+                    Matrix gradient, const float* rowWeights, float* loss) override;
+    void adamStep(const AdamSettings& settings, std::span<const AdamUpdate> updates, std::int64_t step) override;
 
     KernelContext context;
 };

@@ -1,7 +1,7 @@
-// The device, its memory, and dense products by cuBLAS.
+// The device, copies, and dense products by cuBLAS.
 #include "engine/kernels/cuda/cuda_gpu.h"
 
-#include "support/quantities.h"
+#include "engine/kernels/cuda/recording.h"
 
 #include <algorithm>
 #include <cstring>
@@ -21,44 +21,6 @@ void checkBlas(cublasStatus_t status)
 
 } // namespace
 
-void check(cudaError_t status, const char* doing)
-{
-    if (status != cudaSuccess) {
-        // Or the next call would report it again, in another variant's run.
-        cudaGetLastError();
-        throw std::runtime_error(std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(status));
-    }
-}
-
-DeviceMemory allocateOnDevice(std::size_t bytes)
-{
-    void* start = nullptr;
-    const cudaError_t status = cudaMalloc(&start, bytes);
-    if (status == cudaErrorMemoryAllocation) {
-        cudaGetLastError();
-        std::size_t free = 0;
-        std::size_t all = 0;
-        check(cudaMemGetInfo(&free, &all), "asking for the free memory");
-        throw std::runtime_error("The GPU is out of memory: " + formatBytes(static_cast<double>(bytes)) +
-                                 " more were needed, and " + formatBytes(static_cast<double>(free)) + " of its " +
-                                 formatBytes(static_cast<double>(all)) + " are free.");
-    }
-    check(status, "allocating");
-    return DeviceMemory(start);
-}
-
-void* Scratch::reserveBytes(std::size_t bytes)
-{
-    if (bytes > m_bytes) {
-        m_memory.reset();
-        m_bytes = 0;
-        // With some to spare, since batches differ a little and freeing waits for the device.
-        m_memory = allocateOnDevice(bytes + (bytes / 8));
-        m_bytes = bytes + (bytes / 8);
-    }
-    return m_memory.get();
-}
-
 CudaGpu::CudaGpu()
 {
     cudaDeviceProp properties{};
@@ -73,12 +35,50 @@ CudaGpu::CudaGpu()
     m_facts.busId = busId.data();
     check(cudaSetDevice(0), "opening the device");
     checkBlas(cublasCreate(&m_blas));
+    checkBlas(cublasSetStream(m_blas, stream()));
+    // Otherwise a recording would allocate in each replay. These are the sizes that cuBLAS's manual advises.
+    const std::size_t workspaceBytes = properties.major >= 9 ? 32 << 20 : 4 << 20;
+    m_blasWorkspace = allocateOnDevice(workspaceBytes);
+    checkBlas(cublasSetWorkspace(m_blas, m_blasWorkspace.get(), workspaceBytes));
 }
 
 CudaGpu::~CudaGpu()
 {
-    cudaFreeHost(m_pinned);
     cublasDestroy(m_blas);
+}
+
+GpuAllocator CudaGpu::useAllocator(GpuAllocator allocator)
+{
+    m_partials = m_ofRows = m_ofEdges = Scratch(allocator);
+    return std::exchange(m_allocate, std::move(allocator));
+}
+
+std::unique_ptr<GpuRecording> CudaGpu::record(const std::function<void()>& pass)
+{
+    auto recording = std::make_unique<Recording>(*this, m_allocate);
+    m_recording = recording.get();
+    try {
+        recording->capture(pass);
+    } catch (...) {
+        m_recording = nullptr;
+        throw;
+    }
+    m_recording = nullptr;
+    return recording;
+}
+
+std::optional<std::uint32_t> CudaGpu::nextSeedOfReplay()
+{
+    return m_recording != nullptr ? std::optional(m_recording->addSeed()) : std::nullopt;
+}
+
+PassDropout CudaGpu::dropoutFor(Dropout dropout, std::uint32_t seedOfPass) const
+{
+    if (m_recording == nullptr || dropout.threshold == 0) {
+        return {dropout};
+    }
+    dropout.seed -= seedOfPass;
+    return {dropout, m_recording->seedAt(seedOfPass)};
 }
 
 void CudaGpu::upload(void* to, const void* from, std::size_t bytes)
@@ -99,25 +99,26 @@ void* CudaGpu::reservePinned(std::size_t bytes)
 {
     constexpr std::size_t alignment = 256;
     constexpr std::size_t leastBytes = 4 << 20;
+    if (m_recording != nullptr) {
+        return m_recording->keepPinned(bytes);
+    }
     if (m_pinnedInUse + bytes > m_pinnedBytes) {
         wait();
     }
     if (bytes > m_pinnedBytes) {
         m_pinnedBytes = 0;
-        check(cudaFreeHost(std::exchange(m_pinned, nullptr)), "freeing pinned memory");
-        void* start = nullptr;
-        check(cudaMallocHost(&start, leastBytes + (2 * bytes)), "pinning memory");
-        m_pinned = static_cast<char*>(start);
+        m_pinned.reset();
+        m_pinned = allocatePinned(leastBytes + (2 * bytes));
         m_pinnedBytes = leastBytes + (2 * bytes);
     }
-    return m_pinned + std::exchange(m_pinnedInUse, m_pinnedInUse + ((bytes + alignment - 1) / alignment * alignment));
+    return m_pinned.get() +
+           std::exchange(m_pinnedInUse, m_pinnedInUse + ((bytes + alignment - 1) / alignment * alignment));
 }
 
 void CudaGpu::preload(void* to, const void* from, std::size_t bytes)
 {
     if (bytes > 0) {
-        check(cudaMemcpyAsync(to, std::memcpy(reservePinned(bytes), from, bytes), bytes, cudaMemcpyHostToDevice),
-              "copying to the device");
+        startUpload(to, std::memcpy(reservePinned(bytes), from, bytes), bytes);
     }
 }
 
@@ -130,7 +131,7 @@ void CudaGpu::fetchRows(const float* onHost, std::span<const NodeId> from, Matri
         next = std::copy_n(onHost + (row * output.columns), output.columns, next);
     }
     auto* arrived = m_ofEdges.reserve<float>(count);
-    upload(arrived, pinned, count * sizeof(float));
+    startUpload(arrived, pinned, count * sizeof(float));
     std::vector<NodeId> inOrder(from.size());
     std::iota(inOrder.begin(), inOrder.end(), 0);
     copyRows(arrived, inOrder, output, to);
@@ -145,7 +146,8 @@ void CudaGpu::wait()
 void CudaGpu::fillWithZeros(Matrix output)
 {
     if (output.rows * output.columns > 0) {
-        check(cudaMemsetAsync(output.data, 0, output.rows * output.columns * sizeof(float)), "clearing memory");
+        check(cudaMemsetAsync(output.data, 0, output.rows * output.columns * sizeof(float), stream()),
+              "clearing memory");
     }
 }
 
@@ -182,14 +184,6 @@ void CudaGpu::transformBackward(ConstMatrix gradient, ConstMatrix weights, Matri
 void CudaGpu::weightGradient(ConstMatrix input, ConstMatrix gradient, Matrix result)
 {
     multiply(input, true, gradient, false, result);
-}
-
-double CudaGpu::total(float* numbers, std::int64_t count)
-{
-    columnSums({numbers, count, 1}, numbers + count);
-    float sum = 0;
-    download(&sum, numbers + count, sizeof sum);
-    return sum;
 }
 
 } // namespace gnnscope::cuda

@@ -1,40 +1,29 @@
 #pragma once
 
-#include "engine/kernels/interface/gpu.h"
+#include "engine/kernels/cuda/device_memory.h"
 
 #include <cublas_v2.h>
-#include <cuda_runtime.h>
 
 namespace gnnscope::cuda {
 
-/// Throws std::runtime_error, which says what was being done.
-void check(cudaError_t status, const char* doing);
+class Recording;
 
-struct DeviceDeleter {
-    void operator()(void* start) const noexcept { cudaFree(start); }
-};
-using DeviceMemory = std::unique_ptr<void, DeviceDeleter>;
+/// In a recording, the seed of the pass lies on the device, where each replay puts another.
+struct PassDropout {
+    Dropout dropout{0, 0};
+    const std::uint32_t* seedOfPass = nullptr; ///< which is added to the dropout's own
 
-/// If there is no room, the error has the sizes.
-DeviceMemory allocateOnDevice(std::size_t bytes);
-
-/// Room that kernels need during one call. It grows, and is kept for the next call.
-class Scratch {
-public:
-    template <class Item>
-    Item* reserve(std::int64_t count)
+    constexpr float factorAt(std::int64_t place) const
     {
-        return static_cast<Item*>(reserveBytes(count * sizeof(Item)));
+        if (dropout.threshold == 0) {
+            return 1;
+        }
+        Dropout seeded = dropout;
+        seeded.seed += seedOfPass != nullptr ? *seedOfPass : 0;
+        return seeded.factorAt(place);
     }
-
-private:
-    void* reserveBytes(std::size_t bytes);
-
-    DeviceMemory m_memory;
-    std::size_t m_bytes = 0;
 };
 
-/// Everything runs on the default stream. So a buffer can be reused as soon as its last kernel has been launched.
 class CudaGpu final : public Gpu {
 public:
     CudaGpu();
@@ -44,8 +33,14 @@ public:
 
     // cuda_gpu.cpp
     const GpuFacts& facts() const override { return m_facts; }
-    void* allocate(std::size_t bytes) override { return allocateOnDevice(bytes).release(); }
-    void release(void* start) noexcept override { DeviceDeleter()(start); }
+    void* allocate(std::size_t bytes) override { return allocateBytes(bytes); }
+    void release(void* start) noexcept override { cudaFree(start); }
+    GpuAllocator useAllocator(GpuAllocator allocator) override;
+    const GpuAllocator& allocator() const { return m_allocate; }
+    std::unique_ptr<GpuRecording> record(const std::function<void()>& pass) override;
+    std::optional<std::uint32_t> nextSeedOfReplay() override;
+    /// For a kernel. `seedOfPass` is a term of the dropout's seed.
+    PassDropout dropoutFor(Dropout dropout, std::uint32_t seedOfPass) const;
     void upload(void* to, const void* from, std::size_t bytes) override;
     void download(void* to, const void* from, std::size_t bytes) override;
     void fetchRows(const float* onHost, std::span<const NodeId> from, Matrix output,
@@ -108,26 +103,26 @@ public:
                               const FoldedGradients& result) override;
 
     // training.cu
-    double crossEntropy(ConstMatrix scores, const int* targets, std::int64_t targetCount, Matrix gradient,
-                        const float* rowWeights) override;
-    double targetLoss(TargetLoss kind, ConstMatrix scores, const float* targets, std::int64_t targetCount,
-                      Matrix gradient, const float* rowWeights) override;
-    void adamStep(const AdamSettings& settings, const AdamState& state, const float* gradient,
-                  std::int64_t step) override;
+    void crossEntropy(ConstMatrix scores, const int* targets, std::int64_t targetCount, Matrix gradient,
+                      const float* rowWeights, float* loss) override;
+    void targetLoss(TargetLoss kind, ConstMatrix scores, const float* targets, std::int64_t targetCount,
+                    Matrix gradient, const float* rowWeights, float* loss) override;
+    void adamStep(const AdamSettings& settings, std::span<const AdamUpdate> updates, std::int64_t step) override;
 
 private:
     void multiply(ConstMatrix left, bool leftTransposed, ConstMatrix right, bool rightTransposed, Matrix result);
     /// Waits for the copies before, if they leave no room.
     void* reservePinned(std::size_t bytes);
-    /// Of `count` numbers, which have room for one more behind them.
-    double total(float* numbers, std::int64_t count);
 
     GpuFacts m_facts;
     cublasHandle_t m_blas = nullptr;
-    Scratch m_partials; ///< of hubs' pieces, or of column sums
+    GpuMemory m_blasWorkspace;
+    GpuAllocator m_allocate = allocateOnDevice;
+    Recording* m_recording = nullptr; ///< that is being made
+    Scratch m_partials;               ///< of hubs' pieces, or of column sums
     Scratch m_ofRows;
     Scratch m_ofEdges;
-    char* m_pinned = nullptr;
+    std::shared_ptr<char> m_pinned;
     std::size_t m_pinnedBytes = 0;
     std::size_t m_pinnedInUse = 0; ///< by copies that may still be under way
 };

@@ -76,8 +76,8 @@ void CudaGpu::copyRows(const float* input, std::span<const NodeId> from, Matrix 
 {
     auto* sources = m_ofRows.reserve<NodeId>(std::ssize(from) + std::ssize(to));
     NodeId* targets = to.empty() ? nullptr : sources + from.size();
-    upload(sources, from.data(), from.size_bytes());
-    upload(targets, to.data(), to.size_bytes());
+    preload(sources, from.data(), from.size_bytes());
+    preload(targets, to.data(), to.size_bytes());
     moveRows(input, sources, {output.data, std::ssize(from), output.columns}, targets);
 }
 

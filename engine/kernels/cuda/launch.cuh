@@ -25,6 +25,7 @@ void launchGrid(void (*kernel)(Arguments...), dim3 grid, int threads,
         cudaLaunchConfig_t configuration{};
         configuration.gridDim = grid;
         configuration.blockDim = dim3(threads);
+        configuration.stream = stream();
         check(cudaLaunchKernelEx(&configuration, kernel, arguments...), "launching a kernel");
     }
 }

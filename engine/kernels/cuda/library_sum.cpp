@@ -18,7 +18,7 @@ public:
     }
 
     /// False if the library lacks this algorithm for these operands.
-    bool prepare()
+    bool prepare(const GpuAllocator& allocate)
     {
         std::size_t bytes = 0;
         const cusparseStatus_t status = call(cusparseSpMM_bufferSize, &bytes);
@@ -26,7 +26,7 @@ public:
             return false;
         }
         checkSparse(status);
-        m_buffer = allocateOnDevice(std::max<std::size_t>(bytes, 1));
+        m_buffer = allocate(std::max<std::size_t>(bytes, 1));
         checkSparse(call(cusparseSpMM_preprocess, m_buffer.get()));
         return true;
     }
@@ -52,7 +52,7 @@ private:
     cusparseHandle_t m_library;
     cusparseSpMMAlg_t m_algorithm;
     SparseOperands m_operands;
-    DeviceMemory m_buffer;
+    GpuMemory m_buffer;
 };
 
 class CusparseSum final : public LibrarySum {
@@ -60,6 +60,7 @@ public:
     CusparseSum(CudaGpu& gpu, const LibraryMatrix& matrix) : m_gpu(gpu), m_matrix(matrix)
     {
         checkSparse(cusparseCreate(&m_library.handle));
+        checkSparse(cusparseSetStream(m_library.handle, stream()));
     }
 
     void run(ConstMatrix input, Matrix output) override
@@ -85,7 +86,7 @@ private:
         for (const cusparseSpMMAlg_t algorithm :
              {CUSPARSE_SPMM_ALG_DEFAULT, CUSPARSE_SPMM_CSR_ALG1, CUSPARSE_SPMM_CSR_ALG2, CUSPARSE_SPMM_CSR_ALG3}) {
             auto product = std::make_unique<Product>(m_library.handle, m_matrix, algorithm, input, output);
-            if (!product->prepare()) {
+            if (!product->prepare(m_gpu.allocator())) {
                 continue;
             }
             Clock::duration own = Clock::duration::max();

@@ -59,12 +59,13 @@ public:
     virtual void attendFoldedBackward(const FoldedAttention& inputs, ConstMatrix gradient,
                                       const FoldedGradients& result) = 0;
 
-    virtual double crossEntropy(ConstMatrix scores, const int* targets, std::int64_t targetCount, Matrix gradient,
-                                const float* rowWeights) = 0;
-    virtual double targetLoss(TargetLoss kind, ConstMatrix scores, const float* targets, std::int64_t targetCount,
-                              Matrix gradient, const float* rowWeights) = 0;
-    virtual void adamStep(const AdamSettings& settings, const AdamState& state, const float* gradient,
-                          std::int64_t step) = 0;
+    // Each leaves the loss in `loss`, in the kernel's own memory, so that nothing need wait for it.
+    virtual void crossEntropy(ConstMatrix scores, const int* targets, std::int64_t targetCount, Matrix gradient,
+                              const float* rowWeights, float* loss) = 0;
+    virtual void targetLoss(TargetLoss kind, ConstMatrix scores, const float* targets, std::int64_t targetCount,
+                            Matrix gradient, const float* rowWeights, float* loss) = 0;
+    /// `updates` are in the host's memory.
+    virtual void adamStep(const AdamSettings& settings, std::span<const AdamUpdate> updates, std::int64_t step) = 0;
 };
 
 } // namespace gnnscope

@@ -150,4 +150,9 @@ struct AdamState {
     std::int64_t count;
 };
 
+struct AdamUpdate {
+    AdamState state;
+    const float* gradient;
+};
+
 } // namespace gnnscope

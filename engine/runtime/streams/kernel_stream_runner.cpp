@@ -62,8 +62,9 @@ public:
     {
         const Buffer ofScores = m_calls.device.allocateLike(scores);
         const std::int64_t known = std::ranges::count_if(labels(), [](float label) { return !std::isnan(label); });
-        const double value = m_calls->targetLoss(TargetLoss::Binary, in(scores), m_kernels.placed(labels()), known,
-                                                 out(ofScores), nullptr);
+        const Buffer value = m_calls.device.allocate(1, 1);
+        m_calls->targetLoss(TargetLoss::Binary, in(scores), m_kernels.placed(labels()), known, out(ofScores), nullptr,
+                            value.data());
         return {.value = value, .ofOutput = ofScores};
     }
 

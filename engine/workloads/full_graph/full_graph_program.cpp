@@ -2,6 +2,7 @@
 #include "engine/runtime/cost.h"
 #include "engine/runtime/edge_matrix.h"
 #include "engine/runtime/variant_kernels.h"
+#include "engine/workloads/full_graph/recorded_pass.h"
 #include "engine/workloads/planned_program.h"
 #include "engine/workloads/programs.h"
 
@@ -35,6 +36,9 @@ public:
         }
         const Graph renumbered = m_keepsOrder ? Graph() : reordered(dataset.graph, m_order, problem().threads);
         prepareRunner(m_keepsOrder ? dataset.graph : renumbered);
+        if (tuning().cudaGraphs && tuning().reuseBuffers) {
+            m_recorded.emplace(device(), executor(), *m_runner, [this] { return launch(*m_runner, m_features, {}); });
+        }
     }
 
     void describe(Run& run, const Cancellation& /*cancellation*/) override
@@ -46,6 +50,11 @@ public:
         const Graph& graph = problem().dataset->graph;
         describeOrder(graph, m_positionOf, run);
         m_runner->describe(run);
+        if (m_recorded) {
+            run.notes.emplace_back("Its timed passes replay a CUDA graph. The operators' times, the timeline and the "
+                                   "idle time are from passes "
+                                   "that launch each kernel by itself.");
+        }
         for (const Step& step : plan().steps) {
             if (step.sparseInput) {
                 run.metrics.set(metric::featureDensity, problem().featureDensity);
@@ -64,7 +73,10 @@ public:
     PassResult runPass(const PassTools& tools) override
     {
         const Stopwatch stopwatch;
-        const double loss = run(*m_runner, m_features, tools);
+        if (tools.cancellation != nullptr) {
+            tools.cancellation->throwIfRequested();
+        }
+        const double loss = m_recorded && !tools.onOperator ? m_recorded->run() : run(*m_runner, m_features, tools);
         return {stopwatch.milliseconds(), loss};
     }
 
@@ -129,6 +141,9 @@ public:
             std::ranges::transform(*ends, ends->begin(), [this](NodeId node) { return m_positionOf[node]; });
         }
         m_runner->setPairs(moved);
+        if (m_recorded) {
+            m_recorded->forget();
+        }
     }
 
 private:
@@ -166,6 +181,7 @@ private:
     Buffer m_features; ///< undefined if they are only read as a sparse matrix
     std::shared_ptr<const RelationRows> m_relations;
     std::unique_ptr<StepRunner> m_runner;
+    std::optional<RecordedPass> m_recorded;
 };
 
 } // namespace

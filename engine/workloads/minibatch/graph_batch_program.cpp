@@ -63,11 +63,16 @@ public:
             tools.begin(OperatorIndex::Sample);
             const GraphBatch batch = m_batches.batchOf(graphs);
             const double uploadedMs = device().uploaded.milliseconds;
-            const std::unique_ptr<StepRunner> runner = runnerFor(batch, dropoutSeeds.next());
+            std::unique_ptr<StepRunner> runner;
+            Buffer nodesOnGpu;
+            device().uploadTogether([&] {
+                runner = runnerFor(batch, dropoutSeeds.next());
+                nodesOnGpu = device().ownGpu() != nullptr ? device().store<NodeId>(batch.nodes) : Buffer();
+            });
             clock.move(device().uploaded.milliseconds - uploadedMs, &Stages::transferMs);
             clock.enter(&Stages::gatherMs);
             tools.begin(OperatorIndex::Gather);
-            const Buffer features = featuresOf(batch, tools);
+            const Buffer features = featuresOf(batch, tools, nodesOnGpu);
             clock.enter(&Stages::computeMs);
             lossSum += run(*runner, features, tools);
         }
@@ -117,7 +122,7 @@ private:
                               objective.trainingClasses, objective.trainingTargets, batch.nodes, dropoutSeed});
     }
 
-    Buffer featuresOf(const GraphBatch& batch, const PassTools& tools) const
+    Buffer featuresOf(const GraphBatch& batch, const PassTools& tools, const Buffer& nodesOnGpu = {}) const
     {
         if (!ownKernels()) {
             return torchGather(m_features, batch.nodes);
@@ -125,7 +130,11 @@ private:
         Kernels kernels = kernelsFor(device(), tuning(), problem().threads);
         attach(tools, kernels);
         Buffer features = device().allocate(std::ssize(batch.nodes), m_features.columns());
-        kernels->copyRows(m_features.data(), batch.nodes, out(features), {});
+        if (nodesOnGpu.defined()) {
+            kernels->moveRows(m_features.data(), nodesOnGpu.as<NodeId>(), out(features), nullptr);
+        } else {
+            kernels->copyRows(m_features.data(), batch.nodes, out(features), {});
+        }
         return features;
     }
 

@@ -141,13 +141,19 @@ public:
             const Batch batch = stream.next();
             waitedMs += waiting.milliseconds();
             const double uploadedMs = device().uploaded.milliseconds;
-            BatchRunner runner(m_levelled, levelsOf(batch), batch.nodes, m_held, tuning(), device(), runnerMaker(),
-                               seed + index);
+            std::unique_ptr<BatchRunner> runner;
+            Buffer nodesOnGpu;
+            device().uploadTogether([&] {
+                runner = std::make_unique<BatchRunner>(m_levelled, levelsOf(batch), batch.nodes, m_held, tuning(),
+                                                       device(), runnerMaker(), seed + index);
+                nodesOnGpu =
+                    device().ownGpu() != nullptr && !cache ? device().store<NodeId>(runner->gathered()) : Buffer();
+            });
             clock.move(device().uploaded.milliseconds - uploadedMs, &Stages::transferMs);
             // A cache was told of whole batches.
-            const Buffer features = gather(cache ? batch.nodes : runner.gathered(), cache, tools, clock);
+            const Buffer features = gather(cache ? batch.nodes : runner->gathered(), cache, tools, clock, nodesOnGpu);
             clock.enter(&Stages::computeMs);
-            lossSum += run(runner, features, tools);
+            lossSum += run(*runner, features, tools);
         }
         clock.enter(&Stages::computeMs);
         clock.stages.sampleMs += tuning().pipeline ? stream.busyMs() - waitedMs : 0;
@@ -253,7 +259,7 @@ private:
     }
 
     Buffer gather(std::span<const NodeId> nodes, std::optional<FeatureCache>& cache, const PassTools& tools,
-                  StageClock& clock) const
+                  StageClock& clock, const Buffer& nodesOnGpu = {}) const
     {
         clock.enter(&Stages::gatherMs);
         tools.begin(OperatorIndex::Gather);
@@ -264,6 +270,10 @@ private:
         kernels.cpu.context.spans = ownKernels() ? tools.spans : nullptr;
         kernels.cpu.context.simulator = tools.simulator;
         Buffer features = device().allocate(std::ssize(nodes), m_held.columns());
+        if (nodesOnGpu.defined()) {
+            kernels->moveRows(m_held.data(), nodesOnGpu.as<NodeId>(), out(features), nullptr);
+            return features;
+        }
         if (!cache) {
             kernels->copyRows(m_held.data(), nodes, out(features), {});
             return features;

@@ -8,7 +8,8 @@
 
 namespace gnnscope {
 
-/// Gives every moment of a pass to one stage, which ends when the device has finished it.
+/// Gives every moment of a pass to one stage, which ends when the device has finished it. Our own GPU kernels wait only
+/// once for each batch, so there the stage of computing has all of the device's time.
 class StageClock {
 public:
     explicit StageClock(const Device& device) : m_device(device) {}
@@ -22,7 +23,9 @@ public:
 
     void enter(double Stages::* stage)
     {
-        m_device.wait();
+        if (m_device.ownGpu() == nullptr) {
+            m_device.wait();
+        }
         const double now = m_clock.milliseconds();
         stages.*std::exchange(m_current, stage) += now - std::exchange(m_enteredMs, now);
     }

@@ -6,7 +6,7 @@
 // NOLINTBEGIN(readability-identifier-naming, performance-enum-size): the names are cuSPARSE's
 struct cusparseSpMat;
 struct cusparseDnMat;
-using cusparseHandle_t = void*;
+using cusparseHandle_t = cudaStream_t*; ///< which is all that it holds
 using cusparseConstSpMatDescr_t = const cusparseSpMat*;
 using cusparseDnMatDescr_t = cusparseDnMat*;
 enum cusparseStatus_t { CUSPARSE_STATUS_SUCCESS, CUSPARSE_STATUS_INVALID_VALUE, CUSPARSE_STATUS_NOT_SUPPORTED };
@@ -25,6 +25,7 @@ enum cusparseSetting {
 
 cusparseStatus_t cusparseCreate(cusparseHandle_t* handle);
 cusparseStatus_t cusparseDestroy(cusparseHandle_t handle);
+cusparseStatus_t cusparseSetStream(cusparseHandle_t handle, cudaStream_t stream);
 const char* cusparseGetErrorString(cusparseStatus_t status);
 cusparseStatus_t cusparseCreateConstCsr(cusparseConstSpMatDescr_t* matrix, std::int64_t rows, std::int64_t columns,
                                         std::int64_t entries, const void* offsets, const void* sources,

@@ -3,12 +3,25 @@
 #include <cusparse.h>
 #include <stdexcept>
 
-cublasStatus_t cublasCreate(cublasHandle_t* /*handle*/)
+cublasStatus_t cublasCreate(cublasHandle_t* handle)
 {
+    *handle = new cudaStream_t();
     return CUBLAS_STATUS_SUCCESS;
 }
 
-cublasStatus_t cublasDestroy(cublasHandle_t /*handle*/)
+cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream)
+{
+    *handle = stream;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasDestroy(cublasHandle_t handle)
+{
+    delete handle;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasSetWorkspace(cublasHandle_t /*handle*/, void* /*start*/, std::size_t /*bytes*/)
 {
     return CUBLAS_STATUS_SUCCESS;
 }
@@ -19,7 +32,7 @@ const char* cublasGetStatusString(cublasStatus_t /*status*/)
 }
 
 /// Matrices lie column after column.
-cublasStatus_t cublasSgemm(cublasHandle_t /*handle*/, cublasOperation_t ofLeft, cublasOperation_t ofRight, int rows,
+cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t ofLeft, cublasOperation_t ofRight, int rows,
                            int columns, int depth, const float* alpha, const float* left, int leftStride,
                            const float* right, int rightStride, const float* beta, float* result, int resultStride)
 {
@@ -30,7 +43,7 @@ cublasStatus_t cublasSgemm(cublasHandle_t /*handle*/, cublasOperation_t ofLeft, 
     const auto at = [](const float* matrix, cublasOperation_t operation, int stride, int row, int column) {
         return operation == CUBLAS_OP_N ? matrix[(column * stride) + row] : matrix[(row * stride) + column];
     };
-    gnnscope::shim::enqueue([=, scale = *alpha, kept = *beta] {
+    gnnscope::shim::enqueue(*handle, [=, scale = *alpha, kept = *beta] {
         for (int cell = 0; cell < rows * columns; ++cell) {
             float sum = 0;
             for (int step = 0; step < depth; ++step) {
@@ -79,13 +92,21 @@ void requireSoundMatrix(const cusparseSpMat& matrix)
 
 } // namespace
 
-cusparseStatus_t cusparseCreate(cusparseHandle_t* /*handle*/)
+cusparseStatus_t cusparseCreate(cusparseHandle_t* handle)
 {
+    *handle = new cudaStream_t();
     return CUSPARSE_STATUS_SUCCESS;
 }
 
-cusparseStatus_t cusparseDestroy(cusparseHandle_t /*handle*/)
+cusparseStatus_t cusparseSetStream(cusparseHandle_t handle, cudaStream_t stream)
 {
+    *handle = stream;
+    return CUSPARSE_STATUS_SUCCESS;
+}
+
+cusparseStatus_t cusparseDestroy(cusparseHandle_t handle)
+{
+    delete handle;
     return CUSPARSE_STATUS_SUCCESS;
 }
 
@@ -143,7 +164,7 @@ cusparseStatus_t cusparseSpMM_bufferSize(cusparseHandle_t, cusparseSetting, cusp
                                          cusparseDnMatDescr_t, cudaDataType, cusparseSpMMAlg_t algorithm,
                                          std::size_t* bytes)
 {
-    *bytes = 0;
+    *bytes = 5000;
     return algorithm == CUSPARSE_SPMM_CSR_ALG1 ? CUSPARSE_STATUS_NOT_SUPPORTED : CUSPARSE_STATUS_SUCCESS;
 }
 
@@ -154,12 +175,13 @@ cusparseStatus_t cusparseSpMM_preprocess(cusparseHandle_t, cusparseSetting, cusp
     return CUSPARSE_STATUS_SUCCESS;
 }
 
-cusparseStatus_t cusparseSpMM(cusparseHandle_t, cusparseSetting, cusparseSetting, const void* alpha,
+cusparseStatus_t cusparseSpMM(cusparseHandle_t handle, cusparseSetting, cusparseSetting, const void* alpha,
                               cusparseConstSpMatDescr_t matrix, cusparseDnMatDescr_t input, const void* beta,
                               cusparseDnMatDescr_t output, cudaDataType, cusparseSpMMAlg_t, void*)
 {
-    gnnscope::shim::enqueue([csr = *matrix, from = *input, to = *output, scale = *static_cast<const float*>(alpha),
-                             kept = *static_cast<const float*>(beta)] {
+    gnnscope::shim::enqueue(*handle, [csr = *matrix, from = *input, to = *output,
+                                      scale = *static_cast<const float*>(alpha),
+                                      kept = *static_cast<const float*>(beta)] {
         requireSoundMatrix(csr);
         for (std::int64_t cell = 0; cell < csr.rows * to.columns; ++cell) {
             const std::int64_t row = cell / to.columns;

@@ -7,12 +7,17 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace gnnscope::shim {
+
+/// All share the device's one queue.
+struct Stream {};
+
 namespace {
 
 struct Allocation {
@@ -29,6 +34,17 @@ struct Device {
     std::map<const char*, Allocation> allocations;
     std::vector<std::function<void()>> queue;
     std::string fault;
+    std::map<const char*, std::size_t> pinned;
+    Stream stream;
+    std::unique_ptr<std::vector<std::function<void()>>> capture;
+    bool captureSpoiled = false; ///< by a call that a capture forbids
+
+    bool isPinned(const void* start, std::size_t bytes) const
+    {
+        const auto* first = static_cast<const char*>(start);
+        const auto after = pinned.upper_bound(first);
+        return after != pinned.begin() && first + bytes <= std::prev(after)->first + std::prev(after)->second;
+    }
 
     /// The one that holds all these bytes.
     const Allocation* find(const void* start, std::size_t bytes) const
@@ -79,14 +95,21 @@ std::size_t queuedLaunches()
     return device().queue.size();
 }
 
-void enqueue(std::function<void()> launch)
+bool enqueue(Stream* stream, std::function<void()> launch)
 {
-    device().queue.push_back(std::move(launch));
+    if (device().capture && stream == nullptr) {
+        device().captureSpoiled = true;
+        return false;
+    }
+    (device().capture ? *device().capture : device().queue).push_back(std::move(launch));
+    return true;
 }
 
 } // namespace gnnscope::shim
 
+using gnnscope::shim::counts;
 using gnnscope::shim::device;
+using gnnscope::shim::enqueue;
 using gnnscope::shim::pageSize;
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/)
@@ -113,6 +136,9 @@ cudaError_t cudaGetLastError()
 
 const char* cudaGetErrorString(cudaError_t status)
 {
+    if (status == cudaErrorStreamCaptureUnsupported) {
+        return "that is not permitted while a stream is being captured";
+    }
     return status == cudaErrorLaunchFailure ? device().fault.c_str()
                                             : "a pointer is on the wrong side, or out of bounds";
 }
@@ -148,11 +174,14 @@ cudaError_t cudaFree(void* start)
 cudaError_t cudaMallocHost(void** start, std::size_t bytes)
 {
     *start = std::malloc(bytes);
+    device().pinned[static_cast<char*>(*start)] = bytes;
     return cudaSuccess;
 }
 
 cudaError_t cudaFreeHost(void* start)
 {
+    cudaDeviceSynchronize();
+    device().pinned.erase(static_cast<char*>(start));
     std::free(start);
     return cudaSuccess;
 }
@@ -171,6 +200,8 @@ cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpy
     if (allocation == nullptr) {
         return cudaErrorInvalidValue;
     }
+    counts.uploads += kind == cudaMemcpyHostToDevice ? 1 : 0;
+    counts.downloadedBytes += kind == cudaMemcpyDeviceToHost ? bytes : 0;
     allocation->open(true);
     std::memcpy(to, from, bytes);
     allocation->open(false);
@@ -178,29 +209,85 @@ cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpy
 }
 
 /// The host's side is read or written only when the queue runs, so a buffer that is reused too soon shows.
-cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind)
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind, cudaStream_t stream)
 {
-    if (device().find(kind == cudaMemcpyHostToDevice ? to : from, bytes) == nullptr) {
+    const bool goesUp = kind == cudaMemcpyHostToDevice;
+    // From memory that is not pinned, a GPU's copy would wait.
+    if (device().find(goesUp ? to : from, bytes) == nullptr || !device().isPinned(goesUp ? from : to, bytes)) {
         return cudaErrorInvalidValue;
     }
-    gnnscope::shim::enqueue([=] { std::memcpy(to, from, bytes); });
-    return cudaSuccess;
+    counts.uploads += goesUp ? 1 : 0;
+    return enqueue(stream, [=] { std::memcpy(to, from, bytes); }) ? cudaSuccess : cudaErrorStreamCaptureUnsupported;
 }
 
-cudaError_t cudaMemsetAsync(void* start, int value, std::size_t bytes)
+cudaError_t cudaMemsetAsync(void* start, int value, std::size_t bytes, cudaStream_t stream)
 {
     if (device().find(start, bytes) == nullptr) {
         return cudaErrorInvalidValue;
     }
-    gnnscope::shim::enqueue([=] { std::memset(start, value, bytes); });
+    return enqueue(stream, [=] { std::memset(start, value, bytes); }) ? cudaSuccess : cudaErrorStreamCaptureUnsupported;
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t* stream)
+{
+    *stream = &device().stream;
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/)
+{
+    if (stream == nullptr || device().capture) {
+        return cudaErrorStreamCaptureUnsupported;
+    }
+    device().capture = std::make_unique<std::vector<std::function<void()>>>();
+    device().captureSpoiled = false;
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t /*stream*/, cudaGraph_t* graph)
+{
+    if (device().captureSpoiled) {
+        device().capture.reset();
+    }
+    *graph = device().capture.release();
+    return *graph != nullptr ? cudaSuccess : cudaErrorStreamCaptureUnsupported;
+}
+
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, int /*flags*/)
+{
+    *executable = new std::vector(*graph);
+    return cudaSuccess;
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph)
+{
+    delete graph;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable)
+{
+    return cudaGraphDestroy(executable);
+}
+
+/// Each launch has the parameters that it was captured with.
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t /*stream*/)
+{
+    ++counts.replays;
+    device().queue.insert(device().queue.end(), executable->begin(), executable->end());
     return cudaSuccess;
 }
 
 cudaError_t cudaDeviceSynchronize()
 {
+    if (device().capture) {
+        device().captureSpoiled = true;
+        return cudaErrorStreamCaptureUnsupported;
+    }
     if (device().queue.empty()) {
         return cudaSuccess;
     }
+    ++counts.waits;
     cudaError_t status = cudaSuccess;
     device().openAll(true);
     try {

@@ -1,4 +1,5 @@
-// A block's threads as fibers. One runs until it ends or must wait for others, and then a random one goes on.
+// A block's threads as fibers. One runs until it ends, must wait for others, or gives way before an access to
+// memory. Then a random one goes on.
 #include "support/random.h"
 
 #include <cuda_runtime.h>
@@ -21,6 +22,25 @@ namespace {
 
 constexpr unsigned warpLanes = 32;
 
+/// By cp.async. Without a source it fills with zeros.
+struct Copy {
+    void* to;
+    const void* from;
+    std::size_t bytes;
+};
+
+/// The instrumented code of the kernels shares the standard library's inline functions with this file.
+bool runsKernelCode = false;
+
+/// For as long as a kernel's thread is in the shim.
+class InShim {
+public:
+    InShim() { runsKernelCode = false; }
+    ~InShim() { runsKernelCode = true; }
+    InShim(const InShim&) = delete;
+    InShim& operator=(const InShim&) = delete;
+};
+
 /// What a thread brings to a meeting of its warp, and takes from it.
 struct Lane {
     std::uint32_t offered = 0;
@@ -29,6 +49,8 @@ struct Lane {
     std::array<float, 4> tile{};
     std::array<float, 2> input{};
     std::array<float, 4> sums{};
+    std::array<std::uint32_t, warpLanes> ofAll{};
+    std::vector<Copy> copies; ///< under way
 };
 
 class Block {
@@ -49,11 +71,20 @@ public:
             }
             swapcontext(&m_scheduler, &m_current->context);
         }
-        if (!m_waiting.empty() || m_strayed) {
-            m_waiting.clear();
-            throw std::runtime_error(std::exchange(m_strayed, false) ? "a shuffle names a lane outside its mask"
-                                                                     : "some threads never reached a barrier");
+        if (fault == nullptr && !m_waiting.empty()) {
+            fault = "some threads never reached a barrier";
         }
+        if (fault != nullptr) {
+            m_waiting.clear();
+            lanes.clear();
+            throw std::runtime_error(std::exchange(fault, nullptr));
+        }
+    }
+
+    void giveWay()
+    {
+        m_ready.push_back(m_current);
+        pause();
     }
 
     /// Returns once `count` threads have come with that key. The last of them first does what they came for.
@@ -68,9 +99,7 @@ public:
             m_ready.push_back(m_current);
             m_waiting.erase(key);
         }
-        const dim3 own = threadIdx;
-        swapcontext(&m_current->context, &m_scheduler);
-        threadIdx = own;
+        pause();
     }
 
     void meetInWarp(unsigned mask, const std::function<void(Lane*)>& together)
@@ -80,16 +109,29 @@ public:
         meet((warp << warpLanes) | mask, std::popcount(mask), [&] { together(&lanes[warp * warpLanes]); });
     }
 
-    void requireIn(unsigned mask, unsigned lane) { m_strayed = m_strayed || (mask >> lane & 1) == 0; }
+    void requireIn(unsigned mask, unsigned lane)
+    {
+        fault = (mask >> lane & 1) == 0 ? "a shuffle names a lane outside its mask" : fault;
+    }
 
     Random random{0, "shim"};
     std::vector<Lane> lanes;
+    const char* fault = nullptr;
+    int switchesOneIn = 0;
+    int accessesLeft = 0; ///< until the next switch
 
 private:
     struct Fiber {
         ucontext_t context{};
         std::vector<char> stack = std::vector<char>(64 << 10);
     };
+
+    void pause()
+    {
+        const dim3 own = threadIdx;
+        swapcontext(&m_current->context, &m_scheduler);
+        threadIdx = own;
+    }
 
     Fiber* idleFiber()
     {
@@ -120,7 +162,6 @@ private:
     std::vector<Fiber*> m_ready;
     std::vector<Fiber*> m_idle;
     std::map<std::uint64_t, std::vector<Fiber*>> m_waiting;
-    bool m_strayed = false;
 };
 
 Block block;
@@ -131,7 +172,12 @@ void Block::serve()
         while (!block.m_unstarted.empty()) {
             threadIdx = dim3(block.m_unstarted.back(), 0);
             block.m_unstarted.pop_back();
+            runsKernelCode = true;
             (*block.m_kernel)();
+            runsKernelCode = false;
+            if (!block.lanes[threadIdx.x].copies.empty()) {
+                block.fault = "a thread ended while its copies were under way";
+            }
         }
         block.m_idle.push_back(block.m_current);
         swapcontext(&block.m_current->context, &block.m_scheduler);
@@ -167,6 +213,44 @@ void setSeed(std::uint64_t seed)
     block.random = {seed, "shim"};
 }
 
+void setSwitching(int oneIn)
+{
+    block.switchesOneIn = oneIn;
+}
+
+void beforeAccess()
+{
+    if (runsKernelCode && block.switchesOneIn > 0 && --block.accessesLeft < 0) {
+        const InShim inShim;
+        block.accessesLeft = block.random.below(2 * block.switchesOneIn);
+        block.giveWay();
+    }
+}
+
+std::array<std::uint32_t, warpLanes> gatherWarp(unsigned mask, std::uint32_t own)
+{
+    const InShim inShim;
+    Lane& self = block.lanes[threadIdx.x];
+    self.offered = own;
+    block.meetInWarp(mask, [](Lane* lanes) {
+        std::transform(lanes, lanes + warpLanes, lanes->ofAll.begin(), [](const Lane& lane) { return lane.offered; });
+        std::for_each(lanes + 1, lanes + warpLanes, [&](Lane& lane) { lane.ofAll = lanes->ofAll; });
+    });
+    return self.ofAll;
+}
+
+/// Its target is poison until the thread has waited.
+void startCopy(void* toShared, const void* from, std::size_t bytes, bool present)
+{
+    const InShim inShim;
+    const auto isAligned = [bytes](const void* start) { return reinterpret_cast<std::uintptr_t>(start) % bytes == 0; };
+    if (toShared < __start_shim_shared || toShared >= __stop_shim_shared || !isAligned(toShared) || !isAligned(from)) {
+        block.fault = "cp.async needs aligned addresses, and a target in shared memory";
+    }
+    std::memset(toShared, 0xff, bytes);
+    block.lanes[threadIdx.x].copies.push_back({toShared, present ? from : nullptr, bytes});
+}
+
 void runGrid(unsigned blocksAcross, unsigned blocksDown, unsigned threads, const std::function<void()>& kernel)
 {
     for (const unsigned number : block.random.permutation(static_cast<int>(blocksAcross * blocksDown))) {
@@ -177,6 +261,7 @@ void runGrid(unsigned blocksAcross, unsigned blocksDown, unsigned threads, const
 
 std::uint32_t shuffle(unsigned mask, std::uint32_t own, int from, int width)
 {
+    const InShim inShim;
     Lane& self = block.lanes[threadIdx.x];
     self.offered = own;
     self.wanted = (threadIdx.x % warpLanes / width * width) + (from % width);
@@ -195,7 +280,16 @@ std::uint32_t shuffle(unsigned mask, std::uint32_t own, int from, int width)
 void __syncthreads() // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
 {
     using gnnscope::shim::block;
+    const gnnscope::shim::InShim inShim;
     block.meet(0, block.lanes.size(), [] {});
+}
+
+void awaitCopies()
+{
+    const gnnscope::shim::InShim inShim;
+    for (const auto& [to, from, bytes] : std::exchange(gnnscope::shim::block.lanes[threadIdx.x].copies, {})) {
+        from != nullptr ? std::memcpy(to, from, bytes) : std::memset(to, 0, bytes);
+    }
 }
 
 float roundedToTf32(float value)
@@ -207,6 +301,7 @@ float roundedToTf32(float value)
 void multiplyOnTensorCores(const std::array<float, 4>& tile, float upper, float lower, std::array<float, 4>& sums)
 {
     using gnnscope::shim::block;
+    const gnnscope::shim::InShim inShim;
     auto& self = block.lanes[threadIdx.x];
     self.tile = tile;
     self.input = {upper, lower};
