@@ -19,6 +19,6 @@ struct HubSplit {
     std::vector<std::int32_t> starts{0}; ///< of each hub's pieces, and then their end
 };
 
-HubSplit splitHubs(const Graph& graph);
+HubSplit splitHubs(const Graph& graph, int mostInPiece = HubPiece::mostEdges);
 
 } // namespace gnnscope

@@ -45,13 +45,14 @@ public:
         return numbers;
     }
 
-    Adjacency put(const Graph& graph, bool withHubsSplit)
+    Adjacency put(const Graph& graph, bool withHubsSplit, int mostInPiece = HubPiece::mostEdges)
     {
-        const HubSplit split = withHubsSplit ? splitHubs(graph) : HubSplit();
+        const HubSplit split = withHubsSplit ? splitHubs(graph, mostInPiece) : HubSplit();
         return {put(graph.offsets),
                 put(graph.sources),
                 put(graph.weights),
-                {put(split.pieces), put(split.starts), split.starts.back(), static_cast<int>(split.starts.size()) - 1}};
+                {put(split.pieces), put(split.starts), split.starts.back(), static_cast<int>(split.starts.size()) - 1,
+                 mostInPiece}};
     }
 
     TileArrays put(const Tiles& tiles, int width, bool balanced, bool skipsZeros)

@@ -73,11 +73,15 @@ double Trial::sumOver(int row, const std::function<double(EdgeIndex, NodeId)>& t
 
 std::vector<std::string> checkEveryKernel(Gpu& gpu, int seed, int nodeLimit)
 {
+    const GpuTuning before = gpu.tuning;
+    gpu.tuning.widestTeam = seed % 5 == 4 ? 8 : before.widestTeam;
+    gpu.tuning.eightLoads = seed % 2 == 1;
     Trial trial(gpu, seed, nodeLimit);
     for (const auto check : {checkSums, checkMaxima, checkAttention, checkEdgeNumbers, checkProducts, checkElementwise,
                              checkTraining, checkAdam, checkStreams, checkSearch}) {
         check(trial);
     }
+    gpu.tuning = before;
     return trial.faults;
 }
 

@@ -1,18 +1,29 @@
 // Sums, means and maxima over neighbours, on the CUDA cores.
-#include "engine/kernels/cuda/edge_walks.cuh"
+#include "engine/kernels/cuda/weighted_rows.cuh"
 
 namespace gnnscope::cuda {
 namespace {
 
+struct GraphWeights {
+    static constexpr bool hasHeads = false;
+    const float* weights;
+
+    template <int lanes, class State>
+    __device__ float of(const Edge& edge, int /*head*/, bool present, State& /*total*/) const
+    {
+        if (!present) {
+            return 0;
+        }
+        return weights != nullptr ? weights[edge.index] : 1;
+    }
+};
+
 template <int count>
-void sumRows(Scratch& scratch, const Adjacency& graph, ConstMatrix input, const Epilogue& epilogue, Matrix output)
+void sumRows(Scratch& scratch, const GpuTuning& tuning, const Adjacency& graph, ConstMatrix input,
+             const Epilogue& epilogue, Matrix output)
 {
-    reduceRows<Sum<count>>(
-        scratch, {graph, output.rows}, output.columns,
-        [=] __device__(const Edge& edge, int column) {
-            return Sum<count>{Pack<count>::at(input.row(edge.source) + column) * edge.weight};
-        },
-        StoreSum<count>{output, epilogue});
+    weighRows<Sum<count>>(scratch, tuning, {graph, output.rows}, input, 1, GraphWeights{graph.weights},
+                          StoreSum<count>{output, epilogue});
 }
 
 template <int count>
@@ -33,7 +44,7 @@ void largestOfRows(Scratch& scratch, const Adjacency& graph, ConstMatrix input, 
 
 void CudaGpu::aggregateSum(const Adjacency& graph, ConstMatrix input, const Epilogue& epilogue, Matrix output)
 {
-    (output.columns % 4 == 0 ? sumRows<4> : sumRows<1>)(m_partials, graph, input, epilogue, output);
+    (output.columns % 4 == 0 ? sumRows<4> : sumRows<1>)(m_partials, tuning, graph, input, epilogue, output);
 }
 
 void CudaGpu::aggregateMax(const Adjacency& graph, ConstMatrix input, Matrix output)

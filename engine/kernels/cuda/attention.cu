@@ -1,6 +1,6 @@
 // Attention, with at most one number for each edge and head. Forward, additive scores, their softmax and the sum are
 // one kernel; scores that take a dot product are worked out before it.
-#include "engine/kernels/cuda/edge_walks.cuh"
+#include "engine/kernels/cuda/weighted_rows.cuh"
 
 namespace gnnscope::cuda {
 namespace {
@@ -47,15 +47,42 @@ Scores scoresOf(const AttentionInputs& inputs, const float* stored)
 
 /// A number for each edge and head, as the graph or its transpose finds it.
 struct EdgeNumbers {
+    static constexpr bool hasHeads = true;
     const float* numbers;
     int heads;
     const EdgeRow* places = nullptr; ///< of a transpose's edges
-    Dropout dropout{0, 0};
+    PassDropout dropout{};
 
     __device__ float at(const Edge& edge, int head) const
     {
         const std::int64_t place = ((places != nullptr ? places[edge.index] : edge.index) * heads) + head;
         return numbers[place] * dropout.factorAt(place);
+    }
+
+    template <int lanes, class State>
+    __device__ float of(const Edge& edge, int head, bool present, State& /*total*/) const
+    {
+        return present ? at(edge, head) : 0;
+    }
+};
+
+/// Each lane scores one edge. Its weight is the score's power, relative to the largest score of the row so far.
+struct Powers {
+    static constexpr bool hasHeads = true;
+    Scores scores;
+    PassDropout dropout;
+
+    template <int lanes, class State>
+    __device__ float of(const Edge& edge, int head, bool present, State& total) const
+    {
+        const float score = present ? scores.at(edge, head) : -INFINITY;
+        const float largest =
+            fmaxf(total.largest, overTeam<lanes>(score, [](float own, float other) { return fmaxf(own, other); }));
+        const float shrink = expf(total.largest - largest);
+        const float power = expf(score - largest);
+        // Until the end, a lane has only its own edges' powers.
+        total = {total.values * shrink, largest, (total.powers * shrink) + power};
+        return power * dropout.factorAt((edge.index * scores.heads) + head);
     }
 };
 
@@ -69,7 +96,7 @@ struct Normalizer {
 /// target), where `scale` is the slope.
 template <int count>
 void dotScores(const Rows& rows, int heads, ConstMatrix atSource, ConstMatrix atTarget, const float* learned,
-               float scale, Dropout dropout, float* scores)
+               float scale, PassDropout dropout, float* scores)
 {
     sumWithinHeads<count>(
         rows, heads, atSource.columns,
@@ -92,30 +119,43 @@ auto dotScoresFor(ConstMatrix rows, int heads)
     return headsComeInFours(rows, heads) ? dotScores<4> : dotScores<1>;
 }
 
-/// Without values or an output, it only finds the normalizers.
+/// Without an output, it only stores the normalizers.
 template <int count>
-void softmaxSum(Scratch& scratch, const Rows& rows, Scores scores, Dropout dropout, ConstMatrix values,
+struct StoreSoftmaxSum {
+    Matrix output;
+    Epilogue epilogue;
+    Normalizer* normalizers;
+    int heads;
+    int headWidth;
+
+    __device__ void operator()(const SoftmaxSum<count>& total, std::int64_t row, int column) const
+    {
+        const float inverse = total.powers == 0 ? 0 : 1 / total.powers;
+        if (output.data != nullptr) {
+            storeResult(total.values * inverse, epilogue, output, row, column);
+        }
+        if (normalizers != nullptr && column % headWidth == 0) {
+            normalizers[(row * heads) + (column / headWidth)] = {total.largest, inverse};
+        }
+    }
+};
+
+template <int count>
+void softmaxSum(Scratch& scratch, const GpuTuning& tuning, const Rows& rows, const Powers& powers, ConstMatrix values,
                 const Epilogue& epilogue, Matrix output, Normalizer* normalizers)
 {
-    const auto headWidth = static_cast<int>(values.columns / scores.heads);
-    reduceRows<SoftmaxSum<count>>(
-        scratch, rows, values.columns,
-        [=] __device__(const Edge& edge, int column) {
-            const int head = column / headWidth;
-            const auto value =
-                values.data != nullptr ? Pack<count>::at(values.row(edge.source) + column) : Pack<count>{};
-            return SoftmaxSum<count>{value * dropout.factorAt((edge.index * scores.heads) + head),
-                                     scores.at(edge, head), 1};
-        },
-        [=] __device__(const SoftmaxSum<count>& total, std::int64_t row, int column) {
-            const float inverse = total.powers == 0 ? 0 : 1 / total.powers;
-            if (output.data != nullptr) {
-                storeResult(total.values * inverse, epilogue, output, row, column);
-            }
-            if (normalizers != nullptr && column % headWidth == 0) {
-                normalizers[(row * scores.heads) + (column / headWidth)] = {total.largest, inverse};
-            }
-        });
+    const int heads = powers.scores.heads;
+    weighRows<SoftmaxSum<count>>(
+        scratch, tuning, rows, values, heads, powers,
+        StoreSoftmaxSum<count>{output, epilogue, normalizers, heads, static_cast<int>(values.columns / heads)});
+}
+
+void findNormalizers(Scratch& scratch, const Rows& rows, Scores scores, Normalizer* normalizers)
+{
+    reduceRows<SoftmaxSum<1>>(
+        scratch, rows, scores.heads,
+        [=] __device__(const Edge& edge, int head) { return SoftmaxSum<1>{{}, scores.at(edge, head), 1}; },
+        StoreSoftmaxSum<1>{{}, {}, normalizers, scores.heads, 1});
 }
 
 /// Without normalizers, the shares are the scores themselves.
@@ -131,27 +171,25 @@ void storeShares(const Rows& rows, Scores scores, const Normalizer* normalizers,
     });
 }
 
-/// The sources' rows, with each head weighted by its own number. Without rows, the numbers alone.
-template <int count>
-void weighRowsWith(Scratch& scratch, const Adjacency& graph, EdgeNumbers weights, const float* input,
-                   const Epilogue& epilogue, Matrix output)
+/// The sources' rows, with each head weighted by its own number.
+void sumByHeads(Scratch& scratch, const GpuTuning& tuning, const Adjacency& graph, const EdgeNumbers& weights,
+                ConstMatrix input, Matrix output, const Epilogue& epilogue = {})
 {
-    const auto headWidth = static_cast<int>(output.columns / weights.heads);
-    reduceRows<Sum<count>>(
-        scratch, {graph, output.rows}, output.columns,
-        [=] __device__(const Edge& edge, int column) {
-            const auto row =
-                input != nullptr ? Pack<count>::at(input + (edge.source * output.columns) + column) : Pack<count>{{1}};
-            return Sum<count>{row * weights.at(edge, column / headWidth)};
-        },
-        StoreSum<count>{output, epilogue});
+    if (headsComeInFours(input, weights.heads)) {
+        weighRows<Sum<4>>(scratch, tuning, {graph, output.rows}, input, weights.heads, weights,
+                          StoreSum<4>{output, epilogue});
+    } else {
+        weighRows<Sum<1>>(scratch, tuning, {graph, output.rows}, input, weights.heads, weights,
+                          StoreSum<1>{output, epilogue});
+    }
 }
 
-void weighRows(Scratch& scratch, const Adjacency& graph, const EdgeNumbers& weights, const float* input, Matrix output,
-               const Epilogue& epilogue = {})
+void sumNumbers(Scratch& scratch, const Adjacency& graph, EdgeNumbers numbers, Matrix output)
 {
-    (output.columns / weights.heads % 4 == 0 ? weighRowsWith<4> : weighRowsWith<1>)(scratch, graph, weights, input,
-                                                                                    epilogue, output);
+    reduceRows<Sum<1>>(
+        scratch, {graph, output.rows}, output.columns,
+        [=] __device__(const Edge& edge, int head) { return Sum<1>{{{numbers.at(edge, head)}}}; },
+        StoreSum<1>{output, {}});
 }
 
 /// From the gradient of the shares to that of the scores.
@@ -200,28 +238,29 @@ void CudaGpu::attend(const AttentionInputs& inputs, const Epilogue& epilogue, fl
 {
     const Attention& how = inputs.how;
     const Rows rows{inputs.graph, output.rows};
-    const Dropout dropping(inputs.dropRate, inputs.seed);
+    const PassDropout dropping = dropoutFor({inputs.dropRate, inputs.seed}, inputs.seed);
     Scores scores = scoresOf(inputs, how.score == Score::Given ? inputs.atSource.data : nullptr);
     const bool takesDots = how.score == Score::Mixed || how.score == Score::Dot;
     float* room =
         shares == nullptr && (takesDots || !how.softmax) ? m_ofEdges.reserve<float>(inputs.edges * how.heads) : shares;
     if (takesDots) {
         dotScoresFor(inputs.atSource, how.heads)(rows, how.heads, inputs.atSource, inputs.atTarget,
-                                                 how.score == Score::Mixed ? inputs.learned : nullptr, scores.slope,
-                                                 {0, 0}, room);
+                                                 how.score == Score::Mixed ? inputs.learned : nullptr, scores.slope, {},
+                                                 room);
         scores.stored = room;
     }
     if (!how.softmax) {
         if (!takesDots) {
             storeShares(rows, scores, nullptr, room);
         }
-        weighRows(m_partials, inputs.graph, {room, how.heads, nullptr, dropping}, inputs.values.data, output, epilogue);
+        sumByHeads(m_partials, tuning, inputs.graph, {room, how.heads, nullptr, dropping}, inputs.values, output,
+                   epilogue);
         return;
     }
     auto* normalizers = shares != nullptr ? m_ofRows.reserve<Normalizer>(output.rows * how.heads) : nullptr;
-    (headsComeInFours(inputs.values, how.heads) ? softmaxSum<4> : softmaxSum<1>)(m_partials, rows, scores, dropping,
-                                                                                 inputs.values, epilogue, output,
-                                                                                 normalizers);
+    (headsComeInFours(inputs.values, how.heads) ? softmaxSum<4> : softmaxSum<1>)(m_partials, tuning, rows,
+                                                                                 {scores, dropping}, inputs.values,
+                                                                                 epilogue, output, normalizers);
     if (shares != nullptr) {
         storeShares(rows, scores, normalizers, shares);
     }
@@ -232,9 +271,9 @@ void CudaGpu::attendBackward(const AttentionInputs& inputs, const float* shares,
 {
     const Attention& how = inputs.how;
     const Rows rows{inputs.graph, gradient.rows};
-    const Dropout dropping(inputs.dropRate, inputs.seed);
+    const PassDropout dropping = dropoutFor({inputs.dropRate, inputs.seed}, inputs.seed);
     const auto scale = static_cast<float>(how.scale);
-    weighRows(m_partials, outgoing, {shares, how.heads, edgeNumbers, dropping}, gradient.data, result.values);
+    sumByHeads(m_partials, tuning, outgoing, {shares, how.heads, edgeNumbers, dropping}, gradient, result.values);
 
     // Dot scores were scaled, and every stage below is linear, so their gradient can be scaled at once.
     dotScoresFor(gradient, how.heads)(rows, how.heads, inputs.values, gradient, nullptr,
@@ -247,11 +286,11 @@ void CudaGpu::attendBackward(const AttentionInputs& inputs, const float* shares,
     const EdgeNumbers leaving{result.ofEdges, how.heads, edgeNumbers};
     if (how.score == Score::Additive) {
         passThroughLeak(rows, scoresOf(inputs, nullptr), result.ofEdges);
-        weighRows(m_partials, inputs.graph, incoming, nullptr, result.atTarget);
-        weighRows(m_partials, outgoing, leaving, nullptr, result.atSource);
+        sumNumbers(m_partials, inputs.graph, incoming, result.atTarget);
+        sumNumbers(m_partials, outgoing, leaving, result.atSource);
     } else if (how.score == Score::Dot) {
-        weighRows(m_partials, inputs.graph, incoming, inputs.atSource.data, result.atTarget);
-        weighRows(m_partials, outgoing, leaving, inputs.atTarget.data, result.atSource);
+        sumByHeads(m_partials, tuning, inputs.graph, incoming, inputs.atSource, result.atTarget);
+        sumByHeads(m_partials, tuning, outgoing, leaving, inputs.atTarget, result.atSource);
     } else if (how.score == Score::Mixed) {
         // The target's gradient lends its room to the learned row's parts first.
         const Matrix& parts = result.atTarget;
@@ -268,7 +307,7 @@ void CudaGpu::edgeSoftmax(const Adjacency& graph, std::int64_t nodes, ConstMatri
 {
     const Scores given{scores.data, nullptr, nullptr, static_cast<int>(scores.columns), 1};
     auto* normalizers = m_ofRows.reserve<Normalizer>(nodes * scores.columns);
-    softmaxSum<1>(m_partials, {graph, nodes}, given, {0, 0}, {nullptr, 0, scores.columns}, {}, {}, normalizers);
+    findNormalizers(m_partials, {graph, nodes}, given, normalizers);
     storeShares({graph, nodes}, given, normalizers, shares.data);
 }
 
@@ -281,7 +320,7 @@ void CudaGpu::edgeSoftmaxBackward(const Adjacency& graph, std::int64_t nodes, Co
 
 void CudaGpu::edgeDots(const Adjacency& graph, ConstMatrix rows, float* dots)
 {
-    dotScoresFor(rows, 1)({graph, rows.rows}, 1, rows, rows, nullptr, 1, {0, 0}, dots);
+    dotScoresFor(rows, 1)({graph, rows.rows}, 1, rows, rows, nullptr, 1, {}, dots);
 }
 
 } // namespace gnnscope::cuda

@@ -12,7 +12,6 @@ struct Edge {
     EdgeIndex index;
     std::int64_t source;
     std::int64_t target;
-    float weight;
 };
 
 /// The first rows of a graph.
@@ -37,7 +36,7 @@ struct Rows {
         }
         const EdgeIndex begin = graph.offsets[row];
         const auto edges = static_cast<std::int32_t>(graph.offsets[row + 1] - begin);
-        const bool split = graph.hubs.pieceCount > 0 && edges > HubPiece::mostEdges;
+        const bool split = graph.hubs.pieceCount > 0 && edges > graph.hubs.mostEdges;
         return {begin, split ? -1 : static_cast<NodeId>(row), edges};
     }
 };
@@ -101,7 +100,7 @@ struct SoftmaxSum {
     }
 };
 
-/// After GE-SpMM: the lanes lie across the columns, load one edge each, and pass them round.
+/// The lanes lie across the columns, load one edge each, and pass them round.
 template <class State, class Term, class Finish>
 __global__ void reduceRowsKernel(Rows rows, int packs, int teamSize, State* partials, Term term, Finish finish)
 {
@@ -120,15 +119,12 @@ __global__ void reduceRowsKernel(Rows rows, int packs, int teamSize, State* part
         const int loaded = std::min(int{team.size}, piece.edges - first);
         const EdgeIndex own = piece.begin + first + std::min(int{team.lane}, loaded - 1);
         const NodeId ownSource = rows.sourceOf(own);
-        const float ownWeight = rows.graph.weights != nullptr ? rows.graph.weights[own] : 1;
         for (int step = 0; step < loaded; step += inFlight) {
             std::array<State, inFlight> terms;
 #pragma unroll
             for (int index = 0; index < inFlight; ++index) {
                 const int lane = std::min(step + index, loaded - 1);
-                terms[index] = term(
-                    Edge{piece.begin + first + lane, team.from(lane, ownSource), piece.row, team.from(lane, ownWeight)},
-                    column);
+                terms[index] = term(Edge{piece.begin + first + lane, team.from(lane, ownSource), piece.row}, column);
             }
 #pragma unroll
             for (int index = 0; index < inFlight; ++index) {
@@ -160,6 +156,13 @@ __global__ void mergeHubsKernel(HubArrays hubs, int packs, const State* partials
     }
 }
 
+template <class State, class Finish>
+void mergeHubs(const HubArrays& hubs, int packs, const State* partials, const Finish& finish)
+{
+    launchGrid(mergeHubsKernel<State, Finish>, gridFor(std::int64_t{hubs.hubCount} * packs), blockThreads, hubs, packs,
+               partials, finish);
+}
+
 /// For each row and pack of columns, merges term(edge, column) over the row's edges, and calls finish(total, row,
 /// column). All rows of one stretch of columns go before the next, which leaves more of the input in L2.
 template <class State, class Term, class Finish>
@@ -172,8 +175,7 @@ void reduceRows(Scratch& scratch, const Rows& rows, std::int64_t columns, const 
     auto* partials = scratch.reserve<State>(std::int64_t{hubs.pieceCount} * packs);
     launchGrid(reduceRowsKernel<State, Term, Finish>, gridFor(rows.teams() * teamSize, dividedUp(packs, teamSize)),
                blockThreads, rows, packs, teamSize, partials, term, finish);
-    launchGrid(mergeHubsKernel<State, Finish>, gridFor(std::int64_t{hubs.hubCount} * packs), blockThreads, hubs, packs,
-               partials, finish);
+    mergeHubs(hubs, packs, partials, finish);
 }
 
 /// The usual end of a sum.
@@ -196,7 +198,7 @@ __global__ void eachEdgeKernel(Rows rows, int heads, int teamSize, Body body)
     const unsigned items = piece.row < 0 ? 0 : static_cast<unsigned>(piece.edges) * heads;
     for (unsigned item = team.lane; item < items; item += team.size) {
         const EdgeIndex edge = piece.begin + (item / heads);
-        body(Edge{edge, rows.sourceOf(edge), piece.row, 1}, static_cast<int>(item % heads));
+        body(Edge{edge, rows.sourceOf(edge), piece.row}, static_cast<int>(item % heads));
     }
 }
 
@@ -218,7 +220,7 @@ __global__ void sumHeadsKernel(Rows rows, int heads, int headWidth, int teamSize
     const unsigned items = piece.row < 0 ? 0 : static_cast<unsigned>(piece.edges) * heads;
     for (unsigned item = threadIdx.x % warpLanes / team.size; item < items; item += warpLanes / team.size) {
         const EdgeIndex index = piece.begin + (item / heads);
-        const Edge edge{index, rows.sourceOf(index), piece.row, 1};
+        const Edge edge{index, rows.sourceOf(index), piece.row};
         const auto head = static_cast<int>(item % heads);
         float sum = 0;
         for (int column = team.lane * count; column < headWidth; column += team.size * count) {

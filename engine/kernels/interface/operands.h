@@ -40,6 +40,7 @@ struct HubArrays {
     const std::int32_t* starts = nullptr;
     std::int32_t pieceCount = 0;
     std::int32_t hubCount = 0;
+    std::int32_t mostEdges = HubPiece::mostEdges; ///< that it was split with
 };
 
 /// A Graph's arrays.
