@@ -375,7 +375,7 @@ struct TileFigures {
     // The steps of each multiprocessor.
     std::vector<std::int64_t> plainLoads;
     std::vector<std::int64_t> balancedLoads;
-    std::vector<std::int64_t> panelSteps; ///< which those come from; not stored
+    std::vector<std::vector<std::uint8_t>> groupSteps; ///< which those come from; not stored
 
     double fill() const
     {

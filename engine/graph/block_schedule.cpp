@@ -6,39 +6,69 @@
 
 namespace gnnscope {
 
-BlockSchedule scheduleBlocks(std::span<const std::int64_t> panelSteps, int width, int workers, bool balanced)
+namespace {
+
+struct LoadedPart {
+    PanelPart part;
+    std::int64_t steps = stripsInPanel;
+};
+
+std::int64_t stepsOfPanel(const std::vector<std::uint8_t>& ofGroups)
 {
-    // Each part reads its panel's masks and weights again, and 16 columns are one cache line of a row.
-    constexpr int narrowestPart = 16;
-    const auto eights = [](int columns) { return (columns + groupColumns - 1) / groupColumns; };
-    const auto stepsOf = [&](const PanelPart& part) { return panelSteps[part.panel] * eights(part.columns); };
-    const std::int64_t mean = std::reduce(panelSteps.begin(), panelSteps.end()) * eights(width) / workers;
+    return std::reduce(ofGroups.begin(), ofGroups.end(), std::int64_t{stripsInPanel});
+}
 
-    std::vector<PanelPart> parts;
-    for (std::int32_t panel = 0; panel < std::ssize(panelSteps); ++panel) {
-        int columns = width;
-        while (balanced && columns > narrowestPart && stepsOf({panel, 0, columns}) > mean) {
-            columns = (columns + (2 * narrowestPart) - 1) / (2 * narrowestPart) * narrowestPart;
+/// A part of a panel above `mostSteps` ends once it has half as many, so that the parts can be dealt evenly.
+std::vector<LoadedPart> cutPanels(std::span<const std::vector<std::uint8_t>> groupSteps, std::int64_t mostSteps,
+                                  std::vector<SplitPanel>& split)
+{
+    std::vector<LoadedPart> parts;
+    std::int32_t group = 0;
+    std::int32_t partials = 0;
+    for (std::int32_t panel = 0; panel < std::ssize(groupSteps); ++panel) {
+        const bool splits = stepsOfPanel(groupSteps[panel]) > mostSteps;
+        const std::int32_t firstPartial = partials;
+        parts.push_back({{panel, group, group, splits ? partials++ : PanelPart::whole}});
+        for (const int steps : groupSteps[panel]) {
+            if (splits && parts.back().steps >= mostSteps / 2) {
+                parts.push_back({{panel, group, group, partials++}});
+            }
+            parts.back().part.endGroup = ++group;
+            parts.back().steps += steps;
         }
-        for (int first = 0; first < width; first += columns) {
-            parts.push_back({panel, first, std::min(columns, width - first)});
+        if (splits) {
+            split.push_back({panel, firstPartial, partials});
         }
     }
-    if (balanced) {
-        std::ranges::stable_sort(parts, std::greater(), stepsOf);
-    }
+    return parts;
+}
 
+} // namespace
+
+BlockSchedule scheduleBlocks(std::span<const std::vector<std::uint8_t>> groupSteps, int workers, bool balanced)
+{
+    // A shorter panel would lose more by storing and merging its partial sums than it gains.
+    constexpr std::int64_t fewestToSplit = 48;
+    const std::int64_t mean =
+        std::transform_reduce(groupSteps.begin(), groupSteps.end(), std::int64_t{0}, std::plus(), stepsOfPanel) /
+        workers;
     BlockSchedule schedule{.loads = std::vector<std::int64_t>(workers)};
+    std::vector<LoadedPart> parts =
+        cutPanels(groupSteps, balanced ? std::max(mean, fewestToSplit) : INT64_MAX, schedule.splitPanels);
+    if (balanced) {
+        std::ranges::stable_sort(parts, std::greater(), &LoadedPart::steps);
+    }
+
     using Worker = std::pair<std::int64_t, int>;
     std::priority_queue<Worker, std::vector<Worker>, std::greater<>> leastLoaded;
     for (int worker = 0; worker < workers; ++worker) {
         leastLoaded.emplace(0, worker);
     }
     std::vector<std::vector<PanelPart>> blocks(balanced ? std::min<std::size_t>(workers, parts.size()) : parts.size());
-    for (const PanelPart& part : parts) {
+    for (const auto& [part, steps] : parts) {
         const int worker = leastLoaded.top().second;
         leastLoaded.pop();
-        leastLoaded.emplace(schedule.loads[worker] += stepsOf(part), worker);
+        leastLoaded.emplace(schedule.loads[worker] += steps, worker);
         blocks[balanced ? worker : part.panel].push_back(part);
     }
     for (const std::vector<PanelPart>& block : blocks) {

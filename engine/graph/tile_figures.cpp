@@ -62,7 +62,7 @@ TileFigures figuresOf(const Tiles& tiles, const Graph& matrix, std::span<const N
             .cells = std::ssize(tiles.weights),
             .before = mapAsItLies(matrix, order),
             .after = mapOf(tiles),
-            .panelSteps = tiles.panelSteps()};
+            .groupSteps = tiles.groupSteps()};
 }
 
 void noteTileFigures(const TileFigures& figures, Readings& readings)
@@ -86,11 +86,12 @@ void dealToMultiprocessors(int multiprocessors, Run& run)
     TileFigures& figures = *run.tiles;
     for (const bool balanced : {false, true}) {
         const BlockSchedule schedule =
-            scheduleBlocks(figures.panelSteps, figures.width, multiprocessors * BlockSchedule::blocksAtOnce, balanced);
+            scheduleBlocks(figures.groupSteps, multiprocessors * BlockSchedule::blocksAtOnce, balanced);
         std::vector<std::int64_t>& loads = balanced ? figures.balancedLoads : figures.plainLoads;
         loads.assign(multiprocessors, 0);
         for (std::size_t worker = 0; worker < schedule.loads.size(); ++worker) {
-            loads[worker % multiprocessors] += schedule.loads[worker];
+            loads[worker % multiprocessors] +=
+                schedule.loads[worker] * ((figures.width + groupColumns - 1) / groupColumns);
         }
     }
 }

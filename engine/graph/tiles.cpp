@@ -137,14 +137,14 @@ std::int64_t Tiles::nonemptyCount() const
     return std::ssize(masks) - std::ranges::count_if(masks, &TileMask::empty);
 }
 
-std::vector<std::int64_t> Tiles::panelSteps() const
+std::vector<std::vector<std::uint8_t>> Tiles::groupSteps() const
 {
-    std::vector<std::int64_t> steps;
-    for (std::size_t panel = 0; panel + 1 < groupStarts.size(); ++panel) {
-        const std::int64_t groups = groupStarts[panel + 1] - groupStarts[panel];
-        const auto own =
-            std::span(masks).subspan(std::int64_t{groupStarts[panel]} * stripsInPanel, groups * stripsInPanel);
-        steps.push_back(std::ssize(own) - std::ranges::count_if(own, &TileMask::empty) + groups + stripsInPanel);
+    std::vector<std::vector<std::uint8_t>> steps(groupStarts.size() - 1);
+    for (std::size_t panel = 0; panel < steps.size(); ++panel) {
+        for (std::int64_t group = groupStarts[panel]; group < groupStarts[panel + 1]; ++group) {
+            const auto own = std::span(masks).subspan(group * stripsInPanel, stripsInPanel);
+            steps[panel].push_back(1 + stripsInPanel - std::ranges::count_if(own, &TileMask::empty));
+        }
     }
     return steps;
 }

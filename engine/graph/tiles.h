@@ -45,8 +45,8 @@ struct Tiles {
     std::vector<float> weights;               ///< in the order of the cells' numbers; repeated edges are added up
 
     std::int64_t nonemptyCount() const;
-    /// What a panel does for every eight columns of the input: tiles multiplied, groups gathered and strips stored.
-    std::vector<std::int64_t> panelSteps() const;
+    /// For each panel, what each of its groups does for every eight columns of the input: one gather, and its tiles.
+    std::vector<std::vector<std::uint8_t>> groupSteps() const;
 };
 
 /// `order` gives the rows. Each strip gets the fewest tiles that its distinct columns fit in.
@@ -58,26 +58,39 @@ std::vector<NodeId> clusterRows(const Graph& graph);
 /// How many tiles are not empty if the matrix is cut as it lies, with node i at `positionOf[i]`.
 std::int64_t countAlignedTiles(const Graph& graph, std::span<const NodeId> positionOf);
 
-/// Some columns of a panel's output.
+/// Some of a panel's groups.
 struct PanelPart {
+    static constexpr std::int32_t whole = -1;
+
     std::int32_t panel = 0;
-    std::int32_t firstColumn = 0;
-    std::int32_t columns = 0;
+    std::int32_t firstGroup = 0;
+    std::int32_t endGroup = 0;
+    std::int32_t partial = whole; ///< the number of its partial sum, if the panel has other parts
+};
+
+/// A panel whose partial sums a second kernel adds up.
+struct SplitPanel {
+    std::int32_t panel = 0;
+    std::int32_t firstPartial = 0;
+    std::int32_t endPartial = 0;
 };
 
 /// What each block does.
 struct BlockSchedule {
     /// How many blocks of the kernel a multiprocessor runs at once.
-    static constexpr int blocksAtOnce = 4;
+    static constexpr int blocksAtOnce = 5;
 
     std::vector<std::int32_t> starts{0}; ///< of each block's parts, and then their end
     std::vector<PanelPart> parts;
-    std::vector<std::int64_t> loads; ///< the steps of each worker
+    std::vector<SplitPanel> splitPanels;
+    std::vector<std::int64_t> loads; ///< of each worker: its groups' steps, and one for each strip that it stores
+
+    std::int32_t partialCount() const { return splitPanels.empty() ? 0 : splitPanels.back().endPartial; }
 };
 
-/// Balanced, there is one lasting block for each worker: a panel above the mean load is split along the columns, and
+/// Balanced, there is one lasting block for each worker: a panel above the mean load is split along its groups, and
 /// the parts are dealt largest first to the least loaded. Otherwise each panel is a block, and a free worker takes the
 /// next.
-BlockSchedule scheduleBlocks(std::span<const std::int64_t> panelSteps, int width, int workers, bool balanced);
+BlockSchedule scheduleBlocks(std::span<const std::vector<std::uint8_t>> groupSteps, int workers, bool balanced);
 
 } // namespace gnnscope

@@ -8,8 +8,9 @@ Optimization optimization::balanceBlocks()
         .name = "balance-blocks",
         .label = "Balance blocks",
         .section = "Tensor cores",
-        .explanation = "With Tiles: splits the heaviest panels along the columns, and deals all of them largest first "
-                       "to the least loaded block, after Graphite's BTS. It helps where hubs lie together.",
+        .explanation =
+            "With Tiles: splits the heaviest panels along their groups of sources, and deals all of them largest first "
+            "to the least loaded block, after Graphite's BTS. It helps where hubs lie together.",
         .whyNotInTorch = loopsAreFixed,
         .tasks = "infer train",
         .whyNotInOtherTasks = tilesTakeLong,

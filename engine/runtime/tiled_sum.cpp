@@ -24,24 +24,27 @@ public:
             m_instead = otherwise();
             return;
         }
+        const int workers = kernels.gpu != nullptr ? kernels.gpu->facts().multiprocessors * BlockSchedule::blocksAtOnce
+                                                   : kernels.cpu.context.threads;
+        const BlockSchedule schedule = scheduleBlocks(m_figures.groupSteps, workers, m_tiling.balancesBlocks);
         m_arrays = {.targets = store(tiles.targets),
-                    .groupStarts = store(tiles.groupStarts),
                     .sources = store(tiles.sources),
                     .masks = store(tiles.masks),
                     .weightStarts = store(tiles.weightStarts),
                     .weights = store(tiles.weights),
+                    .blockStarts = store(schedule.starts),
+                    .parts = store(schedule.parts),
+                    .splitPanels = store(schedule.splitPanels),
+                    .blocks = std::ssize(schedule.starts) - 1,
+                    .splitCount = std::ssize(schedule.splitPanels),
+                    .partialCount = schedule.partialCount(),
                     .skipsZeros = m_tiling.skipsZeros};
-        for (const Step& step : inputs.plan.steps) {
-            if (step.sumsNeighbours() && !m_byWidth.contains(step.width)) {
-                m_byWidth[step.width] = scheduledFor(step.width);
-            }
-        }
     }
 
     void run(ConstMatrix input, const Epilogue& epilogue, Matrix output) override
     {
         m_instead ? m_instead->run(input, epilogue, output)
-                  : m_kernels->aggregateTiles(m_byWidth.at(input.columns), input, epilogue, output);
+                  : m_kernels->aggregateTiles(m_arrays, input, epilogue, output);
     }
 
     void describe(Run& run) const override
@@ -64,26 +67,12 @@ private:
         return m_buffers.emplace_back(m_kernels.device.store<Item>(items)).template as<Item>();
     }
 
-    TileArrays scheduledFor(int width)
-    {
-        const int workers = m_kernels.gpu != nullptr
-                                ? m_kernels.gpu->facts().multiprocessors * BlockSchedule::blocksAtOnce
-                                : m_kernels.cpu.context.threads;
-        const BlockSchedule schedule = scheduleBlocks(m_figures.panelSteps, width, workers, m_tiling.balancesBlocks);
-        TileArrays arrays = m_arrays;
-        arrays.blockStarts = store(schedule.starts);
-        arrays.parts = store(schedule.parts);
-        arrays.blocks = std::ssize(schedule.starts) - 1;
-        return arrays;
-    }
-
     Tiling m_tiling;
     Kernels& m_kernels;
     bool m_displaces; ///< another way of summing that the variant asks for
     TileFigures m_figures;
     Buffers m_buffers;
-    TileArrays m_arrays; ///< without a schedule
-    std::map<std::int64_t, TileArrays> m_byWidth;
+    TileArrays m_arrays;
     std::unique_ptr<Summation> m_instead;
 };
 

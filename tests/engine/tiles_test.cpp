@@ -84,21 +84,23 @@ private Q_SLOTS:
         VERIFY_CONTAINS(describedBy(fourKindsOfRows(), "cpu,tiles,layout").notes.at(0), "no effect");
     }
 
-    void aScheduleCoversEveryColumnOnceAndBalancingSplitsAHub()
+    void aScheduleCoversEveryGroupOnceAndBalancingShortensAHub()
     {
-        const std::vector<std::int64_t> steps{10, 10, 10, 90};
-        const BlockSchedule plain = scheduleBlocks(steps, 64, 4, false);
-        QCOMPARE(plain.loads, (std::vector<std::int64_t>{80, 80, 80, 720}));
-        QCOMPARE(scheduleBlocks(steps, 64, 4, true).loads, (std::vector<std::int64_t>{260, 260, 260, 180}));
-        for (const int width : {1, 17, 40, 100}) {
-            std::set<std::pair<int, int>> covered;
-            for (const PanelPart& part : scheduleBlocks(steps, width, 50, true).parts) {
-                for (int column = part.firstColumn; column < part.firstColumn + part.columns; ++column) {
-                    QVERIFY(column < width && covered.emplace(part.panel, column).second);
-                }
+        using Groups = std::vector<std::uint8_t>;
+        const std::vector<Groups> steps{Groups(3, 2), Groups(), Groups(3, 2), Groups(186, 2)};
+        QCOMPARE(scheduleBlocks(steps, 4, false).loads, (std::vector<std::int64_t>{10, 4, 10, 376}));
+        // The mean is 100. The hub becomes eight parts of 23 groups, with 50 steps each, and one of two groups.
+        const BlockSchedule balanced = scheduleBlocks(steps, 4, true);
+        QCOMPARE(balanced.loads, (std::vector<std::int64_t>{110, 110, 108, 104}));
+        QCOMPARE(balanced.partialCount(), 9);
+        std::set<int> covered;
+        for (const PanelPart& part : balanced.parts) {
+            QCOMPARE(part.partial != PanelPart::whole, part.panel == 3);
+            for (int group = part.firstGroup; group < part.endGroup; ++group) {
+                QVERIFY(covered.insert(group).second);
             }
-            QCOMPARE(std::ssize(covered), 4 * width);
         }
+        QCOMPARE(covered.size(), 192);
     }
 
     void onTheCpuTilesAreExact()

@@ -55,19 +55,21 @@ public:
                  mostInPiece}};
     }
 
-    TileArrays put(const Tiles& tiles, int width, bool balanced, bool skipsZeros)
+    TileArrays put(const Tiles& tiles, bool balanced, bool skipsZeros, int blocksAtOnce = BlockSchedule::blocksAtOnce)
     {
-        const BlockSchedule schedule = scheduleBlocks(
-            tiles.panelSteps(), width, gpu.facts().multiprocessors * BlockSchedule::blocksAtOnce, balanced);
+        const BlockSchedule schedule =
+            scheduleBlocks(tiles.groupSteps(), gpu.facts().multiprocessors * blocksAtOnce, balanced);
         return {put(tiles.targets),
-                put(tiles.groupStarts),
                 put(tiles.sources),
                 put(tiles.masks),
                 put(tiles.weightStarts),
                 put(tiles.weights),
                 put(schedule.starts),
                 put(schedule.parts),
+                put(schedule.splitPanels),
                 std::ssize(schedule.starts) - 1,
+                std::ssize(schedule.splitPanels),
+                schedule.partialCount(),
                 skipsZeros};
     }
 

@@ -157,7 +157,7 @@ void checkSums(Trial& trial)
         const Tiles tiles =
             reshapeIntoTiles(trial.graph, tuned ? clusterRows(trial.graph) : trial.random.permutation(trial.nodes));
         output = trial.matrix(trial.nodes, trial.width);
-        trial.gpu.aggregateTiles(trial.put(tiles, trial.width, tuned, tuned), input.onDevice, epilogue, output);
+        trial.gpu.aggregateTiles(trial.put(tiles, tuned, tuned), input.onDevice, epilogue, output);
         trial.expect("the sum of tiles", output, finished, 4e-3);
     }
 

@@ -50,7 +50,7 @@ bool checkProfiler(Gpu& gpu)
     DeviceData data(gpu);
     const Graph graph = benchmarkGraph("uniform");
     const Adjacency adjacency = data.put(graph, false);
-    const TileArrays tiles = data.put(reshapeIntoTiles(graph, clusterRows(graph)), width, true, true);
+    const TileArrays tiles = data.put(reshapeIntoTiles(graph, clusterRows(graph)), true, true);
     const ConstMatrix input{data.put(std::vector<float>(std::size_t{width} * graph.nodeCount(), 1)), graph.nodeCount(),
                             width};
     const Matrix output = data.matrix(graph.nodeCount(), width);
@@ -127,9 +127,8 @@ bool benchmark(Gpu& gpu)
             }
             for (const auto& [balanced, skips] :
                  {std::pair(true, true), std::pair(false, true), std::pair(true, false)}) {
-                sums.emplace_back([&, arrays = data.put(tiles, width, balanced, skips)] {
-                    gpu.aggregateTiles(arrays, input, {}, output);
-                });
+                sums.emplace_back(
+                    [&, arrays = data.put(tiles, balanced, skips)] { gpu.aggregateTiles(arrays, input, {}, output); });
             }
             const std::vector<double> times = millisecondsOf(gpu, sums);
             std::cout << std::format("  {:5}  {:5.3f} ms  {:5.2f}  {:7.2f}  {:5.2f}  {:10.2f}  {:10.2f}\n", width,

@@ -54,14 +54,16 @@ struct Adjacency {
 /// The arrays of Tiles and of a BlockSchedule for them.
 struct TileArrays {
     const NodeId* targets = nullptr;
-    const std::int32_t* groupStarts = nullptr;
     const NodeId* sources = nullptr;
     const TileMask* masks = nullptr;
     const std::int32_t* weightStarts = nullptr;
     const float* weights = nullptr;
     const std::int32_t* blockStarts = nullptr;
     const PanelPart* parts = nullptr;
+    const SplitPanel* splitPanels = nullptr;
     std::int64_t blocks = 0;
+    std::int64_t splitCount = 0;
+    std::int64_t partialCount = 0;
     bool skipsZeros = false;
 };
 
