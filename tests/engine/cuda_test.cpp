@@ -193,7 +193,7 @@ private Q_SLOTS:
             Checker checker(problem, never);
             shim::setSwitching(index % 2 == 0 ? usualSwitching : 0);
             // Chunks so short that they cut through the edges of most nodes.
-            gpuModule().gpu->tuning.rowsInChunk = index % 3 == 0 ? 37 : 1 << 17;
+            gpuModule().gpu->tuning.rowsInChunk = index % 3 == 0 ? 11 + (26 * (index % 2)) : 1 << 17;
             QCOMPARE(faultOf(checker, problem, "cuda"), "");
             QCOMPARE(faultOf(checker, problem, others.at(index % others.size())), "");
         }

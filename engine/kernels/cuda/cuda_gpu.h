@@ -111,6 +111,8 @@ public:
 
 private:
     void multiply(ConstMatrix left, bool leftTransposed, ConstMatrix right, bool rightTransposed, Matrix result);
+    /// In fused_loop.cu. False for a loop that has products, or is too large.
+    bool runAsOneKernel(const BlockLoop& loop, const LoopData& data);
     /// Waits for the copies before, if they leave no room.
     void* reservePinned(std::size_t bytes);
 
