@@ -79,7 +79,6 @@ LevelCounts HostSearch::start(NodeId source)
 {
     std::fill_n(m_level.visited, m_words, 0);
     m_shared.clear();
-    m_received.clear();
     add(m_level.visited, source);
     m_level.visits[source] = {0, source};
     m_frontier[0] = source;
@@ -139,11 +138,7 @@ HandOver HostSearch::send(std::int64_t visited)
 
 void HostSearch::receive(const HandOver& news, const LevelCounts& frontier)
 {
-    m_received.resize(m_words);
-    forEachNode(news.visited, [this](NodeId node) {
-        add(m_level.visited, node);
-        add(m_received.data(), node);
-    });
+    forEachNode(news.visited, [this](NodeId node) { add(m_level.visited, node); });
     m_shared.assign(m_level.visited, m_level.visited + m_words);
     NodeId* next = m_frontier;
     forEachNode(news.frontier, [&](NodeId node) { *next++ = node; });
@@ -151,11 +146,12 @@ void HostSearch::receive(const HandOver& news, const LevelCounts& frontier)
     m_listed = true;
 }
 
-void HostSearch::mergeVisits(const std::vector<Visit>& fromGpu)
+void HostSearch::adopt(int depth, std::span<const Arrival> arrivals)
 {
-    forEachBit(
-        std::ssize(m_received), [this](std::int64_t word) { return m_received[word]; },
-        [&](NodeId node) { m_level.visits[node] = fromGpu[node]; });
+    for (const auto [node, parent] : arrivals) {
+        add(m_level.visited, node);
+        m_level.visits[node] = {depth, parent};
+    }
 }
 
 } // namespace gnnscope

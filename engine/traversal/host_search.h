@@ -23,8 +23,8 @@ public:
     /// `visited` is how many nodes it has visited since it last received or started.
     HandOver send(std::int64_t visited);
     void receive(const HandOver& news, const LevelCounts& frontier);
-    /// Takes the visits of the nodes that it has received.
-    void mergeVisits(const std::vector<Visit>& fromGpu);
+    /// Takes what a GPU has visited at that depth.
+    void adopt(int depth, std::span<const Arrival> arrivals);
 
     /// Null for a node that was not reached.
     const Visit* visitOf(NodeId node) const { return hasNode(m_level.visited, node) ? m_level.visits + node : nullptr; }
@@ -51,9 +51,7 @@ private:
     LevelCounts m_size;
     bool m_listed = true;
     std::span<Offer> m_offers;
-    // Both stay empty until a GPU takes part.
-    std::vector<BitWord> m_shared; ///< what it knows to be visited
-    std::vector<BitWord> m_received;
+    std::vector<BitWord> m_shared; ///< what a GPU knows to be visited; empty until one takes part
 };
 
 } // namespace gnnscope

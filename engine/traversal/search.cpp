@@ -13,7 +13,6 @@ Search::Search(const Graph& graph, const KernelContext& settings, bool hubsFirst
     m_host = std::make_unique<HostSearch>(outgoing, graph, hubsFirst, allocate);
     if (gpu != nullptr) {
         m_device = gpu->prepareSearch(outgoing, graph);
-        m_downloaded.resize(graph.nodeCount());
     }
     EdgeIndex largest = 0;
     for (NodeId node = 0; node < graph.nodeCount(); ++node) {
@@ -51,7 +50,8 @@ void Search::switchTo(int candidate)
             m_device->clear();
         }
         const HandOver news = toGpu ? m_host->send(m_unshared) : m_device->send(m_unshared);
-        toGpu ? m_device->receive(news) : m_host->receive(news, {m_state.frontier, m_state.frontierEdges});
+        const LevelCounts frontier{m_state.frontier, m_state.frontierEdges};
+        toGpu ? m_device->receive(news, frontier) : m_host->receive(news, frontier);
         m_movedBytes += news.bytes();
         m_unshared = 0;
         m_onGpu = toGpu;
@@ -76,10 +76,12 @@ std::int64_t Search::advance(int candidate, bool counting)
 void Search::finish()
 {
     if (m_switches > 0) {
-        switchTo(0);
-        m_device->download(m_downloaded.data());
-        m_host->mergeVisits(m_downloaded);
-        m_movedBytes += static_cast<std::int64_t>(m_downloaded.size() * sizeof(Visit));
+        // Coming back needs no hand-over, since no level follows.
+        m_switches += std::exchange(m_onGpu, false) ? 1 : 0;
+        m_device->download([this](int depth, std::span<const Arrival> arrivals) {
+            m_host->adopt(depth, arrivals);
+            m_movedBytes += static_cast<std::int64_t>(arrivals.size_bytes());
+        });
     }
 }
 

@@ -39,7 +39,6 @@ private:
 
     std::unique_ptr<HostSearch> m_host;
     std::unique_ptr<GpuSearch> m_device;
-    std::vector<Visit> m_downloaded;
     SearchState m_state;
     bool m_onGpu = false;
     std::int64_t m_unshared = 0; ///< nodes visited since the last hand-over

@@ -351,6 +351,21 @@ private Q_SLOTS:
         QCOMPARE(levels.at(3).movedBytes, (1 + 1) * 4);
     }
 
+    void aWarpSharesItsAtomicAndOnlyWhatWasVisitedComesBack()
+    {
+        // A star of 640 leaves, among many nodes that cannot be reached.
+        EdgeList star{.nodes = 5000};
+        for (NodeId leaf = 1; leaf <= 640; ++leaf) {
+            star.add(0, leaf);
+        }
+        const Problem problem =
+            problemOf({.graph = buildGraph(star)}, openModel("gcn"), {.task = "bfs", .source = "0"});
+        const shim::Counts counts = countsOfPass(problem, "cuda,bfs=push");
+        QCOMPARE(counts.atomicAdds, 1 + (640 / 32));
+        // Each of the two levels has two counters.
+        QCOMPARE(counts.downloadedBytes, (640 * sizeof(Arrival)) + (sizeof(std::int64_t) * 2 * 2));
+    }
+
     void aPassEndsOnlyWhenTheDeviceHasFinished()
     {
         for (const Task task : {Task::Infer, Task::Train}) {

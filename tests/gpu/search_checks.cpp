@@ -31,14 +31,16 @@ void checkSearch(Trial& trial)
     // Each kernel alone, and then all in turn.
     for (int mix = 0; mix < 4; ++mix) {
         search->clear();
-        search->receive({.frontier = {.items = {0}}, .visited = {.items = {0}}});
+        search->receive({.frontier = {.items = {0}}, .visited = {.items = {0}}}, {1, outgoing.inDegree(0)});
         for (int depth = 1; depth <= std::ranges::max(depths) + 1; ++depth) {
             const auto method = static_cast<SearchMethod>(1 + (mix < 3 ? mix : depth % 3));
             trial.expect("a frontier's size", static_cast<double>(search->advance(method, depth, true).nodes),
                          static_cast<double>(std::ranges::count(depths, depth)), 0);
         }
         std::vector<Visit> visits(trial.nodes);
-        search->download(visits.data());
+        search->download([&](int depth, std::span<const Arrival> arrivals) {
+            std::ranges::for_each(arrivals, [&](Arrival arrival) { visits[arrival.node] = {depth, arrival.parent}; });
+        });
         int wrong = 0;
         for (NodeId node = 1; node < trial.nodes; ++node) {
             const auto [depth, parent] = visits[node];

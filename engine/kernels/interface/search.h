@@ -2,6 +2,8 @@
 
 #include "engine/graph/graph.h"
 
+#include <functional>
+
 // What the kernels of a breadth-first search share, on either processor.
 namespace gnnscope {
 
@@ -64,19 +66,25 @@ struct HandOver {
     }
 };
 
+/// A node, and the one that it was reached from.
+struct Arrival {
+    NodeId node;
+    NodeId parent;
+};
+
 /// A graph on the GPU, and the state of one search of it.
 class GpuSearch {
 public:
     virtual ~GpuSearch() = default;
 
     virtual void clear() = 0;
-    virtual void receive(const HandOver& news) = 0;
+    virtual void receive(const HandOver& news, const LevelCounts& frontier) = 0;
     /// Visits the next level, at that depth. Without `counting`, a pull does not count what it examines.
     virtual LevelCounts advance(SearchMethod method, int depth, bool counting) = 0;
     /// `visited` is how many nodes it has visited since it last received.
     virtual HandOver send(std::int64_t visited) = 0;
-    /// For every node, though only those that it visited itself hold.
-    virtual void download(Visit* visits) = 0;
+    /// Downloads the nodes that it has visited itself since clear(), and hands them over level by level.
+    virtual void download(const std::function<void(int depth, std::span<const Arrival>)>& take) = 0;
     virtual std::int64_t heldBytes() const = 0;
 };
 
