@@ -55,17 +55,18 @@ package_manager() {
     printf '%s\n' "$fetched"
 }
 
-# as_chosen FILE.yml: prints its path or, after scripts/gpu, that of a copy that asks for the CUDA builds of PyTorch.
+# as_chosen FILE.yml: prints its path or, after scripts/gpu, that of a copy that asks for a libtorch with CUDA.
 as_chosen() {
     local text copy
     text=$(<"$1")
-    if [[ ! -e $cuda_choice || $text != *' cpu_mkl*'* ]]; then
+    if [[ ! -e $cuda_choice || ! $text =~ libtorch\ [0-9.*]+\ cpu_mkl ]]; then
         printf '%s\n' "$1"
         return
     fi
-    text=${text//' cpu_mkl*'/' cuda*_mkl*'}
-    text=${text//' cpu*'/' cuda*'}
-    copy=$cache_dir/with-cuda-$(sha256sum <"$1" | head -c 12).yml
+    text=${text/"${BASH_REMATCH[0]}"/libtorch 2.10.* cuda130_mkl}
+    # That libtorch needs an older Abseil than the newest Parquet does.
+    text=${text/libparquet 25.\*/libparquet >=24}
+    copy=$cache_dir/with-cuda-$(sha256sum <<<"$text" | head -c 12).yml
     [[ -e $copy ]] || printf '%s\n' "$text" >"$copy"
     printf '%s\n' "$copy"
 }

@@ -229,7 +229,8 @@ private Q_SLOTS:
     void aCudaGraphChangesNoBit()
     {
         const auto small = [](const char* model, const Workload& workload) {
-            return problemOf(generate("uniform:nodes=12,degree=2", 0).value_or(Dataset()), openModel(model), workload);
+            return problemOf(generate("uniform:nodes=12,degree=2", 0).value_or(Dataset()), openModel(model), workload,
+                             workload.graph);
         };
         const Workload dropping{
             .graph = {.features = 4, .classes = 3}, .settings = {{"hidden", 4}, {"dropout", 0.3}}, .task = "train"};
@@ -428,6 +429,22 @@ private Q_SLOTS:
             6400 / 4);
     }
 
+    void theRaceAndTheSweepsReportEachKernel()
+    {
+        std::ostringstream printed;
+        Races races(*gpuModule().gpu, printed, {.widths = {8}, .rounds = 1, .calls = 1});
+        std::istringstream list("# a comment\n10 20\n20 30\n10\t20\n");
+        const Graph graph = graphOfEdgeList(list);
+        QCOMPARE(graph.nodeCount(), 3);
+        races.againstCusparse("tiny", graph);
+        races.sweep("tiny", graph);
+        races.summarise();
+        for (const char* line : {"| tiny | 8 |", "CUDA cores, float32", "Tiles, TF32", "widestTeam = 8",
+                                 "mostEdges = 64", "blocksAtOnce = 3"}) {
+            VERIFY_CONTAINS(printed.str(), line);
+        }
+    }
+
     void runningOutOfMemoryFailsThatRunAlone()
     {
         const std::size_t before = shim::allocatedBytes();
@@ -444,5 +461,7 @@ private Q_SLOTS:
 
 QTEST_APPLESS_MAIN(gnnscope::CudaTest)
 #include "cuda_test.moc"
+#include "engine/graph/generators.h"
+#include "tests/gpu/races.h"
 #include "tests/gpu/shim/planted_faults.h"
 #include "tests/support/typed_problems.h"

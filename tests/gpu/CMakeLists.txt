@@ -22,7 +22,7 @@ if(NOT PROJECT_NAME)
     target_link_libraries(graph PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 endif()
 
-add_library(kernel_checks STATIC edge_checks.cpp kernel_checks.cpp row_checks.cpp search_checks.cpp stream_checks.cpp)
+add_library(kernel_checks STATIC edge_checks.cpp kernel_checks.cpp races.cpp row_checks.cpp search_checks.cpp stream_checks.cpp)
 target_include_directories(kernel_checks PUBLIC ${GNNSCOPE_ROOT})
 target_link_libraries(kernel_checks PUBLIC graph)
 

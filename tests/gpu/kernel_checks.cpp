@@ -1,6 +1,7 @@
 #include "tests/gpu/kernel_checks.h"
 
 #include "tests/support/graphs.h"
+#include <format>
 
 namespace gnnscope {
 namespace {
@@ -79,7 +80,11 @@ std::vector<std::string> checkEveryKernel(Gpu& gpu, int seed, int nodeLimit)
     Trial trial(gpu, seed, nodeLimit);
     for (const auto check : {checkSums, checkMaxima, checkAttention, checkEdgeNumbers, checkProducts, checkElementwise,
                              checkTraining, checkAdam, checkStreams, checkSearch}) {
-        check(trial);
+        try {
+            check(trial);
+        } catch (const std::runtime_error& error) {
+            trial.faults.push_back(std::format("seed {}: {}", seed, error.what()));
+        }
     }
     gpu.tuning = before;
     return trial.faults;

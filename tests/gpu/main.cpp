@@ -1,13 +1,17 @@
-// Usage: gpu_check kernels|small|profiler|benchmark. tests/gpu/run builds it, and runs each.
+// Usage: gpu_check kernels|small|profiler|sweep, or gpu_check benchmark [EDGE_LIST]... tests/gpu/run builds it, and
+// runs each.
 #include "engine/graph/generators.h"
 #include "engine/kernels/cuda/cuda_gpu.h"
 #include "profiling/cupti/cupti_profiler.h"
 #include "profiling/gpu_monitor.h"
 #include "profiling/gpu_summary.h"
 #include "tests/gpu/kernel_checks.h"
+#include "tests/gpu/races.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <format>
+#include <fstream>
 #include <iostream>
 
 namespace gnnscope {
@@ -26,12 +30,9 @@ bool checkKernels(Gpu& gpu, int seeds, int nodeLimit)
     return faults == 0;
 }
 
-/// With loops and weights, as a GCN sums over it.
 Graph benchmarkGraph(const char* name)
 {
-    Graph graph = withSelfLoops(generate(name, 0).value_or(Dataset()).graph);
-    graph.weights.assign(graph.sources.size(), 0.1F);
-    return graph;
+    return graphToRace(generate(name, 0).value_or(Dataset()).graph);
 }
 
 void print(const Readings& readings)
@@ -66,7 +67,7 @@ bool checkProfiler(Gpu& gpu)
     Run run{.operators = std::vector<OperatorRecord>(3)};
     summariseGpuTrace(profiler->trace(pass), run);
     bool right = run.operators[0].metrics.value(metric::kernelCount) == 1 &&
-                 run.operators[1].metrics.value(metric::kernelCount) == 1 &&
+                 run.operators[1].metrics.value(metric::kernelCount) == (tiles.splitCount > 0 ? 2 : 1) &&
                  run.operators[2].metrics.value(metric::copiedBytes) == width * sizeof(float) &&
                  run.metrics.value(metric::droppedRecords) == 0;
     try {
@@ -81,75 +82,36 @@ bool checkProfiler(Gpu& gpu)
     return right;
 }
 
-/// The median of interleaved rounds, for each.
-std::vector<double> millisecondsOf(Gpu& gpu, const std::vector<std::function<void()>>& sums)
+bool race(Gpu& gpu, std::span<char*> files)
 {
-    constexpr int rounds = 11;
-    constexpr int calls = 5;
-    std::vector<std::vector<double>> samples(sums.size());
-    for (int round = 0; round < rounds; ++round) {
-        for (std::size_t index = 0; index < sums.size(); ++index) {
-            sums[index]();
-            gpu.wait();
-            const Stopwatch stopwatch;
-            for (int call = 0; call < calls; ++call) {
-                sums[index]();
-            }
-            gpu.wait();
-            samples[index].push_back(stopwatch.milliseconds() / calls);
-        }
+    Races races(gpu, std::cout, {});
+    // The last two have fuller tiles.
+    for (const char* name :
+         {"rmat:scale=17,degree=16", "communities", "communities:nodes=50000,size=128,degree=20,inside=0.99",
+          "communities:nodes=50000,size=64,degree=30,inside=1"}) {
+        races.againstCusparse(name, benchmarkGraph(name));
     }
-    std::vector<double> medians(sums.size());
-    std::ranges::transform(samples, medians.begin(), [](const std::vector<double>& own) { return median(own); });
-    return medians;
+    for (const std::filesystem::path file : files) {
+        std::ifstream lines(file);
+        races.againstCusparse(file.filename(), graphOfEdgeList(lines));
+    }
+    return races.summarise();
 }
 
-/// Target: the best of our kernels averages 1.55 times cuSPARSE.
-bool benchmark(Gpu& gpu)
-{
-    std::vector<double> logarithms;
-    for (const char* name : {"rmat:scale=17,degree=16", "communities"}) {
-        const Graph graph = benchmarkGraph(name);
-        const Tiles tiles = reshapeIntoTiles(graph, clusterRows(graph));
-        std::cout << std::format("{}, tiles {:.1f}% full; times as fast as cuSPARSE\n", name,
-                                 100.0 * std::ssize(tiles.weights) / tileCells / tiles.nonemptyCount())
-                  << "  width  cuSPARSE  cores  unsplit  tiles  unbalanced  with zeros\n";
-        for (const int width : {64, 128, 256, 512}) {
-            DeviceData data(gpu);
-            std::vector<float> numbers(static_cast<std::size_t>(width) * graph.nodeCount());
-            std::ranges::generate(numbers, [random = Random(0, "input")]() mutable { return random.within(1); });
-            const ConstMatrix input{data.put(numbers), graph.nodeCount(), width};
-            const Matrix output = data.matrix(graph.nodeCount(), width);
-            const std::unique_ptr<LibrarySum> library = data.librarySum(graph);
-            std::vector<std::function<void()>> sums{[&] { library->run(input, output); }};
-            for (const bool split : {true, false}) {
-                sums.emplace_back([&, rows = data.put(graph, split)] { gpu.aggregateSum(rows, input, {}, output); });
-            }
-            for (const auto& [balanced, skips] :
-                 {std::pair(true, true), std::pair(false, true), std::pair(true, false)}) {
-                sums.emplace_back(
-                    [&, arrays = data.put(tiles, balanced, skips)] { gpu.aggregateTiles(arrays, input, {}, output); });
-            }
-            const std::vector<double> times = millisecondsOf(gpu, sums);
-            std::cout << std::format("  {:5}  {:5.3f} ms  {:5.2f}  {:7.2f}  {:5.2f}  {:10.2f}  {:10.2f}\n", width,
-                                     times[0], times[0] / times[1], times[0] / times[2], times[0] / times[3],
-                                     times[0] / times[4], times[0] / times[5]);
-            logarithms.push_back(std::log(times[0] / *std::min_element(times.begin() + 1, times.end())));
-        }
-    }
-    const double mean = std::exp(std::reduce(logarithms.begin(), logarithms.end()) / std::ssize(logarithms));
-    std::cout << std::format("The best of ours, as a geometric mean: {:.2f}×, against a target of 1.55×\n", mean);
-    return mean >= 1.55;
-}
-
-bool runPart(std::string_view part)
+bool runPart(std::string_view part, std::span<char*> files)
 {
     cuda::CudaGpu gpu;
-    std::cout << std::format("{} on {}\n", part, gpu.facts().name);
+    std::cout << std::format("On {}.\n\n", gpu.facts().name);
     if (part == "kernels" || part == "small") {
         return part == "kernels" ? checkKernels(gpu, 84, 4000) : checkKernels(gpu, 7, 100);
     }
-    return part == "profiler" ? checkProfiler(gpu) : benchmark(gpu);
+    if (part == "sweep") {
+        for (const char* name : {"rmat:scale=17,degree=16", "communities"}) {
+            Races(gpu, std::cout, {}).sweep(name, benchmarkGraph(name));
+        }
+        return true;
+    }
+    return part == "profiler" ? checkProfiler(gpu) : race(gpu, files);
 }
 
 } // namespace
@@ -158,7 +120,8 @@ bool runPart(std::string_view part)
 int main(int argc, char** argv)
 {
     try {
-        return gnnscope::runPart(argc > 1 ? argv[1] : "kernels") ? 0 : 1;
+        return gnnscope::runPart(argc > 1 ? argv[1] : "kernels", std::span(argv + std::min(argc, 2), argv + argc)) ? 0
+                                                                                                                   : 1;
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';
         return 2;

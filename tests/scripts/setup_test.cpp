@@ -77,7 +77,7 @@ private Q_SLOTS:
         QCOMPARE_NE(machine.setUp().output, onCpu);
         const std::string calls = contentOf(machine.path("calls"));
         const std::string packages = contentOf(calls.substr(calls.rfind(' ') + 1, calls.size() - calls.rfind(' ') - 2));
-        VERIFY_CONTAINS(packages, "libtorch 2.14.* cuda*_mkl*");
+        VERIFY_CONTAINS(packages, "libtorch 2.10.* cuda130_mkl*");
         fs::remove(machine.path(".cache/gnnscope/use-cuda"));
         QCOMPARE(machine.setUp().output, onCpu);
     }

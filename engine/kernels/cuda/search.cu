@@ -80,7 +80,9 @@ struct Level {
             const Counter place = (before >> 32) + countBelowOwn(finders);
             next.nodes[place] = arrival.node;
             next.edgeStarts[place] = static_cast<std::uint32_t>(before) + edgesUpTo - degree;
-            arrivals[place] = arrival;
+            if (arrivals != nullptr) {
+                arrivals[place] = arrival;
+            }
         }
         return finders;
     }
@@ -236,12 +238,14 @@ void pull(const Level& level, SearchEdges incoming, BitWord* after, bool countin
 }
 
 /// Marks the set's nodes as visited, or else makes them the next frontier.
-void takeIn(const Level& level, const BitWord* items, bool isBitmap, std::int64_t count, bool asFrontier)
+void takeIn(Level level, const BitWord* items, bool isBitmap, std::int64_t count, bool asFrontier)
 {
     if (isBitmap && !asFrontier) {
         forEachNumber(count, [=] __device__(std::int64_t word) { level.visited[word] |= items[word]; });
         return;
     }
+    // The host knows how these were reached.
+    level.arrivals = nullptr;
     forEachLane(isBitmap ? level.nodes : count, [=] __device__(std::int64_t number) {
         const bool present = isBitmap ? hasNode(items, static_cast<NodeId>(number)) : number < count;
         const auto node = static_cast<NodeId>(present && !isBitmap ? items[number] : number);

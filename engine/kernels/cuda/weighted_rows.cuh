@@ -29,21 +29,19 @@ struct WeightedRows {
     int packsInHead;
 };
 
-/// Of the edges that the lanes hold, of which this team has `left` or more, and the warp's busiest team `steps`.
+/// Of the edges that the first `steps` lanes hold.
 template <int lanes, int inFlight, int count>
-__device__ void addRows(const char* start, unsigned rowBytes, unsigned source, float weight, int left, int steps,
+__device__ void addRows(const char* start, unsigned rowBytes, unsigned source, float weight, int steps,
                         Pack<count>& sum)
 {
 #pragma unroll 1
     for (int step = 0; step < steps; step += inFlight) {
         // All are asked for before the first is needed.
-        std::array<Pack<count>, inFlight> rows{};
+        std::array<Pack<count>, inFlight> rows;
 #pragma unroll
         for (int index = 0; index < inFlight; ++index) {
             const std::uint64_t row = __shfl_sync(allLanes, source, step + index, lanes);
-            if (step + index < left) {
-                rows[index] = Pack<count>::at(reinterpret_cast<const float*>(start + (row * rowBytes)));
-            }
+            rows[index] = Pack<count>::at(reinterpret_cast<const float*>(start + (row * rowBytes)));
         }
 #pragma unroll
         for (int index = 0; index < inFlight; ++index) {
@@ -57,9 +55,10 @@ __device__ void addRows(const char* start, unsigned rowBytes, unsigned source, f
 }
 
 /// `Weights::of<lanes>(edge, head, present, total)` gives the weight of a lane's edge, or 0 if it has none. All lanes
-/// call it together, and it may rescale the total.
+/// call it together, and it may rescale the total. Asking for only four blocks at once lets the compiler spend
+/// registers on loads in flight, which it would otherwise put one after another.
 template <int lanes, int inFlight, class State, class Weights, class Finish>
-__global__ void __launch_bounds__(blockThreads)
+__global__ void __launch_bounds__(blockThreads, 4)
     weighRowsKernel(WeightedRows job, State* partials, Weights weights, Finish finish)
 {
     const auto lane = static_cast<int>(threadIdx.x % lanes);
@@ -68,7 +67,7 @@ __global__ void __launch_bounds__(blockThreads)
     const auto head = static_cast<int>(Weights::hasHeads ? team % job.heads : 0);
     const HubPiece piece = job.rows.pieceOf(number);
     const int edges = piece.row < 0 ? 0 : piece.edges;
-    const int mostEdges = lanes == warpLanes ? edges : __reduce_max_sync(allLanes, edges);
+    const int mostEdges = __reduce_max_sync(allLanes, edges);
 
     // A lane past the head's last column repeats that one.
     const int packInHead = (static_cast<int>(blockIdx.y) * lanes) + lane;
@@ -77,12 +76,13 @@ __global__ void __launch_bounds__(blockThreads)
     State total = State::empty();
     for (int first = 0; first < mostEdges; first += lanes) {
         const bool present = first + lane < edges;
-        const EdgeIndex edge = piece.begin + first + lane;
-        const NodeId source = present ? job.rows.graph.sources[edge] : 0;
+        // A lane past the last edge repeats that one with a weight of 0, so that loads need no branch.
+        const EdgeIndex edge = piece.begin + std::min(first + lane, edges - 1);
+        const NodeId source = edges > 0 ? job.rows.graph.sources[edge] : 0;
         const float weight = weights.template of<lanes>(Edge{edge, source, piece.row}, head, present, total);
         addRows<lanes, inFlight>(reinterpret_cast<const char*>(job.input + column), job.rowBytes,
-                                 static_cast<unsigned>(source), weight, edges - first,
-                                 std::min(+lanes, mostEdges - first), total.values);
+                                 static_cast<unsigned>(source), weight, std::min(+lanes, mostEdges - first),
+                                 total.values);
     }
     if constexpr (std::is_same_v<State, SoftmaxSum<State::count>>) {
         total.powers = overTeam<lanes>(total.powers, [](float own, float other) { return own + other; });
@@ -93,7 +93,8 @@ __global__ void __launch_bounds__(blockThreads)
     if (number < job.rows.graph.hubs.pieceCount) {
         partials[(number * job.heads * job.packsInHead) + pack] = total;
     } else {
-        finish(total, piece.row, column);
+        // A team without edges has read row 0, which need not be finite.
+        finish(edges > 0 ? total : State::empty(), piece.row, column);
     }
 }
 
