@@ -2,10 +2,13 @@
 #include "app/compare/compare.h"
 #include "app/views/labels.h"
 #include "app/views/views.h"
+#include "engine/graph/generators.h"
 #include "engine/kernels/cuda/cuda_gpu.h"
 #include "profiling/search_metrics.h"
 #include "support/text.h"
 #include "tests/gpu/kernel_checks.h"
+#include "tests/gpu/races.h"
+#include "tests/gpu/shim/planted_faults.h"
 #include "tests/support/searches.h"
 #include "tests/support/streams.h"
 #include "tests/support/typed_problems.h"
@@ -461,7 +464,3 @@ private Q_SLOTS:
 
 QTEST_APPLESS_MAIN(gnnscope::CudaTest)
 #include "cuda_test.moc"
-#include "engine/graph/generators.h"
-#include "tests/gpu/races.h"
-#include "tests/gpu/shim/planted_faults.h"
-#include "tests/support/typed_problems.h"

@@ -118,8 +118,8 @@ void Races::sweep(const std::string& name, const Graph& graph)
         const ConstMatrix input = randomRows(data, graph.nodeCount(), width);
         const Matrix output = data.matrix(graph.nodeCount(), width);
         std::vector<Contender> sums;
-        const auto addSum = [&](const std::string& label, const GpuTuning& tuning, int mostEdges) {
-            sums.emplace_back("Sum, " + label, [&, tuning, edges = data.put(graph, true, mostEdges)] {
+        const auto addSum = [&](const std::string& label, const GpuTuning& tuning, int mostInPiece) {
+            sums.emplace_back("Sum, " + label, [&, tuning, edges = data.put(graph, true, mostInPiece)] {
                 const GpuTuning usual = std::exchange(m_gpu.tuning, tuning);
                 m_gpu.aggregateSum(edges, input, {}, output);
                 m_gpu.tuning = usual;

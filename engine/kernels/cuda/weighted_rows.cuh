@@ -67,21 +67,21 @@ __global__ void __launch_bounds__(blockThreads, 4)
     const auto head = static_cast<int>(Weights::hasHeads ? team % job.heads : 0);
     const HubPiece piece = job.rows.pieceOf(number);
     const int edges = piece.row < 0 ? 0 : piece.edges;
-    const int mostEdges = __reduce_max_sync(allLanes, edges);
+    const int mostOfWarp = __reduce_max_sync(allLanes, edges);
 
     // A lane past the head's last column repeats that one.
     const int packInHead = (static_cast<int>(blockIdx.y) * lanes) + lane;
     const int pack = (head * job.packsInHead) + std::min(packInHead, job.packsInHead - 1);
     const int column = pack * State::count;
     State total = State::empty();
-    for (int first = 0; first < mostEdges; first += lanes) {
+    for (int first = 0; first < mostOfWarp; first += lanes) {
         const bool present = first + lane < edges;
         // A lane past the last edge repeats that one with a weight of 0, so that loads need no branch.
         const EdgeIndex edge = piece.begin + std::min(first + lane, edges - 1);
         const NodeId source = edges > 0 ? job.rows.graph.sources[edge] : 0;
         const float weight = weights.template of<lanes>(Edge{edge, source, piece.row}, head, present, total);
         addRows<lanes, inFlight>(reinterpret_cast<const char*>(job.input + column), job.rowBytes,
-                                 static_cast<unsigned>(source), weight, std::min(+lanes, mostEdges - first),
+                                 static_cast<unsigned>(source), weight, std::min(+lanes, mostOfWarp - first),
                                  total.values);
     }
     if constexpr (std::is_same_v<State, SoftmaxSum<State::count>>) {
