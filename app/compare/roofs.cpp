@@ -80,7 +80,13 @@ void measureGpu(Gpu& gpu, Roofs& roofs)
     const std::int64_t side = std::int64_t{32} * gpu.facts().multiprocessors;
     const std::int64_t rows = 4 * side;
     const auto release = [&](void* start) { gpu.release(start); };
-    const std::unique_ptr<void, decltype(release)> room(gpu.allocate(2 * rows * side * sizeof(float)), release);
+    std::unique_ptr<void, decltype(release)> room(nullptr, release);
+    try {
+        room.reset(gpu.allocate(2 * rows * side * sizeof(float)));
+    } catch (const std::runtime_error&) {
+        // A GPU that is full has no roofs for now, which is no reason to lose the comparison.
+        return;
+    }
     auto* input = static_cast<float*>(room.get());
     float* output = input + (rows * side);
     gpu.fillWithZeros({input, rows, side});
@@ -137,7 +143,7 @@ Roofs storedRoofs(int threads, bool withGpu, bool afresh)
     const bool quietBefore = undisturbed(threads);
     const Roofs& roofs = forNow[file] = measureRoofs(threads, withGpu);
     try {
-        if (quietBefore && undisturbed(threads)) {
+        if (quietBefore && undisturbed(threads) && (!withGpu || roofs.gpuGigaflops > 0)) {
             create_directories(machineFolder());
             writeFileWhole(file, jsonText(roofs, 2));
         }
