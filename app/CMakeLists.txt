@@ -18,7 +18,8 @@ add_layer(views FOLDER views
         graph_views.cpp hot_spot_views.cpp hot_spots.cpp labels.cpp machine_views.cpp model_views.cpp pinning.cpp
         schema_views.cpp
         plan_views.cpp rank_views.cpp repeat_command.cpp resource_views.cpp roofline_views.cpp search_views.cpp stream_views.cpp
-        study_views.cpp sweep_views.cpp tile_views.cpp time_views.cpp timeline_view.cpp trace_views.cpp typed_views.cpp views.cpp
+        study_views.cpp sweep_views.cpp tile_views.cpp time_views.cpp timeline_view.cpp trace_views.cpp
+        trade_off_views.cpp trade_offs.cpp typed_views.cpp views.cpp
     USES findings
 )
 add_layer(scripts FOLDER scripts
@@ -36,7 +37,7 @@ add_layer(report FOLDER report
 add_layer(compare FOLDER compare
     SOURCES ablation.cpp cache_pass.cpp calibrate.cpp checkpoint.cpp compare.cpp contestant.cpp distribution.cpp gpu_pass.cpp
         loaded_model.cpp payoff.cpp planned_work.cpp preparation.cpp remarks.cpp results.cpp roofs.cpp rounds.cpp span_summary.cpp
-        study.cpp train_all.cpp training.cpp tuner.cpp work_counter.cpp workbench.cpp
+        study.cpp trade_offs.cpp train_all.cpp training.cpp tuner.cpp work_counter.cpp workbench.cpp
     USES distributed frameworks protocol
 )
 target_compile_definitions(compare PRIVATE GNNSCOPE_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
@@ -81,7 +82,7 @@ if(GNNSCOPE_UI)
             import_dialog.cpp lasting_settings.cpp lesson_panel.cpp main_window.cpp menus.cpp model_editor.cpp
             page_preview.cpp preferences.cpp report_dialog.cpp sample_table.cpp script_dialog.cpp search_bar.cpp
             status_widgets.cpp sweep_page.cpp switch_list.cpp table_view.cpp variant_panel.cpp variant_strip.cpp
-            view_page.cpp view_tabs.cpp what_if_bars.cpp worker_client.cpp workload_bar.cpp
+            trade_off_bar.cpp view_page.cpp view_tabs.cpp what_if_bars.cpp worker_client.cpp workload_bar.cpp
         USES codegen printing scripts
         HIDES resources
     )

@@ -1,7 +1,7 @@
 # Only baselines sees libtorch, and the window links nothing that needs it.
 
 add_layer(graph FOLDER graph
-    SOURCES block_schedule.cpp build_graph.cpp catalogue.cpp cohesion.cpp community_order.cpp completion.cpp dataset.cpp
+    SOURCES block_schedule.cpp build_graph.cpp catalogue.cpp cohesion.cpp community_order.cpp completion.cpp damage.cpp dataset.cpp
         feature_rows.cpp generators.cpp gorder.cpp graph.cpp hub_split.cpp karate.cpp merged_repeats.cpp node_order.cpp
         pairs.cpp partition.cpp relation_degrees.cpp row_clusters.cpp
         sources.cpp stream.cpp summary.cpp tile_figures.cpp tiles.cpp typed_graph.cpp
@@ -66,7 +66,7 @@ add_layer(optimizations FOLDER optimizations
         autocast.cpp balance.cpp balance_blocks.cpp cache_norm.cpp compile.cpp
         csr.cpp cuda_graphs.cpp cusparse.cpp edge_tiling.cpp feature_blocking.cpp
         feature_cache.cpp fuse.cpp fuse_attention.cpp fuse_gather.cpp fuse_transform.cpp gpu.cpp index_width.cpp
-        layout.cpp maxk.cpp pipeline.cpp precision.cpp prefetch.cpp reorder.cpp reuse_buffers.cpp row_clusters.cpp
+        layout.cpp maxk.cpp pipeline.cpp precision.cpp prefetch.cpp privacy.cpp reorder.cpp reuse_buffers.cpp row_clusters.cpp
         sampler.cpp simd.cpp skip_zero_warps.cpp sparse_features.cpp tiles.cpp transform_first.cpp
         fuse_edges.cpp fuse_nodes.cpp hoist.cpp recompute.cpp compact_pairs.cpp group_relations.cpp
         dedup.cpp fold_projections.cpp fuse_encoding.cpp memoize.cpp preload.cpp time_table.cpp
@@ -84,7 +84,8 @@ add_layer(plan FOLDER plan
     SOURCES attention_pattern.cpp batch_problem.cpp folding.cpp fuse_edges.cpp fuse_rows.cpp fused_layers.cpp
         graph_batches.cpp hoist.cpp mixed_precision.cpp model_data.cpp objective.cpp operator_index.cpp plan.cpp
         problem.cpp regions.cpp scores.cpp
-        batching.cpp exchange_halos.cpp links.cpp relation_rows.cpp task_data.cpp typed_data.cpp typed_links.cpp weight_maps.cpp
+        batching.cpp exchange_halos.cpp links.cpp node_groups.cpp privacy.cpp relation_rows.cpp task_data.cpp typed_data.cpp
+        typed_links.cpp weight_maps.cpp
     USES language sampling
     HIDES formats
 )

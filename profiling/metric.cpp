@@ -2,11 +2,13 @@
 
 #include "profiling/search_metrics.h"
 #include "profiling/stream_metrics.h"
+#include "profiling/trade_off_metrics.h"
 #include "support/quantities.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <format>
 
 namespace gnnscope {
 
@@ -109,6 +111,16 @@ std::span<const Metric* const> allMetrics()
                                     &evaluationTime,
                                     &rankingTime,
                                     &timeToAccuracy,
+                                    &meanTimeToAccuracy,
+                                    &edgeDropAccuracy,
+                                    &worstGroupAccuracy,
+                                    &energyToAccuracy,
+                                    &estimatedEnergyToAccuracy,
+                                    &carbon,
+                                    &cost,
+                                    &privacyEpsilon,
+                                    &privacyDelta,
+                                    &privacyNoise,
                                     &pairRows,
                                     &kernelTime,
                                     &busyTime,
@@ -195,7 +207,8 @@ std::string formatValue(Unit unit, double value)
     case Unit::Number:
         break;
     }
-    return formatSignificant(value);
+    const bool isTiny = value != 0 && std::abs(value) < 1e-4;
+    return isTiny ? std::format("{:.3g}", value) : formatSignificant(value);
 }
 
 const Reading* Readings::find(const Metric& metric) const

@@ -11,6 +11,7 @@
 #include "profiling/stream_records.h"
 #include "profiling/study_records.h"
 #include "profiling/trace_records.h"
+#include "profiling/trade_off_records.h"
 
 #include <array>
 #include <cstdint>
@@ -103,7 +104,9 @@ struct Workload {
     std::optional<double> weightDecay;
     int epochs = 0; ///< 0 only times the step
     int seeds = 1;
-    double targetAccuracy = 0; ///< on validation; 0 for a little below the baseline's best
+    double targetAccuracy = 0;     ///< on validation; 0 for a little below the baseline's best
+    std::string groups = "degree"; ///< for fairness: degree, community, class, or a column of the nodes
+    double delta = 1e-5;           ///< of differential privacy
 
     std::optional<int> batchSize;
     std::vector<int> fanouts{15, 10};                  ///< from the seeds outward; -1 takes every neighbour
@@ -130,6 +133,7 @@ struct WhatIf {
     double linkGigabits = 25;     ///< a second, into each machine
     double linkMicroseconds = 10; ///< its latency
     std::string gpu = "h100";     ///< of gpuModels, which the tiles are dealt to
+    Tariffs tariffs;
 
     bool operator==(const WhatIf&) const = default;
 };
@@ -455,6 +459,7 @@ struct Run {
     std::vector<RankFigures> ranks;           ///< empty for one process
     std::optional<Partitioning> partitioning; ///< that those have
     std::vector<ScalingPoint> scaling;
+    TradeOffFigures tradeOffs;
 
     bool imported = false;             ///< from a trace, so that it has no check and no rounds
     std::vector<std::string> rowNames; ///< of its spans, unless they are threads
@@ -479,6 +484,8 @@ struct OtherFlags {
     std::optional<double> timeLimitSeconds;
     std::optional<double> budgetSeconds; ///< of the tuner
     bool allowsLossy = false;
+    std::optional<double> mostBytes;
+    std::optional<double> mostAccuracyLoss;
     std::map<std::string, std::string> pythons;
     std::string hostProgram;
     Launch launch;

@@ -177,6 +177,13 @@ void validate(const TraceFigures& figures)
     }
 }
 
+void validate(const DamageCurves& curves)
+{
+    require(curves.withEdgesDropped.size() == curves.shares.size() &&
+                curves.withNoisyFeatures.size() == curves.shares.size(),
+            "a curve of damage lacks some points");
+}
+
 void validate(const Run& run)
 {
     constexpr int mostRows = 4096;
@@ -270,8 +277,12 @@ GNNSCOPE_JSON_RECORD(GraphChoice, name, undirected, features, classes, unweighte
                      graphColumns, typed)
 GNNSCOPE_JSON_RECORD(Workload, graph, model, settings, task, threads, seed, weightsFile, predict, readout, learningRate,
                      weightDecay, epochs, seeds, targetAccuracy, batchSize, fanouts, events, source, predictType,
-                     inverseRelations, decoder, negatives, fanoutsOf)
-GNNSCOPE_JSON_RECORD(WhatIf, caches, parts, partition, linkGigabits, linkMicroseconds, gpu)
+                     inverseRelations, decoder, negatives, fanoutsOf, groups, delta)
+GNNSCOPE_JSON_RECORD(Tariffs, watts, gramsPerKilowattHour, pricePerHour)
+GNNSCOPE_JSON_RECORD(WhatIf, caches, parts, partition, linkGigabits, linkMicroseconds, gpu, tariffs)
+GNNSCOPE_JSON_RECORD(GroupFigures, name, nodes, testNodes, accuracy, featureHitRate)
+GNNSCOPE_JSON_RECORD(DamageCurves, shares, withEdgesDropped, withNoisyFeatures)
+GNNSCOPE_JSON_RECORD(TradeOffFigures, bySeed, groups, damage)
 NLOHMANN_JSON_SERIALIZE_ENUM(RankPhase, {{RankPhase::Compute, "compute"},
                                          {RankPhase::Pack, "pack"},
                                          {RankPhase::Wait, "wait"},
@@ -334,12 +345,12 @@ GNNSCOPE_JSON_RECORD(Run, id, variant, slot, failure, check, speedup, metrics, s
                      instructionSet, notes, operators, spans, missCurve, adjacency, resources, epochs, imported,
                      rowNames, arrays, reuses, accesses, bands, sampler, policies, tiles, gpuSamples, stream, search,
                      divergence, onGpu, plans, trace, clonedFrom, otherModel, relations, nodeTypes, ranks, partitioning,
-                     scaling)
+                     scaling, tradeOffs)
 GNNSCOPE_JSON_RECORD(CacheLevel, bytes, lineBytes, ways, shared)
 GNNSCOPE_JSON_RECORD(Machine, processor, system, cores, memoryBytes, caches, gpu)
 GNNSCOPE_JSON_RECORD(Build, version, compiler, libtorch, highway)
 GNNSCOPE_JSON_RECORD(OtherFlags, timeLimitSeconds, budgetSeconds, allowsLossy, pythons, hostProgram, launch,
-                     checkpoints)
+                     checkpoints, mostBytes, mostAccuracyLoss)
 GNNSCOPE_JSON_RECORD(Comparison, id, uuid, created, workload, modelName, modelSource, graph, machine, build,
                      requestedRounds, rounds, stopReason, notes, runs, whatIf, simulatedCaches, partitionings, temporal,
                      whyNot, title, host, origin, roofs, ablation, trials, reuses, point, cutShort, otherFlags,

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <stdexcept>
 
 namespace gnnscope {
@@ -81,6 +82,52 @@ std::optional<Interval> medianInterval(std::vector<double> values)
     }
     std::ranges::sort(values);
     return Interval{.low = values[dropped], .high = values[values.size() - 1 - dropped]};
+}
+
+double meanOf(std::span<const double> values)
+{
+    if (values.empty()) {
+        throw std::invalid_argument("there is no mean of no values");
+    }
+    return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
+std::optional<Interval> meanInterval(std::span<const double> values)
+{
+    if (values.size() < 2) {
+        return std::nullopt;
+    }
+    // By degrees of freedom from 1. Beyond them, the first terms of the quantile's series are within 0.1%.
+    constexpr std::array quantiles{12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228};
+    const auto freedom = static_cast<double>(values.size() - 1);
+    const double quantile = values.size() - 1 <= quantiles.size()
+                                ? quantiles.at(values.size() - 2)
+                                : 1.96 + (2.372 / freedom) + (2.823 / (freedom * freedom));
+    const double mean = meanOf(values);
+    double squares = 0;
+    for (const double value : values) {
+        squares += (value - mean) * (value - mean);
+    }
+    const double reach = quantile * std::sqrt(squares / freedom / (freedom + 1));
+    return Interval{mean - reach, mean + reach};
+}
+
+std::optional<Interval> differenceInterval(std::span<const double> one, std::span<const double> other)
+{
+    if (one.size() != other.size()) {
+        return std::nullopt;
+    }
+    std::vector<double> differences(one.size());
+    std::ranges::transform(other, one, differences.begin(), std::minus());
+    return meanInterval(differences);
+}
+
+Interval shareInterval(double share, std::int64_t cases)
+{
+    const double weight = 1.96 * 1.96 / static_cast<double>(std::max<std::int64_t>(cases, 1));
+    const double centre = (share + (weight / 2)) / (1 + weight);
+    const double reach = std::sqrt((weight * share * (1 - share)) + (weight * weight / 4)) / (1 + weight);
+    return {centre - reach, centre + reach};
 }
 
 Speedup pairedSpeedup(std::span<const double> baseline, std::span<const double> variant)

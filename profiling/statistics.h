@@ -43,6 +43,18 @@ double relativeSpread(std::vector<double> values);
 /// the distribution; timings are skewed and have outliers.
 std::optional<Interval> medianInterval(std::vector<double> values);
 
+/// Throws std::invalid_argument if there are no values.
+double meanOf(std::span<const double> values);
+
+/// Student's 95% interval. Nothing for fewer than two values.
+std::optional<Interval> meanInterval(std::span<const double> values);
+
+/// That of the differences `other - one`, seed by seed. Nothing unless both have the same seeds, and at least two.
+std::optional<Interval> differenceInterval(std::span<const double> one, std::span<const double> other);
+
+/// Wilson's 95% interval for a share of so many cases.
+Interval shareInterval(double share, std::int64_t cases);
+
 /// From the ratio within each round, in which slow drift of the machine cancels. Throws std::invalid_argument unless
 /// both have the same number of positive, finite samples.
 Speedup pairedSpeedup(std::span<const double> baseline, std::span<const double> variant);

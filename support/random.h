@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <iterator>
+#include <numbers>
 #include <numeric>
 #include <string_view>
 #include <utility>
@@ -34,6 +36,13 @@ public:
 
     /// In [-bound, bound].
     float within(double bound) { return static_cast<float>((2 * unit() - 1) * bound); }
+
+    /// With mean 0 and deviation 1, by Box and Muller's method.
+    double normal()
+    {
+        const double radius = std::sqrt(-2 * std::log(1 - unit()));
+        return radius * std::cos(2 * std::numbers::pi * unit());
+    }
 
     /// In [0, limit).
     int below(int limit) { return static_cast<int>(unit() * limit); }

@@ -1,6 +1,7 @@
 #include "app/cli/flags.h"
 
 #include "app/remote/parcel.h"
+#include "app/views/trade_offs.h"
 #include "engine/distributed/rank/rank_main.h"
 #include "engine/formats/recognise.h"
 #include "engine/formats/tables/roles.h"
@@ -150,6 +151,19 @@ void addTrainingFlags(CLI::App& command, Options& options)
         .add_option("--target-accuracy", workload.targetAccuracy,
                     "For the time to accuracy (98% of the baseline's best)")
         ->check(CLI::Range(0.0, 1.0));
+    command.add_option("--groups", workload.groups,
+                       "For fairness: degree, community, class, or a column of the nodes (degree)");
+    command.add_option("--delta", workload.delta, "The δ of a variant with privacy (0.00001)");
+    Tariffs& tariffs = options.request.whatIf.tariffs;
+    const CLI::Range notNegative(0.0, 1e12);
+    command
+        .add_option("--watts", tariffs.watts,
+                    "The machine's power while it trains, to estimate energy where it cannot be measured")
+        ->check(notNegative);
+    command.add_option("--carbon-intensity", tariffs.gramsPerKilowattHour, "Grams of CO₂ for a kWh")
+        ->check(notNegative);
+    command.add_option("--price", tariffs.pricePerHour, "Of the machine for an hour, in any currency")
+        ->check(notNegative);
     command.add_option("--save-weights", options.weightsOutput,
                        "Write the last variant's weights to this .safetensors file");
     command.add_option("--save-gradients", options.gradientsOutput, "Likewise the gradients of its first step");
@@ -250,6 +264,24 @@ void addTuningFlags(CLI::App& command, Request& request)
     command.add_option("--reuses", request.tuning.reuses, "The runs that a preparation is spread over (1000)")
         ->check(CLI::Range(1, INT32_MAX));
     command.add_flag("--allow-lossy", request.tuning.allowsLossy, "Also try optimizations that change results");
+    const std::map<std::string, double> units{{"B", 1},         {"KB", 1e3},     {"MB", 1e6},    {"GB", 1e9},
+                                              {"K", 1 << 10},   {"M", 1 << 20},  {"G", 1 << 30}, {"KiB", 1 << 10},
+                                              {"MiB", 1 << 20}, {"GiB", 1 << 30}};
+    command
+        .add_option("--max-memory", request.tuning.mostBytes,
+                    "The most peak memory that the choice may have, such as 512MiB")
+        ->transform(CLI::AsNumberWithUnit(units).description("SIZE"))
+        ->check(CLI::Range(1.0, 1e18));
+    command
+        .add_option(
+            "--max-accuracy-loss", request.tuning.mostAccuracyLoss,
+            "Also try optimizations that change results, if they lose at most this much accuracy, such as 0.01 or 1%")
+        ->transform([](const std::string& text) {
+            const std::optional<double> percent =
+                text.ends_with('%') ? parseNumber<double>(text.substr(0, text.size() - 1)) : std::nullopt;
+            return percent ? std::format("{}", *percent / 100) : text;
+        })
+        ->check(CLI::Range(0.0, 1.0));
 }
 
 void addSweepFlags(CLI::App& command, Options& options)
@@ -302,6 +334,10 @@ void addReportFlags(CLI::App& command, Options& options)
         ->allow_extra_args(false);
     command.add_option("--group-by", choice.grouping, "layer, kind, operator or relation, for the hot spots")
         ->transform(CLI::IsMember({"layer", "kind", "operator", "relation"}, CLI::ignore_case));
+    command.add_option("--axes", choice.axes, "The two figures of the Pareto chart, across and up (time,accuracy)")
+        ->delimiter(',')
+        ->expected(2)
+        ->transform(CLI::IsMember(namesOf(tradeOffAxes), CLI::ignore_case));
     CLI::Option* chart = command.add_option("--chart", choice.chart, "Only the chart with this title");
     FigureStyle& figure = choice.figure;
     command

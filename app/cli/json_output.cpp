@@ -254,6 +254,24 @@ json runJson(const Comparison& comparison, const Run& run)
                                                {"without_overlap_ms", point.withoutOverlapMs},
                                                {"with_overlap_ms", point.withOverlapMs}});
     }
+    const auto numberOrNull = [](std::optional<double> number) {
+        return number ? nlohmann::json(*number) : nlohmann::json();
+    };
+    for (const GroupFigures& group : run.tradeOffs.groups) {
+        result["groups"].push_back({{"name", group.name},
+                                    {"nodes", group.nodes},
+                                    {"test_nodes", group.testNodes},
+                                    {"accuracy", numberOrNull(group.accuracy)},
+                                    {"feature_hit_rate", numberOrNull(group.featureHitRate)}});
+    }
+    if (const DamageCurves& damage = run.tradeOffs.damage; !damage.shares.empty()) {
+        result["robustness"] = {{"shares", damage.shares},
+                                {"edges_dropped", damage.withEdgesDropped},
+                                {"noisy_features", damage.withNoisyFeatures}};
+    }
+    if (!run.tradeOffs.bySeed.empty()) {
+        result["by_seed"] = run.tradeOffs.bySeed;
+    }
     if (const std::optional<OtherModel>& other = run.otherModel) {
         result["other_model"] = {{"name", other->name}, {"settings", other->settings}};
     }

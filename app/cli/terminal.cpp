@@ -3,6 +3,7 @@
 #include "app/findings/findings.h"
 #include "app/findings/script_lines.h"
 #include "app/views/labels.h"
+#include "app/views/trade_offs.h"
 #include "app/views/views.h"
 #include "support/quantities.h"
 #include "support/text.h"
@@ -152,6 +153,9 @@ std::string comparisonText(const Comparison& comparison)
              {view::repeats, view::policies, view::partitionings, view::rankLoads, view::exchanges, view::metrics}) {
             text += chartText(describe(comparison, last));
         }
+        Chart tradeOffs = view::tradeOffTable(comparison, last);
+        tradeOffs.note = verdictOnTradeOffs(comparison) + " " + tradeOffs.note;
+        text += chartText(tradeOffs);
     }
     for (const Describe describe : {view::waterfall, view::trials, view::speedAgainstError}) {
         text += chartText(describe(comparison, last));

@@ -10,7 +10,7 @@ namespace gnnscope {
 
 // Checkpoints hold these names, so none may change.
 GNNSCOPE_BUNDLED(Epoch, elapsedMs, loss, trainingScore, validationScore, testScore)
-GNNSCOPE_BUNDLED(Training, epochs, best, testAuc, evaluationMs, weights, accuracyByBand, diverged)
+GNNSCOPE_BUNDLED(Training, epochs, best, testAuc, evaluationMs, weights, accuracyByBand, predictedClasses, diverged)
 GNNSCOPE_BUNDLED(Checkpoint, snapshot, training, merit)
 
 std::filesystem::path checkpointFile(const std::filesystem::path& folder, const Workload& workload,
@@ -19,6 +19,7 @@ std::filesystem::path checkpointFile(const std::filesystem::path& folder, const 
     Workload lasting = workload;
     lasting.epochs = lasting.seeds = lasting.threads = 0;
     lasting.targetAccuracy = 0;
+    lasting.groups.clear();
     const Graph& graph = problem.dataset->graph;
     const std::string identity =
         std::format("{} {} {} {} {}", jsonText(lasting), variant.withLabel("").text(),

@@ -248,6 +248,10 @@ private:
         if (m_request.study == Study::Tune) {
             m_outline.otherFlags.budgetSeconds = m_request.tuning.seconds;
             m_outline.otherFlags.allowsLossy = m_request.tuning.allowsLossy;
+            const TuningLimits& limits = m_request.tuning;
+            m_outline.otherFlags.mostBytes = limits.mostBytes > 0 ? std::optional(limits.mostBytes) : std::nullopt;
+            m_outline.otherFlags.mostAccuracyLoss =
+                limits.mostAccuracyLoss >= 0 ? std::optional(limits.mostAccuracyLoss) : std::nullopt;
             m_outline.reuses = m_request.tuning.reuses;
         }
         m_outline.workload.threads = problem.threads;

@@ -15,7 +15,7 @@ std::vector<PlannedWork> plannedWorkOfClusters(Problem problem, std::span<const 
     problem.batching.reset();
     std::vector<PlannedWork> all;
     for (Variant variant : variants) {
-        if (variant.backend().isOwnCpu() && variant.value(sampler) == switchedOff) {
+        if (variant.backend().isOwnCpu() && variant.value(sampler) == switchedOff && !variant.tuning().privacyEpsilon) {
             all.push_back(plannedWorkOf(problem, variant));
             variant.set(sampler, "cluster");
             all.back().variant = variant.text();

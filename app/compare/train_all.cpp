@@ -1,6 +1,7 @@
 #include "app/compare/train_all.h"
 
 #include "app/compare/checkpoint.h"
+#include "app/compare/trade_offs.h"
 #include "app/compare/training.h"
 #include "profiling/stream_metrics.h"
 #include "support/errors.h"
@@ -61,7 +62,7 @@ private:
         const int seed = static_cast<int>(trainings.size());
         Training& training = trainings.emplace_back();
         const Problem problem = m_workbench.modelOf(Variant(run.variant)).problemFor(m_workload.seed + seed);
-        const Prepared prepared =
+        Prepared prepared =
             prepareVariant(problem, Variant(run.variant), {m_request.pythons, m_request.launch}, cancellation);
         prepared.program->runPass({.cancellation = &cancellation});
         prepared.program->rewind();
@@ -89,6 +90,10 @@ private:
         if (training.resumedEpochs > 0) {
             run.notes.push_back(std::format("Its training resumed after epoch {}, from {}.", training.resumedEpochs,
                                             checkpoint.string()));
+        }
+        prepared.program.reset();
+        if (!training.diverged) {
+            judgeModel(problem, Variant(run.variant), seed == 0, cancellation, training);
         }
     }
 
@@ -171,6 +176,16 @@ private:
                             formatShare(m_target), run.variant));
         }
         noteTimeToAccuracy(m_target, run);
+        if (!m_comparison.temporal && !trainings.back().diverged) {
+            // A seed may bring another split, on which the first seed's target is out of even the baseline's reach.
+            for (const Training& training :
+                 std::span(trainings).subspan(std::min(m_targetOfSeed.size(), trainings.size()))) {
+                const double best = training.epochs[training.best].validationScore.value_or(0);
+                m_targetOfSeed.push_back(m_workload.targetAccuracy > 0 ? m_workload.targetAccuracy
+                                                                       : usualShareOfBest * best);
+            }
+            noteTradeOffs(trainings, m_targetOfSeed, m_request.whatIf.tariffs, run);
+        }
     }
 
     Workbench& m_workbench;
@@ -179,6 +194,7 @@ private:
     const Listener& m_listener;
     Comparison& m_comparison;
     double m_target;
+    std::vector<double> m_targetOfSeed;
     Stopwatch m_sinceCurves;
 };
 

@@ -84,6 +84,11 @@ bool scoreLabels(const Problem& problem, const FloatTable& output, BestEpoch& be
     best.merit = merit;
     training.testAuc = areaUnderCurve(objective, output, Part::Test);
     training.accuracyByBand = accuracyByBand(objective, output, problem.dataset->graph);
+    training.predictedClasses.resize(training.accuracyByBand.empty() ? 0 : output.rowCount());
+    for (std::int64_t node = 0; node < std::ssize(training.predictedClasses); ++node) {
+        const std::span<const float> row = output.row(node);
+        training.predictedClasses[node] = static_cast<int>(std::ranges::max_element(row) - row.begin());
+    }
     return true;
 }
 

@@ -16,6 +16,11 @@ struct Training {
     std::vector<double> evaluationMs; ///< of each epoch
     Weights weights;                  ///< of that epoch
     std::vector<std::optional<double>> accuracyByBand;
+    std::vector<int> predictedClasses; ///< likewise; empty unless nodes have classes of their own
+    // What judgeModel() finds.
+    std::vector<GroupFigures> groups;
+    std::optional<double> edgeDropAccuracy;
+    DamageCurves damage;
     /// Its last epoch gave numbers that are not finite, and has no scores. If that is the first, `weights` are the
     /// first.
     bool diverged = false;

@@ -12,7 +12,7 @@ namespace gnnscope {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(VariantChoice, text, slot, clonedFrom)
 NLOHMANN_JSON_SERIALIZE_ENUM(
     Study, {{Study::None, "none"}, {Study::Calibrate, "calibrate"}, {Study::Ablate, "ablate"}, {Study::Tune, "tune"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TuningLimits, seconds, reuses, allowsLossy)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TuningLimits, seconds, reuses, allowsLossy, mostBytes, mostAccuracyLoss)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Request, workload, variants, rounds, timeLimitSeconds, pythons,
                                                 allowsPython, whatIf, study, tuning, givenFlags, launch, checkpoints)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, stage, share, readingGraph, secondsLeft, losses)

@@ -37,6 +37,8 @@ struct TuningLimits {
     double seconds = 30;
     int reuses = 1000; ///< the passes that a preparation is spread over
     bool allowsLossy = false;
+    double mostBytes = 0;         ///< of peak memory; 0 for no limit
+    double mostAccuracyLoss = -1; ///< on validation, against the exact variant; negative for no limit
 
     bool operator==(const TuningLimits&) const = default;
 };

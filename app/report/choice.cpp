@@ -12,7 +12,7 @@ namespace gnnscope {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FigureStyle, widthInches, heightInches, font, fontPoints, showsTitle,
                                                 showsNote)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ReportChoice, comparisons, sweeps, lessons, machines, sections, chart,
-                                                title, notes, showsPaths, pins, grouping, figure)
+                                                title, notes, showsPaths, pins, grouping, axes, figure)
 
 std::vector<std::string> sectionNames()
 {

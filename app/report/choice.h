@@ -21,6 +21,7 @@ struct ReportChoice {
     bool showsPaths = false;
     std::vector<std::int64_t> pins; ///< stored runs to set beside each comparison
     std::string grouping;           ///< of groupingNames; empty for layers in the table, and kinds in the chart
+    std::vector<std::string> axes;  ///< of the Pareto chart; none for the usual two
     FigureStyle figure;
 };
 

@@ -29,15 +29,15 @@ class Composer {
 public:
     Composer(const ReportContents& contents, const ReportChoice& choice) : m_contents(contents), m_choice(choice)
     {
-        std::ranges::transform(choice.sections, std::inserter(m_sections, m_sections.end()),
-                               [](const std::string& given) {
-                                   const std::vector<std::string> known = sectionNames();
-                                   const auto found = std::ranges::find(known, lowercase(trimmed(given)), lowercase);
-                                   if (found == known.end()) {
-                                       throw InputError(unknownName("section", given, known));
-                                   }
-                                   return *found;
-                               });
+        std::ranges::transform(
+            choice.sections, std::inserter(m_sections, m_sections.end()), [](const std::string& given) {
+                const std::vector<std::string> known = sectionNames();
+                const auto found = std::ranges::find(known, lowercase(trimmed(presentTabName(given))), lowercase);
+                if (found == known.end()) {
+                    throw InputError(unknownName("section", given, known));
+                }
+                return *found;
+            });
     }
 
     Document document()
@@ -100,8 +100,12 @@ private:
     {
         const std::string_view usual = describe == view::timeByOperator ? "kind" : "layer";
         const auto* grouping = std::ranges::find(groupingNames, m_choice.grouping.empty() ? usual : m_choice.grouping);
-        return {.run = ownRunCount(comparison) - 1,
-                .grouping = static_cast<Grouping>(grouping - groupingNames.begin())};
+        Focus focus{.run = ownRunCount(comparison) - 1,
+                    .grouping = static_cast<Grouping>(grouping - groupingNames.begin())};
+        if (m_choice.axes.size() == focus.axes.size()) {
+            std::ranges::copy(m_choice.axes, focus.axes.begin());
+        }
+        return focus;
     }
 
     /// Views with nothing to show are left out.

@@ -220,6 +220,7 @@ std::string Experiment::text() const
     addUnless("predict-type", workload.predictType, "");
     addUnless("decoder", workload.decoder, "");
     addUnless("negatives", workload.negatives, 1);
+    addUnless("groups", workload.groups, "degree");
     if (workload.inverseRelations) {
         root.insert("inverse-relations", *workload.inverseRelations);
     }

@@ -175,7 +175,7 @@ Lesson::Step readStep(const TomlFile& file, const toml::table& table, const Requ
                   "a lesson runs no Python but the modules of gnnscope/examples.py");
     }
     const std::vector<std::string> tabs = tabNames();
-    const auto tab = std::ranges::find(tabs, lowercase(step.tab), lowercase);
+    const auto tab = std::ranges::find(tabs, lowercase(presentTabName(step.tab)), lowercase);
     if (tab == tabs.end()) {
         file.fail(*table.get("tab"), unknownName("tab", step.tab, tabs));
     }

@@ -113,11 +113,9 @@ std::string TomlFile::model(const toml::node& node, const std::string& given) co
 void TomlFile::readRequest(const toml::table& table, Request& request) const
 {
     Workload& workload = request.workload;
-    const std::map<std::string_view, std::string*> texts{{"source", &workload.source},
-                                                         {"caches", &request.whatIf.caches},
-                                                         {"predict", &workload.predict},
-                                                         {"predict-type", &workload.predictType},
-                                                         {"decoder", &workload.decoder}};
+    const std::map<std::string_view, std::string*> texts{
+        {"source", &workload.source}, {"caches", &request.whatIf.caches},      {"predict", &workload.predict},
+        {"groups", &workload.groups}, {"predict-type", &workload.predictType}, {"decoder", &workload.decoder}};
     for (const auto& [key, value] : table) {
         const std::string_view name = key.str();
         if (isOneOf(name, "threads seed features classes events batch-size epochs negatives")) {

@@ -39,7 +39,7 @@ public:
 
     static constexpr std::string_view requestKeys = "task settings variants rounds time-limit threads seed features "
                                                     "classes undirected events batch-size fanouts source epochs caches "
-                                                    "predict predict-type decoder negatives inverse-relations";
+                                                    "predict predict-type decoder negatives inverse-relations groups";
     /// Those of `requestKeys` that the table has.
     void readRequest(const toml::table& table, Request& request) const;
 

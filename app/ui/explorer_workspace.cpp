@@ -29,7 +29,7 @@ void Explorer::reopen(std::optional<std::int64_t> id)
     attempt([&] {
         Comparison stored = m_workspace->load(id);
         stop();
-        m_focus = {.run = stored.runs.size() - 1, .grouping = m_focus.grouping};
+        m_focus = {.run = stored.runs.size() - 1, .grouping = m_focus.grouping, .axes = m_focus.axes};
         m_notice.clear();
         // Traces cannot be run again, so the request before them stays.
         m_request = stored.imported() ? m_request : requestOf(stored);

@@ -40,6 +40,8 @@ std::vector<LastingSetting> lastingSettingsOf(const Request& request)
                   workload.inverseRelations == true ? "inverse relations" : "no inverse relations");
     addOfWorkload(&Workload::fanoutsOf, "own fan-outs for " + formatCount(std::ssize(workload.fanoutsOf), "edge type"));
     addOfWorkload(&Workload::readout, "readout " + workload.readout);
+    addOfWorkload(&Workload::groups, "groups by " + workload.groups);
+    addOfWorkload(&Workload::delta, std::format("δ = {:g}", workload.delta));
     addOfWorkload(&Workload::weightsFile,
                   "weights from " + std::filesystem::path(workload.weightsFile).filename().string());
     addOfWorkload(&Workload::batchSize, "batches of " + formatCount(workload.batchSize.value_or(0)));

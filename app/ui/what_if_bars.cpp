@@ -1,6 +1,7 @@
 #include "app/ui/what_if_bars.h"
 
 #include "app/ui/search_bar.h"
+#include "app/ui/trade_off_bar.h"
 #include "app/ui/widgets.h"
 #include "profiling/cache_geometry.h"
 #include "profiling/gpu_models.h"
@@ -132,6 +133,7 @@ QWidget* makeWhatIfBar(std::string_view tab, Explorer& explorer)
     static const std::map<std::string_view, QWidget* (*)(Explorer&)> makers{{"Cache", makeCacheBar},
                                                                             {"Distributed", makeDistributionBar},
                                                                             {"GPU tiles", makeGpuBar},
+                                                                            {"Trade-offs", makeTradeOffBar},
                                                                             {"Traversal", makeSearchBar}};
     return makers.contains(tab) ? makers.at(tab)(explorer) : nullptr;
 }

@@ -3,6 +3,7 @@
 #include "app/findings/findings.h"
 #include "app/views/hot_spots.h"
 #include "app/views/labels.h"
+#include "app/views/trade_offs.h"
 #include "profiling/search_metrics.h"
 #include "profiling/stream_metrics.h"
 #include "support/quantities.h"
@@ -306,6 +307,12 @@ TabAnswer ofDegrees(const Asked& asked)
             Source::Counted};
 }
 
+TabAnswer ofTradeOffs(const Asked& asked)
+{
+    const std::string verdict = verdictOnTradeOffs(asked.comparison);
+    return verdict.empty() ? ofDegrees(asked) : TabAnswer{verdict};
+}
+
 TabAnswer ofDistribution(const Asked& asked)
 {
     if (asked.has(metric::networkWait)) {
@@ -344,7 +351,7 @@ TabAnswer answerOf(std::string_view tab, const Comparison& comparison, const Foc
                                                                                  {"GPU tiles", ofTiles},
                                                                                  {"Graph", ofGraph},
                                                                                  {"Model", ofModel},
-                                                                                 {"Who gains", ofDegrees},
+                                                                                 {"Trade-offs", ofTradeOffs},
                                                                                  {"Distributed", ofDistribution}};
     const auto found = answers.find(tab);
     return found != answers.end() ? found->second({comparison, focus}) : TabAnswer();

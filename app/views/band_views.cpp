@@ -1,4 +1,4 @@
-// Who gains: the figures of each band of in-degrees.
+// The figures of each band of in-degrees.
 #include "app/views/labels.h"
 #include "app/views/views.h"
 #include "support/quantities.h"

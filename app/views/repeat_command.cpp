@@ -104,6 +104,8 @@ void addFlagsOfWorkload(const Workload& workload, CommandWords& words)
     words.addUnless(usual.seeds, "--seeds", workload.seeds);
     words.addUnless(usual.targetAccuracy, "--target-accuracy", workload.targetAccuracy);
     words.addIfGiven("--batch-size", workload.batchSize);
+    words.addUnless(usual.groups, "--groups", workload.groups);
+    words.addUnless(usual.delta, "--delta", workload.delta);
     words.addSwitch("--fanouts=" + fanoutsText(workload), workload.fanouts != usual.fanouts);
 }
 
@@ -112,6 +114,9 @@ void addFlagsOfWhatIf(const WhatIf& whatIf, CommandWords& words)
     const WhatIf usual;
     words.addUnless(usual.caches, "--caches", whatIf.caches);
     words.addUnless(usual.gpu, "--gpu-model", whatIf.gpu);
+    words.addIfGiven("--watts", whatIf.tariffs.watts);
+    words.addIfGiven("--carbon-intensity", whatIf.tariffs.gramsPerKilowattHour);
+    words.addIfGiven("--price", whatIf.tariffs.pricePerHour);
     if (whatIf.parts > 0) {
         words.add("--parts", whatIf.parts);
         words.add("--partition", whatIf.partition);
@@ -157,6 +162,8 @@ std::string repeatCommand(const Comparison& comparison)
         words.addIfGiven("--budget", other.budgetSeconds);
         words.add("--reuses", comparison.reuses);
         words.addSwitch("--allow-lossy", other.allowsLossy);
+        words.addIfGiven("--max-memory", other.mostBytes);
+        words.addIfGiven("--max-accuracy-loss", other.mostAccuracyLoss);
     }
     words.addUnless(std::string(), "--host", comparison.host);
     words.addUnless(std::string(), "--host-program", other.hostProgram);

@@ -21,6 +21,11 @@ bool isTyped(const Comparison& comparison)
     return !comparison.graph.edgeTypes.empty();
 }
 
+bool trainsToEnd(const Comparison& comparison)
+{
+    return comparison.workload.epochs > 0;
+}
+
 bool anyOnRanks(const Comparison& comparison)
 {
     return std::ranges::any_of(comparison.runs, [](const Run& run) { return !run.ranks.empty(); });
@@ -88,9 +93,14 @@ std::span<const Placement> allPlacements()
         {"Batches", 0, view::policies, 3},
         {"Batches", 1, view::batchFacts},
         {"Batches", 2, view::readsByType, 1, isTyped},
-        {"Who gains", 0, view::hitsByBand},
-        {"Who gains", 1, view::workByBand},
-        {"Who gains", 1, view::accuracyByBand},
+        {"Trade-offs", 0, view::tradeOffTable, 1, trainsToEnd},
+        {"Trade-offs", 1, view::paretoFront, 1, trainsToEnd},
+        {"Trade-offs", 2, view::droppedEdges, 1, trainsToEnd},
+        {"Trade-offs", 2, view::noisyFeatures, 1, trainsToEnd},
+        {"Trade-offs", 3, view::groups, 1, trainsToEnd},
+        {"Trade-offs", 4, view::hitsByBand},
+        {"Trade-offs", 5, view::workByBand},
+        {"Trade-offs", 5, view::accuracyByBand},
         {"Distributed", 0, view::rankTimeline, 1, anyOnRanks},
         {"Distributed", 1, view::rankLoads, 5, anyOnRanks},
         {"Distributed", 1, view::bytesBetweenRanks, 2, anyOnRanks},
@@ -131,8 +141,8 @@ std::span<const TabGroup> allTabGroups()
         {"Hot spots", {"Compare", "Findings"}},
         {"Execution", {"Steps", "Batches", "Temporal", "Traversal", "Training", "Timeline"}},
         {"Hardware", {"GPU", "Cache", "Roofline", "Memory", "GPU tiles"}},
-        {"Graph and model", {"Graph", "Model", "Who gains"}},
-        {"Numbers and what-ifs", {"Metrics", "Sweep", "Distributed"}}};
+        {"Graph and model", {"Graph", "Model"}},
+        {"Numbers and what-ifs", {"Metrics", "Trade-offs", "Sweep", "Distributed"}}};
     return all;
 }
 
@@ -147,6 +157,11 @@ std::vector<std::string> tabNames()
     return names;
 }
 
+std::string presentTabName(std::string_view name)
+{
+    return std::string(lowercase(trimmed(name)) == "who gains" ? "Trade-offs" : name);
+}
+
 bool tabApplies(std::string_view tab, const Comparison& comparison)
 {
     static const std::map<std::string_view, std::string_view> tasksOf{{"Batches", "minibatch"},
@@ -156,7 +171,7 @@ bool tabApplies(std::string_view tab, const Comparison& comparison)
                                                                       {"Temporal", "stream"},
                                                                       {"Traversal", "bfs"},
                                                                       {"Model", "infer train minibatch stream"},
-                                                                      {"Who gains", "infer train minibatch"}};
+                                                                      {"Trade-offs", "infer train minibatch"}};
     if (tab == "Training") {
         return !comparison.imported() && isOneOf(comparison.workload.task, "train minibatch");
     }
@@ -196,7 +211,8 @@ bool tabHasContent(std::string_view tab, const Comparison& comparison)
     if (tab == "Cache") {
         return anyVariant(isSimulated) || hasCounters(comparison);
     }
-    return tab != "Who gains" || anyVariant([](const Variant& variant) { return !variant.backend().isFramework(); });
+    return tab != "Trade-offs" || trainsToEnd(comparison) ||
+           anyVariant([](const Variant& variant) { return !variant.backend().isFramework(); });
 }
 
 const OperatorRecord* slowestOperator(const Run& run)

@@ -18,6 +18,7 @@ struct Focus {
     Grouping grouping = Grouping::Layer;
     std::string filter; ///< words that a hot spot must have
     int against = -1;   ///< the slot that differences are taken against, or -1 for the usual ones
+    std::array<std::string, 2> axes{"time", "accuracy"}; ///< of the Pareto chart, across and up
 };
 
 /// Every view must cope with a comparison that is still being filled in, which has at least one run.
@@ -43,6 +44,8 @@ struct TabGroup {
 std::span<const TabGroup> allTabGroups();
 /// In the order of a report, each once.
 std::vector<std::string> tabNames();
+/// Today's name of a tab that a released lesson or command may call otherwise. Any other name stays as it is.
+std::string presentTabName(std::string_view name);
 
 /// Whether the tab fits the comparison's task. One that does not is not shown.
 bool tabApplies(std::string_view tab, const Comparison& comparison);
@@ -89,6 +92,13 @@ Chart arrays(const Comparison& comparison, const Focus& focus);
 Chart accesses(const Comparison& comparison, const Focus& focus);
 Chart counters(const Comparison& comparison, const Focus& focus);
 Chart cacheTable(const Comparison& comparison, const Focus& focus);
+
+// trade_off_views.cpp
+Chart tradeOffTable(const Comparison& comparison, const Focus& focus);
+Chart paretoFront(const Comparison& comparison, const Focus& focus);
+Chart droppedEdges(const Comparison& comparison, const Focus& focus);
+Chart noisyFeatures(const Comparison& comparison, const Focus& focus);
+Chart groups(const Comparison& comparison, const Focus& focus);
 
 // band_views.cpp
 Chart hitsByBand(const Comparison& comparison, const Focus& focus);

@@ -73,6 +73,37 @@ Dataset makeCommunities(const Values& values, std::uint64_t seed)
     });
 }
 
+/// A contextual stochastic block model with skewed degrees. Before ids are shuffled, node i has the class i % classes.
+Dataset makePlanted(const Values& values, std::uint64_t seed)
+{
+    const auto nodes = static_cast<NodeId>(values.at("nodes"));
+    const int classes = std::min(static_cast<int>(values.at("classes")), nodes);
+    const auto width = static_cast<int>(values.at("features"));
+    const double inside = values.at("inside");
+    Dataset dataset = drawGraph(nodes, values.at("degree"), seed, [=](Random& random) {
+        const auto likelyEarly = [&](NodeId count) {
+            return static_cast<NodeId>(count * std::pow(random.unit(), 2.5));
+        };
+        const NodeId from = likelyEarly(nodes);
+        return NodePair(from, random.unit() < inside ? (likelyEarly(nodes / classes) * classes) + (from % classes)
+                                                     : likelyEarly(nodes));
+    });
+    requireMemory("the features", 4.0 * nodes * width, "Ask for fewer nodes or features");
+    Random random(seed, "planted features");
+    std::vector<double> centres(static_cast<std::size_t>(classes) * width);
+    std::ranges::generate(centres, [&] { return values.at("signal") * random.normal() / std::sqrt(width); });
+    dataset.nodeLabels.classes = classes;
+    dataset.features.width = width;
+    for (const NodeId unshuffled : inverted(Random(seed, "ids").permutation(nodes))) {
+        dataset.nodeLabels.values.push_back(unshuffled % classes);
+        for (const double centre :
+             std::span(centres).subspan(static_cast<std::size_t>(unshuffled % classes) * width, width)) {
+            dataset.features.values.push_back(static_cast<float>(centre + random.normal()));
+        }
+    }
+    return dataset;
+}
+
 Dataset makeUniform(const Values& values, std::uint64_t seed)
 {
     const auto nodes = static_cast<NodeId>(values.at("nodes"));
@@ -207,6 +238,16 @@ std::span<const Generator> generators()
           {"degree", 10, 0, anySize, false},
           {"inside", 0.9, 0, 1, false}},
          makeCommunities},
+        {"planted",
+         "Classes that a model can learn from noisy features, and from the share `inside` of edges that stay within "
+         "one.",
+         {{"nodes", 5000, 1, anySize},
+          {"classes", 5, 2, 1000},
+          {"degree", 8, 0, anySize, false},
+          {"inside", 0.6, 0, 1, false},
+          {"features", 32, 1, 10'000},
+          {"signal", 1, 0, 100, false}},
+         makePlanted},
         {"uniform",
          "Edges between random nodes, with no locality to find.",
          {{"nodes", 100'000, 1, anySize}, {"degree", 10, 0, anySize, false}},

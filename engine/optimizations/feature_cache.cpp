@@ -52,4 +52,23 @@ Optimization optimization::cachePercent()
     };
 }
 
+Optimization optimization::cacheQuota()
+{
+    return {
+        .name = "cache-quota",
+        .label = "Cache quota for each group",
+        .section = "Mini-batches",
+        .explanation =
+            "Each group of nodes gets a share of the feature cache as large as its share of the nodes. That "
+            "evens out their hit rates, and lowers the overall one. The groups are by degree unless --groups "
+            "says otherwise. LRU and Belady pin nothing, and take no quota.",
+        .onWhenTuned = false,
+        .tasks = "minibatch",
+        .whyNotInOtherTasks = needsBatches,
+        .needs = "feature-cache",
+        .tunable = false,
+        .apply = [](Tuning& tuning, std::string_view) { tuning.cacheQuota = true; },
+    };
+}
+
 } // namespace gnnscope

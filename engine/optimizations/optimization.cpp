@@ -70,6 +70,8 @@ std::span<const Optimization> allOptimizations()
                                  pipeline(),
                                  featureCache(),
                                  cachePercent(),
+                                 cacheQuota(),
+                                 privacy(),
                                  dedup(),
                                  memoize(),
                                  timeTable(),

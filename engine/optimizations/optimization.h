@@ -110,6 +110,8 @@ Optimization fuseGather();
 Optimization pipeline();
 Optimization featureCache();
 Optimization cachePercent();
+Optimization cacheQuota();
+Optimization privacy();
 Optimization dedup();
 Optimization memoize();
 Optimization timeTable();

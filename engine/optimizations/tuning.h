@@ -100,6 +100,8 @@ struct Tuning {
     bool pipeline = false;
     std::optional<CachePolicy> featureCache;
     int cachePercent = 10;
+    bool cacheQuota = false;
+    std::optional<double> privacyEpsilon;
 
     StreamTuning stream;
     SearchTuning search;

@@ -154,6 +154,9 @@ Problem modelProblem(TaskData data, const ModelFile& file, const Workload& workl
     if (!(problem.learningRate > 0) || !(problem.weightDecay >= 0)) {
         throw InputError("the learning rate must be above zero, and the weight decay not below it");
     }
+    if (!(workload.delta > 0) || !(workload.delta < 1)) {
+        throw InputError("--delta must lie between 0 and 1");
+    }
     if (problem.model.temporal) {
         return onStream(std::move(problem), workload);
     }
@@ -172,9 +175,11 @@ Problem modelProblem(TaskData data, const ModelFile& file, const Workload& workl
                                   static_cast<double>(std::max<std::size_t>(features.size(), 1)));
     if (workload.task == "minibatch") {
         problem.batching = batchingOf(workload, problem.model, *problem.dataset, data.level);
+        problem.privacy = {.hops = static_cast<int>(workload.fanouts.size()), .delta = workload.delta};
     }
     if (training) {
         requireTrainable(problem);
+        problem.groups = std::make_shared<const NodeGroups>(groupNodes(*problem.dataset, workload));
     }
     if (problem.dataset->featuresOnDisk) {
         problem.featureDensity = problem.dataset->parts->featureDensity;

@@ -3,8 +3,10 @@
 #include "engine/graph/stream.h"
 #include "engine/language/model_file.h"
 #include "engine/plan/batching.h"
+#include "engine/plan/node_groups.h"
 #include "engine/plan/objective.h"
 #include "engine/plan/plan.h"
+#include "engine/plan/privacy.h"
 #include "engine/plan/relation_rows.h"
 #include "engine/plan/task_data.h"
 #include "profiling/records.h"
@@ -50,6 +52,9 @@ struct Problem {
     std::vector<NodeId> sources;              ///< only for a search, which has no model
     std::shared_ptr<const ModelRecipe> recipe;
     std::optional<DataFacts> factsOfAllRanks; ///< so that they make the same plan
+    std::shared_ptr<const NodeGroups> groups; ///< only in training
+    PrivacyAccount
+        privacy; ///< only for mini-batches. Whether edges are undirected is found once a variant asks for privacy.
 
     bool batchesGraphs() const { return batching && batching->ofGraphs; }
     std::int64_t rowsIn(Domain domain) const;

@@ -91,6 +91,18 @@ bool looksAhead(CachePolicy policy)
     return policy == CachePolicy::BestStatic || policy == CachePolicy::Belady;
 }
 
+std::vector<NodeId> withQuotas(std::vector<NodeId> ranking, std::span<const int> groupOf)
+{
+    std::vector<double> sizes(std::ranges::max(groupOf) + 1);
+    std::vector<double> placeInGroup(groupOf.size());
+    for (const NodeId node : ranking) {
+        placeInGroup[node] = sizes[groupOf[node]]++;
+    }
+    std::ranges::stable_sort(ranking, {},
+                             [&](NodeId node) { return (placeInGroup[node] + 0.5) / sizes[groupOf[node]]; });
+    return ranking;
+}
+
 std::vector<NodeId> rankNodes(CachePolicy policy, const Graph& graph, const Trace& trace, std::uint64_t seed)
 {
     if (policy == CachePolicy::Lru || policy == CachePolicy::Belady) {

@@ -49,6 +49,9 @@ bool looksAhead(CachePolicy policy);
 /// Presample, and the epoch itself for BestStatic.
 std::vector<NodeId> rankNodes(CachePolicy policy, const Graph& graph, const Trace& trace, std::uint64_t seed);
 
+/// The ranking with the groups taking turns, so that each has its share of the nodes in any stretch from the start.
+std::vector<NodeId> withQuotas(std::vector<NodeId> ranking, std::span<const int> groupOf);
+
 /// Every policy's hit rate on the epoch, at several capacities.
 std::vector<PolicyCurve> replayPolicies(const Graph& graph, const Trace& epoch, const Trace& trial, std::uint64_t seed,
                                         int threads, const Cancellation& cancellation);

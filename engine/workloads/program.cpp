@@ -13,10 +13,16 @@ void requireSuitableSampling(const Problem& problem, const Variant& variant)
 {
     for (const auto& [name, reason] :
          problem.batchesGraphs() ? std::map<std::string, std::string>() : whyNotOn(problem)) {
-        if (isOneOf(name, "sampler feature-cache") && variant.value(findOptimization(name)) != switchedOff) {
+        if (isOneOf(name, "sampler feature-cache privacy") && variant.value(findOptimization(name)) != switchedOff) {
             throw InputError(
                 std::format("variant {}: {} does not apply here. {}", inQuotes(variant.text()), name, reason));
         }
+    }
+    if (const Tuning tuning = variant.tuning();
+        tuning.privacyEpsilon && (tuning.sampler != SamplerKind::Sign || problem.batchesGraphs())) {
+        throw InputError(std::format(
+            "variant {}: privacy trains on batches of nodes with sampler=sign. Other batches would read the edges",
+            inQuotes(variant.text())));
     }
 }
 
@@ -39,7 +45,7 @@ void notePairs(Run& run)
     }
 }
 
-Problem signProblem(const Problem& problem)
+Problem signProblem(const Problem& problem, std::optional<double> epsilon)
 {
     const Dataset& dataset = *problem.dataset;
     const ModelFile propagation{.name = "SIGN",
@@ -55,7 +61,9 @@ Problem signProblem(const Problem& problem)
                                 "    return linear(h, width)\n"
                                 "model sign(hidden = 64, dropout = 0):\n"
                                 "    return dense(dropout(relu(dense(x, hidden)), dropout), classes)\n"};
-    const double hops = std::max(1.0, static_cast<double>(problem.batching.value_or(Batching()).fanouts.size()));
+    const double hops = epsilon
+                            ? problem.privacy.hops
+                            : std::max(1.0, static_cast<double>(problem.batching.value_or(Batching()).fanouts.size()));
     const Problem propagating{.dataset = problem.dataset,
                               .model = compileModel(propagation, {{"hops", hops}}, problem.model.sizes),
                               .threads = problem.threads};
@@ -64,9 +72,17 @@ Problem signProblem(const Problem& problem)
                   "Fewer fan-outs would help");
 
     Problem changed = problem;
-    changed.dataset = std::make_shared<const Dataset>(
-        Dataset{.graph = dataset.graph,
-                .features = {width, prepareProgram(propagating, Variant("cpu"))->predict(Cancellation())}});
+    Dataset propagated{.graph = dataset.graph};
+    if (epsilon) {
+        const Graph distinct = withoutRepeats(dataset.graph);
+        const Graph reversed = transposed(distinct);
+        changed.privacy.undirected = distinct.offsets == reversed.offsets && distinct.sources == reversed.sources;
+        propagated.features = noisyPropagation(distinct, dataset.features, changed.privacy.hops,
+                                               changed.privacy.noiseFor(*epsilon), problem.seed);
+    } else {
+        propagated.features = {width, prepareProgram(propagating, Variant("cpu"))->predict(Cancellation())};
+    }
+    changed.dataset = std::make_shared<const Dataset>(std::move(propagated));
     std::map<std::string, double> settings = problem.model.settings;
     std::erase_if(settings,
                   [](const auto& setting) { return setting.first != "hidden" && setting.first != "dropout"; });
@@ -107,6 +123,7 @@ std::map<std::string, std::string> whyNotOn(const Problem& problem)
     }
     if (problem.batching && !problem.batchesGraphs() && (problem.predictsLinks() || !problem.dataset->types.empty())) {
         reasons.emplace("sampler", "Only neighbour sampling knows relations and links.");
+        reasons.emplace("privacy", "It is for the labels of nodes, on a graph with one relation.");
     }
     for (const char* name : {"feature-cache", "cache-percent"}) {
         if (problem.samplesByTime()) {
@@ -141,7 +158,7 @@ std::unique_ptr<Program> prepareProgram(const Problem& problem, const Variant& v
         own = std::make_shared<const Problem>(withEveryPair(problem));
     }
     if (tuning.sampler == SamplerKind::Sign && !problem.batchesGraphs()) {
-        own = std::make_shared<const Problem>(signProblem(*own));
+        own = std::make_shared<const Problem>(signProblem(*own, tuning.privacyEpsilon));
     }
     if (tuning.maxK > 0) {
         own = std::make_shared<const Problem>(withMaxK(*own, tuning.maxK));

@@ -17,6 +17,6 @@ std::vector<float> predictOnAllData(Problem problem, Weights weights, const Vari
                                     const Cancellation& cancellation);
 
 /// SIGN (Frasca and others, 2020): the features beside their normalized sums over each hop, and an MLP for a model.
-Problem signProblem(const Problem& problem);
+Problem signProblem(const Problem& problem, std::optional<double> epsilon = std::nullopt);
 
 } // namespace gnnscope

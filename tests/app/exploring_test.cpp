@@ -92,7 +92,7 @@ private Q_SLOTS:
     {
         User user;
         QCOMPARE(joined(user.tabs(), ","),
-                 "Compare,Findings,Timeline,Cache,Roofline,Memory,Graph,Model,Who gains,Metrics,Sweep,Distributed");
+                 "Compare,Findings,Timeline,Cache,Roofline,Memory,Graph,Model,Metrics,Trade-offs,Sweep,Distributed");
         user.choose("task", "Mini-batches");
         user.waitForEnd();
         find<QTabBar>(user.window, "groups").setCurrentIndex(1);

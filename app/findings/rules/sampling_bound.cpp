@@ -9,7 +9,8 @@ std::optional<Advice> rule::samplingBound(const Subject& subject)
     const double whole = subject.value(metric::medianTime);
     const double sampling = subject.value(metric::sampleTime);
     const std::string clustered = subject.with("sampler", "cluster");
-    if (sampling < whole / 4 || subject.setting("sampler") != switchedOff || clustered.empty()) {
+    if (sampling < whole / 4 || subject.setting("sampler") != switchedOff ||
+        subject.setting("privacy") != switchedOff || clustered.empty()) {
         return std::nullopt;
     }
     // A pipeline takes a quarter of the threads from the rest. Sampling gains less from threads than arithmetic does.

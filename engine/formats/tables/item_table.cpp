@@ -20,6 +20,7 @@ struct ItemRows {
     std::vector<std::string> ids;
     std::vector<std::string> graphs;
     std::vector<Time> times;
+    std::vector<std::string> texts; ///< of the one column that was asked for
     FloatTable features;
     Labels labels;
 };
@@ -35,8 +36,9 @@ public:
     {
     }
 
-    ItemRows read()
+    ItemRows read(std::optional<std::size_t> columnOfTexts = std::nullopt)
     {
+        m_columnOfTexts = columnOfTexts;
         m_table.isStoredByColumn() ? readColumns() : readRows();
         keepTimesIfSound([&] { m_times.finish(m_table.text(), m_rows.times); });
         m_rows.features = m_values.features();
@@ -67,7 +69,7 @@ private:
     void readColumns()
     {
         for (std::size_t column = 0; column < m_layout.roles.size(); ++column) {
-            if (m_layout.roles[column] == Role::Skip) {
+            if (m_layout.roles[column] == Role::Skip && column != m_columnOfTexts) {
                 continue;
             }
             m_rows.count = 0;
@@ -78,7 +80,7 @@ private:
                     ++m_rows.count;
                 },
                 [&](const Array& numbers, std::int64_t divisor) {
-                    const bool taken = divisor == 1 && m_values.addWhole(column, numbers);
+                    const bool taken = divisor == 1 && !m_columnOfTexts && m_values.addWhole(column, numbers);
                     m_rows.count = taken ? numbers.rows() : 0;
                     return taken;
                 });
@@ -88,6 +90,9 @@ private:
     void add(std::size_t column, std::string_view cell)
     {
         const Role role = m_layout.roles[column];
+        if (column == m_columnOfTexts) {
+            m_rows.texts.emplace_back(cell);
+        }
         if (RowValues::takes(role)) {
             m_values.add(column, cell);
         } else if (role == Role::Id || role == Role::Graph) {
@@ -120,6 +125,7 @@ private:
     RowValues m_values;
     TimeColumn m_times;
     bool m_timesFailed = false;
+    std::optional<std::size_t> m_columnOfTexts;
     ItemRows m_rows;
 };
 
@@ -239,6 +245,37 @@ void addNodeTable(const Location& file, Purpose purpose, const TableChoice& choi
         dataset.assumptions.push_back(
             std::format("{}: The nodes' times are kept for --save, and are no feature.", file.fileName()));
     }
+}
+
+std::optional<std::vector<std::string>> readNodeColumn(const Location& file, std::string_view name,
+                                                       const TableChoice& choice, const Dataset& dataset)
+{
+    const NodeFinder nodes(dataset);
+    const ItemQuestion question{.columns = choice.columns,
+                                .count = dataset.graph.nodeCount(),
+                                .isKnownId = [&](std::string_view id) { return nodes.find(id).has_value(); }};
+    TableFile table(file);
+    TableLayout layout = findItemLayout(table, question);
+    const auto column = std::ranges::find_if(
+        layout.header, [&](std::string_view title) { return lowercase(trimmed(title)) == lowercase(name); });
+    if (column == layout.header.end()) {
+        return std::nullopt;
+    }
+    std::ranges::replace_if(
+        layout.roles, [](Role role) { return role != Role::Id && role != Role::Graph; }, Role::Skip);
+    ItemRows rows = ItemRowReader(table, layout, question).read(column - layout.header.begin());
+
+    // Matching rows to nodes may add to a data set, so it gets one that has only the nodes.
+    Dataset bare{.graph = {.offsets = std::vector<EdgeIndex>(dataset.graph.offsets.size())},
+                 .ids = dataset.ids,
+                 .graphOf = dataset.graphOf,
+                 .graphIds = dataset.graphIds};
+    bare.ids.fromEdges = false;
+    std::vector<std::string> texts;
+    for (const int row : rowOfEachNode(file, rows, Purpose::Labels, bare)) {
+        texts.push_back(row < 0 ? "" : rows.texts[row]);
+    }
+    return texts.size() == static_cast<std::size_t>(dataset.graph.nodeCount()) ? std::optional(texts) : std::nullopt;
 }
 
 void addGraphTable(const Location& file, const TableChoice& choice, Dataset& dataset)

@@ -14,6 +14,7 @@
 #include "engine/baselines/baselines.h"
 #include "engine/runtime/variant_kernels.h"
 #include "engine/workloads/minibatch/problem_samplers.h"
+#include "profiling/trade_off_metrics.h"
 #include <format>
 
 namespace gnnscope {
@@ -39,6 +40,47 @@ void countReadsByType(const Batch& batch, std::span<const NodeId> hits, std::vec
         std::optional<std::int64_t>& count = types[batch.nodeTypes[place]].hits;
         count = count.value_or(0) + 1;
     }
+}
+
+class HitsByGroup {
+public:
+    explicit HitsByGroup(const NodeGroups& groups)
+        : m_groups(groups), m_hits(groups.names.size()), m_reads(groups.names.size())
+    {
+    }
+
+    void count(const Batch& batch, std::span<const NodeId> hits)
+    {
+        std::ranges::for_each(batch.nodes, [this](NodeId node) { ++m_reads[m_groups.ofNode[node]]; });
+        std::ranges::for_each(hits, [&](NodeId place) { ++m_hits[m_groups.ofNode[batch.nodes[place]]]; });
+    }
+
+    std::vector<GroupFigures> figures() const
+    {
+        std::vector<GroupFigures> all = m_groups.emptyFigures();
+        for (std::size_t group = 0; group < all.size(); ++group) {
+            all[group].featureHitRate =
+                m_reads[group] > 0 ? std::optional(m_hits[group] / m_reads[group]) : std::nullopt;
+        }
+        return all;
+    }
+
+private:
+    const NodeGroups& m_groups;
+    std::vector<double> m_hits;
+    std::vector<double> m_reads;
+};
+
+void notePrivacy(const PrivacyAccount& account, double epsilon, Run& run)
+{
+    const double noise = account.noiseFor(epsilon);
+    run.metrics.set(metric::privacyEpsilon, account.epsilonOf(noise));
+    run.metrics.set(metric::privacyDelta, account.delta);
+    run.metrics.set(metric::privacyNoise, noise);
+    run.notes.push_back(std::format("It hides each {} edge with ε = {:g} and δ = {:g}, by noise of deviation {} on {}. "
+                                    "That is for study, since the noise is seeded.",
+                                    account.undirected ? "undirected" : "directed", epsilon, account.delta,
+                                    formatSignificant(noise), formatCount(account.hops, "hop")));
 }
 
 /// A pass is an epoch. The first after a rewind is always the same.
@@ -72,6 +114,9 @@ public:
             m_ranking = rankNodes(*policy, graph(), policy == CachePolicy::Presample ? trialEpoch(nullptr) : Trace(),
                                   problem().seed);
         }
+        if (tuning().cacheQuota && !m_ranking.empty() && problem().groups) {
+            m_ranking = withQuotas(m_ranking, problem().groups->ofNode);
+        }
     }
 
     void describe(Run& run, const Cancellation& cancellation) override
@@ -84,6 +129,10 @@ public:
         run.bands.resize(hitsAndReads.size());
         for (const NodeType& type : problem().dataset->types.ofNodes) {
             run.nodeTypes.push_back({.name = type.name, .hits = cache ? std::optional<std::int64_t>(0) : std::nullopt});
+        }
+        std::optional<HitsByGroup> byGroup;
+        if (cache && problem().groups) {
+            byGroup.emplace(*problem().groups);
         }
         const auto bandAt = [&](const Batch& batch, std::size_t place) {
             return bandOf(graph().inDegree(batch.nodes[place]));
@@ -105,12 +154,16 @@ public:
             }
             const std::vector<NodeId> hits = cache ? cache->serve(batch.nodes).hits.to : std::vector<NodeId>();
             countReadsByType(batch, hits, run.nodeTypes);
+            if (byGroup) {
+                byGroup->count(batch, hits);
+            }
             for (const NodeId place : hits) {
                 ++hitsAndReads[bandAt(batch, place)].first;
             }
         }
         describeOperators(work, run);
         describeReads(hitsAndReads, run);
+        run.tradeOffs.groups = byGroup ? byGroup->figures() : std::vector<GroupFigures>();
     }
 
     std::vector<PolicyCurve> replayCaches(const Cancellation& cancellation) override
@@ -245,8 +298,13 @@ private:
         }
         const Trace future =
             looksAhead(*policy) ? traceOf(*m_sampler, epochSeed, problem().threads, cancellation) : Trace();
+        std::vector<NodeId> ranking =
+            looksAhead(*policy) ? rankNodes(*policy, graph(), future, 0) : std::vector<NodeId>();
+        if (tuning().cacheQuota && !ranking.empty() && problem().groups) {
+            ranking = withQuotas(ranking, problem().groups->ofNode);
+        }
         return FeatureCache(*policy, graph().nodeCount(), static_cast<NodeId>(m_held.rows()),
-                            looksAhead(*policy) ? rankNodes(*policy, graph(), future, 0) : m_ranking, future);
+                            looksAhead(*policy) ? ranking : m_ranking, future);
     }
 
     std::vector<Problem> levelsOf(const Batch& batch) const
@@ -317,6 +375,10 @@ private:
         run.sampler = samplerNames.at(static_cast<std::size_t>(tuning().sampler));
         run.metrics.set(metric::batches, m_sampler->batchCount());
         run.metrics.set(metric::batchNodes, allReads / m_sampler->batchCount());
+        if (const std::optional<CachePolicy> policy = tuning().featureCache;
+            tuning().cacheQuota && (!policy || policy == CachePolicy::Lru || policy == CachePolicy::Belady)) {
+            run.notes.emplace_back("Its quota has no effect, since that needs a feature cache that pins its rows.");
+        }
         if (tuning().featureCache) {
             run.metrics.set(metric::featureHitRate, allHits / allReads);
             run.metrics.set(metric::slowBytes,
@@ -337,6 +399,9 @@ private:
         }
         if (evaluatesInBatches(problem())) {
             run.notes.emplace_back("Evaluation samples its batches as training does.");
+        }
+        if (const std::optional<double> epsilon = tuning().privacyEpsilon) {
+            notePrivacy(problem().privacy, *epsilon, run);
         }
         if (tuning().sampler == SamplerKind::Sign) {
             run.notes.emplace_back(
