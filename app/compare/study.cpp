@@ -27,7 +27,9 @@ Comparison findFastest(Workbench& workbench, Request request, const Listener& li
         })) {
         request.addVariant(result.winner.text(), request.variants.back().slot);
     }
-    return compare(workbench, request, listener, {.trials = result.trials});
+    Comparison comparison = compare(workbench, request, listener, {.trials = result.trials});
+    comparison.notes.insert(comparison.notes.begin(), result.notes.begin(), result.notes.end());
+    return comparison;
 }
 
 Comparison takeApart(Workbench& workbench, Request request, const Listener& listener)

@@ -1,8 +1,12 @@
 #include "app/compare/tuner.h"
 
 #include "app/compare/results.h"
+#include "app/compare/training.h"
 #include "engine/kernels/cpu/instruction_set.h"
+#include "engine/plan/scores.h"
 #include "engine/runtime/cost.h"
+#include "support/errors.h"
+#include "support/quantities.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -25,6 +29,7 @@ struct Entrant {
     Prepared prepared;
     double passMs = 0; ///< on the scale of the first entrant's
     int passesPerSample = 1;
+    double peakBytes = 0; ///< only under a limit
 };
 
 class Tuner {
@@ -36,6 +41,10 @@ public:
 
     TuningResult run(const Variant& start)
     {
+        if (limitsAccuracy()) {
+            m_exactAccuracy = accuracyOf(start.exact());
+            m_clock = {};
+        }
         Entrant best = enter(start);
         best.passMs = median({sample(best), sample(best), sample(best)});
         m_trials.push_back({start.text(), best.passMs, best.prepared.milliseconds, 3, {}, "start"});
@@ -45,14 +54,86 @@ public:
         } catch (const Cancelled&) {
             std::erase_if(m_trials, [](const TuningTrial& trial) { return trial.outcome.empty(); });
         }
-        return {best.variant, m_trials};
+        return {best.variant, m_trials, notesOn(best)};
     }
 
 private:
+    bool limitsAccuracy() const { return m_request.tuning.mostAccuracyLoss >= 0; }
+    bool fits(const Entrant& entrant) const
+    {
+        return m_request.tuning.mostBytes <= 0 || entrant.peakBytes <= m_request.tuning.mostBytes;
+    }
+
+    std::vector<std::string> notesOn(const Entrant& best)
+    {
+        std::vector<std::string> notes;
+        if (const double limit = m_request.tuning.mostBytes; !fits(best)) {
+            notes.push_back(std::format("Nothing that the tuner tried fits in {}. The smallest is {}, with {}. A "
+                                        "narrower model or smaller batches would need less.",
+                                        formatBytes(limit), best.variant.text(), formatBytes(best.peakBytes)));
+        } else if (limit > 0) {
+            notes.push_back(std::format("The tuner's choice, {}, needs {} of the {} allowed.", best.variant.text(),
+                                        formatBytes(best.peakBytes), formatBytes(limit)));
+        }
+        if (limitsAccuracy() && best.variant.changesResults() && !m_workbench.cancellation().requested()) {
+            const double accuracy = accuracyOf(best.variant);
+            notes.push_back(
+                std::format("{} has a validation accuracy of {}, against {} for the exact variant.{}",
+                            best.variant.text(), formatShare(accuracy), formatShare(m_exactAccuracy),
+                            m_exactAccuracy - accuracy > m_request.tuning.mostAccuracyLoss
+                                ? " That loses more than is allowed, and nothing that the tuner tried took its place."
+                                : ""));
+        }
+        return notes;
+    }
+
+    /// On validation, so that the test part stays unseen. With epochs it trains the variant once.
+    double accuracyOf(const Variant& variant)
+    {
+        if (const auto known = m_accuracies.find(variant.text()); known != m_accuracies.end()) {
+            return known->second;
+        }
+        const Workload& workload = m_request.workload;
+        const Problem& problem = m_workbench.modelOf(variant).problem();
+        const Cancellation& cancellation = m_workbench.cancellation();
+        const auto program = [&] { return prepareAnywhere(problem, variant, m_request.pythons, cancellation).program; };
+        std::optional<double> accuracy;
+        if (workload.epochs > 0 && problem.task == Task::Train && problem.objective.kind != Objective::Kind::Numbers) {
+            Training training;
+            train(*program(), problem, workload.epochs, cancellation, [](int) {}, training);
+            accuracy = training.diverged ? 0 : training.epochs[training.best].validationScore;
+        } else if (const Labels& labels = problem.dataset->nodeLabels;
+                   !workload.weightsFile.empty() && !problem.stream && labels.classes == outputWidthOf(problem) &&
+                   problem.model.operators.back().domain == Domain::Nodes) {
+            accuracy = scoreOf(labelObjective(*problem.dataset, Level::Nodes, problem.seed),
+                               {labels.classes, program()->predict(cancellation)}, Part::Validation);
+        }
+        if (!accuracy) {
+            throw InputError(
+                "--max-accuracy-loss needs real labels, and either --epochs or --weights for the classes of nodes");
+        }
+        return m_accuracies[variant.text()] = *accuracy;
+    }
+
+    /// Empty if nothing forbids it. Its accuracy takes long to find, and so is only asked of one that `wouldWin`.
+    std::string objectionTo(const Entrant& entrant, const TuningTrial& trial, bool wouldWin)
+    {
+        if (!limitsAccuracy()) {
+            return trial.error > mostLossyError ? "too far from exact" : "";
+        }
+        const double lost = wouldWin && trial.error ? m_exactAccuracy - accuracyOf(entrant.variant) : 0;
+        return lost > m_request.tuning.mostAccuracyLoss ? std::format("loses {:.1f} points of accuracy", 100 * lost)
+                                                        : "";
+    }
+
     void search(Entrant& best)
     {
+        std::vector<Move> moves = movesFrom(best.variant);
+        // While nothing fits, whatever needs less memory wins.
+        while (!fits(best) && climb(best, moves)) {
+        }
         const Variant start = best.variant;
-        std::vector<Move> moves = movesFrom(start);
+        const double startMs = best.passMs;
         const auto takeOut = [&](std::string_view orders) {
             const auto others = std::ranges::stable_partition(moves, [&](const Move& move) {
                 return move.optimization->name == "reorder" && isOneOf(move.value, orders);
@@ -70,7 +151,7 @@ private:
         // Other changes are first screened in the file's order, which is quick to prepare.
         if (best.variant.text() != start.text()) {
             Entrant screen = enter(start);
-            screen.passMs = m_trials.front().milliseconds;
+            screen.passMs = startMs;
             std::ranges::for_each(moves, [&](Move& move) { challenge(screen, move, false); });
             keepPromising(moves);
         }
@@ -95,8 +176,8 @@ private:
     {
         std::vector<std::pair<int, Move>> ranked;
         for (const Optimization* optimization : m_workbench.optimizationsFor(start)) {
-            if (!optimization->tunable ||
-                (optimization->changesResultsOn(start.backend()) && !m_request.tuning.allowsLossy)) {
+            if (!optimization->tunable || (optimization->changesResultsOn(start.backend()) &&
+                                           !m_request.tuning.allowsLossy && !limitsAccuracy())) {
                 continue;
             }
             const bool on = start.value(*optimization) != switchedOff;
@@ -136,7 +217,15 @@ private:
         if (problem.task == Task::Search) {
             entrant.prepared.program->describe(described, m_workbench.cancellation());
         }
+        if (m_request.tuning.mostBytes > 0) {
+            entrant.prepared.program->trimMemory();
+        }
         entrant.passMs = sample(entrant);
+        if (m_request.tuning.mostBytes > 0) {
+            // A second pass may find other buffers free than the first, as the comparison's will.
+            sample(entrant);
+            entrant.peakBytes = static_cast<double>(entrant.prepared.program->peakBytes());
+        }
         if (entrant.passMs < shortestSampleMs && problem.sources.size() <= 1) {
             entrant.passesPerSample = static_cast<int>(std::min(200.0, std::ceil(shortestSampleMs / sample(entrant))));
         }
@@ -176,11 +265,18 @@ private:
                 trial.error = errorOf(entrant);
             }
             constexpr double worthChanging = 1.015;
-            const bool tooLossy = trial.error > mostLossyError;
-            const bool wins = replaces && move.promise > worthChanging && !tooLossy;
-            trial.outcome =
-                tooLossy ? "too far from exact" : (wins ? "best so far" : (replaces ? "dropped" : "screened"));
-            move.promise = tooLossy ? 0 : move.promise;
+            const bool isBetter = fits(rival) ? fits(entrant) && move.promise > worthChanging
+                                              : entrant.peakBytes < 0.99 * rival.peakBytes;
+            const std::string objection = objectionTo(entrant, trial, replaces && isBetter);
+            const bool wins = replaces && isBetter && objection.empty();
+            if (!objection.empty()) {
+                trial.outcome = objection;
+                move.promise = 0;
+            } else if (!wins && !fits(entrant)) {
+                trial.outcome = "needs " + formatBytes(entrant.peakBytes);
+            } else {
+                trial.outcome = wins ? "best so far" : (replaces ? "dropped" : "screened");
+            }
             if (wins) {
                 rival = std::move(entrant);
             }
@@ -245,6 +341,8 @@ private:
     std::set<std::string> m_tried;
     std::vector<TuningTrial> m_trials;
     FloatTable m_exact;
+    double m_exactAccuracy = 0;
+    std::map<std::string, double> m_accuracies; ///< by variant
 };
 
 } // namespace

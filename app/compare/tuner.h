@@ -4,12 +4,14 @@
 
 namespace gnnscope {
 
-/// A lossy variant wins only if its output lies no further than this from the exact one.
+/// A lossy variant wins only if its output lies no further than this from the exact one, unless a limit on the loss of
+/// accuracy takes its place.
 inline constexpr double mostLossyError = 0.05;
 
 struct TuningResult {
     Variant winner;
     std::vector<TuningTrial> trials;
+    std::vector<std::string> notes; ///< on its limits
 };
 
 using OnTrials = std::function<void(const std::vector<TuningTrial>&)>;
