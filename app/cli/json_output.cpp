@@ -183,6 +183,49 @@ void addStudies(const Comparison& comparison, json& result)
     }
 }
 
+void addRanks(const Run& run, json& result)
+{
+    for (const RankFigures& rank : run.ranks) {
+        result["ranks"].push_back({{"host", rank.host},
+                                   {"threads", rank.threads},
+                                   {"nodes", rank.nodes},
+                                   {"edges", rank.edges},
+                                   {"halo_nodes", rank.haloNodes},
+                                   {"compute_ms", rank.millisecondsIn(RankPhase::Compute)},
+                                   {"pack_ms", rank.millisecondsIn(RankPhase::Pack)},
+                                   {"wait_ms", rank.millisecondsIn(RankPhase::Wait)},
+                                   {"all_reduce_ms", rank.millisecondsIn(RankPhase::AllReduce)},
+                                   {"bytes_to", rank.bytesTo},
+                                   {"peak_bytes", rank.peakBytes},
+                                   {"resident_bytes", rank.residentBytes}});
+    }
+    for (const ScalingPoint& point : run.scaling) {
+        result["estimated_scaling"].push_back({{"ranks", point.ranks},
+                                               {"compute_ms", point.computeMs},
+                                               {"without_overlap_ms", point.withoutOverlapMs},
+                                               {"with_overlap_ms", point.withOverlapMs}});
+    }
+}
+
+void addTradeOffs(const Run& run, json& result)
+{
+    for (const GroupFigures& group : run.tradeOffs.groups) {
+        result["groups"].push_back({{"name", group.name},
+                                    {"nodes", group.nodes},
+                                    {"test_nodes", group.testNodes},
+                                    {"accuracy", orNull(group.accuracy)},
+                                    {"feature_hit_rate", orNull(group.featureHitRate)}});
+    }
+    if (const DamageCurves& damage = run.tradeOffs.damage; !damage.shares.empty()) {
+        result["robustness"] = {{"shares", damage.shares},
+                                {"edges_dropped", damage.withEdgesDropped},
+                                {"noisy_features", damage.withNoisyFeatures}};
+    }
+    if (!run.tradeOffs.bySeed.empty()) {
+        result["by_seed"] = run.tradeOffs.bySeed;
+    }
+}
+
 } // namespace
 
 json inspectJson(const GraphSummary& graph)
@@ -234,44 +277,8 @@ json runJson(const Comparison& comparison, const Run& run)
                 {"metrics", metricsJson(run.metrics)},
                 {"samples_ms", run.samplesMs}};
     result["name"] = variantNameOf(run);
-    for (const RankFigures& rank : run.ranks) {
-        result["ranks"].push_back({{"host", rank.host},
-                                   {"threads", rank.threads},
-                                   {"nodes", rank.nodes},
-                                   {"edges", rank.edges},
-                                   {"halo_nodes", rank.haloNodes},
-                                   {"compute_ms", rank.millisecondsIn(RankPhase::Compute)},
-                                   {"pack_ms", rank.millisecondsIn(RankPhase::Pack)},
-                                   {"wait_ms", rank.millisecondsIn(RankPhase::Wait)},
-                                   {"all_reduce_ms", rank.millisecondsIn(RankPhase::AllReduce)},
-                                   {"bytes_to", rank.bytesTo},
-                                   {"peak_bytes", rank.peakBytes},
-                                   {"resident_bytes", rank.residentBytes}});
-    }
-    for (const ScalingPoint& point : run.scaling) {
-        result["estimated_scaling"].push_back({{"ranks", point.ranks},
-                                               {"compute_ms", point.computeMs},
-                                               {"without_overlap_ms", point.withoutOverlapMs},
-                                               {"with_overlap_ms", point.withOverlapMs}});
-    }
-    const auto numberOrNull = [](std::optional<double> number) {
-        return number ? nlohmann::json(*number) : nlohmann::json();
-    };
-    for (const GroupFigures& group : run.tradeOffs.groups) {
-        result["groups"].push_back({{"name", group.name},
-                                    {"nodes", group.nodes},
-                                    {"test_nodes", group.testNodes},
-                                    {"accuracy", numberOrNull(group.accuracy)},
-                                    {"feature_hit_rate", numberOrNull(group.featureHitRate)}});
-    }
-    if (const DamageCurves& damage = run.tradeOffs.damage; !damage.shares.empty()) {
-        result["robustness"] = {{"shares", damage.shares},
-                                {"edges_dropped", damage.withEdgesDropped},
-                                {"noisy_features", damage.withNoisyFeatures}};
-    }
-    if (!run.tradeOffs.bySeed.empty()) {
-        result["by_seed"] = run.tradeOffs.bySeed;
-    }
+    addRanks(run, result);
+    addTradeOffs(run, result);
     if (const std::optional<OtherModel>& other = run.otherModel) {
         result["other_model"] = {{"name", other->name}, {"settings", other->settings}};
     }

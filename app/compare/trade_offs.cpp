@@ -20,7 +20,7 @@ bool canBeDamaged(const Problem& problem, const Training& training)
     const bool hasAccuracy = (kind == Objective::Kind::Classes || kind == Objective::Kind::Flags) &&
                              training.epochs[training.best].testScore;
     return hasAccuracy && !problem.stream && !problem.dataset->featuresOnDisk && !training.weights.empty() &&
-           !(problem.module && !problem.module->obstacle.empty());
+           (!problem.module || problem.module->obstacle.empty());
 }
 
 /// Keeps what changes the model or its numbers, and runs it in this process.

@@ -79,7 +79,7 @@ private:
 
     double callsOf(const Step& step) const
     {
-        if (step.isGrouped() && !(m_groupsTogether && step.kind == OperatorKind::Transform)) {
+        if (step.isGrouped() && (!m_groupsTogether || step.kind != OperatorKind::Transform)) {
             return m_problem.model.sizes.typeCount(step.per);
         }
         const bool sumsApart =

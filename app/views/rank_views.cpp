@@ -22,6 +22,7 @@ Colour colourOfPhase(RankPhase phase)
 std::vector<LegendEntry> phaseLegend()
 {
     std::vector<LegendEntry> legend;
+    legend.reserve(rankPhaseNames.size());
     for (const std::string_view name : rankPhaseNames) {
         legend.push_back({std::string(name), colourOfPhase(static_cast<RankPhase>(legend.size()))});
     }

@@ -32,7 +32,7 @@ Cell tradeOffCell(const TradeOffAxis& axis, const Run& run, const Run& first)
 Axis axisOver(const TradeOffAxis& axis, Interval range)
 {
     const Unit unit = axis.metric->unit;
-    const double margin = std::max((range.high - range.low) * 0.15, std::max(range.high * 0.005, 1e-12));
+    const double margin = std::max({(range.high - range.low) * 0.15, range.high * 0.005, 1e-12});
     const double low = std::max(0.0, range.low - margin);
     const double high = range.high + margin;
     const std::string title(axis.label);

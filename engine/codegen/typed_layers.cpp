@@ -33,7 +33,8 @@ bool canBeWritten(const Model& model, const Operator& op)
         return model.layersAreCopied && op.kind != OperatorKind::BatchNorm && !op.passedOn;
     }
     if (op.per == WeightsPer::Model) {
-        return !op.is(Relation::PairsOf) && !(model.layersAreCopied && op.layer == none && op.aggregation.selfLoops);
+        const bool loopsOutsideLayers = model.layersAreCopied && op.layer == none && op.aggregation.selfLoops;
+        return !op.is(Relation::PairsOf) && !loopsOutsideLayers;
     }
     const bool isOwnBias = op.kind == OperatorKind::Bias && isModule(model.operators[op.input]) &&
                            model.parameters[op.parameter].key.ends_with(".bias") &&

@@ -22,6 +22,16 @@ Domain domainAfter(const Aggregation& aggregation)
     return aggregation.relation == Relation::Members ? Domain::Graphs : Domain::Nodes;
 }
 
+void numberRepeatedNames(std::vector<Operator>& operators)
+{
+    std::map<std::string, int> uses;
+    for (Operator& op : operators) {
+        if (const int use = ++uses[op.name]; use > 1) {
+            op.name += std::format(" {}", use);
+        }
+    }
+}
+
 } // namespace
 
 double Argument::number() const
@@ -413,7 +423,6 @@ Model ModelBuilder::finish(const Argument& output, std::optional<Reduction> read
             model.layers.emplace_back(layer).output = renumbered[layer.output];
         }
     }
-    std::map<std::string, int> uses;
     std::vector<NamedAt> names;
     for (int index = 0; index <= last; ++index) {
         if (!needed[index]) {
@@ -423,11 +432,9 @@ Model ModelBuilder::finish(const Argument& output, std::optional<Reduction> read
         op.input = op.input == none ? none : renumbered[op.input];
         op.other = op.other == none ? none : renumbered[op.other];
         op.layer = keptLayers.contains(op.layer) ? keptLayers[op.layer] : none;
-        if (const int use = ++uses[op.name]; use > 1) {
-            op.name += std::format(" {}", use);
-        }
         names.push_back({m_drafts[index].naming, m_drafts[index].position});
     }
+    numberRepeatedNames(model.operators);
     const auto computes = [](const Operator& op) {
         return op.kind != OperatorKind::Input && op.kind != OperatorKind::Dropout;
     };

@@ -57,6 +57,7 @@ FloatTable attributeRows(const Dataset& dataset, const std::string& name)
 FloatTable featuresWithAttributes(const Dataset& dataset, const ModelSizes& sizes)
 {
     std::vector<FloatTable> tables;
+    tables.reserve(sizes.appended.size());
     for (const std::string& name : sizes.appended) {
         tables.push_back(attributeRows(dataset, name));
     }

@@ -57,7 +57,7 @@ FloatTable noisyPropagation(const Graph& graph, const FloatTable& features, int 
         for (NodeId node = 0; node < graph.nodeCount(); ++node) {
             std::ranges::generate(row, [&] { return noise * random.normal(); });
             for (const NodeId source : distinct.sourcesOf(node)) {
-                std::transform(row.begin(), row.end(), rowAt(source, hop - 1), row.begin(), std::plus());
+                std::ranges::transform(row, std::span(rowAt(source, hop - 1), width), row.begin(), std::plus());
             }
             storeAtUnitLength(row, rowAt(node, hop));
         }

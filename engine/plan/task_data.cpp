@@ -47,7 +47,7 @@ std::vector<int> choosePrediction(const Dataset& typed, const Workload& workload
         return {};
     }
     const auto nodeType = std::ranges::find(types.ofNodes, name, &NodeType::name);
-    const std::vector<int> edgeTypes = edgeTypesNamed(types, name);
+    std::vector<int> edgeTypes = edgeTypesNamed(types, name);
     if (nodeType != types.ofNodes.end() && (workload.predict.empty() || workload.predict == "nodes")) {
         data.level = Level::Nodes;
         data.nodeType = static_cast<int>(nodeType - types.ofNodes.begin());

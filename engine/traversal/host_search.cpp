@@ -146,6 +146,7 @@ void HostSearch::receive(const HandOver& news, const LevelCounts& frontier)
     m_listed = true;
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the search, through views of its arrays
 void HostSearch::adopt(int depth, std::span<const Arrival> arrivals)
 {
     for (const auto [node, parent] : arrivals) {

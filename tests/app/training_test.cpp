@@ -134,5 +134,4 @@ private Q_SLOTS:
 } // namespace gnnscope
 
 QTEST_APPLESS_MAIN(gnnscope::TrainingTest)
-#include "engine/plan/links.h"
 #include "training_test.moc"

@@ -249,4 +249,3 @@ private Q_SLOTS:
 
 QTEST_APPLESS_MAIN(gnnscope::ContainersTest)
 #include "containers_test.moc"
-#include "engine/plan/links.h"

@@ -64,8 +64,8 @@ Problem plainLinks(int seed, const std::string& task)
 {
     Workload workload = linksOf(seed, task);
     workload.predictType.clear();
-    return problemOf(*generate("communities:nodes=300,size=20,degree=6", seed), openModel("sage"), workload,
-                     {.features = 4});
+    return problemOf(generate("communities:nodes=300,size=20,degree=6", seed).value_or(Dataset()), openModel("sage"),
+                     workload, {.features = 4});
 }
 
 template <typename Visit>

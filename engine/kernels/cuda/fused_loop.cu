@@ -190,8 +190,7 @@ std::vector<FusedInstruction> instructionsFor(const CudaGpu& gpu, const BlockLoo
     static std::array<Pack<4>, scratchNumbers / 4> standIn;
     float* const scratch = standIn.front().numbers.data();
     const auto placeInScratch = [&](const void* start) {
-        const bool within =
-            std::less_equal<const void*>()(scratch, start) && std::less<const void*>()(start, scratch + scratchNumbers);
+        const bool within = std::less_equal()(scratch, start) && std::less()(start, scratch + scratchNumbers);
         return within ? static_cast<int>(static_cast<const float*>(start) - scratch) : none;
     };
     std::vector<RowView> views;
@@ -203,8 +202,8 @@ std::vector<FusedInstruction> instructionsFor(const CudaGpu& gpu, const BlockLoo
         oneRowOn.push_back(viewOf(instruction, data, {1, shape.tileRows, scratch, shape.tileRows}, oneRowOn));
         const RowView& view = views.back();
         std::array<RowView, 4> operands;
-        std::transform(formula.reads.begin(), formula.reads.end(), operands.begin(),
-                       [&](int read) { return read != none ? views[read] : RowView(); });
+        std::ranges::transform(formula.reads, operands.begin(),
+                               [&](int read) { return read != none ? views[read] : RowView(); });
         const bool inFours = goesByPlace(formula.kind) && fitsInFours(view, operands);
         const bool keepsApart = reducesByNode(formula.kind) || formula.kind == Primitive::ColumnSum;
         fused.push_back({formula,

@@ -50,8 +50,7 @@ SmallGroups uploadSmall(std::span<const RowGroup> groups, Gpu& gpu, Scratch& scr
             small.push_back({group});
         }
     }
-    std::stable_sort(small.begin(), small.end(),
-                     [](const SmallGroup& left, const SmallGroup& right) { return left.rows.type < right.rows.type; });
+    std::ranges::stable_sort(small, {}, [](const SmallGroup& group) { return group.rows.type; });
     std::int64_t rows = 0;
     for (SmallGroup& group : small) {
         group.rowsBefore = rows;

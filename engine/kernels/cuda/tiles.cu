@@ -90,7 +90,8 @@ __device__ void fetchIndices(const TileArrays& tiles, int firstGroup, int endGro
     const std::size_t index = threadIdx.x / threadsOfGroup;
     const std::size_t piece = threadIdx.x % threadsOfGroup;
     const std::size_t group = firstGroup + index;
-    if (index >= stageGroups || static_cast<int>(group) >= endGroup) {
+    const std::size_t end = endGroup;
+    if (index >= stageGroups || group >= end) {
         return;
     }
     if (piece < stripsInPanel) {
