@@ -2,6 +2,7 @@
 
 #include "engine/formats/arrays/array.h"
 #include "engine/formats/tables/item_table.h"
+#include "engine/formats/text/names.h"
 #include "engine/graph/partition.h"
 #include "engine/graph/summary.h"
 #include "support/errors.h"
@@ -74,7 +75,7 @@ std::optional<std::vector<std::string>> textsOfColumn(const Dataset& dataset, co
 
 NodeGroups groupsByColumn(const Dataset& dataset, const Workload& workload)
 {
-    constexpr std::size_t mostGroups = 64;
+    constexpr int mostGroups = 64;
     std::optional<std::vector<std::string>> texts = textsOfAttribute(dataset, workload.groups);
     if (!texts && dataset.types.ofNodes.size() < 2) {
         texts = textsOfColumn(dataset, workload);
@@ -84,20 +85,25 @@ NodeGroups groupsByColumn(const Dataset& dataset, const Workload& workload)
                                      "column of the table that --nodes names",
                                      inQuotes(workload.groups)));
     }
-    std::map<std::string, int> numbers;
+    NameTable values;
+    NodeGroups groups;
     for (const std::string& text : *texts) {
-        if (numbers.emplace(text, 0); numbers.size() > mostGroups) {
+        groups.ofNode.push_back(values.findOrAdd(text));
+        if (values.count() > mostGroups) {
             throw InputError(std::format("--groups: the column {} has more than {} different values",
                                          inQuotes(workload.groups), mostGroups));
         }
     }
-    NodeGroups groups;
-    for (auto& [text, number] : numbers) {
-        number = static_cast<int>(groups.names.size());
-        groups.names.push_back(text.empty() ? "no " + workload.groups : text);
+    if (const std::optional<std::string> twins = values.warningOfCase("groups")) {
+        throw InputError(std::format("--groups: {} Spell them alike, or tell them further apart", *twins));
     }
-    std::ranges::transform(*texts, std::back_inserter(groups.ofNode),
-                           [&](const std::string& text) { return numbers.at(text); });
+    std::vector<std::string> sorted(values.names().begin(), values.names().end());
+    std::ranges::sort(sorted);
+    for (int& group : groups.ofNode) {
+        group = static_cast<int>(std::ranges::lower_bound(sorted, values.names()[group]) - sorted.begin());
+    }
+    std::ranges::replace(sorted, std::string(), "no " + workload.groups);
+    groups.names = std::move(sorted);
     return groups;
 }
 

@@ -303,6 +303,9 @@ private Q_SLOTS:
         QCOMPARE(groups.at(1).at("nodes"), 15);
         QCOMPARE(terminal.ask(command + Words{"class"}).at("runs").at(0).at("groups").at(0).at("nodes"), 30);
         VERIFY_CONTAINS(terminal.ask(command + Words{"age"}).dump(), "the nodes have no column");
+
+        terminal.write("nodes.csv", nodes + "n60,1,North,0\n");
+        VERIFY_CONTAINS(terminal.ask(command + Words{"region"}).dump(), "differ only in letter case");
     }
 
     void privacyRefusesWhatWouldReadTheEdges()
