@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
+#include <limits>
 
 namespace gnnscope {
 
@@ -34,7 +35,15 @@ std::vector<const Run*> trainedRuns(const Comparison& comparison)
 
 bool differenceIsNoise(const TradeOffAxis& axis, const Run& one, const Run& other)
 {
-    const std::optional<Interval> interval = differenceInterval(axis.seedsIn(one), axis.seedsIn(other));
+    // A seed that needs more epochs multiplies every variant's costs, so those are compared as ratios.
+    const auto scaled = [&](const Run& run) {
+        std::vector<double> values;
+        std::ranges::transform(axis.seedsIn(run), std::back_inserter(values), [&](double value) {
+            return axis.higherIsBetter ? value : std::log(std::max(value, std::numeric_limits<double>::min()));
+        });
+        return values;
+    };
+    const std::optional<Interval> interval = differenceInterval(scaled(one), scaled(other));
     return interval && interval->low <= 0 && interval->high >= 0;
 }
 

@@ -230,6 +230,17 @@ private Q_SLOTS:
         }
     }
 
+    void timesAreComparedAsRatios()
+    {
+        const auto taking = [](const std::vector<double>& milliseconds) {
+            Run run;
+            run.tradeOffs.bySeed[std::string(metric::meanTimeToAccuracy.key)] = milliseconds;
+            return run;
+        };
+        QVERIFY(!differenceIsNoise(tradeOffAxis("time"), taking({70, 120}), taking({7, 13})));
+        QVERIFY(differenceIsNoise(tradeOffAxis("time"), taking({70, 120}), taking({60, 130})));
+    }
+
     void aRunHasEveryFigureAndItsReportTheSection()
     {
         const Terminal terminal;
