@@ -2,6 +2,7 @@
 
 #include "engine/frameworks/user_module.h"
 #include "engine/graph/damage.h"
+#include "engine/plan/model_data.h"
 #include "engine/plan/scores.h"
 #include "profiling/trade_off_metrics.h"
 #include "support/quantities.h"
@@ -135,8 +136,10 @@ void judgeModel(const Problem& problem, const Variant& variant, bool withCurves,
     const auto accuracyWith = [&](double droppedEdges, double noise) {
         Dataset damaged = *problem.dataset;
         damaged.graph = withEdgesDropped(damaged.graph, droppedEdges, problem.seed);
-        damaged.features =
-            noise > 0 ? withNoise(std::move(damaged.features), noise, problem.seed) : std::move(damaged.features);
+        if (noise > 0) {
+            damaged.features =
+                withNoise(std::move(damaged.features), quantitiesAmongFeatures(problem.model), noise, problem.seed);
+        }
         return accuracyOn(std::move(damaged), problem, variant, training.weights, cancellation);
     };
     const double withTenthDropped = accuracyWith(usualDamage, 0);

@@ -40,14 +40,14 @@ Graph withEdgesDropped(const Graph& graph, double share, std::uint64_t seed)
     return left;
 }
 
-FloatTable withNoise(FloatTable features, double share, std::uint64_t seed)
+FloatTable withNoise(FloatTable features, std::span<const int> columns, double share, std::uint64_t seed)
 {
     const auto rows = static_cast<double>(features.rowCount());
     std::vector<double> means(features.width);
     std::vector<double> deviations(features.width);
     const auto forEachValue = [&](const auto& visit) {
         for (std::int64_t row = 0; row < features.rowCount(); ++row) {
-            for (int column = 0; column < features.width; ++column) {
+            for (const int column : columns) {
                 visit(features.values[(row * features.width) + column], column);
             }
         }

@@ -8,7 +8,7 @@ namespace gnnscope {
 /// share drops those of a smaller one too.
 Graph withEdgesDropped(const Graph& graph, double share, std::uint64_t seed);
 
-/// With Gaussian noise whose deviation is that share of each column's own.
-FloatTable withNoise(FloatTable features, double share, std::uint64_t seed);
+/// With Gaussian noise whose deviation is that share of each column's own, in those columns.
+FloatTable withNoise(FloatTable features, std::span<const int> columns, double share, std::uint64_t seed);
 
 } // namespace gnnscope

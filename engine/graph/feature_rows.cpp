@@ -66,4 +66,14 @@ FloatTable featureRowsOf(const Dataset& dataset, std::span<const NodeId> nodes)
     return table;
 }
 
+FloatTable firstColumnsOf(const FloatTable& table, int width)
+{
+    FloatTable columns{.width = width};
+    columns.values.reserve(table.rowCount() * width);
+    for (std::int64_t row = 0; row < table.rowCount(); ++row) {
+        std::ranges::copy(table.row(row).first(width), std::back_inserter(columns.values));
+    }
+    return columns;
+}
+
 } // namespace gnnscope

@@ -16,5 +16,6 @@ FloatTable featureRowsOf(const Dataset& dataset, std::span<const NodeId> nodes);
 
 /// Those rows of a table.
 FloatTable someRowsOf(const FloatTable& table, std::span<const NodeId> rows);
+FloatTable firstColumnsOf(const FloatTable& table, int width);
 
 } // namespace gnnscope

@@ -243,6 +243,16 @@ struct ModelSizes {
     int typeCount(WeightsPer per) const;
 
     int widthOfAttribute(const std::string& name) const { return name == nodeIdAttribute ? 1 : attributes.at(name); }
+
+    /// Without the appended attributes.
+    int ownFeatures() const
+    {
+        int width = features;
+        for (const std::string& name : appended) {
+            width -= widthOfAttribute(name);
+        }
+        return width;
+    }
 };
 
 /// A checked model. The first operator is the input, the last gives the output, and each of the others is used. The

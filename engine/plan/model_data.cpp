@@ -120,6 +120,18 @@ bool namesRowOf(const Operator& embedding, float number)
     return number >= 0 && number < static_cast<double>(embedding.tableRows) && number == std::floor(number);
 }
 
+std::vector<int> quantitiesAmongFeatures(const Model& model)
+{
+    std::vector<int> columns(model.sizes.ownFeatures());
+    std::iota(columns.begin(), columns.end(), 0);
+    for (const Operator& op : model.operators) {
+        if (op.kind == OperatorKind::Embedding && !columnReadBy(model, op).ofEdges) {
+            std::erase(columns, columnReadBy(model, op).column);
+        }
+    }
+    return columns;
+}
+
 ModelSizes sizesOf(const Dataset& dataset, int outputs)
 {
     const NodeId nodes = dataset.graph.nodeCount();

@@ -20,6 +20,8 @@ struct DataColumn {
 /// The language lets an embedding read only columns of the data itself.
 DataColumn columnReadBy(const Model& model, const Operator& embedding);
 bool namesRowOf(const Operator& embedding, float number);
+/// The columns of the data's own features that the model takes as quantities, and that no embedding looks up.
+std::vector<int> quantitiesAmongFeatures(const Model& model);
 
 /// Throws InputError if the data names a row that an embedding lacks. dataFor() does so for the features in memory.
 void requireRowsOfTables(const Model& model, const Dataset& dataset);

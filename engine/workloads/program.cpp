@@ -1,3 +1,4 @@
+#include "engine/graph/feature_rows.h"
 #include "engine/temporal/stream_plan.h"
 #include "engine/workloads/programs.h"
 #include "support/errors.h"
@@ -77,8 +78,9 @@ Problem signProblem(const Problem& problem, std::optional<double> epsilon)
         const Graph distinct = withoutRepeats(dataset.graph);
         const Graph reversed = transposed(distinct);
         changed.privacy.undirected = distinct.offsets == reversed.offsets && distinct.sources == reversed.sources;
-        propagated.features = noisyPropagation(distinct, dataset.features, changed.privacy.hops,
-                                               changed.privacy.noiseFor(*epsilon), problem.seed);
+        const FloatTable own = firstColumnsOf(dataset.features, width / (changed.privacy.hops + 1));
+        propagated.features =
+            noisyPropagation(distinct, own, changed.privacy.hops, changed.privacy.noiseFor(*epsilon), problem.seed);
     } else {
         propagated.features = {width, prepareProgram(propagating, Variant("cpu"))->predict(Cancellation())};
     }

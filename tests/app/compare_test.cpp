@@ -1,6 +1,6 @@
 #include "app/compare/compare.h"
 #include "app/compare/rounds.h"
-#include "app/views/labels.h"
+#include "app/views/cells.h"
 #include "app/views/views.h"
 #include "profiling/work_kinds.h"
 #include "tests/support/testing.h"

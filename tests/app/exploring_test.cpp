@@ -1,5 +1,7 @@
 // The window as someone meets it who looks for a hot spot, and takes a figure away.
 
+#include "app/views/cells.h"
+#include "app/views/descriptions.h"
 #include "app/views/labels.h"
 #include "support/files.h"
 #include "tests/support/user.h"

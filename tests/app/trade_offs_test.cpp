@@ -116,7 +116,7 @@ private Q_SLOTS:
         for (int row = 0; row < rows; ++row) {
             features.values.insert(features.values.end(), {7, row % 2 == 0 ? 4.0F : -4.0F});
         }
-        const FloatTable noisy = withNoise(features, 0.5, 1);
+        const FloatTable noisy = withNoise(features, std::array{0, 1}, 0.5, 1);
         double squares = 0;
         for (int row = 0; row < rows; ++row) {
             COMPARE_NEAR(noisy.row(row)[0], 7, 1e-5);
@@ -326,6 +326,20 @@ private Q_SLOTS:
                         "would read the edges");
         VERIFY_CONTAINS(terminal.ask(shortTraining("run") + Words{"--variant", "cpu,privacy=0"}).dump(),
                         "privacy cannot be");
+    }
+
+    void theIdsOfAnEmbeddingAreNeitherDamagedNorPropagated()
+    {
+        const Terminal terminal;
+        terminal.write("ids.gnn", "model ids():\n"
+                                  "    return sage_conv(embedding(node_id(), nodes, 8), classes)\n");
+        const auto found =
+            terminal.ask({"run", "planted:nodes=600", "--model", "ids.gnn", "--task", "minibatch", "--epochs", "3",
+                          "--rounds", "1", "--variant", "cpu", "--variant", "torch-scatter,privacy=4"});
+        QVERIFY2(found.is_object(), found.dump().c_str());
+        const auto& noisy = found.at("runs").at(0).at("robustness").at("noisy_features");
+        QCOMPARE(noisy.back(), noisy.front());
+        QVERIFY(found.at("runs").at(1).at("check").at("passed"));
     }
 
     void theTunerKeepsToItsLimits()

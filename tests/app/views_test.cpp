@@ -2,6 +2,7 @@
 
 #include "app/charts/coinciding.h"
 #include "app/views/answers.h"
+#include "app/views/descriptions.h"
 #include "app/views/hot_spots.h"
 #include "app/views/labels.h"
 #include "app/views/sweep_views.h"

@@ -1,6 +1,7 @@
 // The CUDA back end on the host shim, from single kernels to a whole comparison.
 #include "app/compare/compare.h"
-#include "app/views/labels.h"
+#include "app/views/cells.h"
+#include "app/views/descriptions.h"
 #include "app/views/views.h"
 #include "engine/graph/generators.h"
 #include "engine/kernels/cuda/cuda_gpu.h"

@@ -124,6 +124,10 @@ Variant randomVariant(Random& random, const char* backend, const Problem& proble
             variant.set(each, value);
         }
     }
+    // Privacy chooses the sampler itself, and refuses any other.
+    if (variant.tuning().privacyEpsilon) {
+        variant.set(findOptimization("sampler"), "sign");
+    }
     return variant;
 }
 
