@@ -1,8 +1,8 @@
 add_compile_definitions(GNNSCOPE_VERSION="${PROJECT_VERSION}")
 
 # Both programs link these, which know neither Qt nor libtorch.
-add_layer(protocol FOLDER protocol SOURCES messages.cpp request.cpp USES profiling HIDES language optimizations)
-add_layer(findings FOLDER findings
+add_layer(protocol FOLDER protocol UNTIMED SOURCES messages.cpp request.cpp USES profiling HIDES language optimizations)
+add_layer(findings FOLDER findings UNTIMED
     SOURCES estimates.cpp findings.cpp gain.cpp script_lines.cpp subject.cpp traced_calls.cpp work_times.cpp
         rules/bandwidth_bound.cpp rules/cold_feature_cache.cpp rules/compute_bound.cpp rules/compiler_passes.cpp rules/edge_temporaries.cpp
         rules/gpu_idle.cpp rules/latency_bound.cpp rules/noisy_machine.cpp rules/overhead.cpp rules/page_faults.cpp
@@ -12,44 +12,43 @@ add_layer(findings FOLDER findings
         rules/transfer_bound.cpp rules/unpaid_preparation.cpp rules/wrong_direction.cpp
     USES optimizations
 )
-add_layer(views FOLDER views
-    SOURCES answers.cpp band_views.cpp batch_views.cpp cache_views.cpp chart.cpp distribution_views.cpp fused_sets.cpp
-        gpu_views.cpp
-        graph_views.cpp hot_spot_views.cpp hot_spots.cpp labels.cpp machine_views.cpp model_views.cpp pinning.cpp
-        schema_views.cpp
-        plan_views.cpp rank_views.cpp repeat_command.cpp resource_views.cpp roofline_views.cpp search_views.cpp stream_views.cpp
+add_layer(views FOLDER views UNTIMED
+    SOURCES answers.cpp band_views.cpp batch_views.cpp cache_views.cpp cells.cpp chart.cpp descriptions.cpp
+        distribution_views.cpp fused_sets.cpp gpu_views.cpp graph_views.cpp hot_spot_views.cpp hot_spots.cpp labels.cpp
+        machine_views.cpp model_views.cpp pinning.cpp plan_views.cpp rank_views.cpp repeat_command.cpp
+        resource_views.cpp roofline_views.cpp schema_views.cpp search_views.cpp stream_views.cpp
         study_views.cpp sweep_views.cpp tile_views.cpp time_views.cpp timeline_view.cpp trace_views.cpp
         trade_off_views.cpp trade_offs.cpp typed_views.cpp views.cpp
     USES findings
 )
-add_layer(scripts FOLDER scripts
+add_layer(scripts FOLDER scripts UNTIMED
     SOURCES experiment.cpp lesson.cpp toml_file.cpp
     USES protocol storage
     HIDES language resources tomlplusplus::tomlplusplus views
 )
-add_layer(report FOLDER report
+add_layer(report FOLDER report UNTIMED
     SOURCES choice.cpp compose.cpp conclusions.cpp csv.cpp figure_style.cpp lab_report.cpp latex.cpp markdown.cpp
         method.cpp privacy.cpp text_formats.cpp
     USES storage views
 )
 
 # gnnscope: libtorch and no Qt.
-add_layer(compare FOLDER compare
+add_layer(compare FOLDER compare UNTIMED
     SOURCES ablation.cpp cache_pass.cpp calibrate.cpp checkpoint.cpp compare.cpp contestant.cpp distribution.cpp gpu_pass.cpp
-        loaded_model.cpp payoff.cpp planned_work.cpp preparation.cpp remarks.cpp results.cpp roofs.cpp rounds.cpp span_summary.cpp
+        loaded_model.cpp outline.cpp payoff.cpp planned_work.cpp preparation.cpp remarks.cpp results.cpp roofs.cpp rounds.cpp span_summary.cpp
         study.cpp trade_offs.cpp train_all.cpp training.cpp tuner.cpp work_counter.cpp workbench.cpp
     USES distributed frameworks protocol
 )
 target_compile_definitions(compare PRIVATE GNNSCOPE_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
-add_layer(remote FOLDER remote
+add_layer(remote FOLDER remote UNTIMED
     SOURCES host.cpp parcel.cpp worker_link.cpp
     USES protocol
     HIDES formats LibArchive::LibArchive language
 )
-add_layer(cli FOLDER cli
-    SOURCES commands.cpp convert_command.cpp doctor_command.cpp exchange_commands.cpp flags.cpp interruption.cpp json_output.cpp
-        lesson_command.cpp list_command.cpp machine_commands.cpp partition_command.cpp slurm.cpp sweep_command.cpp terminal.cpp ui_program.cpp
-        worker_command.cpp
+add_layer(cli FOLDER cli UNTIMED
+    SOURCES command_line.cpp commands.cpp convert_command.cpp doctor_command.cpp exchange_commands.cpp flags.cpp
+        interruption.cpp json_output.cpp lesson_command.cpp list_command.cpp machine_commands.cpp partition_command.cpp
+        slurm.cpp sweep_command.cpp terminal.cpp ui_program.cpp worker_command.cpp
     USES CLI11::CLI11 compare remote report scripts
     HIDES Threads::Threads
 )
@@ -64,18 +63,18 @@ add_custom_target(programs DEPENDS gnnscope)
 
 # gnnscope-ui: Qt and no libtorch.
 if(GNNSCOPE_UI)
-    add_layer(charts FOLDER charts
+    add_layer(charts FOLDER charts UNTIMED
         SOURCES coinciding.cpp look.cpp marking.cpp paint.cpp paint_diagram.cpp paint_pictures.cpp paint_sketch.cpp
             paint_tiles.cpp paint_timeline.cpp qt_charts.cpp
         USES views Qt6::Widgets
         HIDES Qt6::Charts
     )
-    add_layer(printing FOLDER printing
+    add_layer(printing FOLDER printing UNTIMED
         SOURCES html.cpp pages.cpp report_file.cpp
         USES charts report
         HIDES resources Qt6::Svg
     )
-    add_layer(ui FOLDER ui
+    add_layer(ui FOLDER ui UNTIMED
         SOURCES chart_canvas.cpp chart_card.cpp code_editor.cpp command_search.cpp detail_panel.cpp dialogs.cpp
             explorer.cpp explorer_variants.cpp explorer_workspace.cpp figure_dialog.cpp file_dialogs.cpp
             finding_list.cpp fitting.cpp highlighter.cpp history_dialog.cpp hot_spot_panel.cpp hot_spot_tree.cpp

@@ -21,8 +21,12 @@ if(NOT (GNNSCOPE_CUDA AND CMAKE_CUDA_COMPILER AND CUDAToolkit_FOUND AND TARGET C
 endif()
 set(GNNSCOPE_HAS_CUDA ON)
 
-# Machine code for Ampere and Hopper. The driver compiles the latter's PTX for newer GPUs.
-set(CMAKE_CUDA_ARCHITECTURES 80-real 90 CACHE STRING "")
+# Machine code for Ampere and Hopper from one PTX, which the driver also compiles for newer GPUs. The kernels use nothing
+# that Ampere lacks, and CMake's own list of architectures would compile them once for each.
+set(CMAKE_CUDA_ARCHITECTURES OFF CACHE STRING "")
+if(NOT CMAKE_CUDA_ARCHITECTURES)
+    string(APPEND CMAKE_CUDA_FLAGS " -arch=compute_80 -code=sm_80,sm_90,compute_80")
+endif()
 set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -DNDEBUG -lineinfo")
 enable_language(CUDA)

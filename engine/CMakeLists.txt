@@ -53,15 +53,16 @@ add_layer(ir FOLDER ir
     SOURCES flow.cpp model.cpp
     USES support
 )
-add_layer(language FOLDER language
+add_layer(language FOLDER language UNTIMED
     SOURCES compiler.cpp composite_functions.cpp data_functions.cpp functions.cpp lexer.cpp model_builder.cpp
-        model_file.cpp parameter_names.cpp parser.cpp stages.cpp temporal_builder.cpp temporal_functions.cpp
+        model_file.cpp model_finishing.cpp model_inputs.cpp parameter_names.cpp parser.cpp stages.cpp
+        temporal_builder.cpp temporal_functions.cpp
         typed/copies_of_layers.cpp typed/pair_places.cpp typed/stacked_parameters.cpp typed/typed_functions.cpp
         typed/typed_model.cpp
     USES ir
     HIDES resources
 )
-add_layer(optimizations FOLDER optimizations
+add_layer(optimizations FOLDER optimizations UNTIMED
     SOURCES backend.cpp optimization.cpp variant.cpp
         autocast.cpp balance.cpp balance_blocks.cpp cache_norm.cpp compile.cpp
         csr.cpp cuda_graphs.cpp cusparse.cpp edge_tiling.cpp feature_blocking.cpp
@@ -74,7 +75,7 @@ add_layer(optimizations FOLDER optimizations
         boundary_sampling.cpp halo_precision.cpp overlap.cpp partition_method.cpp ranks.cpp remote_cache.cpp stale_halos.cpp
     USES graph
 )
-add_layer(weights FOLDER weights SOURCES module_match.cpp state_dict.cpp weights_file.cpp USES formats ir)
+add_layer(weights FOLDER weights UNTIMED SOURCES module_match.cpp state_dict.cpp weights_file.cpp USES formats ir)
 add_layer(sampling FOLDER sampling
     SOURCES batch_stream.cpp feature_cache.cpp mapped_features.cpp sampler.cpp subgraph_samplers.cpp typed_sampler.cpp
     USES optimizations
@@ -137,8 +138,12 @@ add_layer(fusion FOLDER fusion
     SOURCES differentiate.cpp loop_writer.cpp merge.cpp region_program.cpp schedule.cpp
     USES operators
 )
-add_layer(codegen FOLDER codegen SOURCES body.cpp context.cpp module_writer.cpp script.cpp typed_layers.cpp
-    USES language operators HIDES resources)
+add_layer(codegen FOLDER codegen UNTIMED
+    SOURCES body.cpp context.cpp dgl_operators.cpp module_draft.cpp module_writer.cpp pyg_operators.cpp script.cpp
+        typed_layers.cpp
+    USES language operators
+    HIDES resources
+)
 add_layer(temporal FOLDER temporal
     SOURCES block_chain.cpp shrinking.cpp stream_figures.cpp stream_plan.cpp
     USES operators plan
@@ -182,7 +187,7 @@ add_layer(distributed FOLDER distributed
 )
 # At -O2, GCC leaves its loops unvectorized.
 set_source_files_properties(distributed/halo_rows.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-add_layer(frameworks FOLDER frameworks
+add_layer(frameworks FOLDER frameworks UNTIMED
     SOURCES child_process.cpp framework_job.cpp framework_program.cpp python.cpp types_json.cpp user_module.cpp
     USES workloads codegen weights
     HIDES resources SharedOpenMP

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/format_once.h"
+
 #include <cstdint>
 #include <string>
 #include <string_view>

@@ -6,6 +6,10 @@
 #include <numeric>
 #include <utility>
 
+#ifdef GNNSCOPE_FORMAT_SCANNER
+template class GNNSCOPE_FORMAT_SCANNER;
+#endif
+
 namespace gnnscope {
 namespace {
 

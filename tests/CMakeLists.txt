@@ -106,7 +106,7 @@ add_executable(benchmarks benchmarks/accelerate.cpp benchmarks/advice.cpp benchm
 )
 target_include_directories(benchmarks PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(benchmarks PRIVATE CLI11::CLI11 compare views OneDnn ${CMAKE_DL_LIBS})
-set_target_properties(benchmarks PROPERTIES UNITY_BUILD ${GNNSCOPE_UNITY} UNITY_BUILD_BATCH_SIZE 6)
+set_target_properties(benchmarks PROPERTIES UNITY_BUILD ${GNNSCOPE_UNITY} UNITY_BUILD_BATCH_SIZE 10)
 # Apart from the rest, so that cachegrind need not load libtorch.
 add_executable(aggregate_alone benchmarks/aggregate_alone.cpp)
 target_link_libraries(aggregate_alone PRIVATE cpu_kernels)

@@ -8,7 +8,7 @@
 #include "app/remote/worker_link.h"
 #include "app/report/compose.h"
 #include "app/report/text_formats.h"
-#include "app/views/labels.h"
+#include "app/views/cells.h"
 #include "app/views/views.h"
 #include "engine/formats/arrays/npy.h"
 #include "engine/formats/parts/parts_folder.h"

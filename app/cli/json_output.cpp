@@ -2,6 +2,7 @@
 
 #include "app/findings/findings.h"
 #include "app/findings/script_lines.h"
+#include "app/views/descriptions.h"
 #include "app/views/labels.h"
 #include "app/views/repeat_command.h"
 #include "profiling/records_json.h"

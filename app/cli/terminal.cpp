@@ -2,6 +2,8 @@
 
 #include "app/findings/findings.h"
 #include "app/findings/script_lines.h"
+#include "app/views/cells.h"
+#include "app/views/descriptions.h"
 #include "app/views/labels.h"
 #include "app/views/trade_offs.h"
 #include "app/views/views.h"

@@ -9,11 +9,9 @@
 #include "app/compare/train_all.h"
 #include "engine/distributed/launcher/launch_command.h"
 #include "engine/distributed/launcher/ranks_program.h"
-#include "engine/frameworks/user_module.h"
 #include "engine/graph/tile_figures.h"
 #include "engine/kernels/interface/gpu.h"
 #include "engine/runtime/cost.h"
-#include "profiling/cache_geometry.h"
 #include "profiling/gpu_models.h"
 #include "profiling/search_metrics.h"
 #include "profiling/stream_metrics.h"
@@ -22,10 +20,8 @@
 #include "support/text.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <format>
-#include <random>
 #include <ranges>
 #include <set>
 
@@ -37,44 +33,6 @@ constexpr double loadedShare = 0.1;
 constexpr double preparedShare = 0.35;
 constexpr double timedShare = 0.8;
 constexpr double profiledShare = 0.88;
-
-std::string newUuid()
-{
-    std::random_device random;
-    const auto bits = [&](int count) { return random() & ((std::uint64_t{1} << count) - 1); };
-    return std::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:04x}{:08x}", bits(32), bits(16), bits(12), 0x8000 | bits(14),
-                       bits(16), bits(32));
-}
-
-void requireSensible(const Request& request)
-{
-    if (std::ssize(request.variants) > mostVariants || request.rounds < 0 || request.rounds > mostRounds) {
-        throw InputError(
-            std::format("a comparison has at most {} variants and {} rounds", mostVariants, formatCount(mostRounds)));
-    }
-    const Workload& workload = request.workload;
-    if (workload.epochs < 0 || workload.epochs > mostEpochs || workload.seeds < 1 || workload.seeds > mostSeeds) {
-        throw InputError(std::format("training has at most {} epochs and {} seeds", formatCount(mostEpochs),
-                                     formatCount(mostSeeds)));
-    }
-    if ((workload.epochs > 0 && parseTask(workload.task) != Task::Train) ||
-        (workload.seeds > 1 && workload.epochs == 0)) {
-        throw InputError("--epochs needs --task train or minibatch, and --seeds needs --epochs");
-    }
-    const WhatIf& whatIf = request.whatIf;
-    if (whatIf.parts < 0 || whatIf.parts > mostParts || !(whatIf.linkGigabits > 0) || !(whatIf.linkMicroseconds >= 0) ||
-        std::ranges::count(partitionMethods, whatIf.partition) == 0) {
-        throw InputError(
-            std::format("a graph is cut into at most {} parts, by metis, hash or range, with a link speed above zero",
-                        formatCount(mostParts)));
-    }
-    if (!whatIf.caches.empty()) {
-        parseCaches(whatIf.caches);
-    }
-    if (std::ranges::count(gpuModels, whatIf.gpu, &GpuModel::name) == 0) {
-        throw InputError("--gpu-model: " + unknownName("GPU", whatIf.gpu, namesOf(gpuModels)));
-    }
-}
 
 class ComparisonJob {
 public:
@@ -176,9 +134,9 @@ private:
         parseTask(m_request.workload.task);
         parseVariants();
         m_workbench.load(m_request, m_listener.onProgress);
-        describeWorkload();
+        m_outline = describeWorkload(m_workbench, m_request);
         if (m_choices.empty()) {
-            chooseDefaults();
+            m_choices = defaultVariants(m_workbench, m_outline.notes);
         }
         const std::vector<Variant> variants = parseVariants();
         std::ranges::for_each(variants, [this](const Variant& variant) { variant.requireFits(m_outline.kind()); });
@@ -214,79 +172,6 @@ private:
         const Variant& smallest = *std::ranges::min_element(variants, {}, bytes);
         requireMemory(std::format("{} on {}", smallest.text(), m_outline.graph.title), bytes(smallest),
                       memoryRemedy(problemOf(smallest), smallest));
-    }
-
-    void describeWorkload()
-    {
-        const Problem& problem = m_workbench.problem();
-        m_outline = newComparison();
-        m_outline.workload = m_request.workload;
-        m_outline.modelName = problem.model.name;
-        m_outline.modelSource = m_workbench.model().file().text;
-        m_outline.moduleLines = m_workbench.model().moduleLines();
-        m_outline.workload.model = m_workbench.model().file().name;
-        m_outline.temporal = problem.stream != nullptr;
-        m_outline.whyNot = whyNotOn(problem);
-        m_outline.graph = m_workbench.summaryOfProblem();
-        m_outline.graph.outputWidth = problem.model.sizes.outputs;
-        if (const std::shared_ptr<const Schema>& schema = problem.model.sizes.schema;
-            schema && !m_outline.graph.nodeTypes.empty()) {
-            m_outline.graph.inputWidth = std::ranges::max(schema->nodeTypes, {}, &Schema::NodeKind::width).width;
-        }
-        m_outline.machine = thisMachine();
-        m_outline.whatIf = m_request.whatIf;
-        m_outline.simulatedCaches =
-            m_request.whatIf.caches.empty() ? thisMachine().caches : parseCaches(m_request.whatIf.caches);
-        m_outline.requestedRounds = m_request.rounds;
-        m_outline.notes = m_workbench.model().notes();
-        m_outline.otherFlags.pythons = m_request.pythons;
-        m_outline.otherFlags.launch = m_request.launch;
-        m_outline.otherFlags.checkpoints = m_request.checkpoints;
-        if (m_request.timeLimitSeconds != Request().timeLimitSeconds) {
-            m_outline.otherFlags.timeLimitSeconds = m_request.timeLimitSeconds;
-        }
-        if (m_request.study == Study::Tune) {
-            m_outline.otherFlags.budgetSeconds = m_request.tuning.seconds;
-            m_outline.otherFlags.allowsLossy = m_request.tuning.allowsLossy;
-            const TuningLimits& limits = m_request.tuning;
-            m_outline.otherFlags.mostBytes = limits.mostBytes > 0 ? std::optional(limits.mostBytes) : std::nullopt;
-            m_outline.otherFlags.mostAccuracyLoss =
-                limits.mostAccuracyLoss >= 0 ? std::optional(limits.mostAccuracyLoss) : std::nullopt;
-            m_outline.reuses = m_request.tuning.reuses;
-        }
-        m_outline.workload.threads = problem.threads;
-        if (problem.task != Task::Search) {
-            m_outline.workload.settings = problem.model.settings;
-        }
-        if (problem.threads > thisMachine().cores) {
-            m_outline.notes.push_back(
-                std::format("{} threads share {}.", problem.threads, formatCount(thisMachine().cores, "core")));
-        }
-    }
-
-    void chooseDefaults()
-    {
-        if (m_workbench.problem().task == Task::Search) {
-            m_choices = {{"cpu-plain", 0}, {"cpu", 1}};
-            return;
-        }
-        if (const std::shared_ptr<const UserModule>& module = m_workbench.problem().module) {
-            m_choices = {{"pyg", 0}, {module->obstacle.empty() ? "cpu" : "pyg,reuse-buffers", 1}};
-            return;
-        }
-        if (const Dataset& dataset = m_workbench.dataset(); dataset.featuresOnDisk) {
-            m_choices = {{std::format("cpu,ranks={}", dataset.parts->ownership.parts()), 0}};
-            return;
-        }
-        const double needed = estimatedBytes(m_workbench.problem(), Variant("torch-scatter")) +
-                              estimatedBytes(m_workbench.problem(), Variant("cpu"));
-        if (needed < static_cast<double>(availableMemoryBytes())) {
-            m_choices.push_back({"torch-scatter", 0});
-        } else {
-            m_outline.notes.push_back(std::format("torch-scatter is left out: it would need an estimated {} of memory.",
-                                                  formatBytes(needed)));
-        }
-        m_choices.push_back({"cpu", 1});
     }
 
     void prepare()
@@ -481,17 +366,6 @@ private:
 };
 
 } // namespace
-
-Comparison newComparison()
-{
-    return {.uuid = newUuid(),
-            .created =
-                std::format("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now())),
-            .build = {.version = GNNSCOPE_VERSION,
-                      .compiler = GNNSCOPE_COMPILER,
-                      .libtorch = libtorchVersion(),
-                      .highway = highwayVersion()}};
-}
 
 Comparison outlineOf(Workbench& workbench, const Request& request, const Listener& listener)
 {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/compare/workbench.h"
+#include "app/compare/outline.h"
 #include "app/protocol/messages.h"
 
 #include <functional>
@@ -15,9 +15,6 @@ struct Listener {
     std::function<void(const Progress&)> onProgress = [](const Progress&) {};
     std::function<void(const Comparison&)> onPartial = [](const Comparison&) {};
 };
-
-/// With its identity, date and build, and nothing else.
-Comparison newComparison();
 
 /// What a study found before the comparison, which then holds it.
 struct Studied {

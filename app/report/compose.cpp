@@ -5,6 +5,7 @@
 #include "app/report/method.h"
 #include "app/report/privacy.h"
 #include "app/views/answers.h"
+#include "app/views/descriptions.h"
 #include "app/views/labels.h"
 #include "app/views/machine_views.h"
 #include "app/views/pinning.h"

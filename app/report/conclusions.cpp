@@ -1,5 +1,6 @@
 #include "app/report/conclusions.h"
 
+#include "app/views/cells.h"
 #include "app/views/labels.h"
 #include "app/views/pinning.h"
 #include "app/views/sweep_views.h"

@@ -1,5 +1,6 @@
 #include "app/report/method.h"
 
+#include "app/views/cells.h"
 #include "app/views/labels.h"
 #include "profiling/cache_geometry.h"
 #include "support/quantities.h"

@@ -1,6 +1,7 @@
 #include "app/scripts/lesson.h"
 
 #include "app/scripts/toml_file.h"
+#include "app/views/cells.h"
 #include "app/views/labels.h"
 #include "app/views/views.h"
 #include "engine/language/model_file.h"

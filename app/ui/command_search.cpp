@@ -3,6 +3,7 @@
 #include "app/ui/switch_list.h"
 #include "app/ui/view_tabs.h"
 #include "app/ui/widgets.h"
+#include "app/views/cells.h"
 #include "app/views/labels.h"
 #include "support/text.h"
 

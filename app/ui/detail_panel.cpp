@@ -1,6 +1,8 @@
 #include "app/ui/detail_panel.h"
 
 #include "app/charts/look.h"
+#include "app/views/cells.h"
+#include "app/views/descriptions.h"
 #include "app/views/labels.h"
 #include "profiling/search_metrics.h"
 #include "profiling/stream_metrics.h"

@@ -3,7 +3,7 @@
 #include "app/ui/file_dialogs.h"
 #include "app/ui/import_dialog.h"
 #include "app/ui/widgets.h"
-#include "app/views/labels.h"
+#include "app/views/descriptions.h"
 #include "engine/language/model_file.h"
 #include "engine/optimizations/variant.h"
 #include "support/text.h"

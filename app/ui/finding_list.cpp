@@ -4,6 +4,7 @@
 #include "app/ui/script_dialog.h"
 #include "app/ui/variant_strip.h"
 #include "app/ui/widgets.h"
+#include "app/views/cells.h"
 #include "app/views/labels.h"
 
 #include <QCheckBox>

@@ -3,6 +3,7 @@
 #include "app/ui/dialogs.h"
 #include "app/ui/table_view.h"
 #include "app/ui/widgets.h"
+#include "app/views/descriptions.h"
 #include "app/views/labels.h"
 #include "support/text.h"
 

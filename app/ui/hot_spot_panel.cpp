@@ -4,6 +4,7 @@
 #include "app/ui/hot_spot_tree.h"
 #include "app/ui/table_view.h"
 #include "app/ui/widgets.h"
+#include "app/views/descriptions.h"
 #include "app/views/labels.h"
 #include "support/text.h"
 

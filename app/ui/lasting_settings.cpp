@@ -1,6 +1,6 @@
 #include "app/ui/lasting_settings.h"
 
-#include "app/views/labels.h"
+#include "app/views/descriptions.h"
 #include "support/quantities.h"
 
 #include <filesystem>

@@ -4,7 +4,7 @@
 #include "app/ui/file_dialogs.h"
 #include "app/ui/highlighter.h"
 #include "app/ui/widgets.h"
-#include "app/views/labels.h"
+#include "app/views/descriptions.h"
 #include "engine/codegen/script.h"
 #include "engine/language/functions.h"
 #include "support/files.h"

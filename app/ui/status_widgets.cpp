@@ -2,7 +2,7 @@
 
 #include "app/ui/file_dialogs.h"
 #include "app/ui/widgets.h"
-#include "app/views/labels.h"
+#include "app/views/descriptions.h"
 #include "support/text.h"
 
 #include <QPainter>

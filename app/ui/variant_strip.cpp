@@ -2,6 +2,7 @@
 
 #include "app/findings/subject.h"
 #include "app/ui/widgets.h"
+#include "app/views/cells.h"
 #include "app/views/labels.h"
 #include "support/text.h"
 

@@ -9,7 +9,7 @@
 #include "app/ui/preferences.h"
 #include "app/ui/report_dialog.h"
 #include "app/ui/widgets.h"
-#include "app/views/labels.h"
+#include "app/views/descriptions.h"
 #include "engine/graph/catalogue.h"
 #include "engine/graph/generators.h"
 #include "engine/language/model_file.h"

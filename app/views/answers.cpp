@@ -1,6 +1,8 @@
 #include "app/views/answers.h"
 
 #include "app/findings/findings.h"
+#include "app/views/cells.h"
+#include "app/views/descriptions.h"
 #include "app/views/hot_spots.h"
 #include "app/views/labels.h"
 #include "app/views/trade_offs.h"

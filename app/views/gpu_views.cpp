@@ -1,4 +1,5 @@
 // What CUPTI and NVML said of the variants that ran on a GPU.
+#include "app/views/cells.h"
 #include "app/views/labels.h"
 #include "app/views/views.h"
 #include "support/quantities.h"

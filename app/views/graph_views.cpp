@@ -1,3 +1,4 @@
+#include "app/views/cells.h"
 #include "app/views/labels.h"
 #include "app/views/views.h"
 #include "support/quantities.h"

@@ -1,5 +1,6 @@
 // The hot spots as a table, and as a bar for each run.
 
+#include "app/views/cells.h"
 #include "app/views/hot_spots.h"
 #include "app/views/labels.h"
 #include "support/quantities.h"

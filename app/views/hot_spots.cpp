@@ -1,5 +1,7 @@
 #include "app/views/hot_spots.h"
 
+#include "app/views/cells.h"
+#include "app/views/descriptions.h"
 #include "app/views/labels.h"
 #include "support/quantities.h"
 #include "support/text.h"

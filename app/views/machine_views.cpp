@@ -1,5 +1,7 @@
 #include "app/views/machine_views.h"
 
+#include "app/views/cells.h"
+#include "app/views/descriptions.h"
 #include "app/views/labels.h"
 #include "app/views/repeat_command.h"
 #include "support/quantities.h"

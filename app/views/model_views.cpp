@@ -1,3 +1,5 @@
+#include "app/views/cells.h"
+#include "app/views/descriptions.h"
 #include "app/views/labels.h"
 #include "app/views/views.h"
 #include "support/quantities.h"

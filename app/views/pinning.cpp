@@ -1,6 +1,6 @@
 #include "app/views/pinning.h"
 
-#include "app/views/labels.h"
+#include "app/views/descriptions.h"
 #include "support/quantities.h"
 #include "support/text.h"
 

@@ -1,5 +1,6 @@
 // What the compiler's passes did to a model.
 
+#include "app/views/cells.h"
 #include "app/views/labels.h"
 #include "app/views/views.h"
 #include "support/quantities.h"

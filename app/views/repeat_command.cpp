@@ -1,6 +1,6 @@
 #include "app/views/repeat_command.h"
 
-#include "app/views/labels.h"
+#include "app/views/descriptions.h"
 #include "app/views/pinning.h"
 #include "support/text.h"
 

@@ -1,3 +1,4 @@
+#include "app/views/descriptions.h"
 #include "app/views/labels.h"
 #include "app/views/views.h"
 #include "profiling/roofline.h"

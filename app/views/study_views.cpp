@@ -1,5 +1,7 @@
 // Findings, the ablation's waterfall and the tuner's trials.
 #include "app/findings/findings.h"
+#include "app/views/cells.h"
+#include "app/views/descriptions.h"
 #include "app/views/labels.h"
 #include "app/views/views.h"
 #include "support/quantities.h"

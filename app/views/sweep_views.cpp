@@ -1,5 +1,6 @@
 #include "app/views/sweep_views.h"
 
+#include "app/views/cells.h"
 #include "app/views/labels.h"
 #include "support/quantities.h"
 #include "support/text.h"

@@ -1,4 +1,5 @@
 // How the first sum looks to a GPU's tensor cores. All of it is counted, so none of it needs a GPU.
+#include "app/views/cells.h"
 #include "app/views/labels.h"
 #include "app/views/views.h"
 #include "profiling/gpu_models.h"

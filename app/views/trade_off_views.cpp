@@ -1,4 +1,5 @@
 // What a variant costs beside time: in accuracy, robustness, fairness, energy and money.
+#include "app/views/cells.h"
 #include "app/views/labels.h"
 #include "app/views/trade_offs.h"
 #include "app/views/views.h"

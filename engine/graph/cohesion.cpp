@@ -10,7 +10,7 @@ namespace gnnscope {
 namespace {
 
 constexpr std::size_t groupSize = 500;
-constexpr int groups = 8;
+constexpr int sampledGroups = 8;
 
 /// Always takes the node that has the largest share of its edges in the group. Hubs join no group, since they belong
 /// to all.
@@ -39,7 +39,7 @@ double cohesionOf(const Graph& graph)
     Random random(0, "cohesion");
     double inside = 0;
     double all = 1;
-    for (int sample = 0; sample < groups && graph.edgeCount() > 0; ++sample) {
+    for (int sample = 0; sample < sampledGroups && graph.edgeCount() > 0; ++sample) {
         const auto edge = static_cast<EdgeIndex>(random.unit() * static_cast<double>(graph.edgeCount() - 1));
         const std::unordered_set<NodeId> group = groupAround(graph, graph.sources[edge]);
         for (const NodeId node : group) {

@@ -1,11 +1,9 @@
 #include "engine/language/model_builder.h"
 
-#include "engine/language/stages.h"
 #include "support/text.h"
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 namespace gnnscope {
 namespace {
@@ -20,16 +18,6 @@ Domain domainAfter(const Aggregation& aggregation)
         return aggregation.selfLoops ? Domain::LoopedEdges : Domain::Edges;
     }
     return aggregation.relation == Relation::Members ? Domain::Graphs : Domain::Nodes;
-}
-
-void numberRepeatedNames(std::vector<Operator>& operators)
-{
-    std::map<std::string, int> uses;
-    for (Operator& op : operators) {
-        if (const int use = ++uses[op.name]; use > 1) {
-            op.name += std::format(" {}", use);
-        }
-    }
 }
 
 } // namespace
@@ -200,15 +188,6 @@ Rows ModelBuilder::slice(int op, int firstColumn, int width, const Position& pos
                   position);
 }
 
-int ModelBuilder::ownFeatureWidth() const
-{
-    int width = m_sizes.features;
-    for (const std::string& name : m_sizes.appended) {
-        width -= m_sizes.widthOfAttribute(name);
-    }
-    return width;
-}
-
 void ModelBuilder::noteTypes(Operator& op, const Naming& naming, const Position& position) const
 {
     op.call = m_callDepth > 0 ? m_calls : none;
@@ -223,70 +202,6 @@ void ModelBuilder::noteTypes(Operator& op, const Naming& naming, const Position&
     if (op.per == WeightsPer::NodeType && op.domain != Domain::Nodes) {
         position.fail("'with per_type' is for the rows of nodes. For those of edges, use 'with per_relation'");
     }
-}
-
-Rows ModelBuilder::features()
-{
-    const int own = ownFeatureWidth() > 0 ? slice(0, 0, ownFeatureWidth(), {}).op : none;
-    const int features = m_sizes.schema ? withLearnedRows(own) : std::max(own, 0);
-    m_drafts[features].op.isFeatures = true;
-    return {features};
-}
-
-/// The nodes without features have zeros among `own`, and get an embedding in their first columns.
-int ModelBuilder::withLearnedRows(int own)
-{
-    int rows = 0;
-    int width = 0;
-    for (const Schema::NodeKind& type : m_sizes.schema->nodeTypes) {
-        rows += type.learned ? type.count : 0;
-        width = type.learned ? type.width : width;
-    }
-    if (width == 0) {
-        return own;
-    }
-    const int rowOfNode = attribute(std::string(learnedRowAttribute), {}).op;
-    const Operator table{
-        .kind = OperatorKind::Embedding, .width = width, .input = rowOfNode, .tableRows = std::max(rows, 1)};
-    const int learned = append(table, "node embedding", {}, {"node_embedding", ".weight"}).op;
-    if (own == none) {
-        return learned;
-    }
-    const int isLearned = attribute(std::string(isLearnedAttribute), {}).op;
-    const int masked = append({.kind = OperatorKind::Multiply, .input = learned, .other = isLearned}, "mask", {}).op;
-    const int first =
-        append({.kind = OperatorKind::Add, .input = masked, .other = slice(own, 0, width, {}).op}, "features", {}).op;
-    if (width == at(own).width) {
-        return first;
-    }
-    const int rest = slice(own, width, at(own).width - width, {}).op;
-    return append({.kind = OperatorKind::Concatenate, .width = at(own).width, .input = first, .other = rest}, "concat",
-                  {})
-        .op;
-}
-
-Rows ModelBuilder::attribute(const std::string& name, const Position& position)
-{
-    if (name != nodeIdAttribute && !m_sizes.attributes.contains(name)) {
-        std::vector<std::string> known;
-        known.reserve(m_sizes.attributes.size());
-        for (const auto& [each, width] : m_sizes.attributes) {
-            known.push_back(inQuotes(each));
-        }
-        position.fail(std::format("the data has no attribute {} with a row for each node. It has {}", inQuotes(name),
-                                  known.empty() ? "none" : joined(known, ", ")));
-    }
-    int firstColumn = ownFeatureWidth();
-    for (const std::string& appended : m_sizes.appended) {
-        if (appended == name) {
-            return slice(0, firstColumn, m_sizes.widthOfAttribute(name), position);
-        }
-        firstColumn += m_sizes.widthOfAttribute(appended);
-    }
-    ModelSizes wider = m_sizes;
-    wider.appended.push_back(name);
-    wider.features += m_sizes.widthOfAttribute(name);
-    throw NeedsMoreData(wider);
 }
 
 void ModelBuilder::addConstant(const std::string& name, double value)
@@ -361,98 +276,6 @@ void ModelBuilder::endLayer(std::span<const Argument> results)
     if (rows != nullptr && !m_takesEdges && !isOfEdges(result) && at(rows->op).layer == index) {
         m_layers.back().output = rows->op;
     }
-}
-
-std::vector<bool> ModelBuilder::neededFor(int output) const
-{
-    std::vector<bool> needed(m_drafts.size());
-    needed.front() = needed[output] = true;
-    for (const StoreWrite& write : m_temporal.value_or(Temporal()).writes) {
-        needed[write.rows] = true;
-    }
-    for (int index = output; index > 0; --index) {
-        for (const int read : at(index).inputs()) {
-            if (needed[index] && read != none) {
-                needed[read] = true;
-            }
-        }
-    }
-    return needed;
-}
-
-int ModelBuilder::appendHead(int nodes, Reduction readout, const Position& position)
-{
-    const Rows pooled = append({.kind = OperatorKind::Aggregate,
-                                .input = nodes,
-                                .aggregation = {.reduction = readout, .relation = Relation::Members}},
-                               "readout", position);
-    const Rows product = append({.kind = OperatorKind::Transform, .width = m_sizes.outputs, .input = pooled.op}, "head",
-                                position, {"head", ".weight"});
-    return append({.kind = OperatorKind::Bias, .input = product.op}, "head bias", position, {"", ".bias"}).op;
-}
-
-Model ModelBuilder::finish(const Argument& output, std::optional<Reduction> readout)
-{
-    int last = rowsOf(output);
-    if (isEdges(at(last).domain)) {
-        output.position.fail(std::format(
-            "a model returns a row for each node or graph, but this is {}; aggregate it with sum, mean or max",
-            shapeOf(at(last))));
-    }
-    if (m_temporal) {
-        last = appendLinkHead(rowsOf({Rows{last}, output.position}, Domain::Nodes, ""), output.position);
-    } else if (readout && at(last).domain == Domain::Nodes) {
-        last = appendHead(last, *readout, output.position);
-    }
-    const std::vector<bool> needed = neededFor(last);
-    std::vector<int> renumbered(m_drafts.size());
-    for (int index = 1; index <= last; ++index) {
-        renumbered[index] = renumbered[index - 1] + (needed[index] ? 1 : 0);
-    }
-    for (int index = 1; index <= last; ++index) {
-        if (needed[index] && m_withSeveralResults.contains(at(index).layer)) {
-            m_layers[at(index).layer].output = index;
-        }
-    }
-    Model model{.sizes = m_sizes};
-    std::map<int, int> keptLayers;
-    for (int index = 0; index < std::ssize(m_layers); ++index) {
-        if (Layer& layer = m_layers[index]; layer.output != none && needed[layer.output]) {
-            layer.prefix = std::format("convs.{}", model.layers.size());
-            keptLayers[index] = static_cast<int>(model.layers.size());
-            model.layers.emplace_back(layer).output = renumbered[layer.output];
-        }
-    }
-    std::vector<NamedAt> names;
-    for (int index = 0; index <= last; ++index) {
-        if (!needed[index]) {
-            continue;
-        }
-        Operator& op = model.operators.emplace_back(at(index));
-        op.input = op.input == none ? none : renumbered[op.input];
-        op.other = op.other == none ? none : renumbered[op.other];
-        op.layer = keptLayers.contains(op.layer) ? keptLayers[op.layer] : none;
-        names.push_back({m_drafts[index].naming, m_drafts[index].position});
-    }
-    numberRepeatedNames(model.operators);
-    const auto computes = [](const Operator& op) {
-        return op.kind != OperatorKind::Input && op.kind != OperatorKind::Dropout;
-    };
-    if (std::ranges::none_of(model.operators, computes)) {
-        output.position.fail("the model returns its input, so there is nothing to measure");
-    }
-    std::vector<NamedConstant> constants;
-    constants.reserve(m_constants.size());
-    for (const auto& [layer, name, value] : m_constants) {
-        constants.push_back({keptLayers.contains(layer) ? m_layers[layer].prefix + "." : "", name, value});
-    }
-    nameParameters(model, names, constants);
-    if (m_temporal) {
-        Temporal& temporal = model.temporal.emplace(*m_temporal);
-        std::ranges::for_each(temporal.writes, [&](StoreWrite& write) { write.rows = renumbered[write.rows]; });
-        assignStages(model, temporal, output.position);
-    }
-    return model;
 }
 
 } // namespace gnnscope

@@ -128,7 +128,6 @@ private:
         int edgeCost = 0; ///< operators that it takes to work out one edge's row from those of nodes
     };
 
-    int ownFeatureWidth() const;
     int withLearnedRows(int own);
     void noteTypes(Operator& op, const Naming& naming, const Position& position) const;
     bool isOfEdges(const Value& value) const;

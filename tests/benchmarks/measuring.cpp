@@ -1,6 +1,6 @@
 #include "tests/benchmarks/measuring.h"
 
-#include "app/views/labels.h"
+#include "app/views/descriptions.h"
 
 #include <algorithm>
 #include <cmath>

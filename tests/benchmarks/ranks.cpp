@@ -1,5 +1,5 @@
 // Ranks on one machine: through shared memory, and through TCP at a limited rate.
-#include "app/views/labels.h"
+#include "app/views/descriptions.h"
 #include "engine/formats/parts/parts_writer.h"
 #include "support/files.h"
 #include "support/linux/this_process.h"

@@ -100,7 +100,8 @@ HWY_INLINE void addTo(float* output, Vector total, std::int64_t count, std::int6
 }
 
 /// One block of columns over one segment. `narrow` rows are shorter than a vector. In other rows the last vector is
-/// moved back to end with the row, which repeats a few columns and needs no mask.
+/// moved back to end with the row, which repeats a few columns and needs no mask. The simulated build has only blocks
+/// of `blockVectors`, and moves back every vector that would pass the row's end.
 template <Combine combine, int vectors, bool narrow, class Probe>
 HWY_INLINE void aggregateBlock(const AggregateJob& job, const Segment& segment, std::int64_t column, EdgeIndex lastEdge,
                                float* partial, Probe probe)
@@ -110,6 +111,12 @@ HWY_INLINE void aggregateBlock(const AggregateJob& job, const Segment& segment, 
     const std::int64_t count = std::min(vectors * lanes, job.block.count - column);
     const std::int64_t lastOffset = narrow ? 0 : count - lanes;
     const std::int64_t loaded = narrow ? count : lanes;
+    const auto offsetOf = [lastOffset](int index) {
+        if constexpr (isSimulated<Probe>) {
+            return std::min(index * lanes, lastOffset);
+        }
+        return index + 1 < vectors ? index * lanes : lastOffset;
+    };
     const Item* input = static_cast<const Item*>(job.block.input) + (job.tile.firstSource * stride) + column;
     const bool weighted =
         combine == Combine::WeightedSum || (combine == Combine::RoundedSum && job.tile.weights != nullptr);
@@ -121,7 +128,7 @@ HWY_INLINE void aggregateBlock(const AggregateJob& job, const Segment& segment, 
         held[index] = hn::Set(floats, startsLowest ? -INFINITY : 0.0F);
     }
     for (EdgeIndex edge = segment.begin; edge < segment.end; ++edge) {
-        if (job.edgesAhead > 0) {
+        if (!isSimulated<Probe> && job.edgesAhead > 0) {
             prefetchBlock<vectors>(input + (job.sourceAt(std::min(edge + job.edgesAhead, lastEdge)) * stride), count,
                                    stride * sizeof(Item) % 64 == 0);
         }
@@ -131,7 +138,7 @@ HWY_INLINE void aggregateBlock(const AggregateJob& job, const Segment& segment, 
         const Vector weight = hn::Set(floats, weighted ? job.tile.weights[edge] : 1.0F);
         HWY_UNROLL(8)
         for (int index = 0; index < vectors; ++index) {
-            const Vector value = loadUpTo(source + (index + 1 < vectors ? index * lanes : lastOffset), loaded);
+            const Vector value = loadUpTo(source + offsetOf(index), loaded);
             held[index] = combine == Combine::Sum || combine == Combine::Max ? merge<combine>(held[index], value)
                                                                              : hn::MulAdd(weight, value, held[index]);
         }
@@ -143,7 +150,7 @@ HWY_INLINE void aggregateBlock(const AggregateJob& job, const Segment& segment, 
     for (int index = 0; index < vectors; ++index) {
         float* saved = partial + column + (index * lanes);
         const Vector total = segment.first ? held[index] : merge<combine>(hn::Load(floats, saved), held[index]);
-        const std::int64_t offset = index + 1 < vectors ? index * lanes : lastOffset;
+        const std::int64_t offset = offsetOf(index);
         const std::int64_t at = job.block.first + column + offset;
         if (!segment.last) {
             hn::Store(total, floats, saved);
@@ -164,12 +171,24 @@ HWY_INLINE void aggregateBlock(const AggregateJob& job, const Segment& segment, 
     }
 }
 
+/// The whole blocks before `endColumn`. Not inlined, so that the builds for all widths share one copy.
+template <Combine combine, class Probe>
+HWY_NOINLINE void aggregateWholeBlocks(const AggregateJob& job, const Segment segment, std::int64_t endColumn,
+                                       EdgeIndex lastEdge, float* partial, Probe probe)
+{
+    for (std::int64_t column = 0; column < endColumn; column += blockVectors * lanes) {
+        aggregateBlock<combine, blockVectors, false>(job, segment, column, lastEdge, partial, probe);
+    }
+}
+
 template <Combine combine, int tailVectors, bool narrow, class Probe>
-HWY_NOINLINE void aggregateRows(const AggregateJob job, const TaskRange& rows, Probe probe)
+HWY_NOINLINE void aggregateRows(const AggregateJob& shared, const TaskRange& rows, Probe probe)
 {
     thread_local Scratch scratch;
+    // No store can change a copy whose address stays here, so its members may stay in registers.
+    const AggregateJob job = shared;
     const EdgeTile& tile = job.tile;
-    float* partial = scratch.reserve(job.block.count + lanes);
+    float* partial = scratch.reserve(job.block.count + (blockVectors * lanes));
     const std::int64_t tailColumn = (job.block.count - 1) / (blockVectors * lanes) * (blockVectors * lanes);
     const EdgeIndex lastEdge = tile.offsets[tile.rows] - 1;
     for (std::int64_t row = rows.begin; row < rows.end; ++row) {
@@ -187,8 +206,8 @@ HWY_NOINLINE void aggregateRows(const AggregateJob job, const TaskRange& rows, P
             if (tile.weights != nullptr) {
                 probe.touch(tile.weights + segment.begin, segment.end - segment.begin, Traffic::Indices);
             }
-            for (std::int64_t column = 0; !narrow && column < tailColumn; column += blockVectors * lanes) {
-                aggregateBlock<combine, blockVectors, false>(job, segment, column, lastEdge, partial, probe);
+            if (!narrow && tailColumn > 0) {
+                aggregateWholeBlocks<combine>(shared, segment, tailColumn, lastEdge, partial, probe);
             }
             aggregateBlock<combine, tailVectors, narrow>(job, segment, tailColumn, lastEdge, partial, probe);
         }
@@ -205,6 +224,10 @@ void aggregateAnyWidth(const AggregateJob& job, const TaskRange& rows, Probe pro
     const std::int64_t width = job.block.count;
     if constexpr (tailVectors == 0) {
         aggregateRows<combine, 1, true>(job, rows, probe);
+    } else if constexpr (isSimulated<Probe>) {
+        // It reports the same accesses for any number of vectors, and the simulator takes nearly all of its time.
+        width >= lanes ? aggregateRows<combine, blockVectors, false>(job, rows, probe)
+                       : aggregateRows<combine, 1, true>(job, rows, probe);
     } else if (width >= lanes && (width - 1) / lanes % blockVectors + 1 == tailVectors) {
         aggregateRows<combine, tailVectors, false>(job, rows, probe);
     } else {
@@ -278,7 +301,6 @@ Combine sumFor(const float* weights, const ColumnBlock& block)
 void aggregateTile(const KernelContext& context, const EdgeTile& tile, const ColumnBlock& block,
                    const Epilogue& epilogue, Matrix output)
 {
-
     run(context, {sumFor(tile.weights, block), tile, block, epilogue, output});
 }
 

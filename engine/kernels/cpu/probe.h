@@ -33,6 +33,9 @@ struct CacheProbe {
     void follow(std::int64_t source, std::int64_t target) const { simulator->follow(source, target); }
 };
 
+template <class Probe>
+inline constexpr bool isSimulated = std::is_same_v<Probe, CacheProbe>;
+
 } // namespace gnnscope
 
 /// Defines `entry`, which Highway compiles for each instruction set, to run the loop nest `loops` with the right probe.
