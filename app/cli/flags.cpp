@@ -402,7 +402,8 @@ Commands declareCommands(CLI::App& app, Options& options)
     addSweepFlags(*add("sweep", sweepCommand, "Run the points of an experiment that the workspace lacks"), options);
     CLI::App* lesson =
         add("lesson", lessonCommand, "Play a lesson through in the terminal, to check it. Nothing is stored");
-    lesson->add_option("LESSON", options.subject, "A .toml file or a built-in lesson")->required();
+    lesson->add_option("LESSON", options.subject, "A .toml file, or the name or number of a built-in lesson")
+        ->required();
     add("doctor", doctorCommand, "Say what this machine can measure, and how to mend what it cannot");
     CLI::App* list = add("list", listCommand, "List what there is");
     list->add_option("WHAT", options.subject,

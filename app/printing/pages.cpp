@@ -229,9 +229,12 @@ private:
         std::vector<Cell> header;
         std::ranges::transform(table.columns, std::back_inserter(header),
                                [](const Table::Column& column) { return Cell{column.title, Tone::Quiet}; });
+        // A header stays with its first row.
+        constexpr double usualRow = 48;
+        makeRoom(2 * usualRow);
         setRow(table, header, widths);
         for (const Table::Row& row : std::span(table.rows).first(rows)) {
-            if (constexpr double usualRow = 48; !fits(usualRow)) {
+            if (!fits(usualRow)) {
                 makeRoom(usualRow);
                 setRow(table, header, widths);
             }

@@ -189,10 +189,7 @@ Experiment Experiment::parse(const std::string& name, std::string_view text)
 
 Experiment Experiment::open(const std::string& name)
 {
-    const auto example = embeddedResources().find(std::format("experiments/{}.toml", name));
-    return parse(name, example != embeddedResources().end() && !std::filesystem::is_regular_file(name)
-                           ? std::string(example->second)
-                           : readSmallFile(name, 1 << 20));
+    return parse(name, fileOrBuiltIn("experiment", name));
 }
 
 std::string Experiment::text() const

@@ -232,10 +232,7 @@ Lesson Lesson::parse(const std::string& name, std::string_view text)
 
 Lesson Lesson::open(const std::string& name)
 {
-    const auto builtIn = embeddedResources().find(std::format("lessons/{}.toml", name));
-    return parse(name, builtIn != embeddedResources().end() && !std::filesystem::is_regular_file(name)
-                           ? std::string(builtIn->second)
-                           : readSmallFile(name, largestFile));
+    return parse(name, fileOrBuiltIn("lesson", name));
 }
 
 std::vector<std::string> builtInLessons()

@@ -28,7 +28,7 @@ struct Lesson {
 
     /// Throws InputError, with the line.
     static Lesson parse(const std::string& name, std::string_view text);
-    /// A file, or else one of builtInLessons().
+    /// A file, or else one of builtInLessons(), by its name or its number.
     static Lesson open(const std::string& name);
 
     std::string title;

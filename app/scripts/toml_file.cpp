@@ -2,13 +2,32 @@
 
 #include "engine/language/model_file.h"
 #include "engine/optimizations/variant.h"
+#include "resources/resources.h"
 #include "support/errors.h"
+#include "support/files.h"
 #include "support/text.h"
 
 #include <cmath>
 #include <format>
 
 namespace gnnscope {
+
+std::string fileOrBuiltIn(std::string_view kind, const std::string& name)
+{
+    constexpr std::uintmax_t mostBytes = 1 << 20;
+    if (std::error_code ignored;
+        std::filesystem::is_regular_file(name, ignored) || name.find_first_of("./") != std::string::npos) {
+        return readSmallFile(name, mostBytes);
+    }
+    const std::vector<std::string> known = embeddedNames(std::format("{}s", kind));
+    const std::optional<int> number = parseNumber<int>(name);
+    for (const std::string& each : known) {
+        if (each == name || (number && number == parseNumber<int>(split(each, '-').front()))) {
+            return std::string(embeddedResources().at(std::format("{}s/{}.toml", kind, each)));
+        }
+    }
+    throw InputError(unknownName(kind, name, known));
+}
 
 TomlFile::TomlFile(std::string name, std::string_view text) : m_name(std::move(name))
 {

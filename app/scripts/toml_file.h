@@ -48,6 +48,10 @@ private:
     toml::table m_root;
 };
 
+/// The text of that file, or else of the built-in "lesson" or "experiment" that has this name or begins with this
+/// number.
+std::string fileOrBuiltIn(std::string_view kind, const std::string& name);
+
 /// Sets one of the whole numbers of a workload. False if it has none of that name. Throws InputError.
 bool setCount(Workload& workload, std::string_view name, std::string_view value);
 

@@ -75,6 +75,8 @@ ChartCard::ChartCard(Explorer& explorer, std::function<Chart()> source)
       m_tableButton(makeButton("showTable", "Table")),
       m_copyButton(makeButton("copy", "Copy")),
       m_saveButton(makeButton("saveChart", "Save")),
+      m_header(new QHBoxLayout),
+      m_actions(new QHBoxLayout),
       m_stack(new QStackedWidget),
       m_canvas(new ChartCanvas),
       m_table(new TableView)
@@ -89,19 +91,20 @@ ChartCard::ChartCard(Explorer& explorer, std::function<Chart()> source)
     m_stack->addWidget(m_canvas);
     m_stack->addWidget(m_table);
 
-    auto* header = new QHBoxLayout;
-    header->addWidget(m_title, 1);
-    header->addWidget(m_source, 0, Qt::AlignVCenter);
-    header->addStretch();
-    header->addWidget(m_zoomButtons);
-    header->addWidget(m_tableButton);
-    header->addWidget(m_copyButton);
-    header->addWidget(m_saveButton);
-    header->setSpacing(3);
+    m_actions->addWidget(m_source, 0, Qt::AlignVCenter);
+    m_actions->addStretch();
+    m_actions->addWidget(m_zoomButtons);
+    m_actions->addWidget(m_tableButton);
+    m_actions->addWidget(m_copyButton);
+    m_actions->addWidget(m_saveButton);
+    // The title takes what it needs first.
+    m_header->addWidget(m_title, 100);
+    m_header->addLayout(m_actions, 1);
+    m_header->setSpacing(3);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(12, 8, 10, 8);
     column->setSpacing(4);
-    column->addLayout(header);
+    column->addLayout(m_header);
     column->addWidget(m_stack, 1);
     column->addWidget(m_note);
 
@@ -110,6 +113,16 @@ ChartCard::ChartCard(Explorer& explorer, std::function<Chart()> source)
     connect(m_saveButton, &QPushButton::clicked, this, &ChartCard::save);
     connect(m_canvas, &ChartCanvas::operatorPicked, &explorer, &Explorer::selectOperator);
     connect(m_table, &TableView::operatorPicked, &explorer, &Explorer::selectOperator);
+}
+
+void ChartCard::resizeEvent(QResizeEvent* event)
+{
+    QFrame::resizeEvent(event);
+    // Beside the buttons of a narrow card, a title would have one word on each line.
+    constexpr int leastLetters = 18;
+    const int titleWidth = std::min(m_title->maximumWidth(), leastLetters * m_title->fontMetrics().averageCharWidth());
+    const bool narrow = layout()->contentsRect().width() < titleWidth + m_actions->sizeHint().width();
+    m_header->setDirection(narrow ? QBoxLayout::TopToBottom : QBoxLayout::LeftToRight);
 }
 
 bool ChartCard::showsTable() const

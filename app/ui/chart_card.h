@@ -4,6 +4,7 @@
 
 #include <QFrame>
 
+class QBoxLayout;
 class QLabel;
 class QPushButton;
 class QStackedWidget;
@@ -27,6 +28,9 @@ public:
     const Chart& chart() const { return m_chart; }
     Describe view() const { return m_describe; }
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
     void copy() const;
     void save();
@@ -43,6 +47,8 @@ private:
     QPushButton* m_tableButton;
     QPushButton* m_copyButton;
     QPushButton* m_saveButton;
+    QBoxLayout* m_header;
+    QBoxLayout* m_actions; ///< the badge and the buttons
     QStackedWidget* m_stack;
     ChartCanvas* m_canvas;
     TableView* m_table;

@@ -198,6 +198,8 @@ void LessonPanel::goTo(std::size_t index)
 
 void LessonPanel::start()
 {
+    // The button is about to be disabled, and the next key must not land in the student's name.
+    setFocus();
     storeNote();
     m_prediction = step().options.at(m_options->checkedId()).label;
     m_explorer.setRequest(step().request);

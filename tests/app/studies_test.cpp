@@ -67,6 +67,13 @@ private Q_SLOTS:
         }
     }
 
+    void aBuiltInLessonIsFoundByItsNumberAndSuggestedForASlip()
+    {
+        const Terminal terminal;
+        VERIFY_CONTAINS(terminal.run({"lesson", "1"}).output, "Message passing on a tiny graph");
+        VERIFY_CONTAINS(terminal.run({"lesson", "04-cache"}).errors, "04-caches");
+    }
+
     void everyExampleComesBackFromItsOwnText()
     {
         QCOMPARE(exampleExperiments().size(), 5);

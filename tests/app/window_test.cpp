@@ -1,4 +1,5 @@
 // The real window with a real worker, driven by clicks and keys.
+#include "app/views/descriptions.h"
 #include "app/views/repeat_command.h"
 #include "support/files.h"
 #include "tests/support/user.h"
