@@ -1,6 +1,7 @@
 #include "engine/formats/bytes/input.h"
 
 #include "engine/graph/dataset.h"
+#include "support/linux/huge_pages.h"
 #include "support/quantities.h"
 
 #include <archive.h>
@@ -223,6 +224,7 @@ std::string Input::readUpTo(std::size_t count)
         const std::size_t held = bytes.size();
         const std::size_t wanted = std::min(count, std::max(firstBytes, 2 * held));
         requireMemory(m_location.text(), static_cast<double>(wanted));
+        reserveOnHugePages(bytes, wanted);
         bytes.resize(wanted);
         bytes.resize(held + read(std::span(bytes).subspan(held)));
         if (bytes.size() < wanted) {

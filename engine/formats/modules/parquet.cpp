@@ -1,4 +1,5 @@
 #include "stored_array.h"
+#include "support/linux/huge_pages.h"
 
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
@@ -102,7 +103,12 @@ private:
         // Repeated values are stored once, so a small file can declare very many.
         const double bytes = values * (m_column.type.empty() ? 8 : m_column.type.back() - '0');
         m_request.requireRoom(2 * bytes);
-        m_column.bytes.reserve(m_reserved = static_cast<std::size_t>(bytes));
+        m_reserved = static_cast<std::size_t>(bytes);
+        reserveOnHugePages(m_column.bytes, m_reserved);
+        if (isList()) {
+            reserveOnHugePages(m_column.listEnds,
+                               static_cast<std::size_t>(std::clamp(static_cast<double>(file.num_rows()), 0.0, values)));
+        }
     }
 
     template <class Value>
