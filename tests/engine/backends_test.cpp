@@ -6,6 +6,13 @@
 namespace gnnscope {
 namespace {
 
+// The address sanitizer slows the reference, which allocates every row, some tens of times.
+#ifdef __SANITIZE_ADDRESS__
+constexpr int seedsForEachModel = 1;
+#else
+constexpr int seedsForEachModel = 5;
+#endif
+
 std::string variantOn(const InstructionSet& instructions)
 {
     return std::format("cpu,simd={}", instructions.name == "scalar" ? "off" : instructions.name);
@@ -98,7 +105,7 @@ private Q_SLOTS:
     {
         const std::vector<ModelFile> files = everyModel();
         QCOMPARE(files.size(), 24);
-        for (int seed = 0; seed < 120; ++seed) {
+        for (int seed = 0; seed < seedsForEachModel * std::ssize(files); ++seed) {
             const ModelFile& file = files[seed % files.size()];
             const Problem problem = randomProblem(seed, file, seed % 11 < 2 ? Task::Infer : Task::Train);
             Checker whole(problem, never);

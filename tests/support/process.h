@@ -27,7 +27,9 @@ inline Outcome runProgram(const std::string& program, const std::vector<std::str
                           const std::string& folder, const std::map<std::string, std::string>& variables)
 {
     QProcessEnvironment environment;
-    environment.insert(QStringLiteral("LSAN_OPTIONS"), qEnvironmentVariable("LSAN_OPTIONS")); // see tests/sanitizers
+    for (const char* ofSanitizers : {"ASAN_OPTIONS", "LSAN_OPTIONS"}) {
+        environment.insert(QString::fromUtf8(ofSanitizers), qEnvironmentVariable(ofSanitizers));
+    }
     for (const auto& [name, value] : variables) {
         environment.insert(QString::fromStdString(name), QString::fromStdString(value));
     }
