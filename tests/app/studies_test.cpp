@@ -70,7 +70,7 @@ private Q_SLOTS:
     void aBuiltInLessonIsFoundByItsNumberAndSuggestedForASlip()
     {
         const Terminal terminal;
-        VERIFY_CONTAINS(terminal.run({"lesson", "1"}).output, "Message passing on a tiny graph");
+        VERIFY_CONTAINS(terminal.run({"lesson", "1"}).output, "every member has heard from member 0");
         VERIFY_CONTAINS(terminal.run({"lesson", "04-cache"}).errors, "04-caches");
     }
 
