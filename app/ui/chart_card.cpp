@@ -118,11 +118,21 @@ ChartCard::ChartCard(Explorer& explorer, std::function<Chart()> source)
 void ChartCard::resizeEvent(QResizeEvent* event)
 {
     QFrame::resizeEvent(event);
-    // Beside the buttons of a narrow card, a title would have one word on each line.
+    arrangeHeader();
+}
+
+/// Beside the buttons of a narrow card, a title would have one word on each line.
+void ChartCard::arrangeHeader()
+{
     constexpr int leastLetters = 18;
     const int titleWidth = std::min(m_title->maximumWidth(), leastLetters * m_title->fontMetrics().averageCharWidth());
-    const bool narrow = layout()->contentsRect().width() < titleWidth + m_actions->sizeHint().width();
-    m_header->setDirection(narrow ? QBoxLayout::TopToBottom : QBoxLayout::LeftToRight);
+    const bool narrow =
+        contentsRect().marginsRemoved(layout()->contentsMargins()).width() < titleWidth + m_actions->sizeHint().width();
+    if (const auto direction = narrow ? QBoxLayout::TopToBottom : QBoxLayout::LeftToRight;
+        direction != m_header->direction()) {
+        m_header->setDirection(direction);
+        layout()->activate();
+    }
 }
 
 bool ChartCard::showsTable() const
@@ -161,6 +171,7 @@ void ChartCard::refresh()
         m_stack->setCurrentWidget(m_canvas);
     }
     m_zoomButtons->setVisible(m_canvas->zooms() && !showsTable());
+    arrangeHeader();
 }
 
 void ChartCard::copy() const

@@ -32,6 +32,7 @@ protected:
     void resizeEvent(QResizeEvent* event) override;
 
 private:
+    void arrangeHeader();
     void copy() const;
     void save();
     bool showsTable() const;

@@ -323,6 +323,8 @@ private Q_SLOTS:
         user.waitForEnd();
         user.openTab("GPU tiles");
         auto& canvas = find<ChartCanvas>(user.card(view::tileMaps), "");
+        // Only tiles that are drawn large enough get a tip.
+        canvas.setFixedWidth(480);
         const auto tilesOfTheFile = [&] {
             return std::ranges::count_if(canvas.hotspots(),
                                          [&](const Hotspot& spot) { return 2 * spot.area.left() < canvas.width(); });
