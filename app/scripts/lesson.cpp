@@ -17,8 +17,6 @@
 namespace gnnscope {
 namespace {
 
-constexpr std::uintmax_t largestFile = 1 << 20;
-
 struct Figure {
     std::optional<double> value;
     std::string text;
@@ -242,7 +240,7 @@ std::vector<std::string> builtInLessons()
 
 bool looksLikeLesson(const std::string& file)
 {
-    return TomlFile(file, readSmallFile(file, largestFile)).root().contains("step");
+    return TomlFile(file, readSmallFile(file, largestTomlFile)).root().contains("step");
 }
 
 } // namespace gnnscope

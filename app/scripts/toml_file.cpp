@@ -14,10 +14,9 @@ namespace gnnscope {
 
 std::string fileOrBuiltIn(std::string_view kind, const std::string& name)
 {
-    constexpr std::uintmax_t mostBytes = 1 << 20;
     if (std::error_code ignored;
         std::filesystem::is_regular_file(name, ignored) || name.find_first_of("./") != std::string::npos) {
-        return readSmallFile(name, mostBytes);
+        return readSmallFile(name, largestTomlFile);
     }
     const std::vector<std::string> known = embeddedNames(std::format("{}s", kind));
     const std::optional<int> number = parseNumber<int>(name);

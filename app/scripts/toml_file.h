@@ -11,6 +11,8 @@
 // What experiments and lessons share. Whatever is wrong throws an InputError with the file and the line.
 namespace gnnscope {
 
+inline constexpr std::uintmax_t largestTomlFile = 1 << 20;
+
 class TomlFile {
 public:
     /// The name is a path, against whose folder the file's own paths are read.

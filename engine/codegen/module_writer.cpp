@@ -30,7 +30,7 @@ std::string pythonTexts(const std::vector<std::string>& texts)
 class ModuleWriter {
 public:
     ModuleWriter(WritingContext& context, int layer, std::string name)
-        : m_context(context), m_layer(layer), m_module(context, layer, std::move(name))
+        : m_context(context), m_module(context, layer, std::move(name))
     {
     }
 
@@ -38,7 +38,7 @@ public:
     {
         const Model& model = m_context.model;
         std::vector<std::string> parameters;
-        for (const int input : m_layer == none ? std::vector{0} : inputsOf(m_layer)) {
+        for (const int input : m_module.layer == none ? std::vector{0} : inputsOf(m_module.layer)) {
             const std::string name = parameters.empty() ? "x" : std::format("x{}", parameters.size() + 1);
             m_module.body.bind(input, name);
             parameters.push_back(name + ": Tensor, ");
@@ -48,20 +48,20 @@ public:
             m_context.framework == Framework::Pyg ? pygOperatorWriter(m_module) : dglOperatorWriter(m_module);
         for (int index = 1; index <= model.output(); ++index) {
             const Operator& op = at(index);
-            if (op.layer == m_layer) {
+            if (op.layer == m_module.layer) {
                 m_module.declare(index);
                 if (op.is(Relation::GraphOf)) {
                     m_module.body.add(index, "{0}[graph.batch]", {op.input}, index);
                 } else {
                     addOperator(index);
                 }
-            } else if (m_layer == none && model.layers[op.layer].output == index) {
+            } else if (m_module.layer == none && model.layers[op.layer].output == index) {
                 addCall(op.layer, calls[op.layer]);
             }
         }
         Lines lines = std::move(m_module.helpers);
         lines.push_back({std::format("class {}(torch.nn.Module):", m_module.name)});
-        if (m_layer == none && !model.sizes.appended.empty()) {
+        if (m_module.layer == none && !model.sizes.appended.empty()) {
             lines.insert(lines.end(), {{"    # These stand after the features, as further columns of x."},
                                        {std::format("    attributes = ({},)", pythonTexts(model.sizes.appended))},
                                        {}});
@@ -70,7 +70,8 @@ public:
                      {{"    def __init__(self, sizes: Sizes) -> None:"}, {std::string(indent) + "super().__init__()"}});
         std::ranges::transform(m_module.members, std::back_inserter(lines),
                                [](const std::string& member) { return Line{std::string(indent) + member}; });
-        const std::vector<int> results = m_layer == none ? std::vector{model.output()} : resultsOf(m_layer);
+        const std::vector<int> results =
+            m_module.layer == none ? std::vector{model.output()} : resultsOf(m_module.layer);
         const std::string type =
             results.size() == 1
                 ? "Tensor"
@@ -139,7 +140,6 @@ private:
     }
 
     WritingContext& m_context;
-    int m_layer;
     ModuleDraft m_module;
 };
 
