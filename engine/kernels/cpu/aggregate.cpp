@@ -93,10 +93,12 @@ HWY_INLINE void prefetchBlock(const Item* block, std::int64_t count, bool aligne
     }
 }
 
-/// Adds to the output, in all lanes but the first `repeated`.
-HWY_INLINE void addTo(float* output, Vector total, std::int64_t count, std::int64_t repeated)
+/// Otherwise a row is collected in memory first: for bfloat16, and where the output is its own addend, since a vector
+/// that was moved back would add to some columns twice.
+HWY_INLINE bool storesFromRegisters(const AggregateJob& job)
 {
-    storeUpTo(hn::Add(loadUpTo(output, count), hn::IfThenZeroElse(hn::FirstN(floats, repeated), total)), output, count);
+    return !mixesFormats(job.epilogue, job.output) &&
+           (job.epilogue.addend != job.output.data || job.block.count % lanes == 0);
 }
 
 /// One block of columns over one segment. `narrow` rows are shorter than a vector. In other rows the last vector is
@@ -144,31 +146,33 @@ HWY_INLINE void aggregateBlock(const AggregateJob& job, const Segment& segment, 
         }
     }
 
-    const std::int64_t rowStart = (segment.target - job.firstRow) * job.output.columns;
-    const bool mixed = mixesFormats(job.epilogue, job.output);
-    HWY_UNROLL(8)
-    for (int index = 0; index < vectors; ++index) {
-        float* saved = partial + column + (index * lanes);
-        const Vector total = segment.first ? held[index] : merge<combine>(hn::Load(floats, saved), held[index]);
-        const std::int64_t offset = offsetOf(index);
-        const std::int64_t at = job.block.first + column + offset;
-        if (!segment.last) {
-            hn::Store(total, floats, saved);
-        } else if (mixed) {
-            hn::StoreU(total, floats, partial + column + offset);
-        } else if (job.tile.targets != nullptr) {
-            addTo(job.output.data + rowStart + at, total, loaded, (index * lanes) - offset);
-        } else {
-            storeOrStream(applyEpilogue(job.epilogue, total, rowStart, at, loaded), job.output.data + rowStart + at,
-                          loaded, job.streamOutput);
+    if (!segment.first) {
+        HWY_UNROLL(8)
+        for (int index = 0; index < vectors; ++index) {
+            held[index] = merge<combine>(hn::Load(floats, partial + column + (index * lanes)), held[index]);
         }
     }
-    if (segment.last && mixed) {
-        storeInFormat(partial + column, NumberFormat::Float32, job.epilogue, job.output, segment.target - job.firstRow,
-                      job.block.first + column, count, job.streamOutput, probe);
-    } else if (segment.last) {
-        touchResult(probe, job.epilogue, job.output.data, rowStart, job.block.first + column, count);
+    if (segment.last && storesFromRegisters(job)) {
+        const std::int64_t rowStart = (segment.target - job.firstRow) * job.output.columns;
+        const std::int64_t first = job.block.first + column;
+        const auto columnOf = [&](std::size_t index) { return first + offsetOf(static_cast<int>(index)); };
+        storeThroughEpilogue(held, combine == Combine::Max ? Epilogue() : job.epilogue, job.output.data, rowStart,
+                             columnOf, loaded, job.streamOutput);
+        touchResult(probe, job.epilogue, job.output.data, rowStart, first, count);
+        return;
     }
+    // Until the row ends, a vector that was moved back keeps a place of its own, or its first lanes would count twice.
+    HWY_UNROLL(8)
+    for (int index = 0; index < vectors; ++index) {
+        hn::StoreU(held[index], floats, partial + column + (segment.last ? offsetOf(index) : index * lanes));
+    }
+}
+
+template <class Probe>
+HWY_NOINLINE void storeFromMemory(const AggregateJob& job, std::int64_t target, const float* totals, Probe probe)
+{
+    storeInFormat(totals, NumberFormat::Float32, job.epilogue, job.output, target - job.firstRow, job.block.first,
+                  job.block.count, job.streamOutput, probe);
 }
 
 /// The whole blocks before `endColumn`. Not inlined, so that the builds for all widths share one copy.
@@ -197,8 +201,9 @@ HWY_NOINLINE void aggregateRows(const AggregateJob& shared, const TaskRange& row
             probe.touch(tile.targets + row, 1);
         }
         const EdgeIndex rowEnd = tile.offsets[row + 1];
-        for (Segment segment{tile.targets != nullptr ? tile.targets[row] : row, tile.offsets[row], 0, true, false};
-             !segment.last; segment.begin = segment.end, segment.first = false) {
+        const std::int64_t target = tile.targets != nullptr ? tile.targets[row] : row;
+        for (Segment segment{target, tile.offsets[row], 0, true, false}; !segment.last;
+             segment.begin = segment.end, segment.first = false) {
             segment.end = std::min(segment.begin + segmentEdges, rowEnd);
             segment.last = segment.end == rowEnd;
             probe.touch(static_cast<const char*>(tile.sources) + (segment.begin * tile.indexBytes),
@@ -210,6 +215,9 @@ HWY_NOINLINE void aggregateRows(const AggregateJob& shared, const TaskRange& row
                 aggregateWholeBlocks<combine>(shared, segment, tailColumn, lastEdge, partial, probe);
             }
             aggregateBlock<combine, tailVectors, narrow>(job, segment, tailColumn, lastEdge, partial, probe);
+        }
+        if (!storesFromRegisters(job)) {
+            storeFromMemory(shared, target, partial, probe);
         }
     }
     if (job.streamOutput) {
@@ -277,7 +285,11 @@ std::int64_t edgesAheadFor(const KernelContext& context, const ColumnBlock& bloc
 void run(const KernelContext& context, AggregateJob job)
 {
     const ColumnBlock& block = job.block;
-    job.streamOutput = isWorthStreaming(job.output) && (block.first | block.count) % floatsPerLine == 0;
+    if (job.tile.targets != nullptr) {
+        job.epilogue = {.addend = job.output.data};
+    } else {
+        job.streamOutput = isWorthStreaming(job.output) && (block.first | block.count) % floatsPerLine == 0;
+    }
     job.edgesAhead = edgesAheadFor(context, block);
     runTasks(context, splitGraph(context, {.offsets = job.tile.offsets}, job.tile.rows, block.count),
              GNNSCOPE_ENTRY_FOR(context, aggregateTask), job);

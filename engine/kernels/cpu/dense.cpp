@@ -51,32 +51,68 @@ namespace {
 
 /// Few enough rows of the input to stay in L1 while the panels go by.
 constexpr std::int64_t blockRows = std::int64_t{4} * tileRows;
+constexpr std::int64_t longRow = 256;
 
 /// The first panel of a block reads all of it, and would wait for memory while the others only compute. So the lines
-/// of the next block, in two matrices, are asked for a few with each tile of the block before.
-struct Lookahead {
-    std::array<std::span<const float>, 2> left;
-    std::size_t floatsPerTile = 0;
-
-    void beforeStep() {}
+/// of some later rows, in two matrices, are asked for little by little during the block before. With AVX-512 a step is
+/// long enough to hide a request, so each step asks for a little. Otherwise each tile asks for its share.
+class Lookahead {
+public:
+    /// The block has that many tiles, each of `steps` steps.
+    Lookahead(ConstMatrix first, ConstMatrix second, std::int64_t row, std::int64_t rows, std::int64_t tiles,
+              std::int64_t steps)
+    {
+        const std::int64_t turns = std::max<std::int64_t>(1, atEachStep ? tiles * steps : tiles);
+        const auto streamOf = [&](ConstMatrix matrix) {
+            const auto bytes = static_cast<std::int64_t>(rows * matrix.roomOfRow() * sizeof(float));
+            // With nothing to ask for it stays at one line that exists, since a missing page costs a page walk.
+            const float* start = bytes > 0 ? matrix.row(row) : first.data;
+            return Stream{reinterpret_cast<std::uintptr_t>(start), (bytes + turns - 1) / turns};
+        };
+        m_streams = {streamOf(first), streamOf(second)};
+    }
 
     HWY_INLINE void beforeTile()
     {
-        std::span<const float>& from = left[left[0].empty() ? 1 : 0];
-        const std::size_t count = std::min(floatsPerTile, from.size());
-        for (std::size_t at = 0; at < count; at += floatsPerLine) {
-            hwy::Prefetch(&from[at]);
+        if constexpr (!atEachStep) {
+            for (Stream& stream : m_streams) {
+                for (std::int64_t offset = 0; offset < stream.bytesPerTurn; offset += floatsPerLine * sizeof(float)) {
+                    askFor(stream.next + offset);
+                }
+                stream.next += stream.bytesPerTurn;
+            }
         }
-        from = from.subspan(count);
     }
-};
 
-Lookahead lookAhead(ConstMatrix first, ConstMatrix second, std::int64_t row, std::int64_t rows, std::int64_t tiles)
-{
-    const auto rowsOf = [&](ConstMatrix matrix) { return std::span(matrix.row(row), rows * matrix.roomOfRow()); };
-    return {{rowsOf(first), rowsOf(second)},
-            static_cast<std::size_t>(paddedToLine(rows * (first.roomOfRow() + second.roomOfRow()) / tiles))};
-}
+    HWY_INLINE void beforeStep()
+    {
+        if constexpr (atEachStep) {
+            HWY_UNROLL(2)
+            for (Stream& stream : m_streams) {
+                askFor(stream.next);
+                stream.next += stream.bytesPerTurn;
+            }
+        }
+    }
+
+private:
+    struct Stream {
+        std::uintptr_t next;
+        std::int64_t bytesPerTurn;
+    };
+
+    static constexpr bool atEachStep = HWY_TARGET == HWY_AVX3;
+
+    static HWY_INLINE void askFor(std::uintptr_t address)
+    {
+        constexpr int intoL1 = 3;
+        constexpr int intoL2 = 2;
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the last requests may lie beyond the matrix
+        __builtin_prefetch(reinterpret_cast<const void*>(address), 0, atEachStep ? intoL2 : intoL1);
+    }
+
+    std::array<Stream, 2> m_streams{};
+};
 
 template <class Probe>
 void transformLoops(const TransformJob& job, const TaskRange& rows, Probe probe)
@@ -87,53 +123,18 @@ void transformLoops(const TransformJob& job, const TaskRange& rows, Probe probe)
     const float* alsoRead = product.streamOutput ? product.epilogue.addend : product.output.data;
     const ConstMatrix second{alsoRead, product.output.rows, alsoRead != nullptr ? product.output.columns : 0,
                              product.streamOutput ? product.epilogue.addendFormat : product.output.format};
+    // With one panel the tiles read the rows in order, and the next tile's are far enough ahead if they are long.
+    const bool inOrder = product.output.columns <= panelColumns && product.input.columns > longRow;
+    const std::int64_t rowsAhead = inOrder ? tileRows : blockRows;
     for (std::int64_t begin = rows.begin; begin < rows.end; begin += blockRows) {
         const std::int64_t end = std::min(begin + blockRows, rows.end);
-        Lookahead lookahead =
-            lookAhead(product.input, second, end, job.prefetch ? std::min(blockRows, rows.end - end) : 0,
-                      blockRows / tileRows * panelsOf(product.output.columns));
+        const std::int64_t ahead = std::min(begin + rowsAhead, rows.end);
+        Lookahead lookahead(product.input, second, ahead, job.prefetch ? std::min(blockRows, rows.end - ahead) : 0,
+                            blockRows / tileRows * panelsOf(product.output.columns), job.weights.steps());
         transformBlock(product, begin, end, packed, lookahead, probe);
     }
     hwy::FlushStream();
 }
-
-/// The weights' gradient reads two tall matrices, and asking for a tile's share of both at once would stall it. With
-/// AVX-512 a step is long enough to hide a request, so each step asks for a little of the next block, into L2.
-class GradientLookahead {
-public:
-    GradientLookahead(const Lookahead& byTile, std::int64_t steps) : m_byTile(byTile)
-    {
-        for (std::size_t matrix = 0; matrix < m_next.size(); ++matrix) {
-            m_next[matrix] = reinterpret_cast<std::uintptr_t>(byTile.left[matrix].data());
-            m_bytesPerStep[matrix] = (byTile.left[matrix].size_bytes() + steps - 1) / steps;
-        }
-    }
-
-    HWY_INLINE void beforeTile()
-    {
-        if constexpr (HWY_TARGET != HWY_AVX3) {
-            m_byTile.beforeTile();
-        }
-    }
-
-    HWY_INLINE void beforeStep()
-    {
-        if constexpr (HWY_TARGET == HWY_AVX3) {
-            constexpr int intoL2 = 2;
-            HWY_UNROLL(2)
-            for (std::size_t matrix = 0; matrix < m_next.size(); ++matrix) {
-                // NOLINTNEXTLINE(performance-no-int-to-ptr): the last requests may lie beyond the matrix
-                __builtin_prefetch(reinterpret_cast<const void*>(m_next[matrix]), 0, intoL2);
-                m_next[matrix] += m_bytesPerStep[matrix];
-            }
-        }
-    }
-
-private:
-    Lookahead m_byTile;
-    std::array<std::uintptr_t, 2> m_next{};
-    std::array<std::uintptr_t, 2> m_bytesPerStep{};
-};
 
 /// One panel of a block of nodes, and the same columns of the task's partial result.
 struct GradientPanel {
@@ -146,8 +147,7 @@ struct GradientPanel {
 
 /// Here a tile's rows are columns of the input, from `first` on.
 template <bool paired, int vectors, int height, class Probe>
-HWY_INLINE void addGradientTile(const GradientPanel& part, std::int64_t first, GradientLookahead& lookahead,
-                                Probe probe)
+HWY_INLINE void addGradientTile(const GradientPanel& part, std::int64_t first, Lookahead& lookahead, Probe probe)
 {
     const ConstMatrix& block = part.block;
     const std::int64_t rows = std::min<std::int64_t>(height, block.columns - first);
@@ -178,7 +178,7 @@ HWY_INLINE void addGradientTile(const GradientPanel& part, std::int64_t first, G
 }
 
 template <bool paired, int vectors = tileVectors, class Probe>
-HWY_NOINLINE void gradientPanel(const GradientPanel part, GradientLookahead& shared, Probe probe)
+HWY_NOINLINE void gradientPanel(const GradientPanel part, Lookahead& shared, Probe probe)
 {
     if constexpr (vectors > 1) {
         if (vectorsFor(part.count) < vectors) {
@@ -188,7 +188,7 @@ HWY_NOINLINE void gradientPanel(const GradientPanel part, GradientLookahead& sha
     }
     // A power of two leaves 2 or 4 rows after whole tiles, so one or two short tiles end it without waste.
     constexpr int shortRows = 4;
-    GradientLookahead lookahead = shared; // a copy can stay in registers
+    Lookahead lookahead = shared; // a copy can stay in registers
     for (std::int64_t first = 0; first < part.block.columns;) {
         if (const std::int64_t left = part.block.columns - first;
             left <= shortRows || left == std::int64_t{2} * shortRows) {
@@ -221,11 +221,20 @@ ConstMatrix stepsOf(const Factor block, Probe probe)
     return {copy.data, copy.rows, copy.columns};
 }
 
+/// Each tile is added to memory once for each block, but a longer block's panel would no longer stay in L1. A tile also
+/// reads a little of every row of its block, and the processor cannot follow 64 rows that lie far apart.
+constexpr std::int64_t gradientBlockSteps(std::int64_t inputColumns)
+{
+    if (inputColumns <= longRow) {
+        return 64;
+    }
+    return inputColumns <= 4 * longRow ? 32 : 16;
+}
+
 template <class Probe>
 void weightGradientLoops(const WeightGradientJob& job, const TaskRange& rows, Probe probe)
 {
-    // Each tile is added to memory once for each block, but a longer block's panel would no longer stay in L1.
-    constexpr std::int64_t blockSteps = 64;
+    const std::int64_t blockSteps = gradientBlockSteps(job.input.columns);
     const std::int64_t blockNodes = job.paired ? 2 * blockSteps : blockSteps;
     thread_local Scratch scratch;
     const std::int64_t width = job.gradient.columns;
@@ -239,9 +248,8 @@ void weightGradientLoops(const WeightGradientJob& job, const TaskRange& rows, Pr
         const float* packed = pack(gradient, scratch.reserve(packedSize(gradient)), probe);
         const std::int64_t next = begin + nodes;
         const std::int64_t tiles = (block.columns + tileRows - 1) / tileRows * panelsOf(width);
-        GradientLookahead lookahead(
-            lookAhead(job.input, job.gradient, next, job.prefetch ? std::min(blockNodes, rows.end - next) : 0, tiles),
-            tiles * block.rows);
+        Lookahead lookahead(job.input, job.gradient, next, job.prefetch ? std::min(blockNodes, rows.end - next) : 0,
+                            tiles, block.rows);
         for (std::int64_t column = 0; column < width; column += panelColumns) {
             const auto addPanel = job.paired ? gradientPanel<hasPairedProduct, tileVectors, Probe>
                                              : gradientPanel<false, tileVectors, Probe>;
@@ -267,19 +275,12 @@ namespace {
 HWY_EXPORT(transformTask);
 HWY_EXPORT(weightGradientTask);
 
-bool prefetches(const KernelContext& context, ConstMatrix input)
-{
-    // The processor follows long rows by itself.
-    constexpr std::int64_t longRow = 512;
-    return context.prefetchLines > 0 && input.columns <= longRow;
-}
-
 TransformJob jobFor(const KernelContext& context, Product product, Factor weights)
 {
     product.paired = weights.paired = multipliesPairs(context, product.input.format, product.output.format);
     // A tile's row is two vectors or more, and must fill a line.
     product.streamOutput = isWorthStreaming(product.output) && 2 * context.instructions.lanes >= floatsPerLine;
-    return {product, weights, prefetches(context, product.input)};
+    return {product, weights, context.prefetchLines > 0};
 }
 
 Factor transposeOf(ConstMatrix weights)
@@ -320,7 +321,7 @@ void weightGradient(const KernelContext& context, ConstMatrix input, ConstMatrix
     const TaskBounds bounds = splitEvenly(context, input.rows, input.columns * stride / productsPerRead);
     const std::int64_t tasks = std::ssize(bounds) - 1;
     const WeightGradientJob job{input, gradient, scratch.reserve(tasks * result.rows * stride),
-                                multipliesPairs(context, input.format, gradient.format), prefetches(context, input)};
+                                multipliesPairs(context, input.format, gradient.format), context.prefetchLines > 0};
     runTasks(context, bounds, GNNSCOPE_ENTRY_FOR(context, weightGradientTask), job);
     sumPartials(context, job.partials, tasks, result);
 }
@@ -342,7 +343,7 @@ void weightGradientOfSomeRows(const KernelContext& context, ConstMatrix input, C
                               float* result)
 {
     rows.task = 0;
-    GNNSCOPE_ENTRY_FOR(context, weightGradientTask)({input, gradient, result, false, prefetches(context, input)}, rows);
+    GNNSCOPE_ENTRY_FOR(context, weightGradientTask)({input, gradient, result, false, context.prefetchLines > 0}, rows);
 }
 
 Work transformWork(std::int64_t nodes, std::int64_t inputWidth, std::int64_t outputWidth)

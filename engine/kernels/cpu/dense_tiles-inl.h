@@ -194,20 +194,27 @@ HWY_INLINE void storeTile(const Tile<vectors>& tile, const Product& product, std
     const Epilogue epilogue = product.epilogue;
     const Matrix output = product.output;
     const bool streams = product.streamOutput;
+    const auto columnOf = [column](std::int64_t index) { return column + (index * lanes); };
+    const std::int64_t lastCount = output.columns - columnOf(vectors - 1);
     HWY_UNROLL(6)
     for (int row = 0; row < tileRows; ++row) {
         if (row < rows) {
             const std::int64_t rowStart = (first + row) * output.columns;
-            HWY_UNROLL(4)
-            for (int index = 0; index < vectors; ++index) {
-                const std::int64_t at = column + (index * lanes);
-                const std::int64_t left = index + 1 < vectors ? lanes : output.columns - at;
-                storeOrStream(applyEpilogue(epilogue, tile[row][index], rowStart, at, left),
-                              output.data + rowStart + at, left, streams);
-            }
+            storeThroughEpilogue(tile[row], epilogue, output.data, rowStart, columnOf, lastCount, streams);
             touchResult(probe, epilogue, output.data, rowStart, column,
                         std::min(panelColumns, output.columns - column));
         }
+    }
+}
+
+/// Not inlined, so that the builds for all widths share one copy.
+template <class Probe>
+HWY_NOINLINE void storeRowsInFormat(const float* sums, const Product& product, std::int64_t first, std::int64_t rows,
+                                    std::int64_t column, Probe probe)
+{
+    for (std::int64_t row = 0; row < rows; ++row) {
+        storeInFormat(sums + (row * panelColumns), NumberFormat::Float32, product.epilogue, product.output, first + row,
+                      column, std::min(panelColumns, product.output.columns - column), product.streamOutput, probe);
     }
 }
 
@@ -216,18 +223,15 @@ template <int vectors, class Probe>
 HWY_INLINE void storeTileInFormat(const Tile<vectors>& tile, const Product& product, std::int64_t first,
                                   std::int64_t rows, std::int64_t column, Probe probe)
 {
-    alignas(64) std::array<std::array<float, vectors * lanes>, tileRows> sums;
+    alignas(64) std::array<float, tileRows * panelColumns> sums;
     HWY_UNROLL(6)
     for (int row = 0; row < tileRows; ++row) {
         HWY_UNROLL(4)
         for (int index = 0; index < vectors; ++index) {
-            hn::Store(tile[row][index], floats, &sums[row][index * lanes]);
+            hn::Store(tile[row][index], floats, &sums[(row * panelColumns) + (index * lanes)]);
         }
     }
-    for (std::int64_t row = 0; row < rows; ++row) {
-        storeInFormat(sums[row].data(), NumberFormat::Float32, product.epilogue, product.output, first + row, column,
-                      std::min(vectors * lanes, product.output.columns - column), product.streamOutput, probe);
-    }
+    storeRowsInFormat(sums.data(), product, first, rows, column, probe);
 }
 
 /// `left`, the input's rows from `begin` on, against one panel. A short last tile repeats its last row, and stores only

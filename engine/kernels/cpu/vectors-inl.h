@@ -11,6 +11,8 @@
 
 #include <hwy/highway.h>
 
+#include <array>
+
 HWY_BEFORE_NAMESPACE();
 namespace gnnscope::HWY_NAMESPACE {
 
@@ -57,6 +59,45 @@ HWY_INLINE Vector applyEpilogue(const Epilogue& epilogue, Vector value, std::int
         value = hn::Add(value, loadUpTo(epilogue.addend + rowStart + column, count));
     }
     return epilogue.relu ? hn::ZeroIfNegative(value) : value;
+}
+
+/// The same for some vectors of one row, which it then stores. Each lies at `columnOf(index)`, and the last holds
+/// `lastCount` numbers. A choice is made once for all of them: made for each, it would be most of a kernel's code.
+template <std::size_t vectors, class ColumnOf>
+HWY_INLINE void storeThroughEpilogue(std::array<Vector, vectors> values, const Epilogue& epilogue, float* result,
+                                     std::int64_t rowStart, ColumnOf columnOf, std::int64_t lastCount, bool streams)
+{
+    const auto countOf = [lastCount](std::size_t index) { return index + 1 < vectors ? lanes : lastCount; };
+    if (epilogue.bias != nullptr) {
+        HWY_UNROLL(8)
+        for (std::size_t index = 0; index < vectors; ++index) {
+            values[index] = hn::Add(values[index], loadUpTo(epilogue.bias + columnOf(index), countOf(index)));
+        }
+    }
+    if (epilogue.addend != nullptr) {
+        HWY_UNROLL(8)
+        for (std::size_t index = 0; index < vectors; ++index) {
+            values[index] =
+                hn::Add(values[index], loadUpTo(epilogue.addend + rowStart + columnOf(index), countOf(index)));
+        }
+    }
+    if (epilogue.relu) {
+        HWY_UNROLL(8)
+        for (std::size_t index = 0; index < vectors; ++index) {
+            values[index] = hn::ZeroIfNegative(values[index]);
+        }
+    }
+    if (streams && lanes > 1) {
+        HWY_UNROLL(8)
+        for (std::size_t index = 0; index < vectors; ++index) {
+            hn::Stream(values[index], floats, result + rowStart + columnOf(index));
+        }
+        return;
+    }
+    HWY_UNROLL(8)
+    for (std::size_t index = 0; index < vectors; ++index) {
+        storeUpTo(values[index], result + rowStart + columnOf(index), countOf(index));
+    }
 }
 
 /// Reports the write of `count` numbers and the read of their addend. The bias is left out: its few lines never leave
