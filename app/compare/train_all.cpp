@@ -171,9 +171,10 @@ private:
         }
         if (m_target == 0) {
             m_target = usualShareOfBest * run.epochs[trainings.front().best].validationScore.value_or(0);
-            m_comparison.notes.push_back(
-                std::format("Time to accuracy is the time to {} on validation, which is 98% of the best of {}.",
-                            formatShare(m_target), run.variant));
+            m_comparison.notes.push_back(std::format(
+                "Time to accuracy is the time to {} on validation, which is 98% of the best of {}.{}",
+                formatShare(m_target), run.variant,
+                trainings.size() > 1 ? " That is the first seed's target, and each other seed has its own." : ""));
         }
         noteTimeToAccuracy(m_target, run);
         if (!m_comparison.temporal && !trainings.back().diverged) {

@@ -19,8 +19,10 @@ Cell tradeOffCell(const TradeOffAxis& axis, const Run& run, const Run& first)
 {
     const Metric& metric = axis.metricIn(run);
     Cell cell = metricCell(run.metrics, metric);
-    if (const std::optional<Interval> interval = meanInterval(axis.seedsIn(run))) {
-        cell.text += " ± " + formatValue(metric.unit, (interval->high - interval->low) / 2);
+    if (const std::optional<Interval> interval = axis.intervalIn(run)) {
+        cell.text += axis.higherIsBetter ? " ± " + formatValue(metric.unit, (interval->high - interval->low) / 2)
+                                         : std::format(" ({} to {})", formatValue(metric.unit, interval->low),
+                                                       formatValue(metric.unit, interval->high));
     }
     if (&run != &first && differenceIsNoise(axis, first, run)) {
         cell.text = "≈ " + cell.text;
@@ -157,7 +159,7 @@ Chart view::paretoFront(const Comparison& comparison, const Focus& focus)
     std::array<Interval, 2> ranges{{{HUGE_VAL, 0}, {HUGE_VAL, 0}}};
     const auto reach = [](const TradeOffAxis& axis, const Run& run, Interval& range) {
         const double value = axis.valueIn(run).value_or(0);
-        Interval own = meanInterval(axis.seedsIn(run)).value_or(Interval{value, value});
+        Interval own = axis.intervalIn(run).value_or(Interval{value, value});
         own = {std::max(0.0, own.low), axis.metric->unit == Unit::Share ? std::min(1.0, own.high) : own.high};
         range = {std::min(range.low, own.low), std::max(range.high, own.high)};
         return own;
@@ -206,7 +208,8 @@ Chart view::noisyFeatures(const Comparison& comparison, const Focus& /*focus*/)
 {
     return damageChart(comparison,
                        {.title = "Robustness to noisy features",
-                        .note = "The same model is tested with Gaussian noise on each feature."},
+                        .note = "The same model is tested with Gaussian noise on each feature. Ids that an embedding "
+                                "looks up get none, so a model that reads only those loses nothing."},
                        "Noise, as a share of the feature's own deviation", &DamageCurves::withNoisyFeatures);
 }
 

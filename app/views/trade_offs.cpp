@@ -9,11 +9,35 @@
 #include <limits>
 
 namespace gnnscope {
+namespace {
+
+/// A seed that needs more epochs multiplies every variant's costs, so those are taken as logarithms.
+std::vector<double> scaledSeeds(const TradeOffAxis& axis, const Run& run)
+{
+    std::vector<double> values;
+    for (const double value : axis.seedsIn(run)) {
+        values.push_back(axis.higherIsBetter ? value : std::log(std::max(value, std::numeric_limits<double>::min())));
+    }
+    return values;
+}
+
+} // namespace
 
 std::span<const double> TradeOffAxis::seedsIn(const Run& run) const
 {
     const auto found = run.tradeOffs.bySeed.find(std::string(metricIn(run).key));
     return found != run.tradeOffs.bySeed.end() ? found->second : std::span<const double>();
+}
+
+std::optional<Interval> TradeOffAxis::intervalIn(const Run& run) const
+{
+    const std::optional<Interval> scaled = meanInterval(scaledSeeds(*this, run));
+    if (!scaled || higherIsBetter) {
+        return scaled;
+    }
+    const double mean = meanOf(seedsIn(run));
+    const double factor = std::exp((scaled->high - scaled->low) / 2);
+    return Interval{mean / factor, mean * factor};
 }
 
 const TradeOffAxis& tradeOffAxis(std::string_view name)
@@ -35,15 +59,7 @@ std::vector<const Run*> trainedRuns(const Comparison& comparison)
 
 bool differenceIsNoise(const TradeOffAxis& axis, const Run& one, const Run& other)
 {
-    // A seed that needs more epochs multiplies every variant's costs, so those are compared as ratios.
-    const auto scaled = [&](const Run& run) {
-        std::vector<double> values;
-        std::ranges::transform(axis.seedsIn(run), std::back_inserter(values), [&](double value) {
-            return axis.higherIsBetter ? value : std::log(std::max(value, std::numeric_limits<double>::min()));
-        });
-        return values;
-    };
-    const std::optional<Interval> interval = differenceInterval(scaled(one), scaled(other));
+    const std::optional<Interval> interval = differenceInterval(scaledSeeds(axis, one), scaledSeeds(axis, other));
     return interval && interval->low <= 0 && interval->high >= 0;
 }
 

@@ -20,6 +20,9 @@ struct TradeOffAxis {
     std::optional<double> valueIn(const Run& run) const { return run.metrics.value(metricIn(run)); }
     /// Empty for a figure that does not depend on the seed.
     std::span<const double> seedsIn(const Run& run) const;
+    /// The 95% interval over the seeds, if there are several. That of a cost is a factor around it, and so stays above
+    /// 0.
+    std::optional<Interval> intervalIn(const Run& run) const;
 };
 
 inline constexpr auto tradeOffAxes = std::to_array<TradeOffAxis>(

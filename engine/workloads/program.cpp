@@ -78,7 +78,7 @@ Problem signProblem(const Problem& problem, std::optional<double> epsilon)
         const Graph distinct = withoutRepeats(dataset.graph);
         const Graph reversed = transposed(distinct);
         changed.privacy.undirected = distinct.offsets == reversed.offsets && distinct.sources == reversed.sources;
-        const FloatTable own = firstColumnsOf(dataset.features, width / (changed.privacy.hops + 1));
+        const FloatTable own = firstColumnsOf(dataset.features, problem.model.sizes.ownFeatures());
         propagated.features =
             noisyPropagation(distinct, own, changed.privacy.hops, changed.privacy.noiseFor(*epsilon), problem.seed);
     } else {

@@ -239,6 +239,11 @@ private Q_SLOTS:
         };
         QVERIFY(!differenceIsNoise(tradeOffAxis("time"), taking({70, 120}), taking({7, 13})));
         QVERIFY(differenceIsNoise(tradeOffAxis("time"), taking({70, 120}), taking({60, 130})));
+
+        // The logarithms have a deviation of ln 2, so the factor is 2 to the power of 4.303 / √3.
+        const Interval interval = tradeOffAxis("time").intervalIn(taking({10, 20, 40})).value_or(Interval());
+        COMPARE_NEAR(interval.low, 70.0 / 3 / 5.596, 1e-2);
+        COMPARE_NEAR(interval.high, 70.0 / 3 * 5.596, 1e-1);
     }
 
     void aRunHasEveryFigureAndItsReportTheSection()
