@@ -15,7 +15,7 @@ add_layer(findings FOLDER findings UNTIMED
 add_layer(views FOLDER views UNTIMED
     SOURCES answers.cpp band_views.cpp batch_views.cpp cache_views.cpp cells.cpp chart.cpp descriptions.cpp
         distribution_views.cpp fused_sets.cpp gpu_views.cpp graph_views.cpp hot_spot_views.cpp hot_spots.cpp labels.cpp
-        machine_views.cpp model_views.cpp pinning.cpp plan_views.cpp rank_views.cpp repeat_command.cpp
+        machine_views.cpp model_views.cpp operator_groups.cpp pinning.cpp plan_views.cpp rank_views.cpp repeat_command.cpp
         resource_views.cpp roofline_views.cpp schema_views.cpp search_views.cpp stream_views.cpp
         study_views.cpp sweep_views.cpp tile_views.cpp time_views.cpp timeline_view.cpp trace_views.cpp
         trade_off_views.cpp trade_offs.cpp typed_views.cpp views.cpp
