@@ -20,6 +20,7 @@ struct Answer {
     std::string tab; ///< that shows the evidence
     std::string note;
     std::string student; ///< their name, if they gave it
+    std::string chart;   ///< the title of the one in that tab, if it is not the first
 
     bool operator==(const Answer&) const = default;
 };

@@ -18,7 +18,7 @@
 namespace gnnscope {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Answer, comparison, origin, lesson, step, question, prediction, outcome,
-                                                explanation, tab, note, student)
+                                                explanation, tab, note, student, chart)
 
 namespace {
 

@@ -198,7 +198,9 @@ private:
         if (const std::optional<Comparison>& comparison = comparisonOf(first)) {
             addSummary(*comparison);
             if (const std::vector<Chart> charts = chartsOf(first.tab, *comparison); !charts.empty()) {
-                add(charts.front());
+                const auto named = std::ranges::find(charts, lowercase(first.chart),
+                                                     [](const Chart& chart) { return lowercase(chart.title); });
+                add(named != charts.end() ? *named : charts.front());
             }
             add(Document::Code{repeatCommand(*comparison)});
         }

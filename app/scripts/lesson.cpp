@@ -150,13 +150,15 @@ void readOptions(const TomlFile& file, const toml::table& table, Lesson::Step& s
 /// What a step does not say stays as in the step before.
 Lesson::Step readStep(const TomlFile& file, const toml::table& table, const Request& before)
 {
-    file.requireKeys(table, std::format("text question graph model tab look select answer {}", TomlFile::requestKeys));
+    file.requireKeys(table,
+                     std::format("text question graph model tab chart look select answer {}", TomlFile::requestKeys));
     Lesson::Step step{prose(file, table, "text"),
                       prose(file, table, "question"),
                       before,
                       table.contains("tab") ? file.text(table, "tab") : "Compare",
                       prose(file, table, "look"),
-                      file.text(table, "select")};
+                      file.text(table, "select"),
+                      file.text(table, "chart")};
     Workload& workload = step.request.workload;
     if (table.contains("graph")) {
         workload.graph = {.name = file.nameOrPath(file.text(table, "graph"))};

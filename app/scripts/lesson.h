@@ -19,6 +19,7 @@ struct Lesson {
         std::string tab;
         std::string look;      ///< what to see there
         std::string selection; ///< an operator or a level
+        std::string chart;     ///< the title of the one that a lab report shows
         std::vector<Option> options;
 
         /// The option that the measurement bears out, with its figures filled in. If a variant failed, or a figure is

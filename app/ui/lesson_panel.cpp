@@ -223,7 +223,8 @@ void LessonPanel::conclude()
                       .outcome = outcome.label,
                       .explanation = outcome.explanation,
                       .tab = step().tab,
-                      .student = m_student->text().trimmed().toStdString()};
+                      .student = m_student->text().trimmed().toStdString(),
+                      .chart = step().chart};
     m_note->clear();
     m_explorer.store(*m_answer);
     m_explorer.pointAt(step().tab, {step().request.variants.size() - 1, step().selection});

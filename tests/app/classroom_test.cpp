@@ -1,5 +1,6 @@
 // The window as a student and an explorer meet it: lessons, findings, sweeps, and desktop habits.
 #include "app/findings/findings.h"
+#include "app/report/compose.h"
 #include "app/scripts/lesson.h"
 #include "app/ui/sweep_page.h"
 #include "tests/support/user.h"
@@ -82,6 +83,12 @@ private Q_SLOTS:
                          answer.explanation.c_str());
                 VERIFY_CONTAINS(user.label("outcome"), answer.explanation);
                 QCOMPARE(user.currentTab(), step.tab);
+                if (!step.chart.empty()) {
+                    const Document report = compose({.answers = {{answer, user.explorer.comparison()}}}, {});
+                    QVERIFY(std::ranges::any_of(report.blocks, [&](const Document::Block& block) {
+                        return std::holds_alternative<Chart>(block) && std::get<Chart>(block).title == step.chart;
+                    }));
+                }
                 QVERIFY(user.shows("details"));
                 user.click("next");
             }
