@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.26)
 project(gnnscope VERSION 0.1.0 LANGUAGES CXX)
 
 option(GNNSCOPE_UI "Build the window and the tests, which need Qt" ON)
+option(GNNSCOPE_UNITY "Compile each layer in batches of files" ON)
 option(GNNSCOPE_FUZZ "Link the fuzz targets, as tests/fuzz/run does" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

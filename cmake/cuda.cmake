@@ -45,3 +45,8 @@ add_library(cupti_profiler STATIC ${GNNSCOPE_ROOT}profiling/cupti/activity.cpp
 )
 target_include_directories(cupti_profiler PUBLIC ${GNNSCOPE_ROOT})
 target_link_libraries(cupti_profiler PUBLIC CUDA::cudart_static CUDA::cupti)
+
+# nvcc reads the standard headers three times for each file, which takes longer than most of the kernels do.
+if(GNNSCOPE_UNITY)
+    set_target_properties(cuda_kernels cupti_profiler PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()

@@ -5,11 +5,11 @@
 # include only the layers that its own layer USES (which its users see too) or HIDES (which they do not).
 #
 # Most of a file's compile time goes to the headers and templates that its neighbours use too, so a layer is compiled
-# in batches of up to 20 files. Names that are private to a file must therefore differ within a layer.
+# in batches of up to 45 files. Names that are private to a file must therefore differ within a layer.
 #
 # An UNTIMED layer has no part in a timed pass, nor in reading a graph. It gets -O1, which compiles a third sooner.
-# At that level GCC takes the members of an empty std::optional for uninitialized.
-option(GNNSCOPE_UNITY "Compile each layer in batches of files" ON)
+# At that level GCC takes the members of an empty std::optional for uninitialized. Its fills still become memset, since
+# the linker may give its copy of a vector's members to a timed layer.
 function(add_layer name)
     cmake_parse_arguments(PARSE_ARGV 1 layer "UNTIMED" "FOLDER" "SOURCES;USES;HIDES")
     get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}/${layer_FOLDER}" ABSOLUTE)
@@ -22,9 +22,11 @@ function(add_layer name)
     list(TRANSFORM layer_SOURCES PREPEND "${folder}/")
     add_library(${name} STATIC ${layer_SOURCES})
     target_include_directories(${name} PUBLIC "${include_root}")
-    set_target_properties(${name} PROPERTIES UNITY_BUILD ${GNNSCOPE_UNITY} UNITY_BUILD_BATCH_SIZE 20)
+    set_target_properties(${name} PROPERTIES UNITY_BUILD ${GNNSCOPE_UNITY} UNITY_BUILD_BATCH_SIZE 45)
     if(layer_UNTIMED)
-        target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1> $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+        target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>
+            "$<$<CXX_COMPILER_ID:GNU>:-ftree-loop-distribute-patterns;-Wno-maybe-uninitialized>"
+        )
     endif()
     # GCC takes the files of a batch for headers, where a member of a private type would be a fault.
     target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)

@@ -8,7 +8,7 @@ add_layer(graph FOLDER graph
     USES profiling Threads::Threads
     HIDES Metis
 )
-add_layer(bundles FOLDER bundles SOURCES bundle.cpp USES graph HIDES ZLIB::ZLIB)
+add_layer(bundles FOLDER bundles UNTIMED SOURCES bundle.cpp USES graph HIDES ZLIB::ZLIB)
 add_layer(formats FOLDER formats
     SOURCES foreign.cpp open_graph.cpp published.cpp reading.cpp recognise.cpp save_npz.cpp side_files.cpp
         modules/module_file.cpp
@@ -107,11 +107,13 @@ if(GNNSCOPE_HAS_CUDA)
     target_link_options(gnnscope-cuda PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
     set_target_properties(gnnscope-cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endif()
+# Highway includes each of these files again for every instruction set, so they cannot share a batch.
+set(vectorized aggregate.cpp attention.cpp blocks/instructions.cpp column_moves.cpp dense.cpp fused_layer.cpp
+    max_backward.cpp maxk.cpp pointwise.cpp roofs.cpp row_moves.cpp temporal.cpp tiles.cpp training.cpp
+)
 add_layer(cpu_kernels FOLDER kernels/cpu
-    SOURCES aggregate.cpp attention.cpp blocks/instructions.cpp blocks/loop.cpp column_moves.cpp
-        cpu_kernels.cpp dense.cpp fused_layer.cpp grouped_products.cpp instruction_set.cpp
-        max_backward.cpp maxk.cpp pointwise.cpp roofs.cpp row_moves.cpp search.cpp subnormals.cpp tasks.cpp temporal.cpp
-        tiles.cpp training.cpp
+    SOURCES ${vectorized}
+        blocks/loop.cpp cpu_kernels.cpp grouped_products.cpp instruction_set.cpp search.cpp subnormals.cpp tasks.cpp
     USES kernel_interface
     HIDES hwy::hwy SharedOpenMP
 )
@@ -122,8 +124,8 @@ target_compile_definitions(cpu_kernels PRIVATE
     "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE2|HWY_NEON|HWY_SCALAR))"
 )
 target_compile_options(cpu_kernels PRIVATE -fno-tree-vectorize -Wno-psabi)
-# Highway includes each of these files again for every instruction set.
-set_target_properties(cpu_kernels PROPERTIES UNITY_BUILD OFF)
+list(TRANSFORM vectorized PREPEND kernels/cpu/)
+set_source_files_properties(${vectorized} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_layer(memory FOLDER memory
     SOURCES arena.cpp buffer.cpp device.cpp gpu_device.cpp

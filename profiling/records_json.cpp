@@ -21,28 +21,28 @@
         validate(record);                                                                                              \
     }
 // NOLINTEND(bugprone-macro-parentheses)
-#define GNNSCOPE_JSON_WRITE(member) write(json[#member], record.member);
+#define GNNSCOPE_JSON_WRITE(member) write(json, #member, record.member);
 #define GNNSCOPE_JSON_READ(member) read(json, #member, record.member);
 
 namespace gnnscope {
 namespace {
 
+// These are not inlined, so that each type's code is compiled once and not for each of hundreds of members.
+
 template <class Value>
-void write(nlohmann::json& json, const Value& value)
+[[gnu::noinline]] void write(nlohmann::json& json, const char* key, const Value& value)
 {
-    json = value;
+    json[key] = value;
 }
 
 template <class Value>
-void write(nlohmann::json& json, const std::optional<Value>& value)
+[[gnu::noinline]] void write(nlohmann::json& json, const char* key, const std::optional<Value>& value)
 {
-    if (value) {
-        json = *value;
-    }
+    json[key] = value ? nlohmann::json(*value) : nlohmann::json();
 }
 
 template <class Value>
-void read(const nlohmann::json& json, const char* key, Value& value)
+[[gnu::noinline]] void read(const nlohmann::json& json, const char* key, Value& value)
 {
     if (const auto found = json.find(key); found != json.end()) {
         found->get_to(value);
@@ -50,10 +50,23 @@ void read(const nlohmann::json& json, const char* key, Value& value)
 }
 
 template <class Value>
-void read(const nlohmann::json& json, const char* key, std::optional<Value>& value)
+[[gnu::noinline]] void read(const nlohmann::json& json, const char* key, std::optional<Value>& value)
 {
     if (const auto found = json.find(key); found != json.end() && !found->is_null()) {
         found->get_to(value.emplace());
+    }
+}
+
+/// The library's own way inserts one item at a time, which takes far more code for each type.
+template <class Item>
+[[gnu::noinline]] void read(const nlohmann::json& json, const char* key, std::vector<Item>& items)
+{
+    if (const auto found = json.find(key); found != json.end()) {
+        const auto& stored = found->get_ref<const nlohmann::json::array_t&>();
+        items = std::vector<Item>(stored.size());
+        for (std::size_t index = 0; index < items.size(); ++index) {
+            stored[index].get_to(items[index]);
+        }
     }
 }
 
@@ -355,10 +368,5 @@ GNNSCOPE_JSON_RECORD(Comparison, id, uuid, created, workload, modelName, modelSo
                      requestedRounds, rounds, stopReason, notes, runs, whatIf, simulatedCaches, partitionings, temporal,
                      whyNot, title, host, origin, roofs, ablation, trials, reuses, point, cutShort, otherFlags,
                      plannedWork, moduleLines)
-
-std::string jsonText(const nlohmann::json& json, int indent)
-{
-    return json.dump(indent, ' ', false, nlohmann::json::error_handler_t::replace);
-}
 
 } // namespace gnnscope

@@ -26,7 +26,4 @@ void to_json(nlohmann::json& json, const Roofs& record);
 void from_json(const nlohmann::json& json, Roofs& record);
 // NOLINTEND(readability-identifier-naming)
 
-/// One line of JSON, or an indented text. Bytes that are not UTF-8, as in some file names, become U+FFFD.
-std::string jsonText(const nlohmann::json& json, int indent = -1);
-
 } // namespace gnnscope

@@ -2,6 +2,7 @@
 
 #include "profiling/records_json.h"
 #include "support/errors.h"
+#include "support/json.h"
 #include "support/text.h"
 
 #include <nlohmann/json.hpp>

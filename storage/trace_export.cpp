@@ -1,5 +1,6 @@
 #include "profiling/records_json.h"
 #include "storage/traces.h"
+#include "support/json.h"
 
 #include <nlohmann/json.hpp>
 

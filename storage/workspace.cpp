@@ -3,6 +3,7 @@
 #include "profiling/records_json.h"
 #include "support/errors.h"
 #include "support/files.h"
+#include "support/json.h"
 #include "support/text.h"
 
 #include <SQLiteCpp/Database.h>
@@ -296,7 +297,7 @@ std::vector<Answer> Workspace::answers() const
 try {
     std::vector<Answer> all;
     for (SQLite::Statement rows(*m_database, "SELECT record FROM answers ORDER BY id"); rows.executeStep();) {
-        all.push_back(nlohmann::json::parse(rows.getColumn(0).getString()));
+        all.push_back(parseJson(rows.getColumn(0).getString()));
     }
     return all;
 } catch (const std::exception& error) {
@@ -336,11 +337,11 @@ try {
     while (rows.executeStep()) {
         const std::int64_t id = rows.getColumn(0).getInt64();
         if (comparisons.empty() || comparisons.back().id != id) {
-            comparisons.push_back(nlohmann::json::parse(rows.getColumn(1).getString()));
+            comparisons.push_back(parseJson(rows.getColumn(1).getString()));
             comparisons.back().id = id;
         }
-        nlohmann::json run = nlohmann::json::parse(rows.getColumn(3).getString());
-        run.update(nlohmann::json::parse(rows.getColumn(4).getString()));
+        nlohmann::json run = parseJson(rows.getColumn(3).getString());
+        run.update(parseJson(rows.getColumn(4).getString()));
         run["id"] = rows.getColumn(2).getInt64();
         comparisons.back().runs.push_back(run);
     }

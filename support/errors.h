@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/format_once.h"
+
 #include <stdexcept>
 
 namespace gnnscope {

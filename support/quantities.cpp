@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <ctime>
 #include <format>
 #include <span>
 
@@ -72,6 +73,16 @@ std::string formatShare(double share)
 std::string formatRatio(double ratio)
 {
     return formatSignificant(ratio) + "×";
+}
+
+// std::format's own dates take seconds to compile in each file that uses them.
+std::string formatUtc(std::int64_t secondsSince1970)
+{
+    const std::time_t seconds = secondsSince1970;
+    std::tm parts{};
+    gmtime_r(&seconds, &parts);
+    return std::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday,
+                       parts.tm_hour, parts.tm_min, parts.tm_sec);
 }
 
 } // namespace gnnscope

@@ -18,5 +18,6 @@ std::string formatCount(std::int64_t count, std::string_view of); ///< 1 edge, 4
 std::string formatLarge(double value);                            ///< 412, 4.12k, 4.12M, 4.12G
 std::string formatShare(double share);                            ///< 41.2%
 std::string formatRatio(double ratio);                            ///< 4.12×
+std::string formatUtc(std::int64_t secondsSince1970);             ///< 2026-04-12T16:12:00
 
 } // namespace gnnscope

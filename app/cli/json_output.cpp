@@ -6,6 +6,7 @@
 #include "app/views/labels.h"
 #include "app/views/repeat_command.h"
 #include "profiling/records_json.h"
+#include "support/json.h"
 
 #include <nlohmann/json.hpp>
 

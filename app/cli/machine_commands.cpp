@@ -4,6 +4,7 @@
 #include "app/cli/terminal.h"
 #include "app/compare/calibrate.h"
 #include "support/files.h"
+#include "support/json.h"
 #include "support/quantities.h"
 
 #include <nlohmann/json.hpp>
@@ -30,7 +31,7 @@ int calibrateCommand(const Options& options)
     nlohmann::json json;
     for (const DecisionTree& tree : trees) {
         const std::string file = treeFileFor(tree.processors, threads).string();
-        json["trees"].push_back(nlohmann::json::parse(tree.text()));
+        json["trees"].push_back(parseJson(tree.text()));
         json["trees"].back()["file"] = file;
         if (!options.json) {
             std::cout << printable(std::format("Stored a tree of {} in {}.\n{}\n",

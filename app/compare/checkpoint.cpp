@@ -2,6 +2,7 @@
 
 #include "engine/distributed/snapshot_fields.h"
 #include "profiling/records_json.h"
+#include "support/json.h"
 #include "support/text.h"
 
 #include <format>

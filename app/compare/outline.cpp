@@ -9,7 +9,7 @@
 #include "support/text.h"
 
 #include <algorithm>
-#include <chrono>
+#include <ctime>
 #include <format>
 #include <random>
 
@@ -59,8 +59,7 @@ void requireSensible(const Request& request)
 Comparison newComparison()
 {
     return {.uuid = newUuid(),
-            .created =
-                std::format("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now())),
+            .created = formatUtc(std::time(nullptr)) + "Z",
             .build = {.version = GNNSCOPE_VERSION,
                       .compiler = GNNSCOPE_COMPILER,
                       .libtorch = libtorchVersion(),

@@ -5,6 +5,7 @@
 #include "engine/memory/arena.h"
 #include "profiling/records_json.h"
 #include "support/files.h"
+#include "support/json.h"
 
 #include <nlohmann/json.hpp>
 #include <sys/mman.h>
@@ -130,7 +131,7 @@ Roofs storedRoofs(int threads, bool withGpu, bool afresh)
         machineFolder() / std::format("roofs-{}{}.json", threads,
                                       withGpu ? std::format("-gpu{}", gpuModule().gpu->facts().multiprocessors) : "");
     try {
-        if (const Roofs stored = nlohmann::json::parse(readSmallFile(file, 1 << 16)); !afresh && stored.gigaflops > 0) {
+        if (const Roofs stored = parseJson(readSmallFile(file, 1 << 16)); !afresh && stored.gigaflops > 0) {
             return stored;
         }
     } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): there are none yet, or they are damaged

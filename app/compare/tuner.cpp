@@ -209,7 +209,7 @@ private:
 
     Entrant enter(const Variant& variant) const
     {
-        constexpr double shortestSampleMs = 3;
+        constexpr double shortestTrialSampleMs = 3;
         const Problem& problem = m_workbench.modelOf(variant).problem();
         requireMemory(variant.text(), estimatedBytes(problem, variant));
         Entrant entrant{variant, prepareAnywhere(problem, variant, m_request.pythons, m_workbench.cancellation())};
@@ -226,8 +226,9 @@ private:
             sample(entrant);
             entrant.peakBytes = static_cast<double>(entrant.prepared.program->peakBytes());
         }
-        if (entrant.passMs < shortestSampleMs && problem.sources.size() <= 1) {
-            entrant.passesPerSample = static_cast<int>(std::min(200.0, std::ceil(shortestSampleMs / sample(entrant))));
+        if (entrant.passMs < shortestTrialSampleMs && problem.sources.size() <= 1) {
+            entrant.passesPerSample =
+                static_cast<int>(std::min(200.0, std::ceil(shortestTrialSampleMs / sample(entrant))));
         }
         return entrant;
     }

@@ -1,6 +1,7 @@
 #include "app/protocol/messages.h"
 
 #include "profiling/records_json.h"
+#include "support/json.h"
 #include "support/quantities.h"
 
 #include <format>
@@ -68,7 +69,7 @@ std::string encode(const Reply& reply)
 
 Command decodeCommand(std::string_view line)
 {
-    const auto json = nlohmann::json::parse(line);
+    const auto json = parseJson(line);
     return {.job = json.at("job"),
             .request = json.contains("request") ? std::optional(json["request"].get<Request>()) : std::nullopt,
             .previewOnly = json.value("previewOnly", false)};
@@ -76,7 +77,7 @@ Command decodeCommand(std::string_view line)
 
 Reply decodeReply(std::string_view line)
 {
-    const auto json = nlohmann::json::parse(line);
+    const auto json = parseJson(line);
     return {.kind = json.at("kind"),
             .job = json.at("job"),
             .abilities = json.value("abilities", Abilities()),

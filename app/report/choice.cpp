@@ -3,6 +3,7 @@
 #include "app/views/views.h"
 #include "profiling/records_json.h"
 #include "support/errors.h"
+#include "support/json.h"
 #include "support/text.h"
 
 #include <nlohmann/json.hpp>
@@ -42,7 +43,7 @@ std::string encode(const ReportChoice& choice)
 
 ReportChoice decodeChoice(std::string_view json)
 {
-    return nlohmann::json::parse(json);
+    return parseJson(json);
 }
 
 } // namespace gnnscope

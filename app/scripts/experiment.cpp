@@ -7,7 +7,6 @@
 #include "engine/optimizations/variant.h"
 #include "resources/resources.h"
 #include "support/errors.h"
-#include "support/files.h"
 #include "support/quantities.h"
 #include "support/text.h"
 

@@ -8,6 +8,7 @@
 #include "engine/weights/weights_file.h"
 #include "resources/resources.h"
 #include "support/files.h"
+#include "support/json.h"
 
 #include <nlohmann/json.hpp>
 #include <ranges>
@@ -145,7 +146,7 @@ FrameworkJob writeUserModule(const std::filesystem::path& folder, const Problem&
                              json& job)
 {
     const UserModule& module = *problem.module;
-    job["module"] = json::parse(module.job);
+    job["module"] = parseJson(module.job);
     job["translated"] = module.obstacle.empty();
     for (const std::string name : {"module_driver.py", "pyg_model.py", "training.py"}) {
         writeFileWhole(folder / name, embeddedResources().at("frameworks/" + name));
@@ -183,7 +184,7 @@ FrameworkJob writeFrameworkJob(const std::filesystem::path& folder, const Proble
     for (const std::string name : {"driver.py", "links.py", "pyg_batches.py"}) {
         writeFileWhole(folder / name, embeddedResources().at("frameworks/" + name));
     }
-    writeFileWhole(folder / "job.json", job.dump());
+    writeFileWhole(folder / "job.json", jsonText(job));
     return written;
 }
 

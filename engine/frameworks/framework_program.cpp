@@ -8,6 +8,7 @@
 #include "engine/runtime/edge_matrix.h"
 #include "engine/weights/weights_file.h"
 #include "support/files.h"
+#include "support/json.h"
 
 #include <nlohmann/json.hpp>
 
@@ -198,7 +199,7 @@ private:
     json ask(const std::string& command, const Cancellation* cancellation = nullptr)
     {
         const std::optional<std::string> answer = m_child ? m_child->ask(command, cancellation) : std::nullopt;
-        if (const json reply = json::parse(answer.value_or(""), nullptr, false); reply.is_object()) {
+        if (const json reply = parseJsonOrDiscard(answer.value_or("")); reply.is_object()) {
             return reply;
         }
         throw std::runtime_error(

@@ -6,6 +6,7 @@
 #include "engine/weights/weights_file.h"
 #include "support/errors.h"
 #include "support/files.h"
+#include "support/json.h"
 
 #include <nlohmann/json.hpp>
 
@@ -33,7 +34,7 @@ nlohmann::json askForTranslation(const TemporaryFolder& folder, const std::strin
 {
     ChildProcess child({python, "-B", "-m", "gnnscope.explorer"}, folder.path(), variablesFor(python, threads, false),
                        folder.path() / "log");
-    nlohmann::json reply = nlohmann::json::parse(child.ask("translate", &cancellation).value_or(""), nullptr, false);
+    nlohmann::json reply = parseJsonOrDiscard(child.ask("translate", &cancellation).value_or(""));
     if (!reply.is_object()) {
         throw std::runtime_error(whyPythonStopped("pyg", python, folder.path() / "log", true));
     }
@@ -53,7 +54,7 @@ TranslatedModule translateModule(const ModuleName& name, std::shared_ptr<const D
     TaskData data = taskDataFor(std::move(dataset), workload, Featureless::Seeded);
     dataset = data.dataset;
     nlohmann::json job = jobOfModule(name, data, workload);
-    writeFileWhole(folder.path() / "job.json", job.dump());
+    writeFileWhole(folder.path() / "job.json", jsonText(job));
     saveNpz(folder.path() / "graph.npz", *dataset, {}, NpzContent::Everything);
     const nlohmann::json reply = askForTranslation(folder, pythonFor("pyg", pythons), workload.threads, cancellation);
 
@@ -75,7 +76,7 @@ TranslatedModule translateModule(const ModuleName& name, std::shared_ptr<const D
     std::ranges::move(fromSavedLayout(own, numbersInFile(folder.path() / "weights.bin")), problem.weights.begin());
     problem.model.settings = reply.at("settings");
     job["inputs"] = reply.at("inputs");
-    problem.module = std::make_shared<const UserModule>(job.dump(), std::move(dataset), reply.at("obstacle"));
+    problem.module = std::make_shared<const UserModule>(jsonText(job), std::move(dataset), reply.at("obstacle"));
     return result;
 }
 

@@ -1,5 +1,6 @@
 #include "engine/ir/model.h"
 
+#include "support/format_once.h"
 #include "support/random.h"
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/operators/rules.h"
+#include "support/format_once.h"
 
 namespace gnnscope {
 

@@ -3,6 +3,7 @@
 #include "engine/operators/rules.h"
 #include "engine/temporal/block_chain.h"
 #include "profiling/stream_metrics.h"
+#include "support/format_once.h"
 
 #include <algorithm>
 #include <cmath>

@@ -7,7 +7,7 @@
 #include "support/quantities.h"
 
 #include <algorithm>
-#include <chrono>
+#include <ctime>
 #include <format>
 
 namespace gnnscope {
@@ -113,10 +113,10 @@ std::vector<DecisionTree> calibrate(const Calibration& settings, const Cancellat
     std::vector<DecisionTree> trees;
     for (const Processors processors : wanted) {
         trees.push_back(DecisionTree::train(examples[processors], processors));
-        trees.back().origin = std::format("It was trained with {} on {}{}, on {:%F}.",
+        trees.back().origin = std::format("It was trained with {} on {}{}, on {:.10}.",
                                           formatCount(settings.threads, "thread"), thisMachine().processor,
                                           processors == Processors::Cpu ? "" : " and " + settings.gpu->facts().name,
-                                          std::chrono::system_clock::now());
+                                          formatUtc(std::time(nullptr)));
     }
     return trees;
 }

@@ -4,6 +4,7 @@
 #include "resources/resources.h"
 #include "support/errors.h"
 #include "support/files.h"
+#include "support/json.h"
 #include "support/quantities.h"
 #include "support/text.h"
 
@@ -151,13 +152,12 @@ std::string DecisionTree::text() const
                                           featureNames.at(node.feature), node.threshold, node.atMost, node.above));
     }
     return std::format("{{\n  \"backend\": \"{}\",\n  \"origin\": {},\n  \"nodes\": [\n{}\n  ]\n}}\n",
-                       processorNames.at(static_cast<std::size_t>(processors)), nlohmann::json(origin).dump(),
-                       joined(lines, ",\n"));
+                       processorNames.at(static_cast<std::size_t>(processors)), jsonText(origin), joined(lines, ",\n"));
 }
 
 DecisionTree DecisionTree::parse(std::string_view text, std::string_view name)
 try {
-    const auto json = nlohmann::json::parse(text);
+    const auto json = parseJson(text);
     DecisionTree tree{.processors =
                           static_cast<Processors>(placeOf(processorNames, json.at("backend"), std::identity())),
                       .origin = json.at("origin")};

@@ -3,6 +3,7 @@
 #include "engine/formats/arrays/torch_file.h"
 #include "engine/formats/bytes/input.h"
 #include "engine/formats/foreign.h"
+#include "support/json.h"
 #include "support/text.h"
 
 #include <nlohmann/json.hpp>
@@ -26,7 +27,7 @@ StateDict readSafetensors(const Location& file, Input& input, const std::string&
     std::memcpy(&length, start.data(), sizeof(length));
     StateDict tensors;
     try {
-        const auto header = nlohmann::json::parse("{" + input.readUpTo(std::min(length - 1, longestHeader)));
+        const auto header = parseJson("{" + input.readUpTo(std::min(length - 1, longestHeader)));
         const std::string bytes = input.readAll();
         std::size_t taken = 0;
         for (const auto& [key, entry] : header.items()) {

@@ -1,6 +1,7 @@
 #include "engine/weights/weights_file.h"
 
 #include "engine/weights/module_match.h"
+#include "support/json.h"
 #include "support/text.h"
 
 #include <nlohmann/json.hpp>
@@ -203,7 +204,7 @@ std::string safetensorsBytes(const Model& model, const Weights& weights)
         describe(key, {1});
         numbers.push_back(static_cast<float>(value));
     }
-    std::string text = header.dump();
+    std::string text = jsonText(header);
     text.resize((text.size() + 7) / 8 * 8, ' ');
     const std::uint64_t length = text.size();
     return std::string(reinterpret_cast<const char*>(&length), sizeof(length)) + text +

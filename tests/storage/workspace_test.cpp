@@ -1,5 +1,6 @@
 #include "profiling/records_json.h"
 #include "storage/workspace.h"
+#include "support/json.h"
 #include "tests/support/testing.h"
 
 #include <SQLiteCpp/Database.h>

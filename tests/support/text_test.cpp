@@ -38,6 +38,12 @@ private Q_SLOTS:
         QCOMPARE(formatLarge(3'730'000), "3.73M");
     }
 
+    void timesAreWrittenInUtc()
+    {
+        QCOMPARE(formatUtc(951'827'696), "2000-02-29T12:34:56");
+        QCOMPARE(formatUtc(-1), "1969-12-31T23:59:59");
+    }
+
     void numbersAreParsedWhole()
     {
         QCOMPARE(parseNumber<int>("+12"), 12);

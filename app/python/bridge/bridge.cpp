@@ -2,6 +2,7 @@
 // gnnscope/native.py has the other side of these structures.
 #include "engine/hosted/hosted_model.h"
 #include "support/errors.h"
+#include "support/json.h"
 
 #include <nlohmann/json.hpp>
 
@@ -144,7 +145,7 @@ const char* gnnscopeMessage()
 bool gnnscopeDescribeVariant(const char* text)
 {
     return guarded([&] {
-        lastMessage() = descriptionOf(Variant(text)).dump();
+        lastMessage() = jsonText(descriptionOf(Variant(text)));
         return true;
     });
 }
@@ -152,8 +153,8 @@ bool gnnscopeDescribeVariant(const char* text)
 void* gnnscopeCompile(const char* job)
 {
     return guarded([&] {
-        auto handle = std::make_unique<ModelHandle>(compileHosted(json::parse(job)));
-        lastMessage() = descriptionOf((*handle)->model()).dump();
+        auto handle = std::make_unique<ModelHandle>(compileHosted(parseJson(job)));
+        lastMessage() = jsonText(descriptionOf((*handle)->model()));
         return handle.release();
     });
 }

@@ -4,6 +4,7 @@
 #include "engine/formats/arrays/npy.h"
 #include "engine/graph/feature_rows.h"
 #include "support/errors.h"
+#include "support/json.h"
 
 #include <format>
 #include <numeric>
@@ -18,7 +19,7 @@ PartsManifest readManifest(const fs::path& folder)
     constexpr std::uintmax_t longest = 1 << 20;
     const Location file{.path = folder / PartsManifest::fileName};
     try {
-        const nlohmann::json json = nlohmann::json::parse(readSmallFile(file.path, longest));
+        const nlohmann::json json = parseJson(readSmallFile(file.path, longest));
         if (json.at("format").get<int>() > PartsManifest::newestFormat) {
             throw file.error("a newer gnnscope wrote these parts. Upgrade, or partition the graph again");
         }

@@ -9,6 +9,7 @@
 #include "engine/graph/completion.h"
 #include "engine/graph/feature_rows.h"
 #include "engine/graph/partition.h"
+#include "support/json.h"
 #include "support/quantities.h"
 #include "support/random.h"
 
@@ -287,7 +288,7 @@ private:
         std::erase_if(m_dataset.attributes, [](const Attribute& attribute) { return attribute.name == "x"; });
         m_dataset.parts.reset();
         saveBundle(m_folder / PartsManifest::tablesName, m_dataset);
-        writeFileWhole(m_folder / PartsManifest::fileName, nlohmann::json(m_manifest).dump(2) + '\n');
+        writeFileWhole(m_folder / PartsManifest::fileName, jsonText(m_manifest, 2) + '\n');
     }
 
     const Workload& m_workload;

@@ -2,10 +2,10 @@
 
 #include "engine/formats/bytes/input.h"
 #include "engine/formats/tables/workbook.h"
+#include "support/quantities.h"
 #include "support/text.h"
 
 #include <algorithm>
-#include <chrono>
 #include <format>
 #include <ranges>
 
@@ -82,8 +82,7 @@ private:
         constexpr std::int64_t lastSecond = 253'402'300'799;
         const std::int64_t ticks = ((whole % m_stored.divisor) + m_stored.divisor) % m_stored.divisor;
         const std::int64_t seconds = (whole / m_stored.divisor) - (whole < 0 && ticks > 0 ? 1 : 0);
-        return std::format("{:%FT%T}.{:09}Z",
-                           std::chrono::sys_seconds(std::chrono::seconds(std::clamp(seconds, -lastSecond, lastSecond))),
+        return std::format("{}.{:09}Z", formatUtc(std::clamp(seconds, -lastSecond, lastSecond)),
                            ticks * (1'000'000'000 / m_stored.divisor));
     }
 

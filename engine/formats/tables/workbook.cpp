@@ -5,10 +5,10 @@
 #include "engine/formats/bytes/input.h"
 #include "engine/formats/reading.h"
 #include "engine/formats/text/xml_file.h"
+#include "support/quantities.h"
 #include "support/text.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <format>
 #include <set>
@@ -143,8 +143,9 @@ private:
             return value;
         }
         const double sinceUnixEpoch = days - (m_countsFrom1904 ? 24'107 : 25'569);
-        return std::format("{:%FT%T}", std::chrono::sys_time<std::chrono::milliseconds>(
-                                           std::chrono::milliseconds(std::llround(sinceUnixEpoch * 86'400'000))));
+        const double milliseconds = std::round(sinceUnixEpoch * 86'400'000);
+        const double seconds = std::floor(milliseconds / 1000);
+        return std::format("{}.{:03}", formatUtc(std::llround(seconds)), std::llround(milliseconds - (1000 * seconds)));
     }
 
     const Location& m_file;

@@ -21,7 +21,7 @@ namespace {
 
 /// Claims wait here until there are enough to write out in a loop of their own, whose misses overlap.
 constexpr int claimsAtOnce = 512;
-constexpr int tasksPerThread = 4;
+constexpr int searchTasksPerThread = 4;
 
 template <class Loops>
 auto withProbe(CacheSimulator* simulator, const Loops& loops)
@@ -249,7 +249,7 @@ LevelCounts pushSerially(const KernelContext& context, const SearchLevel& level,
 LevelCounts push(const KernelContext& context, const SearchLevel& level, const Frontiers& frontiers)
 {
     constexpr std::int64_t edgesForMoreTasks = 1 << 15;
-    const int tasks = context.threads * (frontiers.edges >= edgesForMoreTasks ? tasksPerThread : 1);
+    const int tasks = context.threads * (frontiers.edges >= edgesForMoreTasks ? searchTasksPerThread : 1);
     std::atomic<std::int64_t> count = 0;
     std::atomic<std::int64_t> edges = 0;
     const auto reserve = [&](std::size_t more) { return count.fetch_add(static_cast<std::int64_t>(more)); };
@@ -264,7 +264,7 @@ LevelCounts push(const KernelContext& context, const SearchLevel& level, const F
 LevelCounts pushByBuckets(const KernelContext& context, const SearchLevel& level, const Frontiers& frontiers,
                           Offer* offers)
 {
-    const int tasks = context.threads * tasksPerThread;
+    const int tasks = context.threads * searchTasksPerThread;
     const Buckets buckets(level.nodes, tasks);
     std::vector places(tasks, std::vector<std::int64_t>(buckets.count));
     const auto offer = [&](Offer* into) {
@@ -312,7 +312,7 @@ LevelCounts pull(const KernelContext& context, const SearchLevel& level, const P
 {
     // Hubs lie anywhere, so there are many tasks.
     const TaskBounds bounds =
-        splitEvenly(context, wordsFor(level.nodes), std::int64_t{4} * wordBits, 4 * tasksPerThread);
+        splitEvenly(context, wordsFor(level.nodes), std::int64_t{4} * wordBits, 4 * searchTasksPerThread);
     std::vector<LevelCounts> parts(bounds.size() - 1);
     runTasks(context, bounds, [&](const TaskRange& words) {
         parts[words.task] =
