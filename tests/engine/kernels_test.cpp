@@ -257,7 +257,9 @@ private Q_SLOTS:
     void transformsAndTheirGradients()
     {
         forEachTrial([](Trial& trial) {
-            const std::int64_t depth = 1 + trial.random.below(70);
+            // Long rows take shorter blocks.
+            const bool isLong = trial.rows < 90 && trial.width < 20;
+            const std::int64_t depth = 1 + trial.random.below(isLong ? 1500 : 70);
             Numbers input(trial.rows, depth, trial.random);
             Numbers weights(depth, trial.width, trial.random);
             Numbers bias(1, trial.width, trial.random);
