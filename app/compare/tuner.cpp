@@ -248,7 +248,10 @@ private:
     {
         Variant variant = rival.variant;
         variant.set(*move.optimization, move.value);
-        if (leftMs() <= 0 || !m_tried.insert(variant.text()).second) {
+        // Noise alone would let some of these win.
+        const std::string_view needed = move.optimization->needs;
+        const bool doesNothing = !needed.empty() && variant.value(findOptimization(needed)) == switchedOff;
+        if (doesNothing || leftMs() <= 0 || !m_tried.insert(variant.text()).second) {
             return false;
         }
         if (m_trials.size() == 1 || m_sinceNews.milliseconds() >= newsEveryMs) {

@@ -48,6 +48,12 @@ private Q_SLOTS:
         const json exact = terminal.ask({"tune", "karate", "--budget", "300", "--rounds", "2"});
         VERIFY_CONTAINS(exact.at("trials").dump(), "reorder=");
         QCOMPARE(exact["trials"].dump().find("precision"), std::string::npos);
+        // Without ranks or tiles, these do nothing.
+        for (const json& trial : exact.at("trials")) {
+            const std::string variant = trial.at("variant");
+            QCOMPARE(variant.find("overlap"), std::string::npos);
+            QVERIFY(variant.find("cluster-rows") == std::string::npos || variant.find("tiles") != std::string::npos);
+        }
         QCOMPARE(exact["runs"].back()["check"]["passed"], true);
         QCOMPARE(exact["runs"].back()["samples_ms"].size(), 2);
         const json lossy = terminal.ask({"tune", "karate", "--budget", "300", "--rounds", "1", "--allow-lossy"});
