@@ -60,7 +60,7 @@ std::string machineParagraph(double seconds)
         caches.push_back(formatBytes(static_cast<double>(level.bytes)));
     }
     return std::format(
-        "Every table is from one run on {}, which took {:.0f} minutes: two threads of an {} ({}; caches of "
+        "The tables are from one run on {}, which took {:.0f} minutes: two threads of an {} ({}; caches of "
         "{}), with {}, libtorch {} and Highway {}.\n",
         now.created.substr(0, now.created.find('T')), seconds / 60, machine.processor, findInstructionSet("best").name,
         joined(caches, ", "), now.build.compiler, now.build.libtorch, now.build.highway);
