@@ -16,6 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
+FLAGS_OF_GCC_ALONE = ("-mno-direct-extern-access", "-ftree-loop-distribute-patterns")
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,8 @@ def main() -> int:
         f"-isystem{arguments.environment / 'include'}",
         "-w",
     ]
-    tidy = [arguments.clang_tidy, "--quiet", f"-p={BUILD}", "--removed-arg=-mno-direct-extern-access"]
+    tidy = [arguments.clang_tidy, "--quiet", f"-p={BUILD}"]
+    tidy += [f"--removed-arg={flag}" for flag in FLAGS_OF_GCC_ALONE]
     tidy += [f"--extra-arg={flag}" for flag in flags]
 
     units = read_units(arguments.environment)

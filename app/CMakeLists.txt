@@ -86,6 +86,10 @@ if(GNNSCOPE_UI)
         HIDES resources
     )
     set_target_properties(ui PROPERTIES AUTOMOC ON)
+    # In a batch with our own files, the generated code would be held to our lint rules.
+    set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/ui_autogen/mocs_compilation.cpp
+        PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+    )
     add_executable(gnnscope-ui ui/main.cpp)
     target_link_libraries(gnnscope-ui PRIVATE ui)
     add_dependencies(programs gnnscope-ui)
