@@ -1,12 +1,11 @@
 # Nearly all of the suite's time goes to the loops of these layers. They keep the checks of bounds, of freed memory and of
-# arithmetic, but not those that would test every pointer again or keep every vector out of its register.
+# arithmetic, but not those that would test every pointer again, keep every vector out of its register, or allocate every
+# call's frame. Those frames are also not aligned for the vectors of AVX-512.
 function(spare_inner_loops)
     foreach(layer IN ITEMS cpu_kernels graph profiling reference)
         target_compile_options(${layer} PRIVATE -O1 -fno-sanitize=null,alignment,pointer-overflow,object-size,vptr
-            -fno-sanitize-address-use-after-scope
+            -fno-sanitize-address-use-after-scope --param=asan-use-after-return=0
         )
     endforeach()
-    # GCC's frames for finding a use after return are not aligned for the vectors of AVX-512.
-    target_compile_options(cpu_kernels PRIVATE --param=asan-use-after-return=0)
 endfunction()
 cmake_language(DEFER CALL spare_inner_loops)
