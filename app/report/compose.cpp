@@ -26,6 +26,12 @@ namespace {
 using Heading = Document::Heading;
 using Paragraph = Document::Paragraph;
 
+/// In any letter case, and by its earlier title too.
+bool isCalled(const Chart& chart, const std::string& title)
+{
+    return !title.empty() && (lowercase(chart.title) == lowercase(title) || lowercase(chart.alias) == lowercase(title));
+}
+
 class Composer {
 public:
     Composer(const ReportContents& contents, const ReportChoice& choice) : m_contents(contents), m_choice(choice)
@@ -198,8 +204,8 @@ private:
         if (const std::optional<Comparison>& comparison = comparisonOf(first)) {
             addSummary(*comparison);
             if (const std::vector<Chart> charts = chartsOf(first.tab, *comparison); !charts.empty()) {
-                const auto named = std::ranges::find(charts, lowercase(first.chart),
-                                                     [](const Chart& chart) { return lowercase(chart.title); });
+                const auto named =
+                    std::ranges::find_if(charts, [&](const Chart& chart) { return isCalled(chart, first.chart); });
                 add(named != charts.end() ? *named : charts.front());
             }
             add(Document::Code{repeatCommand(*comparison)});
@@ -247,7 +253,7 @@ void keepOnlyChart(Document& document, const std::string& title)
     std::vector<std::string> titles;
     for (const Document::Block& block : document.blocks) {
         if (const auto* chart = std::get_if<Chart>(&block)) {
-            if (lowercase(chart->title) == lowercase(title) || lowercase(chart->alias) == lowercase(title)) {
+            if (isCalled(*chart, title)) {
                 document = {chart->title, {*chart}};
                 return;
             }
