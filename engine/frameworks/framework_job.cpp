@@ -181,7 +181,7 @@ FrameworkJob writeFrameworkJob(const std::filesystem::path& folder, const Proble
     std::ranges::copy(std::span(problem.weights).last(problem.objective.links.parameters) | std::views::join,
                       std::back_inserter(ofDecoder));
     writeFileWhole(folder / "decoder.bin", bytesOf(ofDecoder));
-    for (const std::string name : {"driver.py", "links.py", "pyg_batches.py"}) {
+    for (const std::string name : {"driver.py", "links.py", "operator_tracer.py", "pyg_batches.py"}) {
         writeFileWhole(folder / name, embeddedResources().at("frameworks/" + name));
     }
     writeFileWhole(folder / "job.json", jsonText(job));
