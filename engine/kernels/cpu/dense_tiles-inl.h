@@ -120,13 +120,31 @@ HWY_INLINE Vector loadStep(const Factor& factor, std::int64_t step, std::int64_t
     return loadFactor(factor, step, column);
 }
 
+/// The usual case of pack(), without a choice for each vector. The weights' gradient packs every row that it reads.
+HWY_INLINE float* copyWholePanel(const Factor& factor, std::int64_t first, float* next)
+{
+    for (std::int64_t step = 0; step < factor.depth; ++step) {
+        const float* row = factor.data + (step * factor.depthStride) + first;
+        HWY_UNROLL(4)
+        for (int index = 0; index < tileVectors; ++index, next += lanes) {
+            hn::Store(hn::LoadU(floats, row + (index * lanes)), floats, next);
+        }
+    }
+    return next;
+}
+
 /// Copies a factor into panels of a tile's width, each of them contiguous and padded with zeros to whole vectors.
 template <class Probe>
 const float* pack(const Factor factor, float* packed, Probe probe)
 {
     float* next = packed;
+    const bool isPlain = !factor.paired && factor.format == NumberFormat::Float32 && factor.columnStride == 1;
     for (std::int64_t first = 0; first < factor.columns; first += panelColumns) {
         const std::int64_t end = std::min(first + panelColumns, factor.columns);
+        if (isPlain && end - first == panelColumns) {
+            next = copyWholePanel(factor, first, next);
+            continue;
+        }
         for (std::int64_t step = 0; step < factor.steps(); ++step) {
             for (std::int64_t column = first; column < end; column += lanes, next += lanes) {
                 hn::Store(loadStep(factor, step, column), floats, next);
