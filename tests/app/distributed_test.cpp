@@ -62,6 +62,16 @@ std::map<int, int> processesIn(const std::string& folder)
     return found;
 }
 
+/// A rank loads MPI once it has told the launcher that it started.
+std::ptrdiff_t ranksWithMpi(const std::map<int, int>& processes)
+{
+    return std::ranges::count_if(processes, [](const auto& entry) {
+        std::string mappings;
+        std::getline(std::ifstream(std::format("/proc/{}/maps", entry.second)), mappings, '\0');
+        return mappings.find("libgnnscope-mpi") != std::string::npos;
+    });
+}
+
 /// Of those processes' sockets, the ones of TCP.
 int tcpSocketsOf(const std::map<int, int>& processes)
 {
@@ -88,7 +98,7 @@ Outcome afterSignal(const Terminal& terminal, int rank, int signal, const Words&
     Subprocess command(
         Words{builtProgram("gnnscope"), "run", "grid:rows=30,columns=30", "--json", "--variant", "cpu,ranks=3"} + more,
         {.folder = terminal.path(), .variables = {{"TMPDIR", terminal.path()}}, .log = terminal.path("log")});
-    if (!QTest::qWaitFor([&] { return processesIn(terminal.path()).contains(2); }, 60000)) {
+    if (!QTest::qWaitFor([&] { return ranksWithMpi(processesIn(terminal.path())) == 3; }, 60000)) {
         throw std::runtime_error("no rank started: " + contentOf(terminal.path("log")));
     }
     // Into the rounds, on most machines. A fault at any other moment must end alike.
@@ -283,10 +293,26 @@ private Q_SLOTS:
         VERIFY_CONTAINS(terminal.run(run + Words{"--launcher", "absent"}).errors, "was not found");
     }
 
+    void aRankThatIsKilledWhileItStartsIsNamed()
+    {
+        for (const char* report : {"[0]1:Return code = 0, signaled with Killed", "srun: error: a: task 1: Killed"}) {
+            Terminal terminal;
+            terminal.provide("mine", std::format("echo '{}' >&2; exit 137", report));
+            VERIFY_CONTAINS(terminal.run({"run", "karate", "--variant", "cpu,ranks=3", "--launcher", "mine"}).errors,
+                            "Rank 1 was killed");
+        }
+    }
+
     void aRankThatDiesOrHangsIsNamedAndLeavesNothing()
     {
+#ifdef __SANITIZE_ADDRESS__
+        // The sanitizer would catch a segmentation fault, and keep the rank alive while it writes its report.
+        constexpr int crash = SIGABRT;
+#else
+        constexpr int crash = SIGSEGV;
+#endif
         for (const auto& [rank, signal, cause] :
-             {std::tuple(1, SIGKILL, "Rank 1 was killed"), {0, SIGSEGV, "Rank 0 died"}, {2, SIGSTOP, "Rank 2 hangs"}}) {
+             {std::tuple(1, SIGKILL, "Rank 1 was killed"), {0, crash, "Rank 0 died"}, {2, SIGSTOP, "Rank 2 hangs"}}) {
             const Terminal terminal;
             const Outcome outcome = afterSignal(terminal, rank, signal, {"--rounds", "100000"});
             QCOMPARE(outcome.status, 1);

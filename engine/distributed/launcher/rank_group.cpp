@@ -170,8 +170,9 @@ std::string RankGroup::whyEnded()
     constexpr std::uintmax_t longestLog = 16 << 20;
     const int status = m_launcher.wait();
     const std::string report = joined(m_remarks, "\n") + readSmallFile(m_log, longestLog);
-    if (std::ranges::all_of(m_members, [](const Member& member) { return member.process == 0; }) &&
-        !numberAfter(report, {"PID "})) {
+    // A rank can be killed before it has said that it started, and the launcher then still names it.
+    const bool namesRank = numberAfter(report, {"PID ", ": task "}) || rankAndSignalIn(report);
+    if (!namesRank && std::ranges::all_of(m_members, [](const Member& member) { return member.process == 0; })) {
         return status == notFound && report.empty()
                    ? std::format("The launcher {} was not found. Name another with --launcher.",
                                  inQuotes(m_command.words.front()))
