@@ -121,9 +121,10 @@ target_include_directories(window_benchmark PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(window_benchmark PRIVATE Qt6::Test ui)
 add_dependencies(benchmarks gnnscope-python aggregate_alone containers_benchmark window_benchmark)
 
-# `tests/run --quick` leaves these out. Which suites there are depends on the options.
+# `tests/run --quick` leaves these out. They start first, so that none is left to run alone at the end.
+# Which suites there are depends on the options.
 foreach(name IN ITEMS classroom cli cuda distributed download exploring manual pyg python ranks studies unfinished window)
     if(TEST ${name})
-        set_tests_properties(${name} PROPERTIES LABELS slow)
+        set_tests_properties(${name} PROPERTIES LABELS slow COST 1000)
     endif()
 endforeach()
