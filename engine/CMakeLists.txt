@@ -8,7 +8,7 @@ add_layer(graph FOLDER graph
     USES profiling Threads::Threads
     HIDES Metis
 )
-add_layer(bundles FOLDER bundles UNTIMED SOURCES bundle.cpp USES graph HIDES ZLIB::ZLIB)
+add_layer(bundles FOLDER bundles SOURCES bundle.cpp USES graph HIDES ZLIB::ZLIB)
 add_layer(formats FOLDER formats
     SOURCES foreign.cpp open_graph.cpp published.cpp reading.cpp recognise.cpp save_npz.cpp side_files.cpp
         modules/module_file.cpp

@@ -5,7 +5,8 @@
 #include <string>
 #include <string_view>
 
-// The library's parser and its writer take seconds to compile in each file that calls them, so only json.cpp does.
+// The library's parser and its writer take seconds to compile in each file that calls them, so json.cpp does that for
+// the rest. Only traces, which are too large to hold as a tree, have a parser of their own.
 namespace gnnscope {
 
 /// Throws nlohmann::json::parse_error.

@@ -70,7 +70,7 @@ struct TileArrays {
 /// Applied to a result before it is stored: relu(result + bias + addend).
 struct Epilogue {
     const float* bias = nullptr;   ///< one row
-    const float* addend = nullptr; ///< shaped like the result, and apart from it
+    const float* addend = nullptr; ///< shaped like the result; either apart from it, or the result itself
     bool relu = false;
     NumberFormat addendFormat = NumberFormat::Float32;
 
