@@ -135,7 +135,7 @@ void Contestant::warmUp()
         timeMs = median({timePass(), timePass(), timePass()});
     }
     m_passMs = timeMs * parts;
-    m_record.passesPerSample = static_cast<int>(std::clamp(std::ceil(shortestSampleMs / m_passMs), 1.0, 200.0));
+    m_record.passesPerSample = passesToFill(shortestSampleMs, m_passMs);
     m_record.metrics.set(metric::medianTime, timeMs);
     m_record.metrics.set(metric::peakMemory, static_cast<double>(m_program->peakBytes()));
     m_program->describeLastPass(m_record, m_cancellation);

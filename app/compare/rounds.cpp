@@ -2,6 +2,9 @@
 
 #include "profiling/statistics.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace gnnscope {
 namespace {
 
@@ -10,6 +13,12 @@ constexpr int mostUnrequestedRounds = 300;
 constexpr double wantedWidth = 0.02;
 
 } // namespace
+
+int passesToFill(double sampleMs, double passMs)
+{
+    constexpr double mostPasses = 200;
+    return static_cast<int>(std::clamp(std::ceil(sampleMs / passMs), 1.0, mostPasses));
+}
 
 Rounds::Rounds(std::vector<std::function<double()>> samplers, std::uint64_t seed)
     : m_samplers(std::move(samplers)), m_samples(m_samplers.size()), m_order(seed, "rounds")

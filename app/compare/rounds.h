@@ -9,6 +9,9 @@
 
 namespace gnnscope {
 
+/// The passes that one sample takes, so that a short pass is not lost in the noise of the clock and the scheduler.
+int passesToFill(double sampleMs, double passMs);
+
 /// Takes one sample of every variant in each round, in a new random order, so that drift of the machine and the wake
 /// that one variant leaves for the next fall on all alike.
 class Rounds {

@@ -1,6 +1,7 @@
 #include "app/compare/tuner.h"
 
 #include "app/compare/results.h"
+#include "app/compare/rounds.h"
 #include "app/compare/training.h"
 #include "engine/kernels/cpu/instruction_set.h"
 #include "engine/plan/scores.h"
@@ -10,7 +11,6 @@
 #include "support/text.h"
 
 #include <algorithm>
-#include <cmath>
 #include <format>
 #include <set>
 
@@ -227,8 +227,7 @@ private:
             entrant.peakBytes = static_cast<double>(entrant.prepared.program->peakBytes());
         }
         if (entrant.passMs < shortestTrialSampleMs && problem.sources.size() <= 1) {
-            entrant.passesPerSample =
-                static_cast<int>(std::min(200.0, std::ceil(shortestTrialSampleMs / sample(entrant))));
+            entrant.passesPerSample = passesToFill(shortestTrialSampleMs, sample(entrant));
         }
         return entrant;
     }
@@ -248,12 +247,15 @@ private:
     {
         Variant variant = rival.variant;
         variant.set(*move.optimization, move.value);
-        // Noise alone would let some of these win.
-        const std::string_view needed = move.optimization->needs;
-        const bool doesNothing = !needed.empty() && variant.value(findOptimization(needed)) == switchedOff;
-        if (doesNothing || leftMs() <= 0 || !m_tried.insert(variant.text()).second) {
+        if (leftMs() <= 0 || m_tried.contains(variant.text())) {
             return false;
         }
+        // Noise alone would let some changes win that do nothing.
+        if (variant.lacksPrerequisiteOf(*move.optimization) ||
+            runAlike(m_workbench.modelOf(variant).problem(), variant, rival.variant)) {
+            return false;
+        }
+        m_tried.insert(variant.text());
         if (m_trials.size() == 1 || m_sinceNews.milliseconds() >= newsEveryMs) {
             m_onTrials(m_trials);
             m_sinceNews = {};

@@ -17,15 +17,10 @@
 namespace gnnscope {
 namespace {
 
-bool lacksWhatItNeeds(const Optimization& optimization, const Variant& variant)
-{
-    return !optimization.needs.empty() && variant.value(findOptimization(optimization.needs)) == switchedOff;
-}
-
 bool waitsToBeAskedFor(const Optimization& optimization, const Variant& variant)
 {
     const bool changed = variant.value(optimization) != optimization.usualValue(variant.backend());
-    return !changed && (optimization.advanced || lacksWhatItNeeds(optimization, variant));
+    return !changed && (optimization.advanced || variant.lacksPrerequisiteOf(optimization));
 }
 
 } // namespace
@@ -212,7 +207,7 @@ std::string SwitchList::whyOff(const Optimization& optimization, const Variant& 
     if (const auto found = ofWorkload.find(std::string(optimization.name)); found != ofWorkload.end()) {
         return found->second;
     }
-    return lacksWhatItNeeds(optimization, variant)
+    return variant.lacksPrerequisiteOf(optimization)
                ? std::format("Switch on {} first.", findOptimization(optimization.needs).label)
                : "";
 }

@@ -17,6 +17,8 @@ struct Attention {
     int heads = 1;
     double scale = 1; ///< or the leaky ReLU's slope
     bool softmax = false;
+
+    bool operator==(const Attention&) const = default;
 };
 
 } // namespace gnnscope

@@ -20,6 +20,8 @@ struct Folding {
     int heads = 1;
     double scale = 1;
     double slope = 1;
+
+    bool operator==(const Folding&) const = default;
 };
 
 } // namespace gnnscope

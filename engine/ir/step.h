@@ -72,6 +72,8 @@ struct Step {
     struct Part {
         int value = none; ///< none where the kernel reads the data or a store, or encodes the ages
         bool needsGradient = false;
+
+        bool operator==(const Part&) const = default;
     };
     int stage = 0;
     std::optional<Folding> folding; ///< the input is then the query
@@ -81,6 +83,8 @@ struct Step {
     bool inputNeedsGradient = false;
 
     bool needsBackward = false;
+
+    bool operator==(const Step&) const = default;
 
     /// The values that it reads, once for each time it does.
     std::vector<int> reads() const
@@ -148,6 +152,8 @@ struct Region {
     int last = 0;
     bool followsEdges = false; ///< it gathers and reduces; otherwise all its steps have the same rows
     bool recomputes = false;
+
+    bool operator==(const Region&) const = default;
 };
 
 /// Cuts weights into pieces of `width` numbers, and adds piece `from[i]` to piece `to[i]` of zeros.

@@ -38,6 +38,8 @@ struct Tiling {
     bool clustersRows = false;
     bool balancesBlocks = false;
     bool skipsZeros = false;
+
+    bool operator==(const Tiling&) const = default;
 };
 
 struct StreamTuning {
@@ -47,6 +49,8 @@ struct StreamTuning {
     bool foldProjections = false;
     bool fuseEncoding = false;
     bool preload = false;
+
+    bool operator==(const StreamTuning&) const = default;
 };
 
 enum class SearchStrategy : std::uint8_t { Push, Bucket, Pull, Heuristic, Learned };
@@ -55,6 +59,8 @@ struct SearchTuning {
     SearchStrategy strategy = SearchStrategy::Push;
     std::map<int, std::string> forced; ///< kernels by level, which overrule the strategy
     bool hubsFirst = false;
+
+    bool operator==(const SearchTuning&) const = default;
 };
 
 enum class HaloFormat : std::uint8_t { Float32, Bfloat16, Int8 };
@@ -67,6 +73,8 @@ struct RankTuning {
     HaloFormat haloFormat = HaloFormat::Float32;
     bool staleHalos = false;
     int boundaryPercent = 100;
+
+    bool operator==(const RankTuning&) const = default;
 };
 
 /// What the optimizations of a variant add up to. The planner, the back ends and the kernels read it; with these
@@ -112,6 +120,19 @@ struct Tuning {
     bool compile = false;
     bool autocast = false;
     bool gpu = false;
+
+    /// Without the optimizations that do nothing but rewrite the plan.
+    Tuning withoutRewrites() const
+    {
+        Tuning rest = *this;
+        rest.fuse = rest.fuseAttention = rest.fuseEdges = rest.fuseNodes = false;
+        rest.hoist = rest.recompute = rest.transformFirst = false;
+        rest.fuseTransformFrom.reset();
+        rest.sparseUpTo = -1;
+        return rest;
+    }
+
+    bool operator==(const Tuning&) const = default;
 };
 
 } // namespace gnnscope

@@ -143,6 +143,11 @@ std::string Variant::read(std::string_view part)
     return std::string(optimization.name);
 }
 
+bool Variant::lacksPrerequisiteOf(const Optimization& optimization) const
+{
+    return !optimization.needs.empty() && value(findOptimization(optimization.needs)) == switchedOff;
+}
+
 Variant Variant::withLabel(std::string_view label) const
 {
     constexpr std::size_t longestLabel = 60;

@@ -27,6 +27,8 @@ public:
     const Backend& backend() const { return *m_backend; }
     std::string_view value(const Optimization& optimization) const;
     void set(const Optimization& optimization, std::string_view value);
+    /// Whether another optimization is off, without which this one does nothing.
+    bool lacksPrerequisiteOf(const Optimization& optimization) const;
     const std::string& label() const { return m_label; }
     /// Throws InputError for one that is too long, or has a double quote or a control character.
     Variant withLabel(std::string_view label) const;

@@ -311,6 +311,16 @@ Plan makePlan(const Problem& problem, const Variant& variant)
                     problem.factsOfAllRanks.value_or(factsOf(problem, variant.tuning())));
 }
 
+bool runAlike(const Problem& problem, const Variant& first, const Variant& second)
+{
+    if (problem.task == Task::Search || first.tuning().withoutRewrites() != second.tuning().withoutRewrites()) {
+        return false;
+    }
+    const Plan ofFirst = makePlan(problem, first);
+    const Plan ofSecond = makePlan(problem, second);
+    return ofFirst.steps == ofSecond.steps && ofFirst.regions == ofSecond.regions;
+}
+
 int outputWidthOf(const Problem& problem)
 {
     if (problem.task == Task::Search) {

@@ -76,6 +76,8 @@ DataFacts factsOf(const Problem& problem, const Tuning& tuning);
 /// As each rank plans with them.
 DataFacts factsOnRanks(const Problem& problem, const Tuning& tuning);
 Plan makePlan(const Problem& problem, const Variant& variant);
+/// Whether two variants of one back end differ only in what they ask of the planner, and still get the same plan.
+bool runAlike(const Problem& problem, const Variant& first, const Variant& second);
 
 /// Of what Program::predict() gives.
 int outputWidthOf(const Problem& problem);

@@ -48,10 +48,11 @@ private Q_SLOTS:
         const json exact = terminal.ask({"tune", "karate", "--budget", "300", "--rounds", "2"});
         VERIFY_CONTAINS(exact.at("trials").dump(), "reorder=");
         QCOMPARE(exact["trials"].dump().find("precision"), std::string::npos);
-        // Without ranks or tiles, these do nothing.
+        // Without ranks, tiles or attention, these do nothing.
         for (const json& trial : exact.at("trials")) {
             const std::string variant = trial.at("variant");
             QCOMPARE(variant.find("overlap"), std::string::npos);
+            QCOMPARE(variant.find("fuse-attention"), std::string::npos);
             QVERIFY(variant.find("cluster-rows") == std::string::npos || variant.find("tiles") != std::string::npos);
         }
         QCOMPARE(exact["runs"].back()["check"]["passed"], true);

@@ -83,6 +83,18 @@ private Q_SLOTS:
                  std::vector{6 * 3});
     }
 
+    void variantsRunAlikeOnlyIfNothingButAnIdleRewriteSetsThemApart()
+    {
+        const auto changesNothing = [](const char* model, const char* variant) {
+            return runAlike(trainingOn(withHub(40, 400), openModel(model)), Variant("cpu"), Variant(variant));
+        };
+        QVERIFY(changesNothing("gcn", "cpu,fuse-attention=off"));
+        QVERIFY(!changesNothing("gat", "cpu,fuse-attention=off"));
+        QVERIFY(!changesNothing("gcn", "cpu,fuse=off"));
+        QVERIFY(!changesNothing("gatedgcn", "cpu,recompute=off"));
+        QVERIFY(!changesNothing("gcn", "cpu,prefetch=off"));
+    }
+
     void everyOperatorIsTimedOrFusedIntoOneThatIs()
     {
         Run run;
