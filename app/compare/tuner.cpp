@@ -165,7 +165,8 @@ private:
                 challenge(best, move, true);
             }
         }
-        while (climb(best, moves)) {
+        // The best order may be another one now, and noise may have dropped it in its only race.
+        while (climb(best, moves) || climb(best, cheapOrders)) {
         }
     }
 
