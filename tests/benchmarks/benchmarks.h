@@ -103,5 +103,7 @@ std::string dataSet(std::string_view name);
 /// Runs every benchmark of the manual that has no result yet, and writes the tables. `files` are by benchmark. Returns
 /// the exit status.
 int writeManual(const std::map<std::string, std::string>& files, bool afresh);
+/// Runs those that are named, and rewrites only their tables, which then say so.
+int updateManual(const std::map<std::string, std::string>& files);
 
 } // namespace gnnscope::benchmark

@@ -48,6 +48,7 @@ int runAll(int argc, char** argv)
     app.add_option("--data", data)->check(CLI::ExistingDirectory);
     const CLI::Option* writes = app.add_flag("--write");
     const CLI::Option* afresh = app.add_flag("--fresh");
+    const CLI::Option* updates = app.add_flag("--update")->excludes("--write")->needs("NAME");
     CLI11_PARSE(app, argc, argv);
     if (!data.empty()) {
         setenv(dataVariable, absoluteIfFile(data).c_str(), 1);
@@ -59,6 +60,9 @@ int runAll(int argc, char** argv)
     }
     if (*writes) {
         return writeManual(files, static_cast<bool>(*afresh));
+    }
+    if (*updates) {
+        return updateManual(files);
     }
     if (files.size() == 1) {
         const auto& [name, file] = *files.begin();

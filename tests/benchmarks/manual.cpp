@@ -50,6 +50,23 @@ void replaceBlock(std::string& page, const std::string& name, const std::string&
     page.replace(start + opening.size(), end - start - opening.size(), "\n" + text + "\n");
 }
 
+std::string today()
+{
+    const std::string now = newComparison().created;
+    return now.substr(0, now.find('T'));
+}
+
+/// The tables are by the names of their blocks.
+void writeTables(const std::map<std::string, std::string>& tables)
+{
+    const fs::path manual = GNNSCOPE_SOURCE_DIR "/docs/performance.md";
+    std::string page = readSmallFile(manual, largestFile);
+    for (const auto& [name, text] : tables) {
+        replaceBlock(page, name, text);
+    }
+    writeFileWhole(manual, page);
+}
+
 std::string machineParagraph(double seconds)
 {
     const Machine& machine = thisMachine();
@@ -59,11 +76,11 @@ std::string machineParagraph(double seconds)
     for (const CacheLevel& level : machine.caches) {
         caches.push_back(formatBytes(static_cast<double>(level.bytes)));
     }
-    return std::format(
-        "The tables are from one run on {}, which took {:.0f} minutes: two threads of an {} ({}; caches of "
-        "{}), with {}, libtorch {} and Highway {}.\n",
-        now.created.substr(0, now.created.find('T')), seconds / 60, machine.processor, findInstructionSet("best").name,
-        joined(caches, ", "), now.build.compiler, now.build.libtorch, now.build.highway);
+    return std::format("Unless they say otherwise, the tables are from one run on {}, which took {:.0f} minutes: two "
+                       "threads of an {} ({}; caches of "
+                       "{}), with {}, libtorch {} and Highway {}.\n",
+                       today(), seconds / 60, machine.processor, findInstructionSet("best").name, joined(caches, ", "),
+                       now.build.compiler, now.build.libtorch, now.build.highway);
 }
 
 } // namespace
@@ -100,13 +117,24 @@ int writeManual(const std::map<std::string, std::string>& files, bool afresh)
         status = std::max(status, result["status"].get<int>());
     }
     if (status < exitFailed) {
-        const fs::path manual = GNNSCOPE_SOURCE_DIR "/docs/performance.md";
-        std::string page = readSmallFile(manual, largestFile);
         tables["machine"] = machineParagraph(seconds);
-        for (const auto& [name, text] : tables) {
-            replaceBlock(page, name, text);
+        writeTables(tables);
+    }
+    return status;
+}
+
+int updateManual(const std::map<std::string, std::string>& files)
+{
+    const fs::path state = stateFolder();
+    create_directories(state);
+    int status = 0;
+    for (const auto& [name, file] : files) {
+        const nlohmann::json result = runAlone(name, file, state);
+        status = std::max(status, result["status"].get<int>());
+        if (result["status"] <= exitMissed) {
+            writeTables({{name, std::format("{}\nThese figures are from a run of their own, on {} and an {}.\n",
+                                            result["text"].get<std::string>(), today(), thisMachine().processor)}});
         }
-        writeFileWhole(manual, page);
     }
     return status;
 }
